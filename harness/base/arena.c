@@ -1,0 +1,123 @@
+#include "base/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+/* Under ASan each allocation is a block of its own, so that an overrun is seen. */
+#ifdef DESKPROOF_ASAN
+#define BLOCK_SIZE ((size_t)0)
+#else
+#define BLOCK_SIZE ((size_t)64 * 1024)
+#endif
+
+struct arena_block {
+    struct arena_block *next;
+    size_t size;
+    char bytes[];
+};
+
+void out_of_memory(void)
+{
+    fputs("deskproof: out of memory\n", stderr);
+    _exit(STATUS_SURROUNDINGS);
+}
+
+void *arena_take_from_new_block(struct arena *arena, size_t size)
+{
+    const bool alone = size >= BLOCK_SIZE / 4;
+    const size_t block_size = alone ? size : BLOCK_SIZE;
+    struct arena_block *block = malloc(sizeof *block + block_size);
+
+    if (!block)
+        out_of_memory();
+    block->next = arena->blocks;
+    block->size = block_size;
+    arena->blocks = block;
+    if (alone)
+        return block->bytes;
+    arena->at = block->bytes;
+    arena->left = block_size;
+    return arena_take(arena, size);
+}
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
+{
+    /* The capacity need not be stored: it is the next power of two, and at least 4. */
+    if (count > 0 && (count < 4 || (count & (count - 1)) != 0))
+        return items;
+
+    void *larger = arena_alloc(arena, (count ? count * 2 : 4) * item_size);
+    return count ? memcpy(larger, items, count * item_size) : larger;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t size)
+{
+    char *copy = arena_take(arena, size + 1);
+
+    if (size > 0)
+        memcpy(copy, text, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    return arena_strndup(arena, text, strlen(text));
+}
+
+char *arena_vprintf(struct arena *arena, const char *format, va_list args)
+{
+    char small[512];
+    va_list again;
+
+    va_copy(again, args);
+    const int length = vsnprintf(small, sizeof small, format, args);
+    if (length < 0)
+        out_of_memory();
+
+    const size_t size = (size_t)length + 1;
+    char *text = arena_take(arena, size);
+    if (size <= sizeof small)
+        memcpy(text, small, size);
+    else
+        vsnprintf(text, size, format, again);
+    va_end(again);
+    return text;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *text = arena_vprintf(arena, format, args);
+    va_end(args);
+    return text;
+}
+
+void arena_reset(struct arena *arena)
+{
+    struct arena_block *kept = arena->blocks;
+
+    if (!kept || kept->size != BLOCK_SIZE) {
+        arena_release(arena);
+        return;
+    }
+    arena->blocks = kept->next;
+    arena_release(arena);
+    kept->next = NULL;
+    *arena = (struct arena){ .blocks = kept, .at = kept->bytes, .left = kept->size };
+}
+
+void arena_release(struct arena *arena)
+{
+    while (arena->blocks) {
+        struct arena_block *block = arena->blocks;
+        arena->blocks = block->next;
+        free(block);
+    }
+    *arena = (struct arena){ 0 };
+}

@@ -1,0 +1,59 @@
+/* Memory that is freed all at once. A run takes everything from one arena. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A zeroed struct is an empty arena. It is not safe to share between threads. */
+struct arena {
+    struct arena_block *blocks;
+    char *at;
+    size_t left;
+};
+
+/* Ends the program with exit 3, so that a lack of memory never becomes a verdict. */
+_Noreturn void out_of_memory(void);
+
+void *arena_take_from_new_block(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+
+/* Returns memory that the caller must fill. Never NULL. */
+static inline void *arena_take(struct arena *arena, size_t size)
+{
+    if (size >= arena->left)
+        return arena_take_from_new_block(arena, size);
+
+    const size_t padded = (size + 7) & ~(size_t)7;
+    void *memory = arena->at;
+    arena->at += padded;
+    arena->left -= padded;
+    return memory;
+}
+
+/* Returns zeroed memory. Never NULL. */
+static inline void *arena_alloc(struct arena *arena, size_t size)
+{
+    return memset(arena_take(arena, size), 0, size);
+}
+
+#define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
+#define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
+
+/* Returns an array that starts with the `count` `items` and has room for one more. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
+
+/* Adds a zeroed item to an array that only this macro has grown, and gives its address. */
+#define ARENA_PUSH(arena, items, count)                                                            \
+    ((items) = arena_grow(arena, items, count, sizeof *(items)), &(items)[(count)++])
+
+char *arena_strndup(struct arena *arena, const char *text, size_t size);
+char *arena_strdup(struct arena *arena, const char *text);
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+char *arena_vprintf(struct arena *arena, const char *format, va_list args) PRINTF_LIKE(2, 0);
+
+/* Frees everything but one block, so that a batch does not call malloc for each run. */
+void arena_reset(struct arena *arena);
+void arena_release(struct arena *arena);

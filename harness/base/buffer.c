@@ -1,0 +1,68 @@
+#include "base/buffer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void buffer_grow(struct buffer *buffer, size_t extra)
+{
+    size_t capacity = buffer->capacity ? buffer->capacity * 2 : 256;
+
+    if (capacity < buffer->size + extra)
+        capacity = buffer->size + extra;
+
+    char *data = realloc(buffer->data, capacity);
+    if (!data)
+        out_of_memory();
+    buffer->data = data;
+    buffer->capacity = capacity;
+}
+
+void buffer_add_count(struct buffer *buffer, uint64_t count)
+{
+    char digits[20];
+    size_t start = sizeof digits;
+
+    do {
+        digits[--start] = (char)('0' + count % 10);
+        count /= 10;
+    } while (count > 0);
+    buffer_add(buffer, digits + start, sizeof digits - start);
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    for (size_t room = 256;;) {
+        va_list args;
+
+        va_start(args, format);
+        const int length = vsnprintf(buffer_room(buffer, room), room, format, args);
+        va_end(args);
+        if (length < 0)
+            out_of_memory();
+        if ((size_t)length < room) {
+            buffer->size += (size_t)length;
+            return;
+        }
+        room = (size_t)length + 1;
+    }
+}
+
+const char *buffer_text(struct buffer *buffer)
+{
+    *buffer_room(buffer, 1) = '\0';
+    return buffer->data;
+}
+
+char *buffer_finish(struct buffer *buffer, struct arena *arena)
+{
+    char *text = arena_strndup(arena, buffer->data, buffer->size);
+
+    buffer_release(buffer);
+    return text;
+}
+
+void buffer_release(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){ 0 };
+}

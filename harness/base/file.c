@@ -1,0 +1,188 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/encoding.h"
+#include "base/limits.h"
+
+int file_open(const char *path, struct error *err)
+{
+    const int fd = text_equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+                                         : open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        (void)bad_input(err, "%s: cannot read it: %s", path, strerror(errno));
+    return fd;
+}
+
+static bool read_to_end(int fd, size_t limit, struct buffer *out, struct error *err)
+{
+    struct stat info;
+    const size_t start = out->size;
+    const size_t known = fstat(fd, &info) == 0 && S_ISREG(info.st_mode) ? (size_t)info.st_size : 0;
+
+    while (known <= limit && out->size - start <= limit) {
+        char *room = buffer_room(out, out->size == start ? known + 4096 : 1);
+        const ssize_t got = read(fd, room, out->capacity - out->size);
+
+        if (got == 0)
+            return true;
+        if (got > 0)
+            out->size += (size_t)got;
+        else if (errno != EINTR)
+            return bad_input(err, "cannot read it: %s", strerror(errno));
+    }
+    return bad_input(err, "the file is over the limit of %zu MiB", limit / MIB);
+}
+
+bool file_read(const char *path, size_t limit, struct buffer *out, struct error *err)
+{
+    const int fd = file_open(path, err);
+
+    if (fd < 0)
+        return false;
+
+    const bool ok = read_to_end(fd, limit, out, err);
+    close(fd);
+    if (!ok)
+        error_in_file(err, path);
+    return ok;
+}
+
+bool file_read_text(const char *path, struct buffer *out, struct error *err)
+{
+    if (!file_read(path, LIMIT_TEXT_BYTES, out, err))
+        return false;
+    if (encoding_normalise(out, err))
+        return true;
+    error_in_file(err, path);
+    return false;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t wrote = write(fd, (const char *)bytes + done, size - done);
+
+        if (wrote >= 0)
+            done += (size_t)wrote;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_make_parents(const char *path, struct error *err)
+{
+    char folder[PATH_MAX];
+
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return bad_surroundings(err, "%s: cannot make the folder: %s", folder, strerror(errno));
+    }
+    return true;
+}
+
+static bool write_file(const char *path, int flags, const void *bytes, size_t size)
+{
+    const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+
+    if (fd < 0)
+        return false;
+
+    const bool written = file_write_all(fd, bytes, size);
+    return close(fd) == 0 && written;
+}
+
+static bool write_beside_and_rename(const char *path, const void *bytes, size_t size)
+{
+    char draft[PATH_MAX + 32];
+
+    snprintf(draft, sizeof draft, "%s.%ld.part", path, (long)gettid());
+    unlink(draft);
+    if (write_file(draft, O_CREAT | O_EXCL, bytes, size) && rename(draft, path) == 0)
+        return true;
+
+    const int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *err)
+{
+    struct stat info;
+    const bool exists = stat(path, &info) == 0;
+
+    if (!exists && !file_make_parents(path, err))
+        return false;
+
+    /* A rename would replace a pipe or /dev/stdout itself. */
+    const bool in_place = exists && (!S_ISREG(info.st_mode) || text_starts(path, "/dev/std"));
+    if (in_place ? write_file(path, O_APPEND, bytes, size)
+                 : write_beside_and_rename(path, bytes, size))
+        return true;
+    return bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat info;
+
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static bool add_entry(struct arena *arena, const char *path, const char *const *endings,
+                      struct texts *paths, struct error *err)
+{
+    struct stat info;
+
+    /* Links to folders are not followed, because they can form a loop. */
+    if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode))
+        return file_find(arena, path, endings, paths, err);
+    for (; *endings; endings++) {
+        if (text_ends(text_fold(arena, path), *endings))
+            texts_add(arena, paths, path);
+    }
+    return true;
+}
+
+bool file_find(struct arena *arena, const char *folder, const char *const *endings,
+               struct texts *paths, struct error *err)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, NULL, compare_names);
+    const char *slash = text_ends(folder, "/") ? "" : "/";
+    bool ok = true;
+
+    if (count < 0)
+        return bad_input(err, "%s: cannot list it: %s", folder, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+
+        if (ok && name[0] != '.')
+            ok = add_entry(arena, arena_printf(arena, "%s%s%s", folder, slash, name), endings,
+                           paths, err);
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
+}

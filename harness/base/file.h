@@ -1,0 +1,30 @@
+/* Whole files. Errors name the path. The path "-" is stdin. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Opens a file to read. Returns -1 on failure. */
+int file_open(const char *path, struct error *err);
+
+/* Adds the file's bytes to `out`. A file of more than `limit` bytes is refused. */
+bool file_read(const char *path, size_t limit, struct buffer *out, struct error *err);
+
+/* Reads a text file, in UTF-8 or UTF-16, into the empty `out` as UTF-8. */
+bool file_read_text(const char *path, struct buffer *out, struct error *err);
+
+/* Makes the folders above `path`, then puts the whole new file there or leaves the old one. */
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
+
+bool file_make_parents(const char *path, struct error *err);
+
+/* Writes all the bytes, or returns false and leaves the reason in errno. */
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+
+/* Adds the files below `folder` whose names end, in any letter case, in one of `endings` (a
+ * list that ends with NULL). They come in byte order; hidden ones are left out. */
+bool file_find(struct arena *arena, const char *folder, const char *const *endings,
+               struct texts *paths, struct error *err);

@@ -1,0 +1,17 @@
+/* XXH3-128, which finds accidents but not forgery. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define HASH_HEX_SIZE 32
+
+/* A hash as `xxhsum -H2` prints it. */
+struct hash {
+    char hex[HASH_HEX_SIZE + 1];
+};
+
+struct hash hash_bytes(const void *bytes, size_t size);
+
+/* For tables in memory. */
+uint64_t hash_key(const char *key);

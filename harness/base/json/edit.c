@@ -1,0 +1,170 @@
+/* A container is a row of members, or two halves that are containers in turn. An edit copies one
+ * short row and the halves above it, and keeps the tree balanced by weight. */
+#include "base/json/edit.h"
+
+enum {
+    ROW_SIZE = 12,
+    LOPSIDED = 3, /* One half may be this many times the size of the other. */
+};
+
+/* Takes `removed` members (0 or 1) out at `index`, and puts `added` there if it has a value. */
+struct splice {
+    size_t index;
+    size_t removed;
+    struct json_member added;
+};
+
+/* A long row is halved where it lies, without copying. */
+static void halve(struct json container, struct json halves[2])
+{
+    if (container.split) {
+        halves[0] = container.halves[0];
+        halves[1] = container.halves[1];
+        return;
+    }
+    halves[0] = halves[1] = container;
+    halves[0].count = container.count / 2;
+    halves[1].count -= halves[0].count;
+    halves[1].members += halves[0].count;
+}
+
+static struct json join(struct arena *arena, struct json left, struct json right)
+{
+    struct json *halves = arena_take(arena, 2 * sizeof *halves);
+
+    halves[0] = left;
+    halves[1] = right;
+    left.split = true;
+    left.count += right.count;
+    left.halves = halves;
+    return left;
+}
+
+/* Joins `near` to the given side of `far`: 0 is its left. */
+static struct json join_on(struct arena *arena, int side, struct json near, struct json far)
+{
+    return side == 0 ? join(arena, near, far) : join(arena, far, near);
+}
+
+static struct json rejoin(struct arena *arena, const struct json halves[2])
+{
+    const int light = halves[0].count > halves[1].count;
+    const struct json small = halves[light];
+    const struct json large = halves[!light];
+    struct json parts[2];
+    struct json middle[2];
+
+    if (small.count == 0)
+        return large;
+    if (large.count <= ROW_SIZE || large.count <= LOPSIDED * (size_t)small.count)
+        return join(arena, halves[0], halves[1]);
+    halve(large, parts);
+    if (parts[light].count < 2 * (size_t)parts[!light].count)
+        return join_on(arena, light, join_on(arena, light, small, parts[light]), parts[!light]);
+    halve(parts[light], middle);
+    return join_on(arena, light, join_on(arena, light, small, middle[light]),
+                   join_on(arena, light, middle[!light], parts[!light]));
+}
+
+static struct json splice_row(struct arena *arena, struct json row, struct splice splice)
+{
+    struct json_member *members = arena_take(arena, (row.count + 1) * sizeof *members);
+    size_t count = 0;
+
+    for (; count < splice.index; count++)
+        members[count] = row.members[count];
+    if (splice.added.value)
+        members[count++] = splice.added;
+    for (size_t i = splice.index + splice.removed; i < row.count; i++)
+        members[count++] = row.members[i];
+    row.members = members;
+    row.count = (uint32_t)count;
+    return row;
+}
+
+static struct json splice_tree(struct arena *arena, struct json container, struct splice splice)
+{
+    struct json halves[2];
+
+    if (!container.split && container.count <= ROW_SIZE)
+        return splice_row(arena, container, splice);
+    halve(container, halves);
+
+    const bool right = splice.index >= halves[0].count;
+    splice.index -= right ? halves[0].count : 0;
+    halves[right] = splice_tree(arena, halves[right], splice);
+    return rejoin(arena, halves);
+}
+
+static const struct json *spliced(struct arena *arena, const struct json *container,
+                                  struct splice splice)
+{
+    struct json *result = arena_take(arena, sizeof *result);
+
+    *result = splice_tree(arena, *container, splice);
+    return result;
+}
+
+const struct json *json_with(struct arena *arena, const struct json *object, const char *key,
+                             const struct json *value)
+{
+    struct splice splice = { .added = { key, value } };
+
+    splice.removed = json_find(object, key, &splice.index);
+    return spliced(arena, json_is(object, JSON_OBJECT) ? object : &json_empty_object, splice);
+}
+
+const struct json *json_without(struct arena *arena, const struct json *object, const char *key)
+{
+    size_t index = 0;
+
+    return json_find(object, key, &index) ? json_remove_at(arena, object, index) : object;
+}
+
+const struct json *json_insert_at(struct arena *arena, const struct json *array, size_t index,
+                                  const struct json *value)
+{
+    return spliced(arena, array, (struct splice){ index, 0, { NULL, value } });
+}
+
+const struct json *json_replace_at(struct arena *arena, const struct json *container, size_t index,
+                                   const struct json *value)
+{
+    const char *key = json_member_at(container, index)->key;
+
+    return spliced(arena, container, (struct splice){ index, 1, { key, value } });
+}
+
+const struct json *json_remove_at(struct arena *arena, const struct json *container, size_t index)
+{
+    return spliced(arena, container, (struct splice){ .index = index, .removed = 1 });
+}
+
+const struct json *json_append(struct arena *arena, const struct json *array,
+                               const struct json *value)
+{
+    if (!json_is(array, JSON_ARRAY))
+        array = &json_empty_array;
+    return json_insert_at(arena, array, array->count, value);
+}
+
+const struct json *json_merge(struct arena *arena, const struct json *base,
+                              const struct json *changes)
+{
+    if (!json_is(changes, JSON_OBJECT))
+        return changes;
+
+    struct json *merged = ARENA_NEW(arena, struct json);
+    if (!json_is(base, JSON_OBJECT))
+        base = &json_empty_object;
+    JSON_EACH (it, changes) {
+        base = json_is_set(it.value)
+                   ? json_with(arena, base, it.key,
+                               json_merge(arena, json_get(base, it.key), it.value))
+                   : json_without(arena, base, it.key);
+    }
+    /* So that an error in the result points at what the user wrote. */
+    *merged = *base;
+    merged->line = changes->line;
+    return merged;
+}

@@ -1,0 +1,220 @@
+#include "base/json/value.h"
+
+#include <stdlib.h>
+
+const struct json json_null = { .type = JSON_NULL };
+const struct json json_true = { .type = JSON_BOOL, .truth = true };
+const struct json json_false = { .type = JSON_BOOL, .truth = false };
+const struct json json_empty_array = { .type = JSON_ARRAY };
+const struct json json_empty_object = { .type = JSON_OBJECT };
+
+double json_to_double(const struct json *value)
+{
+    if (!json_is(value, JSON_NUMBER))
+        return 0;
+    return value->count ? strtod(value->text, NULL) : value->number;
+}
+
+bool json_to_count(const struct json *value, size_t *count)
+{
+    const double number = json_to_double(value);
+
+    if (!json_is(value, JSON_NUMBER) || number < 0 || number > 0x1p53)
+        return false;
+    *count = (size_t)number;
+    return (double)*count == number;
+}
+
+const char *json_type_name(const struct json *value)
+{
+    static const char *const names[] = {
+        "null", "a boolean", "a number", "a string", "a list", "an object",
+    };
+
+    return value ? names[value->type] : "nothing";
+}
+
+/* Most keys differ in their first byte, which saves the call. */
+static int compare_keys(const char *a, const char *b)
+{
+    return a[0] != b[0] ? (unsigned char)a[0] - (unsigned char)b[0] : strcmp(a, b);
+}
+
+bool json_find(const struct json *object, const char *key, size_t *index)
+{
+    size_t low = 0;
+    size_t high = json_is(object, JSON_OBJECT) ? object->count : 0;
+
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        const int order = compare_keys(key, json_member_at(object, middle)->key);
+
+        if (order == 0) {
+            *index = middle;
+            return true;
+        }
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *index = low;
+    return false;
+}
+
+const struct json *json_get(const struct json *object, const char *key)
+{
+    size_t index = 0;
+
+    return json_find(object, key, &index) ? json_member_at(object, index)->value : NULL;
+}
+
+bool json_equal(const struct json *a, const struct json *b)
+{
+    if (a == b)
+        return true;
+    if (!a || !b || a->type != b->type)
+        return false;
+    if (a->type == JSON_NUMBER && !(a->count && b->count))
+        return json_to_double(a) == json_to_double(b);
+    if (a->type == JSON_NULL || a->type == JSON_BOOL)
+        return json_is_true(a) == json_is_true(b);
+    if (a->count != b->count)
+        return false;
+    if (!json_is_container(a))
+        return memcmp(a->text, b->text, a->count) == 0;
+    JSON_EACH (it, a) {
+        const struct json_member *other = json_member_at(b, it.index);
+
+        if ((it.key && !text_equal(it.key, other->key)) || !json_equal(it.value, other->value))
+            return false;
+    }
+    return true;
+}
+
+static struct json *new_value(struct arena *arena, struct json content)
+{
+    struct json *value = arena_take(arena, sizeof *value);
+
+    *value = content;
+    return value;
+}
+
+const struct json *json_number(struct arena *arena, double number)
+{
+    return new_value(arena, (struct json){ .type = JSON_NUMBER, .number = number });
+}
+
+const struct json *json_size(struct arena *arena, size_t size)
+{
+    return json_number(arena, (double)size);
+}
+
+const struct json *json_string(struct arena *arena, const char *text)
+{
+    if (!text)
+        return &json_null;
+    return new_value(
+        arena, (struct json){ .type = JSON_STRING, .count = (uint32_t)strlen(text), .text = text });
+}
+
+const struct json *json_strings(struct arena *arena, struct texts texts)
+{
+    struct json_builder list = { 0 };
+
+    for (size_t i = 0; i < texts.count; i++)
+        json_build(arena, &list, NULL, json_string(arena, texts.items[i]));
+    return json_built_array(arena, list);
+}
+
+const struct json *json_object(struct arena *arena, const struct json_member *members, size_t count)
+{
+    struct json_builder builder = { .members = arena_take(arena, count * sizeof *members) };
+
+    for (size_t i = 0; i < count; i++) {
+        if (members[i].value)
+            builder.members[builder.count++] = members[i];
+    }
+    return json_built_object(arena, builder, NULL);
+}
+
+void json_build(struct arena *arena, struct json_builder *builder, const char *key,
+                const struct json *value)
+{
+    *ARENA_PUSH(arena, builder->members, builder->count) = (struct json_member){ key, value };
+}
+
+struct json *json_built_array(struct arena *arena, struct json_builder builder)
+{
+    return new_value(arena, (struct json){ .type = JSON_ARRAY,
+                                           .count = (uint32_t)builder.count,
+                                           .members = builder.members });
+}
+
+static int compare_members(const void *a, const void *b)
+{
+    return compare_keys(((const struct json_member *)a)->key, ((const struct json_member *)b)->key);
+}
+
+/* Models write keys in any order, and the same call must hash the same. */
+static void sort_members(struct json_member *members, size_t count)
+{
+    if (count > 16) {
+        qsort(members, count, sizeof *members, compare_members);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const struct json_member moved = members[i];
+        size_t place = i;
+
+        for (; place > 0 && compare_keys(members[place - 1].key, moved.key) > 0; place--)
+            members[place] = members[place - 1];
+        members[place] = moved;
+    }
+}
+
+struct json *json_built_object(struct arena *arena, struct json_builder builder,
+                               struct json_member *twice)
+{
+    sort_members(builder.members, builder.count);
+    for (size_t i = 1; i < builder.count; i++) {
+        if (text_equal(builder.members[i - 1].key, builder.members[i].key)) {
+            if (twice)
+                *twice = builder.members[i];
+            return NULL;
+        }
+    }
+
+    struct json *object = json_built_array(arena, builder);
+    object->type = JSON_OBJECT;
+    return object;
+}
+
+const struct json *json_single(struct arena *arena, const struct json *value)
+{
+    struct json_builder list = { 0 };
+
+    json_build(arena, &list, NULL, value);
+    return json_built_array(arena, list);
+}
+
+const struct json *json_copy(struct arena *arena, const struct json *value)
+{
+    if (!value)
+        return NULL;
+
+    struct json *copy = new_value(arena, *value);
+    if (json_is_container(value)) {
+        struct json_member *members = ARENA_ARRAY(arena, struct json_member, value->count);
+
+        JSON_EACH (it, value) {
+            members[it.index].key = it.key ? arena_strdup(arena, it.key) : NULL;
+            members[it.index].value = json_copy(arena, it.value);
+        }
+        copy->split = false;
+        copy->members = members;
+    } else if (value->type == JSON_STRING || value->count > 0) {
+        copy->text = arena_strndup(arena, value->text, value->count);
+    }
+    return copy;
+}

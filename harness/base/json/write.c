@@ -1,0 +1,191 @@
+#include "base/json/write.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BRIEF_CHARACTERS 100
+
+static bool is_plain(unsigned char byte)
+{
+    return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
+}
+
+/* Tests eight bytes at once for one that is_plain rejects. */
+static bool all_plain(const char *bytes)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word = 0;
+
+    memcpy(&word, bytes, sizeof word);
+    return ((word | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
+             ((word ^ ones * '\\') - ones)) &
+            ones * 0x80) == 0;
+}
+
+static const char *write_special(struct buffer *out, const char *at)
+{
+    static const char escaped[] = "\"\\\b\f\n\r\t";
+    const uint32_t c = utf8_next(&at);
+    const char *found = c > 0 && c < 0x80 ? strchr(escaped, (int)c) : NULL;
+
+    if (found) {
+        buffer_add_char(out, '\\');
+        buffer_add_char(out, "\"\\bfnrt"[found - escaped]);
+    } else if (c < ' ') {
+        buffer_printf(out, "\\u%04x", c);
+    } else {
+        utf8_add(out, c);
+    }
+    return at;
+}
+
+static void write_string(struct buffer *out, const char *text, size_t size)
+{
+    const char *end = text + size;
+
+    buffer_add_char(out, '"');
+    while (text < end) {
+        const char *plain = text;
+
+        while (end - text >= 8 && all_plain(text))
+            text += 8;
+        while (text < end && is_plain((unsigned char)*text))
+            text++;
+        buffer_add(out, plain, (size_t)(text - plain));
+        if (text < end)
+            text = write_special(out, text);
+    }
+    buffer_add_char(out, '"');
+}
+
+void json_write_text(struct buffer *out, const char *text)
+{
+    write_string(out, text, strlen(text));
+}
+
+static void write_fraction(struct buffer *out, double number)
+{
+    char text[32];
+
+    for (int digits = 1; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+
+    char *padding = strstr(text, "e-0");
+    if (padding)
+        memmove(padding + 2, padding + 3, strlen(padding + 2));
+    buffer_add_text(out, text);
+}
+
+static void write_number(struct buffer *out, const struct json *value)
+{
+    size_t count = 0;
+
+    if (value->count > 0)
+        buffer_add(out, value->text, value->count);
+    else if (json_to_count(value, &count))
+        buffer_add_count(out, count);
+    else if (!isfinite(value->number))
+        buffer_add_text(out, "null");
+    else if (fabs(value->number) < 1e21 && value->number == floor(value->number))
+        buffer_printf(out, "%.0f", value->number);
+    else
+        write_fraction(out, value->number);
+}
+
+void json_write(struct buffer *out, const struct json *value)
+{
+    if (json_is(value, JSON_STRING)) {
+        write_string(out, value->text, value->count);
+    } else if (json_is_container(value)) {
+        buffer_add_char(out, value->type == JSON_ARRAY ? '[' : '{');
+        JSON_EACH (it, value) {
+            if (it.index > 0)
+                buffer_add_char(out, ',');
+            if (it.key) {
+                json_write_text(out, it.key);
+                buffer_add_char(out, ':');
+            }
+            json_write(out, it.value);
+        }
+        buffer_add_char(out, value->type == JSON_ARRAY ? ']' : '}');
+    } else if (json_is(value, JSON_NUMBER)) {
+        write_number(out, value);
+    } else {
+        buffer_add_text(out, !json_is_set(value) ? "null" : value->truth ? "true" : "false");
+    }
+}
+
+static void write_at_depth(struct buffer *out, const struct json *value, int depth)
+{
+    if (json_count(value) == 0) {
+        json_write(out, value);
+        return;
+    }
+    buffer_add_char(out, value->type == JSON_ARRAY ? '[' : '{');
+    JSON_EACH (it, value) {
+        buffer_printf(out, "%s\n%*s", it.index > 0 ? "," : "", 2 * depth + 2, "");
+        if (it.key) {
+            json_write_text(out, it.key);
+            buffer_add_text(out, ": ");
+        }
+        write_at_depth(out, it.value, depth + 1);
+    }
+    buffer_printf(out, "\n%*s%c", 2 * depth, "", value->type == JSON_ARRAY ? ']' : '}');
+}
+
+void json_write_indented(struct buffer *out, const struct json *value)
+{
+    write_at_depth(out, value, 0);
+}
+
+const char *json_to_text(struct arena *arena, const struct json *value)
+{
+    struct buffer out = { 0 };
+
+    json_write(&out, value);
+    return buffer_finish(&out, arena);
+}
+
+static void write_briefly(struct buffer *out, struct arena *arena, const struct json *value)
+{
+    if (json_is(value, JSON_STRING)) {
+        json_write_text(out, text_clip(arena, value->text, BRIEF_CHARACTERS));
+        return;
+    }
+    if (!json_is_container(value)) {
+        json_write(out, value);
+        return;
+    }
+    buffer_add_char(out, value->type == JSON_ARRAY ? '[' : '{');
+    JSON_EACH (it, value) {
+        if (it.index > 0)
+            buffer_add_text(out, ", ");
+        if (out->size > BRIEF_CHARACTERS) {
+            buffer_add_text(out, "...");
+            break;
+        }
+        if (it.key) {
+            json_write_text(out, text_clip(arena, it.key, BRIEF_CHARACTERS));
+            buffer_add_text(out, ": ");
+        }
+        write_briefly(out, arena, it.value);
+    }
+    buffer_add_char(out, value->type == JSON_ARRAY ? ']' : '}');
+}
+
+const char *json_brief(struct arena *arena, const struct json *value)
+{
+    struct buffer out = { 0 };
+
+    write_briefly(&out, arena, value);
+    return buffer_finish(&out, arena);
+}
+
+const char *text_quote(struct arena *arena, const char *text)
+{
+    return json_brief(arena, json_string(arena, text));
+}

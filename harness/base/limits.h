@@ -1,0 +1,13 @@
+/* The limits that docs/limits.md states. Input past them is refused by name. */
+#pragma once
+
+#include <stddef.h>
+
+#define MIB ((size_t)1024 * 1024)
+
+#define LIMIT_TEXT_BYTES (64 * MIB)  /* A plan, a row, a scenario or a message. */
+#define LIMIT_STEP_BYTES (256 * MIB) /* The lines that one step adds to a trace. */
+#define LIMIT_TRACE_BYTES (1024 * MIB)
+#define LIMIT_STEPS ((size_t)1000000)
+#define LIMIT_VALUES ((size_t)8000000) /* In one JSON or YAML document. */
+#define LIMIT_DEPTH 128

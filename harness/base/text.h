@@ -1,0 +1,66 @@
+/* Small operations on C strings of UTF-8. Results live in the arena given, or are the input. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/utf8.h"
+
+/* A list of strings. A zeroed struct is empty. */
+struct texts {
+    const char **items;
+    size_t count;
+};
+
+void texts_add(struct arena *arena, struct texts *texts, const char *text);
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a[0] == b[0] && strcmp(a, b) == 0;
+}
+
+static inline bool text_starts(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends(const char *text, const char *suffix);
+bool text_equal_any_case(const char *a, const char *b);
+const char *text_fold(struct arena *arena, const char *text);
+
+const char *text_skip_spaces(const char *text);
+const char *text_trim(struct arena *arena, const char *text);
+
+static inline bool text_is_blank(const char *text)
+{
+    return *text_skip_spaces(text) == '\0';
+}
+
+/* The parts between the `separator`s, empty ones too. */
+struct texts text_split(struct arena *arena, const char *text, char separator);
+
+/* Reads a whole string of decimal digits. */
+bool text_to_count(const char *text, size_t *count);
+
+/* `prefix` followed by `count` in decimal. */
+const char *text_numbered(struct arena *arena, const char *prefix, size_t count);
+
+/* At most `limit` characters, with "..." in place of the rest. */
+const char *text_clip(struct arena *arena, const char *text, size_t limit);
+
+/* Undoes %XX escapes. If that would not give text, the input is returned as it is. */
+const char *text_percent_decode(struct arena *arena, const char *text);
+
+/* Shell-style `*`, `?`, `[a-z]` and `[!a]`. `*` crosses `/`, and a backslash is ordinary. */
+bool text_matches_glob(const char *text, const char *glob);
+
+/* Finds the most alike of several candidates. Start with `{ .wanted = ... }`. */
+struct nearest {
+    const char *wanted;
+    const char *best; /* The first of the closest so far. */
+    size_t distance;
+};
+
+void nearest_consider(struct nearest *nearest, const char *candidate);
+
+/* Whether the best candidate is near enough for the wanted text to be a slip of the pen. */
+bool nearest_is_close(const struct nearest *nearest);

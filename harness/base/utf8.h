@@ -1,0 +1,57 @@
+/* Characters, without the locale, which differs between machines.
+ *
+ * Text in this program is a C string of UTF-8 in which U+0000 is spelt with the two bytes
+ * UTF8_NUL. No valid input holds those, so nothing is cut short and nothing is confused. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+#define UTF8_NUL "\xC0\x80"
+#define UTF8_BOM "\xEF\xBB\xBF"
+#define UTF8_REPLACEMENT 0xFFFDU
+
+/* The length of the valid character at `bytes`, or 0 if there is none within `size`. */
+size_t utf8_valid_length(const char *bytes, size_t size);
+
+uint32_t utf8_next_wide(const char **text);
+
+/* Returns the character at `*text` and steps over it. A stray byte gives UTF8_REPLACEMENT. */
+static inline uint32_t utf8_next(const char **text)
+{
+    return (unsigned char)**text < 0x80 ? (uint32_t) * (*text)++ : utf8_next_wide(text);
+}
+
+static inline uint32_t utf8_peek(const char *text)
+{
+    return utf8_next(&text);
+}
+
+/* Returns the character before `*at` and steps back over it; 0 at `start`. */
+uint32_t utf8_previous(const char *start, const char **at);
+
+static inline uint32_t utf8_before(const char *start, const char *at)
+{
+    return utf8_previous(start, &at);
+}
+
+void utf8_add(struct buffer *out, uint32_t c);
+size_t utf8_count_characters(const char *text);
+size_t utf8_count_bytes(const char *text);
+
+static inline bool char_is_digit(uint32_t c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Lower case, for the Latin, Greek and Cyrillic alphabets. */
+uint32_t char_fold(uint32_t c);
+bool char_is_letter(uint32_t c);
+bool char_is_word(uint32_t c);  /* A letter or a digit. */
+bool char_is_gap(uint32_t c);   /* A space of any width, within a line. */
+bool char_is_space(uint32_t c); /* A gap, a tab or a line break. */
+
+/* Whether a terminal would obey the character instead of showing it. */
+bool char_is_control(uint32_t c);

@@ -1,0 +1,23 @@
+/* The options by which commands choose a world and scenarios. */
+#pragma once
+
+#include "cli/command.h"
+#include "scenario/catalog.h"
+
+#define OPTION_SCENARIO                                                                            \
+    {                                                                                              \
+        "scenario", "S", "an id such as vm/finance, a file or a folder; repeatable"                \
+    }
+#define OPTION_WORLD                                                                               \
+    {                                                                                              \
+        "world", "W", "only the scenarios of this world: vm or office"                             \
+    }
+
+/* Leaves NULL in `*world` if there is no --world. */
+bool choose_world(const struct args *args, const struct world **world, struct error *err);
+
+/* The scenarios that --scenario and --world select; by default, the standard ones. */
+bool choose_scenarios(const struct args *args, struct catalog *catalog, struct error *err);
+
+/* The width of the longest id, for a column. */
+int widest_id(const struct catalog *catalog);

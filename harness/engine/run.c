@@ -1,0 +1,151 @@
+#include "engine/run.h"
+
+#include "base/json/edit.h"
+#include "base/limits.h"
+#include "engine/reference.h"
+#include "trace/writer.h"
+
+static void begin(struct run *run, struct arena *arena, const struct setup *setup,
+                  const char *plan_error)
+{
+    *run = (struct run){ .arena = arena, .setup = setup, .store = setup->first };
+    run->store.arena = arena;
+    run->trace.state = setup->first.state;
+    run->trace.header = setup->header;
+    if (plan_error)
+        run->trace.header =
+            json_with(arena, setup->header, "plan_error", json_string(arena, plan_error));
+}
+
+void run_start(struct run *run, struct arena *arena, const struct setup *setup,
+               struct buffer *bytes, const char *plan_error)
+{
+    begin(run, arena, setup, plan_error);
+    run->bytes = bytes;
+    bytes->size = 0;
+    if (plan_error)
+        trace_write_header(bytes, run->trace.header);
+    else
+        buffer_add_text(bytes, setup->header_line);
+}
+
+bool run_goes_on(const struct run *run)
+{
+    const size_t last = trace_last_step(&run->trace);
+
+    return !run->over_limit && (last == NO_STEP || !run->setup->stop_on_refusal ||
+                                result_is_ok(run->trace.steps[last].result));
+}
+
+/* The gate. Returns a refusal; or NULL, with the tool and its handler's arguments. */
+static const struct json *admit(struct run *run, struct trace_call *call, const struct tool **tool,
+                                const struct json **arguments)
+{
+    const struct toolbox *toolbox = run->setup->toolbox;
+    struct arena *arena = run->arena;
+
+    *tool = toolbox_find(arena, toolbox, &call->uri, &call->payload);
+    *arguments = call->payload;
+    if (!*tool)
+        return refusal(arena, CODE_UNKNOWN_ROUTE, "no route %s; the nearest is %s",
+                       text_quote(arena, call->uri), toolbox_nearest(toolbox, call->uri));
+    if (run->setup->denials[*tool - toolbox->tools])
+        return run->setup->denials[*tool - toolbox->tools];
+    if (call->dead_ref)
+        return refuse_dead_reference(arena, call);
+    return tool_check(arena, *tool, arguments);
+}
+
+static struct trace_step *add_step(struct run *run, struct trace_call call,
+                                   const struct json *result)
+{
+    struct trace *trace = &run->trace;
+    struct trace_step *step = ARENA_PUSH(run->arena, trace->steps, trace->step_count);
+
+    *step = (struct trace_step){ call, result, run->store.patch, trace->state, run->store.state };
+    trace->state = run->store.state;
+    run->store.patch = (struct patch){ 0 };
+    return step;
+}
+
+static void write_step(struct run *run, const struct trace_step *step)
+{
+    const size_t index = trace_last_step(&run->trace);
+    const size_t start = run->bytes->size;
+
+    trace_write_call(run->bytes, index, &step->call);
+    TRACE_WRITE(run->bytes, "result", index, { "result", step->result });
+    if (step->patch.count > 0)
+        trace_write_diff(run->bytes, run->arena, index, step->patch);
+    run->over_limit |= run->bytes->size - start > LIMIT_STEP_BYTES ||
+                       run->bytes->size > LIMIT_TRACE_BYTES || index >= LIMIT_STEPS;
+}
+
+const struct json *run_call(struct run *run, struct trace_call call)
+{
+    const struct store checkpoint = run->store;
+    const struct tool *tool = NULL;
+    struct call handled = { .arena = run->arena, .store = &run->store };
+    const struct json *result = admit(run, &call, &tool, &handled.arguments);
+
+    if (!result)
+        result = tool->route->handle(&handled);
+    if (!result_is_ok(result))
+        run->store = checkpoint;
+    write_step(run, add_step(run, call, result));
+    return result;
+}
+
+bool run_finish(struct run *run, struct error *err)
+{
+    if (run->over_limit)
+        return bad_input(err,
+                         "step %zu takes the run over a limit: %zu steps, %zu MiB of trace for "
+                         "one step, or %zu MiB in all",
+                         trace_last_step(&run->trace), LIMIT_STEPS, LIMIT_STEP_BYTES / MIB,
+                         LIMIT_TRACE_BYTES / MIB);
+    run->verdict = oracle_judge(run->arena, run->setup->oracle, &run->trace);
+    TRACE_WRITE(run->bytes, "verdict", NO_STEP, { "verified", json_bool(run->verdict.count == 0) },
+                { "failures", verdict_failures(run->arena, run->verdict, false) });
+    run->trace.digest = trace_write_end(run->bytes);
+    run->trace.complete = true;
+    return true;
+}
+
+/* The trace keeps only the code of a plan's failure, but the reader can say more. */
+static void explain_plan_failure(struct run *run, const struct plan *plan)
+{
+    if (plan->error)
+        run->verdict.failures[0].message =
+            arena_printf(run->arena, "%s, so nothing was run", plan->why);
+}
+
+bool run_plan(struct run *run, struct arena *arena, const struct setup *setup,
+              const struct plan *plan, struct buffer *bytes, struct error *err)
+{
+    run_start(run, arena, setup, bytes, plan->error);
+    for (size_t i = 0; i < plan->count && run_goes_on(run); i++)
+        run_call(run, resolve_references(arena, setup->toolbox, plan, i, &run->trace));
+    if (!run_finish(run, err))
+        return false;
+    explain_plan_failure(run, plan);
+    return true;
+}
+
+void run_dry(struct run *run, struct arena *arena, const struct setup *setup,
+             const struct plan *plan)
+{
+    const struct json *accepted = JSON_OBJECT(arena, { "ok", &json_true });
+
+    begin(run, arena, setup, plan->error);
+    for (size_t i = 0; i < plan->count; i++) {
+        struct trace_call call = resolve_references(arena, setup->toolbox, plan, i, NULL);
+        const struct tool *tool = NULL;
+        const struct json *arguments = NULL;
+        const struct json *refused = admit(run, &call, &tool, &arguments);
+
+        add_step(run, call, refused ? refused : accepted);
+    }
+    run->verdict = oracle_judge_steps(arena, &run->trace);
+    explain_plan_failure(run, plan);
+}

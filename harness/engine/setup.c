@@ -1,0 +1,92 @@
+#include "engine/setup.h"
+
+#include "trace/writer.h"
+
+static const char *first_match(const struct json *globs, const char *uri)
+{
+    JSON_EACH (it, globs) {
+        if (text_matches_glob(uri, json_text(it.value)))
+            return json_text(it.value);
+    }
+    return NULL;
+}
+
+static const struct json *denial_of(struct arena *arena, const struct json *policy, const char *uri)
+{
+    const struct json *allow = json_get(policy, "allow");
+    const char *denied_by = first_match(json_get(policy, "deny"), uri);
+
+    if (denied_by)
+        return refusal(arena, CODE_DENIED, "the policy denies %s by the rule %s; do without it",
+                       uri, text_quote(arena, denied_by));
+    if (json_count(allow) > 0 && !first_match(allow, uri))
+        return refusal(arena, CODE_DENIED, "the policy does not allow %s; use only %s", uri,
+                       json_brief(arena, allow));
+    return NULL;
+}
+
+static const struct world *world_of(struct arena *arena, const struct json *header,
+                                    struct error *err)
+{
+    const struct world *world = world_named(arena, json_get_text(header, "world"), err);
+    const struct json *version = json_get(header, "world_version");
+
+    if (!world || json_to_double(version) == world->version)
+        return world;
+    (void)bad_input(err,
+                    "the trace has world_version %s of the %s world, but this program knows "
+                    "version %u; install a newer deskproof",
+                    json_brief(arena, version), world->name, world->version);
+    return NULL;
+}
+
+const struct setup *setup_from_header(struct arena *arena, const struct json *header,
+                                      struct error *err)
+{
+    struct setup *setup = ARENA_NEW(arena, struct setup);
+    struct buffer line = { 0 };
+
+    setup->header = header;
+    setup->world = world_of(arena, header, err);
+    if (!setup->world ||
+        !world_open(arena, setup->world, json_get(header, "state"), &setup->first, err))
+        return NULL;
+    if (!json_equal(setup->first.state, json_get(header, "state"))) {
+        (void)bad_input(err, "the header's state is not a whole state of the %s world",
+                        setup->world->name);
+        return NULL;
+    }
+    setup->first.state = json_get(header, "state");
+    setup->oracle =
+        oracle_compile(arena, setup->world->name, json_get(header, "scenario"), NULL, err);
+    if (!setup->oracle)
+        return NULL;
+
+    setup->toolbox = toolbox_of(arena, setup->world);
+    setup->denials = ARENA_ARRAY(arena, const struct json *, setup->toolbox->count);
+    for (size_t i = 0; i < setup->toolbox->count; i++)
+        setup->denials[i] =
+            denial_of(arena, json_get(header, "policy"), setup->toolbox->tools[i].uri);
+    setup->stop_on_refusal = json_is_true(json_get(header, "stop_on_refusal"));
+    trace_write_header(&line, header);
+    setup->header_line = buffer_finish(&line, arena);
+    return setup;
+}
+
+const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
+                              const struct run_options *options, struct error *err)
+{
+    const struct json *policy =
+        JSON_OBJECT(arena, { "allow", json_strings(arena, options->policy.allow) },
+                    { "deny", json_strings(arena, options->policy.deny) });
+
+    return setup_from_header(
+        arena,
+        JSON_OBJECT(arena, { "faults", &json_empty_array }, { "policy", policy },
+                    { "scenario", scenario->definition }, { "seed", json_size(arena, 0) },
+                    { "state", scenario->state },
+                    { "stop_on_refusal", json_bool(!options->go_on_after_refusal) },
+                    { "world", json_string(arena, scenario->world->name) },
+                    { "world_version", json_size(arena, scenario->world->version) }),
+        err);
+}

@@ -1,0 +1,36 @@
+/* What all the runs of one scenario share. It is made from a trace's header and nothing else,
+ * so a replay has all that the first run had. */
+#pragma once
+
+#include "oracle/oracle.h"
+#include "scenario/scenario.h"
+#include "world/toolbox.h"
+
+struct policy {
+    struct texts allow; /* If there are none, all is allowed. */
+    struct texts deny;
+};
+
+/* How the user wants a scenario run. */
+struct run_options {
+    struct policy policy;
+    bool go_on_after_refusal; /* For an agent that sees results, and so can recover. */
+};
+
+/* Threads may share a setup. */
+struct setup {
+    const struct json *header;
+    const char *header_line;
+    const struct world *world;
+    const struct toolbox *toolbox;
+    const struct oracle *oracle;
+    struct store first;
+    const struct json **denials; /* For each tool, the policy's refusal or NULL. */
+    bool stop_on_refusal;
+};
+
+/* The results live in `arena`, and keep what they are given. On failure they are NULL. */
+const struct setup *setup_from_header(struct arena *arena, const struct json *header,
+                                      struct error *err);
+const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
+                              const struct run_options *options, struct error *err);

@@ -1,0 +1,26 @@
+/* A plan: the calls to make, in order. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json/value.h"
+#include "base/table.h"
+
+struct plan_step {
+    const char *uri; /* Or a tool's name. */
+    const struct json *payload;
+    unsigned line;
+};
+
+struct plan {
+    struct plan_step *steps;
+    size_t count;
+    struct table ids; /* The index of each step that has an id. */
+
+    /* If no plan could be read: a PLAN_ code of oracle/oracle.h, and a sentence on it. */
+    const char *error;
+    const char *why;
+};
+
+/* Reads a list of steps. The values are kept. On failure, fills `err`. */
+bool plan_from_steps(struct arena *arena, const struct json *steps, struct plan *plan,
+                     struct error *err);

@@ -1,0 +1,153 @@
+#include "report/replays.h"
+
+#include "report/terminal.h"
+#include "report/timeline.h"
+
+static const char *describe_divergence(struct arena *arena, const struct divergence *divergence)
+{
+    return arena_printf(
+        arena, "%s, %s: recorded %s, replayed %s%s",
+        divergence->derived           ? "the verdict"
+        : divergence->step == NO_STEP ? "the header"
+                                      : text_numbered(arena, "step ", divergence->step),
+        text_clip(arena, divergence->path, 200),
+        divergence->recorded ? json_brief(arena, divergence->recorded) : "nothing",
+        divergence->replayed ? json_brief(arena, divergence->replayed) : "nothing",
+        divergence->derived ? "; only derived lines differ, and --update rewrites them" : "");
+}
+
+static const char *describe_verdict(struct arena *arena, const struct json *failures)
+{
+    struct buffer text = { 0 };
+
+    JSON_EACH (it, failures) {
+        if (it.index == 5) {
+            buffer_add_text(&text, ", ...");
+            break;
+        }
+        buffer_printf(&text, "%s%s", it.index ? ", " : "failed (",
+                      json_get_text(it.value, "check"));
+    }
+    buffer_add_text(&text, json_count(failures) > 0 ? ")" : "verified");
+    return buffer_finish(&text, arena);
+}
+
+/* NULL if the verdict is as it was. */
+static const char *describe_change(const struct trace *recorded, const struct run *run)
+{
+    const struct json *old = json_get(recorded->verdict, "failures");
+    const struct json *new = verdict_failures(run->arena, run->verdict, false);
+
+    if (!recorded->complete ||
+        (json_equal(old, new) &&
+         json_is_true(json_get(recorded->verdict, "verified")) == (run->verdict.count == 0)))
+        return NULL;
+    return arena_printf(run->arena, "the verdict changed from %s to %s",
+                        describe_verdict(run->arena, old), describe_verdict(run->arena, new));
+}
+
+static const struct json *divergence_to_json(struct arena *arena, const struct divergence *found)
+{
+    if (!found)
+        return &json_null;
+    return JSON_OBJECT(arena, { "step", step_to_json(arena, found->step) },
+                       { "type", json_string(arena, found->type) },
+                       { "path", json_string(arena, found->path) },
+                       { "recorded", found->recorded ? found->recorded : &json_null },
+                       { "replayed", found->replayed ? found->replayed : &json_null },
+                       { "derived", json_bool(found->derived) });
+}
+
+static void add_json(struct replays *replays, const struct json *result)
+{
+    json_build(replays->arena, &replays->list, NULL, json_copy(replays->arena, result));
+}
+
+static const struct json *replay_to_json(const char *path, const struct trace *recorded,
+                                         const struct replay *replay, bool updated)
+{
+    const struct run *run = &replay->run;
+    struct arena *arena = run->arena;
+    const bool complete = recorded->complete;
+
+    return JSON_OBJECT(
+        arena, { "trace_file", json_string(arena, path) },
+        { "identical", json_bool(!replay->divergence) }, { "complete", json_bool(complete) },
+        { "verified", json_bool(complete && run->verdict.count == 0) },
+        { "executed", json_size(arena, run->trace.step_count) },
+        { "failures", complete ? verdict_failures(arena, run->verdict, true) : &json_empty_array },
+        { "digest", json_string(arena, complete ? run->trace.digest.hex : NULL) },
+        { "divergence", divergence_to_json(arena, replay->divergence) },
+        { "updated", json_bool(updated) },
+        { "verdict_changed", json_bool(describe_change(recorded, run) != NULL) });
+}
+
+void replays_add(struct replays *replays, const char *path, const struct trace *recorded,
+                 const struct replay *replay, bool updated)
+{
+    const struct run *run = &replay->run;
+    struct arena *arena = run->arena;
+    const char *difference =
+        replay->divergence ? describe_divergence(arena, replay->divergence) : NULL;
+    const char *incomplete = recorded->complete ? NULL : describe_incomplete(arena, recorded);
+    const char *notes[] = { difference, incomplete, describe_change(recorded, run) };
+    const char *problem = difference ? difference : incomplete;
+    const char *state = updated      ? "updated"
+                        : difference ? "differs"
+                        : incomplete ? "incomplete"
+                                     : "identical";
+
+    replays->count++;
+    replays->identical += !problem;
+    replays->updated += updated;
+    junit_add(&replays->junit,
+              (struct junit_case){ "replay", path,
+                                   problem && !updated ? JUNIT_FAILURE : JUNIT_PASSED, state,
+                                   problem, NULL });
+    if (replays->as_json) {
+        add_json(replays, replay_to_json(path, recorded, replay, updated));
+        return;
+    }
+    say_in(stdout,
+           !problem  ? COLOUR_GOOD
+           : updated ? COLOUR_WARNING
+                     : COLOUR_BAD,
+           problem && !updated ? "FAIL" : "ok  ");
+    say(stdout, "  %s  %s  %s%s\n", path, counted(arena, recorded->step_count, "step"), state,
+        problem              ? ""
+        : run->verdict.count ? ", and fails as recorded"
+                             : ", verified");
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        if (notes[i])
+            say(stdout, "      %s\n", notes[i]);
+    }
+    if (!incomplete)
+        say_failures(stdout, run->verdict);
+}
+
+void replays_add_error(struct replays *replays, const char *path, const struct error *cause)
+{
+    struct arena *arena = replays->arena;
+
+    replays->count++;
+    junit_add(&replays->junit, (struct junit_case){ "replay", path, JUNIT_ERROR, "unreadable",
+                                                    cause->message, NULL });
+    add_json(replays, JSON_OBJECT(arena, { "trace_file", json_string(arena, path) },
+                                  { "identical", &json_false }, { "complete", &json_false },
+                                  { "verified", &json_false }, { "digest", &json_null },
+                                  { "divergence", &json_null },
+                                  { "error", json_string(arena, cause->message) }));
+}
+
+bool replays_finish(struct replays *replays, const char *junit_path, struct error *err)
+{
+    struct arena *arena = replays->arena;
+
+    if (replays->as_json)
+        say_json(stdout, JSON_OBJECT(arena, { "ok", json_bool(replays_ok(replays)) },
+                                     { "results", json_built_array(arena, replays->list) }));
+    else
+        say(stdout, "%zu/%zu traces replayed identically%s\n", replays->identical, replays->count,
+            replays->updated ? arena_printf(arena, "; %zu updated", replays->updated) : "");
+    return junit_finish(&replays->junit, "deskproof replay", junit_path, err);
+}

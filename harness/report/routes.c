@@ -1,0 +1,30 @@
+#include "report/routes.h"
+
+static void write_route(struct buffer *out, const struct tool *tool)
+{
+    const struct route *route = tool->route;
+
+    buffer_printf(out, "\n### `%s`\n\n%s\n\n", tool->uri, route->about);
+    for (const struct arg *arg = route->args; arg->name; arg++)
+        buffer_printf(out, "- `%s`%s: %s\n", arg->name,
+                      arg->kind == ARG_OPTIONAL ? " (optional)" : "", arg->about);
+    buffer_printf(out, "- Returns `%s`.\n", route->returns);
+}
+
+void write_route_reference(struct buffer *out, struct arena *arena, const struct world *world)
+{
+    const struct toolbox *toolbox = toolbox_of(arena, world);
+
+    buffer_printf(
+        out,
+        "# The `%s` world\n\n"
+        "<!-- Written by `deskproof tools --world %s --format markdown`. -->\n\n"
+        "%s\n[Worlds](../worlds.md) has the rules that all routes share, and the notation "
+        "for shapes.\n\n"
+        "## State\n\n```yaml\n%s```\n\n"
+        "It starts like this, with everything else empty:\n\n```yaml\n%s```\n\n"
+        "## Routes\n",
+        world->name, world->name, world->about, world->shape, world->first_state);
+    for (size_t i = 0; i < toolbox->count; i++)
+        write_route(out, &toolbox->tools[i]);
+}

@@ -1,0 +1,29 @@
+/* Printing for people. Text from plans, traces and servers cannot steer the terminal. */
+#pragma once
+
+#include <stdio.h>
+
+#include "oracle/verdict.h"
+
+enum colour {
+    COLOUR_GOOD = 32,
+    COLOUR_BAD = 31,
+    COLOUR_WARNING = 33,
+    COLOUR_FAINT = 2,
+};
+
+/* Like fprintf, but control characters are shown as escapes. A line feed stays one only at the
+ * very end. */
+void say(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* In colour if the stream is a terminal and NO_COLOR is not set. */
+void say_in(FILE *stream, enum colour colour, const char *text);
+
+/* Prints each failure on an indented line; past a screenful, only how many more there are. */
+void say_failures(FILE *stream, struct verdict verdict);
+
+/* Prints JSON and a line feed: indented on a terminal, and otherwise on one line. */
+void say_json(FILE *stream, const struct json *value);
+
+/* "1 step", "2 steps". */
+const char *counted(struct arena *arena, size_t count, const char *noun);

@@ -1,0 +1,150 @@
+#include "scenario/catalog.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+
+#define BUILTIN_FOLDER "fixtures/scenarios/"
+
+/* The built-in scenarios' ids are their paths, so that one is found without parsing the rest. */
+struct builtins {
+    struct texts ids;
+    const struct embedded **files;
+    size_t count;
+};
+
+static struct builtins list_builtins(struct arena *arena, const struct world *world)
+{
+    struct builtins builtins = { 0 };
+
+    for (const struct embedded *file = embedded_files; file->path; file++) {
+        if (!text_starts(file->path, BUILTIN_FOLDER))
+            continue;
+
+        const char *name = file->path + strlen(BUILTIN_FOLDER);
+        if (world && !text_starts(name, arena_printf(arena, "%s/", world->name)))
+            continue;
+        texts_add(arena, &builtins.ids, arena_strndup(arena, name, strcspn(name, ".")));
+        *ARENA_PUSH(arena, builtins.files, builtins.count) = file;
+    }
+    return builtins;
+}
+
+bool catalog_add(struct arena *arena, struct catalog *catalog, const struct scenario *scenario,
+                 struct error *err)
+{
+    size_t *place = table_at(arena, &catalog->ids, scenario->id);
+
+    if (*place == 0) {
+        *ARENA_PUSH(arena, catalog->items, catalog->count) = scenario;
+        *place = catalog->count;
+        return true;
+    }
+
+    const struct scenario *other = catalog->items[*place - 1];
+    return (json_equal(other->definition, scenario->definition) &&
+            json_equal(other->state, scenario->state)) ||
+           bad_input(err, "%s: the id %s is taken by %s; give one of them another `id`",
+                     scenario->file, scenario->id, other->file);
+}
+
+static bool add_text(struct arena *arena, struct catalog *catalog, const char *file,
+                     const char *text, size_t size, struct error *err)
+{
+    const struct scenario *scenario = scenario_parse(arena, file, text, size, err);
+
+    return scenario && catalog_add(arena, catalog, scenario, err);
+}
+
+static bool add_builtin(struct arena *arena, struct catalog *catalog, const struct embedded *file,
+                        struct error *err)
+{
+    return add_text(arena, catalog, arena_printf(arena, "the built-in %s", file->path), file->text,
+                    file->size, err);
+}
+
+bool catalog_add_builtin(struct arena *arena, struct catalog *catalog, const struct world *world,
+                         struct error *err)
+{
+    const struct builtins builtins = list_builtins(arena, world);
+
+    for (size_t i = 0; i < builtins.count; i++) {
+        if (!add_builtin(arena, catalog, builtins.files[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_file(struct arena *arena, struct catalog *catalog, const char *path,
+                     struct error *err)
+{
+    struct buffer text = { 0 };
+    const bool ok = file_read_text(path, &text, err) &&
+                    add_text(arena, catalog, path, buffer_text(&text), text.size, err);
+
+    buffer_release(&text);
+    return ok;
+}
+
+static bool add_folder(struct arena *arena, struct catalog *catalog, const char *folder,
+                       struct error *err)
+{
+    static const char *const endings[] = { ".yaml", ".yml", ".json", NULL };
+    struct texts paths = { 0 };
+
+    if (!file_find(arena, folder, endings, &paths, err))
+        return false;
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!text_ends(paths.items[i], ".schema.json") &&
+            !add_file(arena, catalog, paths.items[i], err))
+            return false;
+    }
+    return paths.count > 0 ||
+           bad_input(err, "%s: no scenario (*.yaml, *.yml or *.json) is in this folder", folder);
+}
+
+bool find_scenario_id(struct arena *arena, struct texts ids, const char *name, size_t *index,
+                      struct error *err)
+{
+    const char *ending = text_fold(arena, arena_printf(arena, "/%s", name));
+    struct nearest nearest = { .wanted = name };
+    const char *hint = "";
+    size_t matches = 0;
+
+    for (size_t i = 0; i < ids.count; i++) {
+        const char *id = ids.items[i];
+        const char *spelling = strchr(name, '/') || !strchr(id, '/') ? id : strrchr(id, '/') + 1;
+
+        if (text_equal_any_case(id, name)) {
+            *index = i;
+            return true;
+        }
+        if (text_ends(text_fold(arena, id), ending)) {
+            *index = i;
+            hint = matches++ ? arena_printf(arena, "%s or %s", hint, id) : id;
+        }
+        nearest_consider(&nearest, spelling);
+    }
+    if (matches > 1)
+        return bad_input(err, "the scenario name %s is not unique; write %s",
+                         text_quote(arena, name), hint);
+    if (nearest_is_close(&nearest))
+        hint = arena_printf(arena, "did you mean %s? ", nearest.best);
+    return matches == 1 || bad_input(err, "there is no scenario %s; %s`deskproof list` shows them",
+                                     text_quote(arena, name), hint);
+}
+
+bool catalog_add_named(struct arena *arena, struct catalog *catalog, const char *name,
+                       const struct world *world, struct error *err)
+{
+    const struct builtins builtins = list_builtins(arena, world);
+    size_t index = 0;
+
+    /* An id wins over a folder of that name, which ./NAME still reaches. */
+    if (find_scenario_id(arena, builtins.ids, name, &index, err))
+        return add_builtin(arena, catalog, builtins.files[index], err);
+    if (file_is_folder(name))
+        return add_folder(arena, catalog, name, err);
+    if (file_exists(name) || strchr(name, '.') || text_equal(name, "-"))
+        return add_file(arena, catalog, name, err);
+    return false;
+}

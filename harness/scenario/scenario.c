@@ -1,0 +1,168 @@
+#include "scenario/scenario.h"
+
+#include "base/json/keys.h"
+#include "base/json/yaml.h"
+#include "oracle/oracle.h"
+#include "world/toolbox.h"
+
+#define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+static bool read_text(struct arena *arena, const struct json *source, const char *key,
+                      const char **text, struct error *err)
+{
+    const struct json *value = json_get(source, key);
+
+    *text = text_trim(arena, json_text(value));
+    return !json_is_set(value) || value->type == JSON_STRING ||
+           bad_value(err, value, "`%s` must be text, not %s; put it in quotes", key,
+                     json_type_name(value));
+}
+
+static const char *id_from_file(struct arena *arena, const struct scenario *scenario)
+{
+    const char *slash = strrchr(scenario->file, '/');
+    char *stem = arena_strdup(arena, slash ? slash + 1 : scenario->file);
+    char *dot = strrchr(stem, '.');
+
+    if (dot)
+        *dot = '\0';
+    for (char *at = stem; *(at += strspn(at, ID_CHARACTERS));)
+        *at = '_';
+    return arena_printf(arena, "%s/%s", scenario->world->name, stem);
+}
+
+/* The id names the trace's file, so it must not lead out of the output folder. */
+static bool is_safe_id(struct arena *arena, const char *id)
+{
+    const struct texts parts = text_split(arena, id, '/');
+
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *part = parts.items[i];
+
+        if (!*part || *part == '.' || part[strspn(part, ID_CHARACTERS)])
+            return false;
+    }
+    return strlen(id) <= 200;
+}
+
+static bool read_names(struct arena *arena, const struct json *source, struct scenario *scenario,
+                       struct error *err)
+{
+    const char *world = NULL;
+
+    if (!read_text(arena, source, "world", &world, err) ||
+        !read_text(arena, source, "id", &scenario->id, err) ||
+        !read_text(arena, source, "request", &scenario->request, err) ||
+        !read_text(arena, source, "briefing", &scenario->briefing, err))
+        return false;
+    if (!*world)
+        return bad_value(err, source, "a scenario needs a `world`, such as vm or office");
+    if (!(scenario->world = world_named(arena, world, err))) {
+        err->line = json_line(json_get(source, "world"));
+        return false;
+    }
+    if (!*scenario->request)
+        return bad_value(err, source, "a scenario needs a `request`: the task, in plain language");
+    if (!*scenario->id)
+        scenario->id = id_from_file(arena, scenario);
+    return is_safe_id(arena, scenario->id) ||
+           bad_value(err, json_get(source, "id"),
+                     "the id %s cannot name a file; write one like team/my-task",
+                     text_quote(arena, scenario->id));
+}
+
+/* A first state that breaks one of the world's own invariants would fail every plan. */
+static bool read_state(struct arena *arena, const struct json *changes, struct scenario *scenario,
+                       struct error *err)
+{
+    struct verdict verdict = { 0 };
+
+    if (!(scenario->state = world_first_state(arena, scenario->world, changes, err)))
+        return false;
+
+    const struct trace empty = {
+        .header = JSON_OBJECT(arena, { "state", scenario->state },
+                              { "world", json_string(arena, scenario->world->name) }),
+        .state = scenario->state,
+    };
+    return oracle_judge_alone(arena, &empty, &verdict, err) &&
+           (verdict.count == 0 ||
+            bad_value(err, changes, "this `state` is impossible: %s", verdict.failures[0].message));
+}
+
+static bool read_plan(struct arena *arena, const struct json *steps, struct scenario *scenario,
+                      struct error *err)
+{
+    const struct toolbox *toolbox = toolbox_of(arena, scenario->world);
+    struct plan *plan = ARENA_NEW(arena, struct plan);
+
+    if (!steps)
+        return true;
+    JSON_EACH (it, steps) {
+        if (json_count(it.value) > 1 && json_is(it.value, JSON_OBJECT) &&
+            !json_check_keys(arena, it.value, "a step", "uri payload id why depends_on", err))
+            return false;
+    }
+    if (!plan_from_steps(arena, steps, plan, err))
+        return false;
+    for (size_t i = 0; i < plan->count; i++) {
+        struct plan_step step = plan->steps[i];
+
+        if (!toolbox_find(arena, toolbox, &step.uri, &step.payload))
+            return bad_line(err, step.line, "there is no route %s; did you mean %s?",
+                            text_quote(arena, step.uri), toolbox_nearest(toolbox, step.uri));
+    }
+    scenario->plan = plan;
+    return true;
+}
+
+static bool read_checks(struct arena *arena, const struct json *source, struct scenario *scenario,
+                        struct error *err)
+{
+    const struct json *shapes = world_shapes(arena, scenario->world, scenario->state);
+
+    scenario->definition = JSON_OBJECT(
+        arena, { "asked_for", json_get(source, "asked_for") },
+        { "briefing", *scenario->briefing ? json_string(arena, scenario->briefing) : NULL },
+        { "checks", json_get(source, "checks") }, { "id", json_string(arena, scenario->id) },
+        { "request", json_string(arena, scenario->request) });
+    return oracle_compile(arena, scenario->world->name, scenario->definition, shapes, err) != NULL;
+}
+
+const struct scenario *scenario_parse(struct arena *arena, const char *file, const char *text,
+                                      size_t size, struct error *err)
+{
+    struct scenario *scenario = ARENA_NEW(arena, struct scenario);
+    const struct json *source = json_or_yaml_parse(arena, text, size, err);
+
+    scenario->file = file;
+    if (source &&
+        json_check_keys(arena, source, "a scenario",
+                        "id world request briefing state asked_for plan checks $schema", err) &&
+        read_names(arena, source, scenario, err) &&
+        read_state(arena, json_get(source, "state"), scenario, err) &&
+        read_plan(arena, json_get(source, "plan"), scenario, err) &&
+        read_checks(arena, source, scenario, err))
+        return scenario;
+    if (err->line == 0)
+        err->line = json_line(source) ? json_line(source) : 1;
+    error_in_file(err, file);
+    return NULL;
+}
+
+const struct scenario *scenario_of_world(struct arena *arena, const struct world *world)
+{
+    struct scenario *scenario = ARENA_NEW(arena, struct scenario);
+    struct error unused;
+
+    *scenario = (struct scenario){
+        .id = world->name,
+        .file = world->name,
+        .world = world,
+        .request = "",
+        .briefing = "",
+        .definition = &json_null,
+        .state = world_first_state(arena, world, NULL, &unused),
+    };
+    return scenario;
+}

@@ -1,0 +1,24 @@
+/* A scenario: a request, the state that it starts from, its checks and a reference plan. */
+#pragma once
+
+#include "plan/plan.h"
+#include "world/world.h"
+
+struct scenario {
+    const char *id; /* Safe as a relative path. */
+    const char *file;
+    const struct world *world;
+    const char *request;
+    const char *briefing;          /* "" if there is none. */
+    const struct json *definition; /* What a trace's header keeps; null for a bare world. */
+    const struct json *state;
+    const struct plan *plan; /* NULL if there is none. */
+};
+
+/* Reads and checks a scenario. `file` names it in errors, which give the line, and is its id if
+ * it has none. The result lives in `arena`. On failure, returns NULL and fills `err`. */
+const struct scenario *scenario_parse(struct arena *arena, const char *file, const char *text,
+                                      size_t size, struct error *err);
+
+/* A world with no request, in which only steps, invariants and teardown are judged. */
+const struct scenario *scenario_of_world(struct arena *arena, const struct world *world);

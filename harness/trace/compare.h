@@ -1,0 +1,18 @@
+/* Where a new trace first departs from a recorded one. */
+#pragma once
+
+#include "trace/trace.h"
+
+struct divergence {
+    size_t step;                 /* NO_STEP in the header, or in the verdict of no steps. */
+    const char *type;            /* Of the line. */
+    const char *path;            /* A JSON Pointer into that line. */
+    const struct json *recorded; /* NULL if nothing is there. */
+    const struct json *replayed;
+    bool derived; /* The run is the same, and only what is concluded from it differs. */
+};
+
+/* Returns NULL if `replayed` has the recorded lines, byte for byte. It may go on after the last
+ * line of an incomplete trace. */
+const struct divergence *trace_compare(struct arena *arena, const struct trace *recorded,
+                                       const struct buffer *replayed);

@@ -1,0 +1,51 @@
+#include "trace/compress.h"
+
+#include <zstd.h>
+
+#include "base/limits.h"
+
+bool is_compressed(const char *bytes, size_t size)
+{
+    return size >= 4 && memcmp(bytes, "\x28\xB5\x2F\xFD", 4) == 0;
+}
+
+void compress_bytes(struct buffer *out, const char *bytes, size_t size)
+{
+    const size_t room = ZSTD_compressBound(size);
+    const size_t used = ZSTD_compress(buffer_room(out, room), room, bytes, size, 3);
+
+    if (ZSTD_isError(used))
+        out_of_memory();
+    out->size += used;
+}
+
+static bool decompress_with(ZSTD_DCtx *context, struct buffer *out, ZSTD_inBuffer input,
+                            struct error *err)
+{
+    const size_t room = ZSTD_DStreamOutSize();
+
+    while (out->size <= LIMIT_TRACE_BYTES) {
+        ZSTD_outBuffer output = { buffer_room(out, room), room, 0 };
+        const size_t status = ZSTD_decompressStream(context, &output, &input);
+
+        if (ZSTD_isError(status))
+            return bad_input(err, "the zstd data is damaged (%s); restore the file",
+                             ZSTD_getErrorName(status));
+        out->size += output.pos;
+        if (input.pos == input.size && output.pos < room)
+            return true;
+    }
+    return bad_input(err, "the trace is over the limit of %zu MiB", LIMIT_TRACE_BYTES / MIB);
+}
+
+bool decompress_bytes(struct buffer *out, const char *bytes, size_t size, struct error *err)
+{
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+
+    if (!context)
+        out_of_memory();
+
+    const bool ok = decompress_with(context, out, (ZSTD_inBuffer){ bytes, size, 0 }, err);
+    ZSTD_freeDCtx(context);
+    return ok;
+}

@@ -1,0 +1,13 @@
+/* Traces under zstd. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+bool is_compressed(const char *bytes, size_t size);
+
+/* Adds one zstd frame to `out`. */
+void compress_bytes(struct buffer *out, const char *bytes, size_t size);
+
+/* Adds what the frames hold to `out`. A last frame that is cut short gives what it can. */
+bool decompress_bytes(struct buffer *out, const char *bytes, size_t size, struct error *err);

@@ -1,0 +1,237 @@
+#include "trace/reader.h"
+
+#include "base/json/parse.h"
+#include "base/json/write.h"
+#include "trace/writer.h"
+
+#define CURE "restore the file, or record the run again"
+
+struct reader {
+    struct arena *arena;
+    struct error *err;
+    struct trace *trace;
+    unsigned number; /* Of the line in the file. */
+    char *clean;     /* The lines so far, as they were first written. */
+    size_t clean_size;
+    size_t call_line; /* The index of the last call's line. */
+};
+
+static bool damaged(struct reader *reader, const char *what)
+{
+    return bad_line(reader->err, reader->number, "line %u is damaged: %s; " CURE, reader->number,
+                    what);
+}
+
+static bool is_sealed(const char *line, size_t size)
+{
+    if (size <= TRACE_SEAL_SIZE)
+        return false;
+
+    const size_t body = size - TRACE_SEAL_SIZE;
+    const char *hex = line + body + strlen(TRACE_HASH_LEAD);
+    return memcmp(line + body, TRACE_HASH_LEAD, strlen(TRACE_HASH_LEAD)) == 0 &&
+           memcmp(hex, hash_bytes(line, body).hex, HASH_HEX_SIZE) == 0 &&
+           memcmp(hex + HASH_HEX_SIZE, "\"}", 2) == 0;
+}
+
+/* Before the hash is checked, because a newer format may hash in another way. */
+static bool check_format(struct reader *reader, const struct json *header)
+{
+    size_t version = 0;
+
+    if (!text_equal(json_get_text(header, "format"), TRACE_FORMAT))
+        return bad_line(reader->err, reader->number,
+                        "line %u is not a trace's header: this is not a trace, or it is damaged",
+                        reader->number);
+    if (json_to_count(json_get(header, "version"), &version) && version > TRACE_VERSION)
+        return bad_line(reader->err, reader->number,
+                        "line %u gives trace format version %zu, but this program reads up to "
+                        "version %d; install a newer deskproof",
+                        reader->number, version, TRACE_VERSION);
+    return version > 0 || damaged(reader, "the header has no version");
+}
+
+static struct trace_step *step_named_by(struct reader *reader, const struct json *fields)
+{
+    const struct trace *trace = reader->trace;
+    size_t step = 0;
+
+    if (!json_to_count(json_get(fields, "step"), &step) || step != trace_last_step(trace))
+        return NULL;
+    return &trace->steps[step];
+}
+
+static bool awaits_result(const struct trace *trace)
+{
+    return trace->step_count > 0 && !trace->steps[trace->step_count - 1].result;
+}
+
+static bool read_header(struct reader *reader, const struct json *fields)
+{
+    if (reader->trace->header)
+        return damaged(reader, "a second header");
+    if (!json_is(json_get(fields, "world"), JSON_STRING) ||
+        !json_is(json_get(fields, "state"), JSON_OBJECT))
+        return damaged(reader, "the header lacks its world or its state");
+    reader->trace->header = fields;
+    reader->trace->state = json_get(fields, "state");
+    return true;
+}
+
+static bool read_call(struct reader *reader, const struct json *fields)
+{
+    struct trace *trace = reader->trace;
+    const bool in_turn = !awaits_result(trace) && !trace->verdict;
+    const struct trace_call call = {
+        .uri = json_text_or(json_get(fields, "uri"), NULL),
+        .payload = json_get(fields, "payload"),
+        .refs = json_get(fields, "refs"),
+        .dead_ref = json_text_or(json_get(fields, "dead_ref"), NULL),
+    };
+
+    *ARENA_PUSH(reader->arena, trace->steps, trace->step_count) =
+        (struct trace_step){ .call = call, .before = trace->state, .after = trace->state };
+    reader->call_line = trace->line_count;
+    if (!in_turn || !step_named_by(reader, fields))
+        return damaged(reader, "a call out of order, so a line before it is missing or repeated");
+    return (call.uri && call.payload) || damaged(reader, "a call without a uri or a payload");
+}
+
+static bool read_result(struct reader *reader, const struct json *fields)
+{
+    struct trace_step *step = step_named_by(reader, fields);
+
+    if (!step || step->result)
+        return damaged(reader, "a result that follows no call");
+    step->result = json_get(fields, "result");
+    return step->result || damaged(reader, "a result line without a result");
+}
+
+static bool read_diff(struct reader *reader, const struct json *fields)
+{
+    struct trace_step *step = step_named_by(reader, fields);
+
+    if (!step || !step->result || step->patch.count > 0)
+        return damaged(reader, "a diff that follows no result");
+    JSON_EACH (it, json_get(fields, "patch")) {
+        struct change *change = ARENA_PUSH(reader->arena, step->patch.changes, step->patch.count);
+
+        if (!change_from_json(reader->arena, it.value, change) ||
+            !(step->after = change_apply(reader->arena, step->after, change)))
+            return damaged(reader, "a patch that does not fit the state");
+    }
+    reader->trace->state = step->after;
+    return true;
+}
+
+static bool read_verdict(struct reader *reader, const struct json *fields)
+{
+    if (reader->trace->verdict || awaits_result(reader->trace))
+        return damaged(reader, "a verdict out of order");
+    reader->trace->verdict = fields;
+    return true;
+}
+
+static bool read_end(struct reader *reader, const struct json *fields)
+{
+    reader->trace->digest = hash_bytes(reader->clean, reader->clean_size);
+    if (!text_equal(json_get_text(fields, "digest"), reader->trace->digest.hex))
+        return damaged(reader, "the digest does not match, so a line was changed, added or lost");
+    reader->trace->complete = true;
+    return reader->trace->verdict || damaged(reader, "no verdict comes before the end");
+}
+
+static bool read_fields(struct reader *reader, const char *type, const struct json *fields)
+{
+    static const struct {
+        const char *type;
+        bool (*read)(struct reader *reader, const struct json *fields);
+    } readers[] = {
+        { "call", read_call },     { "result", read_result },   { "diff", read_diff },
+        { "header", read_header }, { "verdict", read_verdict }, { "end", read_end },
+    };
+
+    if (!reader->trace->header && !text_equal(type, "header"))
+        return damaged(reader, "the header must come first");
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        if (text_equal(type, readers[i].type))
+            return readers[i].read(reader, fields);
+    }
+    return true;
+}
+
+static bool read_line(struct reader *reader, const char *text, size_t length)
+{
+    struct trace *trace = reader->trace;
+    char *line = reader->clean + reader->clean_size;
+    const size_t size = length + 1;
+    struct error cause;
+
+    memcpy(line, text, length);
+    line[length] = '\n';
+
+    const struct json *fields = json_parse(reader->arena, line, length, JSON_DEEPER, &cause);
+    if (!trace->header && !check_format(reader, fields))
+        return false;
+    if (trace->complete)
+        return damaged(reader, "there is more after the end line");
+    if (!is_sealed(line, size))
+        return damaged(reader, "its hash does not match");
+    if (!fields)
+        return damaged(reader, cause.message);
+
+    const char *type = json_get_text(fields, "type");
+    if (!read_fields(reader, type, fields))
+        return false;
+    *ARENA_PUSH(reader->arena, trace->lines, trace->line_count) =
+        (struct trace_line){ type, fields, trace_last_step(trace), line, size };
+    reader->clean_size += size;
+    return true;
+}
+
+static bool is_blank(const char *text, size_t size)
+{
+    while (size > 0 && (text[size - 1] == ' ' || text[size - 1] == '\t' || text[size - 1] == '\r'))
+        size--;
+    return size == 0;
+}
+
+/* What follows the last line feed is a line that a crash cut short. */
+static bool read_tail(struct reader *reader, const char *text, size_t size)
+{
+    struct trace *trace = reader->trace;
+
+    if (!trace->header)
+        return bad_line(reader->err, reader->number,
+                        "line %u is not a whole header: this is not a trace, or an incomplete one "
+                        "that holds nothing",
+                        reader->number);
+    if (trace->complete && !is_blank(text, size))
+        return damaged(reader, "there is more after the end line");
+    if (is_sealed(text, size) && text[size - 1] != '\r')
+        return damaged(reader, "a stray byte stands in place of its line feed");
+    if (awaits_result(trace)) {
+        trace->step_count--;
+        trace->line_count = reader->call_line;
+    }
+    return true;
+}
+
+const struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size,
+                                struct error *err)
+{
+    struct reader reader = { arena, err, ARENA_NEW(arena, struct trace), .number = 1,
+                             .clean = arena_take(arena, size + 1) };
+    const char *end = bytes + size;
+
+    if (size >= 3 && memcmp(bytes, UTF8_BOM, 3) == 0)
+        bytes += 3;
+    for (const char *feed; (feed = memchr(bytes, '\n', (size_t)(end - bytes))); bytes = feed + 1) {
+        const size_t length = (size_t)(feed - bytes);
+
+        if (!is_blank(bytes, length) && !read_line(&reader, bytes, length - (feed[-1] == '\r')))
+            return NULL;
+        reader.number++;
+    }
+    return read_tail(&reader, bytes, (size_t)(end - bytes)) ? reader.trace : NULL;
+}

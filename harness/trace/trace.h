@@ -1,0 +1,75 @@
+/* A run as data: all that the oracle may see. docs/trace-format.md describes its file. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/json/patch.h"
+
+#define TRACE_FORMAT "deskproof-trace"
+#define TRACE_VERSION 1
+#define TRACE_SUFFIX ".trace.jsonl"
+
+/* In place of a step's number. It is also the moment before step 0, since it wraps round to it. */
+#define NO_STEP SIZE_MAX
+
+struct trace_call {
+    const char *uri;
+    const struct json *payload; /* With its references resolved. */
+    const struct json *refs;    /* Where they came from; NULL if there were none. */
+    const char *dead_ref;       /* The pointer to an argument that led nowhere, or NULL. */
+};
+
+struct trace_step {
+    struct trace_call call;
+    const struct json *result;
+    struct patch patch;
+    const struct json *before; /* The whole state, which costs nothing to keep. */
+    const struct json *after;
+};
+
+struct trace_line {
+    const char *type;
+    const struct json *fields;
+    size_t step; /* The last step that had begun by this line. */
+    const char *bytes;
+    size_t size; /* With its line feed. */
+};
+
+struct trace {
+    const struct json *header;
+    struct trace_step *steps;
+    size_t step_count;
+    const struct json *state; /* After the last step. */
+
+    /* Only a trace that was read from bytes has the rest. */
+    struct trace_line *lines;
+    size_t line_count;
+    const struct json *verdict; /* The recorded line, or NULL. */
+    bool complete;
+    struct hash digest;
+};
+
+static inline const struct json *trace_first_state(const struct trace *trace)
+{
+    return json_get(trace->header, "state");
+}
+
+/* For NO_STEP, the first state. */
+static inline const struct json *trace_state_after(const struct trace *trace, size_t step)
+{
+    return step == NO_STEP ? trace_first_state(trace) : trace->steps[step].after;
+}
+
+static inline size_t trace_last_step(const struct trace *trace)
+{
+    return trace->step_count > 0 ? trace->step_count - 1 : NO_STEP;
+}
+
+static inline bool result_is_ok(const struct json *result)
+{
+    return json_is_true(json_get(result, "ok"));
+}
+
+static inline const struct json *step_to_json(struct arena *arena, size_t step)
+{
+    return step == NO_STEP ? &json_null : json_size(arena, step);
+}

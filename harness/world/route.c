@@ -1,0 +1,33 @@
+#include "world/route.h"
+
+const struct json *refusal(struct arena *arena, const char *code, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    const char *message = arena_vprintf(arena, format, args);
+    va_end(args);
+    return JSON_OBJECT(arena, { "code", json_string(arena, code) },
+                       { "error", json_string(arena, message) }, { "ok", &json_false });
+}
+
+const char *path_normalise(struct arena *arena, const char *path)
+{
+    char *normal = arena_take(arena, strlen(path) + 1);
+    char *out = normal;
+
+    while (*path) {
+        const size_t size = strcspn(path, "/\\");
+
+        if (size == 2 && path[0] == '.' && path[1] == '.')
+            return NULL;
+        if (size > 1 || (size == 1 && path[0] != '.')) {
+            if (out > normal)
+                *out++ = '/';
+            out = mempcpy(out, path, size);
+        }
+        path += size + (path[size] != '\0');
+    }
+    *out = '\0';
+    return normal;
+}

@@ -1,0 +1,67 @@
+/* A route is one table row and one handler. Validation, the tool list and the reference page all
+ * come from the row.
+ *
+ * A result is part of the trace format, down to the words of a refusal: to change one is to raise
+ * the world's version and keep the old rules. */
+#pragma once
+
+#include "base/json/write.h"
+#include "world/store.h"
+
+#define CODE_UNKNOWN_ROUTE "UNKNOWN_ROUTE"
+#define CODE_BAD_ARGUMENTS "BAD_ARGUMENTS"
+#define CODE_DENIED "DENIED"
+#define CODE_NOT_FOUND "NOT_FOUND"
+#define CODE_PRECONDITION "PRECONDITION"
+
+struct call {
+    struct arena *arena;
+    struct store *store;
+    const struct json *arguments; /* Valid by the route's schema, with paths normalised. */
+};
+
+enum arg_kind {
+    ARG_TEXT,
+    ARG_OPTIONAL,
+    ARG_PATH,
+    ARG_FOLDER, /* A path that may be empty. */
+};
+
+struct arg {
+    const char *name;
+    enum arg_kind kind;
+    const char *about;
+};
+
+struct route {
+    const char *uri;
+    const char *about; /* Enough for a model that sees nothing else. */
+    struct arg args[4];
+    const char *returns; /* The shape of the result, beside `ok`. */
+
+    /* Returns the result. If that is a refusal, the engine undoes any change. */
+    const struct json *(*handle)(struct call *call);
+};
+
+/* A table of routes ends with a row of zeros. */
+
+static inline const char *call_arg(const struct call *call, const char *name)
+{
+    return json_get_text(call->arguments, name);
+}
+
+static inline const struct json *call_value(const struct call *call, const char *name)
+{
+    return json_get(call->arguments, name);
+}
+
+#define STATE(call, ...) JSON_AT((call)->store->state, __VA_ARGS__)
+#define NOTE(call, ...) JSON_AT((call)->store->notes, __VA_ARGS__)
+#define REPLY(call, ...) JSON_OBJECT((call)->arena, { "ok", &json_true }, __VA_ARGS__)
+
+/* The message tells a model what to do next. */
+const struct json *refusal(struct arena *arena, const char *code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Puts a file path in its normal form, or returns NULL if it has a ".." segment. */
+const char *path_normalise(struct arena *arena, const char *path);

@@ -1,0 +1,40 @@
+/* A world's routes as tools: found by URI or by name, each with its JSON Schema. */
+#pragma once
+
+#include "base/table.h"
+#include "world/world.h"
+
+struct tool {
+    const char *uri;
+    const char *name;
+    const char *description;
+    const struct json *schema;
+    const struct route *route;
+};
+
+struct toolbox {
+    struct tool *tools;
+    size_t count;
+    struct table index;
+};
+
+/* The result lives in `arena`, and threads may share it. */
+const struct toolbox *toolbox_of(struct arena *arena, const struct world *world);
+
+/* Finds a tool by its name or any spelling of its URI, and leaves the normal URI in `*uri`, even
+ * if there is no such tool. A query in the URI is moved into `*payload`. */
+const struct tool *toolbox_find(struct arena *arena, const struct toolbox *toolbox,
+                                const char **uri, const struct json **payload);
+
+/* The URI of the tool that is most like `wanted`. */
+const char *toolbox_nearest(const struct toolbox *toolbox, const char *wanted);
+
+static inline bool tool_only_reads(const struct tool *tool)
+{
+    return strstr(tool->uri, "/query/") != NULL;
+}
+
+/* Returns a refusal if `*payload` breaks the tool's schema or holds a bad path. Otherwise returns
+ * NULL, and leaves the arguments for the handler in `*payload`. */
+const struct json *tool_check(struct arena *arena, const struct tool *tool,
+                              const struct json **payload);

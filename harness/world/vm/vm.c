@@ -1,0 +1,96 @@
+#include "world/vm/vm.h"
+
+#include "base/json/keys.h"
+#include "world/common.h"
+
+static const char shape[] =
+    "vms: {<name>: {os, role, power, files: {<path>: text}}}\n"
+    "sessions:\n"
+    "  <id>: {id, vm, user, focus|null, saved: boolean, screen: [text], typed: {<app>: [text]}}\n"
+    "views: {<id>: {id, session}}\n"
+    "images: {<name>: text}\n"
+    "clipboard: text\n"
+    "screenshots: [{id, session, vm}]\n"
+    "ocr_log: [{session, vm, text, image|null}]\n"
+    "notifications: [text]\n";
+
+static const char first_state[] =
+    "vms:\n"
+    "  win11-finance: {os: Windows 11, role: finance workstation}\n"
+    "  win-sales: {os: Windows 10, role: sales workstation}\n"
+    "  ubuntu-dev: {os: Ubuntu 24.04, role: dev box}\n"
+    "images:\n"
+    "  invoice.png: \"Invoice number: 11/2026\\nAmount: 2 460,00 PLN\\nNIP: 765-432-10-98\"\n"
+    "  receipt.png: \"Receipt\\nTotal: 84,00 PLN\"\n";
+
+const struct json *vm_desktop_line(struct arena *arena, const struct json *vm)
+{
+    return json_string(arena, arena_printf(arena, "%s desktop", json_get_text(vm, "os")));
+}
+
+static bool prepare_vms(struct store *store, struct error *err)
+{
+    JSON_EACH (it, json_get(store->state, "vms")) {
+        const char *power = text_fold(store->arena, json_get_text(it.value, "power"));
+
+        if (*power && !text_equal(power, "on") && !text_equal(power, "off"))
+            return bad_value(err, json_get(it.value, "power"), "`power` must be on or off, not %s",
+                             text_quote(store->arena, power));
+        /* Otherwise a mistyped name would quietly make a new VM. */
+        if (text_is_blank(json_get_text(it.value, "os")))
+            return bad_value(err, it.value,
+                             "%s is a new VM, so it needs an `os`; if you meant one of the default "
+                             "fleet, correct its name",
+                             text_quote(store->arena, it.key));
+        if (!check_file_paths(store->arena, json_get(it.value, "files"), err))
+            return false;
+        store_set(store, POINTER("vms", it.key, "power"),
+                  json_string(store->arena, *power ? power : "off"));
+    }
+    return true;
+}
+
+static bool prepare(struct store *store, struct error *err)
+{
+    struct arena *arena = store->arena;
+
+    JSON_EACH (it, json_get(store->state, "sessions")) {
+        const char *vm = json_get_text(it.value, "vm");
+
+        store_set(store, POINTER("sessions", it.key, "id"), json_string(arena, it.key));
+        if (!*json_get_text(it.value, "user"))
+            store_set(store, POINTER("sessions", it.key, "user"), json_string(arena, "operator"));
+        if (json_count(json_get(it.value, "screen")) == 0)
+            store_append(store, POINTER("sessions", it.key, "screen"),
+                         vm_desktop_line(arena, JSON_AT(store->state, "vms", vm)));
+        store_note(store, POINTER("sessions_of", vm, it.key), &json_true);
+        store_reserve_id(store, "last_session", "s", it.key);
+    }
+    JSON_EACH (it, json_get(store->state, "views")) {
+        store_set(store, POINTER("views", it.key, "id"), json_string(arena, it.key));
+        store_note(store, POINTER("views_of", json_get_text(it.value, "session"), it.key),
+                   &json_true);
+        store_reserve_id(store, "last_view", "v", it.key);
+    }
+    JSON_EACH (it, json_get(store->state, "screenshots"))
+        store_reserve_id(store, "last_shot", "shot", json_get_text(it.value, "id"));
+    return prepare_vms(store, err);
+}
+
+static const char *summarise(struct arena *arena, const struct json *state)
+{
+    return arena_printf(arena, "sessions=%zu views=%zu", json_count(json_get(state, "sessions")),
+                        json_count(json_get(state, "views")));
+}
+
+const struct world vm_world = {
+    .name = "vm",
+    .version = 1,
+    .about = "A fleet of virtual machines behind an RDP gateway, with noVNC views of its sessions.",
+    .tables = (const struct route *const[]){ vm_gateway_routes, vm_desktop_routes, NULL },
+    .shape = shape,
+    .first_state = first_state,
+    .fixed_keys = "vms",
+    .prepare = prepare,
+    .summarise = summarise,
+};

@@ -1,0 +1,21 @@
+/* The `vm` world: a fleet behind an RDP gateway, with noVNC views of its sessions.
+ *
+ * Its notes are the counters, `sessions_of` each VM and `views_of` each session. */
+#pragma once
+
+#include "world/world.h"
+
+#define ARG_SESSION                                                                                \
+    {                                                                                              \
+        "session", ARG_TEXT, "The id of an open session, such as s1."                              \
+    }
+
+extern const struct world vm_world;
+extern const struct route vm_gateway_routes[], vm_desktop_routes[];
+
+/* The session that the argument `session` names, or NULL. */
+const struct json *vm_session(struct call *call);
+const struct json *vm_refuse_session(struct call *call);
+
+/* The first line of every screen. */
+const struct json *vm_desktop_line(struct arena *arena, const struct json *vm);

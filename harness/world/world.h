@@ -1,0 +1,40 @@
+/* A simulated world: its routes, and the shape and rules of its state. */
+#pragma once
+
+#include "base/error.h"
+#include "world/route.h"
+
+struct world {
+    const char *name;
+    unsigned version; /* Of its rules. */
+    const char *about;
+    const struct route *const *tables; /* Ends with NULL. */
+    const char *shape;                 /* Of the state; see base/json/shape.h. */
+    const char *first_state;           /* In YAML. */
+    const char *fixed_keys;            /* A part of the state whose keys no route changes. */
+
+    /* Checks and completes a first state that has the right shape, and makes the notes on it.
+     * A second time, it changes nothing. */
+    bool (*prepare)(struct store *store, struct error *err);
+
+    /* A few figures on a state, such as "sessions=0 views=0". */
+    const char *(*summarise)(struct arena *arena, const struct json *state);
+};
+
+/* Ends with NULL. */
+extern const struct world *const worlds[];
+
+/* In any letter case. If there is none, returns NULL and fills `err`. */
+const struct world *world_named(struct arena *arena, const char *name, struct error *err);
+
+/* The default first state with `changes` (a merge patch, or NULL), checked and completed. */
+const struct json *world_first_state(struct arena *arena, const struct world *world,
+                                     const struct json *changes, struct error *err);
+
+/* Checks `state`, and fills in a store from which runs can start. */
+bool world_open(struct arena *arena, const struct world *world, const struct json *state,
+                struct store *store, struct error *err);
+
+/* The shapes that a scenario's checks are held against; see check_compile. */
+const struct json *world_shapes(struct arena *arena, const struct world *world,
+                                const struct json *first_state);

@@ -1,0 +1,46 @@
+project(
+  'deskproof',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DDESKPROOF_VERSION="@0@"'.format(meson.project_version()),
+  '-Wconversion',
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  # Fused multiply-adds would round differently from one machine to the next.
+  '-ffp-contract=off',
+  language: 'c',
+)
+if get_option('b_sanitize').contains('address')
+  add_project_arguments('-DDESKPROOF_ASAN', language: 'c')
+endif
+
+libraries = [
+  dependency('libcjson'),
+  dependency('libxxhash'),
+  dependency('libzstd'),
+  dependency('sqlite3'),
+  dependency('yaml-0.1'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+includes = include_directories('.', 'harness')
+
+subdir('fixtures')
+subdir('oracle')
+subdir('harness')
+subdir('tests')
+
+executable(
+  'deskproof',
+  cli_sources,
+  dependencies: core,
+  implicit_include_directories: false,
+  install: true,
+)

@@ -1,0 +1,6 @@
+/* Checks on calls: that one was made, how often, in what order, and while what held. */
+#pragma once
+
+#include "oracle/checks/check.h"
+
+void judge_calls(struct hearing *hearing, const struct check *check);

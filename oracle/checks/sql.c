@@ -1,0 +1,245 @@
+#include "oracle/checks/sql.h"
+
+#include <sqlite3.h>
+
+#include "base/json/write.h"
+#include "base/limits.h"
+#include "oracle/match/amount.h"
+#include "oracle/match/phrase.h"
+
+/* Work is counted in SQLite's instructions, not in time, so a verdict is the same everywhere. */
+#define INSTRUCTIONS_PER_TICK 10000
+#define TICKS 5000
+#define BYTES_PER_TICK 100000
+
+static const char tables[] =
+    "CREATE TABLE steps (step INTEGER PRIMARY KEY, uri TEXT, payload TEXT, result TEXT, ok INT);"
+    "CREATE TABLE changes (step INT, op TEXT, path TEXT, value TEXT);";
+
+struct query {
+    const struct trace *trace;
+    sqlite3 *db;
+    sqlite3_stmt *statement;
+    struct buffer text;
+    size_t ticks;
+};
+
+static const char *text_argument(sqlite3_value *value)
+{
+    const unsigned char *text = sqlite3_value_text(value);
+
+    return text ? (const char *)text : "";
+}
+
+/* state() is the last state, state(N) that after step N, and state(-1) the first. */
+static void call_state(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    struct query *query = sqlite3_user_data(context);
+    const struct trace *trace = query->trace;
+    const sqlite3_int64 step = count > 0 ? sqlite3_value_int64(args[0]) : 0;
+
+    if (count > 0 && (sqlite3_value_type(args[0]) == SQLITE_NULL || step < -1 ||
+                      step >= (sqlite3_int64)trace->step_count))
+        return;
+    query->text.size = 0;
+    json_write(&query->text, count == 0 ? trace->state
+                             : step < 0 ? trace_first_state(trace)
+                                        : trace->steps[step].after);
+    query->ticks += query->text.size / BYTES_PER_TICK;
+    if (query->ticks > TICKS)
+        sqlite3_result_error_code(context, SQLITE_INTERRUPT);
+    else
+        sqlite3_result_text(context, buffer_text(&query->text), -1, SQLITE_TRANSIENT);
+}
+
+static void call_holds(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    (void)count;
+    sqlite3_result_int(context, holds_phrase(text_argument(args[0]), text_argument(args[1])));
+}
+
+static void call_holds_number(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    const bool is_text = sqlite3_value_type(args[1]) == SQLITE_TEXT;
+    struct amount amount;
+
+    (void)count;
+    if (amount_parse(text_argument(args[1]), !is_text, &amount))
+        sqlite3_result_int(context, holds_amount(text_argument(args[0]), &amount));
+    else
+        sqlite3_result_error(context, "holds_number needs one number as its second argument", -1);
+}
+
+static bool differs_between_machines(const char *function)
+{
+    static const char *const names[] = {
+        "random",       "randomblob",        "date",           "time",           "datetime",
+        "julianday",    "unixepoch",         "strftime",       "timediff",       "current_date",
+        "current_time", "current_timestamp", "load_extension", "fts3_tokenizer",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (text_equal_any_case(function, names[i]))
+            return true;
+    }
+    return text_starts(function, "sqlite_");
+}
+
+static int authorize(void *context, int action, const char *first, const char *second,
+                     const char *database, const char *view)
+{
+    (void)context, (void)database, (void)view;
+    if (action == SQLITE_FUNCTION)
+        return differs_between_machines(second) ? SQLITE_DENY : SQLITE_OK;
+    if (action == SQLITE_READ)
+        return text_starts(first, "pragma_") ? SQLITE_DENY : SQLITE_OK;
+    /* json_each declares its columns in this way. The statement itself is checked to be a read. */
+    if (action == SQLITE_UPDATE && text_equal(first, "sqlite_master"))
+        return SQLITE_OK;
+    return action == SQLITE_SELECT || action == SQLITE_RECURSIVE ? SQLITE_OK : SQLITE_DENY;
+}
+
+static int tick(void *context)
+{
+    return ++((struct query *)context)->ticks > TICKS;
+}
+
+static void bind_json(struct query *query, sqlite3_stmt *insert, int column,
+                      const struct json *value)
+{
+    query->text.size = 0;
+    json_write(&query->text, value);
+    sqlite3_bind_text(insert, column, buffer_text(&query->text), -1, SQLITE_TRANSIENT);
+}
+
+static void insert_row(sqlite3_stmt *insert)
+{
+    if (sqlite3_step(insert) != SQLITE_DONE)
+        out_of_memory();
+    sqlite3_reset(insert);
+}
+
+static void fill_tables(struct arena *arena, struct query *query)
+{
+    sqlite3_stmt *steps = NULL;
+    sqlite3_stmt *changes = NULL;
+
+    sqlite3_prepare_v2(query->db, "INSERT INTO steps VALUES (?,?,?,?,?)", -1, &steps, NULL);
+    sqlite3_prepare_v2(query->db, "INSERT INTO changes VALUES (?,?,?,?)", -1, &changes, NULL);
+    for (size_t i = 0; i < query->trace->step_count; i++) {
+        const struct trace_step *step = &query->trace->steps[i];
+
+        sqlite3_bind_int64(steps, 1, (sqlite3_int64)i);
+        sqlite3_bind_text(steps, 2, step->call.uri, -1, SQLITE_STATIC);
+        bind_json(query, steps, 3, step->call.payload);
+        bind_json(query, steps, 4, step->result);
+        sqlite3_bind_int(steps, 5, result_is_ok(step->result));
+        insert_row(steps);
+        for (size_t j = 0; j < step->patch.count; j++) {
+            const struct change *change = &step->patch.changes[j];
+
+            sqlite3_bind_int64(changes, 1, (sqlite3_int64)i);
+            sqlite3_bind_text(changes, 2, change_op_name(change->op), -1, SQLITE_STATIC);
+            sqlite3_bind_text(changes, 3, pointer_text(arena, change->path), -1, SQLITE_STATIC);
+            bind_json(query, changes, 4, change->value);
+            insert_row(changes);
+        }
+    }
+    sqlite3_finalize(steps);
+    sqlite3_finalize(changes);
+}
+
+static void open_database(struct query *query)
+{
+    const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+
+    if (sqlite3_open(":memory:", &query->db) != SQLITE_OK ||
+        sqlite3_exec(query->db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) != SQLITE_OK ||
+        sqlite3_exec(query->db, tables, NULL, NULL, NULL) != SQLITE_OK)
+        out_of_memory();
+    sqlite3_limit(query->db, SQLITE_LIMIT_LENGTH, (int)(2 * LIMIT_TEXT_BYTES));
+    /* Otherwise a mistyped "column" would quietly be a string. */
+    sqlite3_db_config(query->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_create_function(query->db, "state", 0, flags, query, call_state, NULL, NULL);
+    sqlite3_create_function(query->db, "state", 1, flags, query, call_state, NULL, NULL);
+    sqlite3_create_function(query->db, "holds", 2, flags, NULL, call_holds, NULL, NULL);
+    sqlite3_create_function(query->db, "holds_number", 2, flags, NULL, call_holds_number, NULL,
+                            NULL);
+}
+
+static bool prepare(struct query *query, const char *sql, struct error *err)
+{
+    sqlite3_stmt *second = NULL;
+    const char *rest = NULL;
+
+    sqlite3_set_authorizer(query->db, authorize, NULL);
+    sqlite3_progress_handler(query->db, INSTRUCTIONS_PER_TICK, tick, query);
+    if (sqlite3_prepare_v2(query->db, sql, -1, &query->statement, &rest) != SQLITE_OK)
+        return bad_input(err,
+                         "bad SQL: %s; a check is one SELECT on the tables steps and changes, "
+                         "with no clock and no random numbers",
+                         sqlite3_errmsg(query->db));
+
+    const bool alone =
+        sqlite3_prepare_v2(query->db, rest, -1, &second, NULL) == SQLITE_OK && !second;
+    sqlite3_finalize(second);
+    return (alone && query->statement && sqlite3_stmt_readonly(query->statement) &&
+            !sqlite3_stmt_isexplain(query->statement)) ||
+           bad_input(err, "`sql` needs exactly one SELECT statement");
+}
+
+static void close_database(struct query *query)
+{
+    sqlite3_finalize(query->statement);
+    sqlite3_close(query->db);
+    buffer_release(&query->text);
+}
+
+bool sql_validate(const char *sql, struct error *err)
+{
+    struct query query = { 0 };
+
+    open_database(&query);
+
+    const bool ok = prepare(&query, sql, err);
+    close_database(&query);
+    return ok;
+}
+
+static bool fetch(struct arena *arena, struct query *query, const struct json **answer,
+                  struct error *err)
+{
+    const int status = sqlite3_step(query->statement);
+
+    *answer = NULL;
+    if (status == SQLITE_NOMEM)
+        out_of_memory();
+    if (status == SQLITE_INTERRUPT)
+        return bad_input(err, "it is over the limit of %d instructions",
+                         TICKS * INSTRUCTIONS_PER_TICK);
+    if (status != SQLITE_ROW)
+        return status == SQLITE_DONE || bad_input(err, "%s", sqlite3_errmsg(query->db));
+
+    const int type = sqlite3_column_type(query->statement, 0);
+    if (type == SQLITE_NULL)
+        *answer = &json_null;
+    else if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
+        *answer = json_number(arena, sqlite3_column_double(query->statement, 0));
+    else
+        *answer = json_string(
+            arena, arena_strdup(arena, text_argument(sqlite3_column_value(query->statement, 0))));
+    return true;
+}
+
+bool sql_answer(struct arena *arena, const struct trace *trace, const char *sql,
+                const struct json **answer, struct error *err)
+{
+    struct query query = { .trace = trace };
+
+    open_database(&query);
+    fill_tables(arena, &query);
+
+    const bool ok = prepare(&query, sql, err) && fetch(arena, &query, answer, err);
+    close_database(&query);
+    return ok;
+}

@@ -1,0 +1,290 @@
+#include "oracle/match/amount.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "oracle/match/unit.h"
+
+struct scanner {
+    const char *text;
+    const char *at;
+    bool point_is_decimal;
+};
+
+/* A run of letters, or one sign. */
+struct word {
+    const char *start;
+    const char *end;
+};
+
+static size_t digits_at(const char *at)
+{
+    size_t count = 0;
+
+    while (char_is_digit((uint32_t)at[count]))
+        count++;
+    return count;
+}
+
+static bool is_blank(uint32_t c)
+{
+    return char_is_gap(c) || c == '\t';
+}
+
+static bool is_dash(uint32_t c)
+{
+    return c == '-' || c == 0x2212 || (c >= 0x2010 && c <= 0x2013);
+}
+
+static const char *skip_blanks(const char *at)
+{
+    for (const char *next = at; *at && is_blank(utf8_next(&next));)
+        at = next;
+    return at;
+}
+
+static const char *skip_blanks_back(const char *text, const char *at)
+{
+    for (const char *back = at; is_blank(utf8_previous(text, &back));)
+        at = back;
+    return at;
+}
+
+static struct word word_at(const char *start)
+{
+    const char *end = start;
+
+    if (*end && char_is_letter(utf8_next(&end))) {
+        for (const char *next = end; *end && char_is_letter(utf8_next(&next));)
+            end = next;
+    }
+    return (struct word){ start, end };
+}
+
+static struct word word_before(const char *text, const char *end)
+{
+    const char *start = end;
+
+    if (char_is_letter(utf8_previous(text, &start))) {
+        for (const char *back = start; char_is_letter(utf8_previous(text, &back));)
+            start = back;
+    }
+    return (struct word){ start, end };
+}
+
+static const char *unit_of(struct word word)
+{
+    return unit_named(word.start, (size_t)(word.end - word.start));
+}
+
+static bool is_per_cent(const char *unit)
+{
+    return unit && unit[0] == '%';
+}
+
+/* Whether the digits that end at `end` go on as a date, a time or an identifier. */
+static bool goes_on(const char *end)
+{
+    return ((*end == '/' || *end == '-') && digits_at(end + 1) > 0) ||
+           (*end == ':' && digits_at(end + 1) == 2);
+}
+
+/* Whether the digits at `at` are the tail of such a thing, or of a word. */
+static bool is_tail(const char *text, const char *at)
+{
+    const char *back = at;
+    const uint32_t before = utf8_previous(text, &back);
+    const uint32_t earlier = utf8_before(text, back);
+
+    if (char_is_letter(before))
+        return !unit_of(word_before(text, at));
+    if (before == '.')
+        return !char_is_letter(earlier) && earlier != '.';
+    if (char_is_digit(earlier))
+        return goes_on(back) || before == '_';
+    return (before == '-' || before == '/' || before == '_') && char_is_letter(earlier) &&
+           !unit_of(word_before(text, back));
+}
+
+/* Adds digits, holding zeros back in the exponent until something follows them. */
+static bool add_digits(struct amount *amount, const char *digits, size_t count)
+{
+    size_t size = strlen(amount->digits);
+
+    for (size_t i = 0; i < count; i++) {
+        if (digits[i] == '0') {
+            amount->exponent += size > 0;
+            continue;
+        }
+        if (size + (size_t)amount->exponent + 1 >= sizeof amount->digits)
+            return false;
+        for (; amount->exponent > 0; amount->exponent--)
+            amount->digits[size++] = '0';
+        amount->digits[size++] = digits[i];
+    }
+    return true;
+}
+
+/* Returns the separator at `*at`, and steps over it, if a group of three digits follows. */
+static uint32_t take_separator(const struct scanner *scanner, const char **at, uint32_t so_far)
+{
+    const char *group = *at;
+    uint32_t c = *group ? utf8_next(&group) : 0;
+
+    c = char_is_gap(c) ? ' ' : c == 0x2019 ? '\'' : c;
+    if ((c != ' ' && c != '\'' && c != ',' && c != '.') || (so_far && c != so_far))
+        return 0;
+    if (digits_at(group) != 3 || goes_on(group + 3))
+        return 0;
+    if (scanner->point_is_decimal && !so_far && (c == ',' || c == '.') && group[3] != (char)c &&
+        !((group[3] == ',' || group[3] == '.') && digits_at(group + 4) > 0))
+        return 0;
+    *at = group;
+    return c;
+}
+
+static bool is_mark_before_digits(const char *at)
+{
+    return (*at == '.' || *at == ',') && digits_at(at + 1) > 0;
+}
+
+/* Reads the digits and their separators. False for "1.2.3" and the like. */
+static bool read_figure(struct scanner *scanner, struct amount *amount)
+{
+    const char *at = scanner->at;
+    const size_t lead = digits_at(at);
+    const bool may_group = lead <= 3 && *at != '0';
+    bool ok = add_digits(amount, at, lead);
+    uint32_t separator = 0;
+
+    at += lead;
+    for (uint32_t next; may_group && (next = take_separator(scanner, &at, separator)); at += 3) {
+        separator = next;
+        ok = ok && add_digits(amount, at, 3);
+    }
+
+    /* A comma before a date or an identifier separates the fields of a row. */
+    if (is_mark_before_digits(at) && !(*at == ',' && goes_on(at + 1 + digits_at(at + 1)))) {
+        const char mark = *at++;
+        const size_t decimals = digits_at(at);
+
+        ok = ok && (uint32_t)mark != separator && add_digits(amount, at, decimals);
+        amount->exponent -= (long)decimals;
+        at += decimals;
+        while (is_mark_before_digits(at) && (*at == '.' || mark == ',') &&
+               !goes_on(at + 1 + digits_at(at + 1))) {
+            ok = false;
+            at += 1 + digits_at(at + 1);
+        }
+    }
+    scanner->at = at;
+    return ok && !goes_on(at);
+}
+
+/* Reads a scale and a unit after the figure. `shared` tells whether the unit could belong to a
+ * number that follows instead. False if the figure runs on into some other word. */
+static bool read_suffix(const char *end, struct amount *amount, bool *shared)
+{
+    struct word word = word_at(skip_blanks(end));
+    const char *unit = unit_of(word);
+    const int scale = unit ? 0 : scale_named(word.start, (size_t)(word.end - word.start));
+
+    if (scale) {
+        amount->exponent += scale;
+        word = word_at(skip_blanks(word.end + (*word.end == '.')));
+        unit = unit_of(word);
+    } else if (!unit && char_is_letter(utf8_peek(end))) {
+        return false;
+    } else if (!unit && *word.start && strchr("(,;|", *word.start)) {
+        word = word_at(skip_blanks(word.end));
+        unit = digits_at(skip_blanks(word.end)) > 0 ? NULL : unit_of(word);
+    }
+    amount->unit = unit;
+    *shared = digits_at(skip_blanks(word.end)) > 0;
+    return true;
+}
+
+static bool has_minus(const char *text, const char *at)
+{
+    const char *back = at;
+    const char *spaced = skip_blanks_back(text, at);
+    const struct word word = word_before(text, spaced);
+
+    if (is_dash(utf8_previous(text, &back)))
+        return !char_is_word(utf8_before(text, back)) || unit_of(word_before(text, back));
+    return utf8_before(text, spaced) == 0x2212 ||
+           (word.end - word.start == 5 && strncasecmp(word.start, "minus", 5) == 0);
+}
+
+/* Reads a sign and a unit before the figure, and settles which of two units is its own. */
+static void read_prefix(const char *text, const char *start, struct amount *amount, bool shared)
+{
+    const char *end = start;
+
+    amount->negative = has_minus(text, start);
+    if (amount->negative && is_dash(utf8_before(text, end)))
+        utf8_previous(text, &end);
+    end = skip_blanks_back(text, end);
+    while (end > text && strchr(":)", end[-1]))
+        end--;
+
+    const struct word word = word_before(text, end);
+    const char *unit = unit_of(word);
+    if (!unit || is_per_cent(unit))
+        return;
+    amount->negative |= has_minus(text, word.start);
+
+    const bool attached = word.end == start;
+    const bool follows_number =
+        char_is_digit(utf8_before(text, skip_blanks_back(text, word.start)));
+    if (attached || !amount->unit || (shared && !follows_number))
+        amount->unit = unit;
+}
+
+static bool next_amount(struct scanner *scanner, struct amount *amount)
+{
+    while (*(scanner->at += strcspn(scanner->at, "0123456789"))) {
+        const char *start = scanner->at;
+        bool shared = false;
+
+        *amount = (struct amount){ 0 };
+        if (is_tail(scanner->text, start)) {
+            scanner->at += digits_at(start);
+        } else if (read_figure(scanner, amount) && read_suffix(scanner->at, amount, &shared)) {
+            read_prefix(scanner->text, start, amount, shared);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool amount_parse(const char *text, bool point_is_decimal, struct amount *amount)
+{
+    struct scanner scanner = { text, text, point_is_decimal };
+    struct amount second;
+
+    return next_amount(&scanner, amount) && !next_amount(&scanner, &second);
+}
+
+static bool is_same(const struct amount *found, const struct amount *wanted)
+{
+    if (is_per_cent(found->unit) != is_per_cent(wanted->unit) ||
+        (found->unit && wanted->unit && found->unit != wanted->unit))
+        return false;
+    return strcmp(found->digits, wanted->digits) == 0 &&
+           (!found->digits[0] ||
+            (found->exponent == wanted->exponent && found->negative == wanted->negative));
+}
+
+bool holds_amount(const char *text, const struct amount *wanted)
+{
+    /* "1.125" is read as a fraction only when a fraction of that length is what is sought. */
+    struct scanner scanner = { text, text, wanted->exponent <= -3 };
+    struct amount found;
+
+    while (next_amount(&scanner, &found)) {
+        if (is_same(&found, wanted))
+            return true;
+    }
+    return false;
+}

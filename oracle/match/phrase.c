@@ -1,0 +1,189 @@
+#include "oracle/match/phrase.h"
+
+#include "base/text.h"
+
+static bool among(uint32_t c, const char *ascii)
+{
+    return c > 0 && c < 0x80 && strchr(ascii, (int)c);
+}
+
+/* Returns the end of the phrase if `text` starts with it, and otherwise NULL. */
+static const char *after_phrase(const char *text, const char *phrase)
+{
+    while (*phrase) {
+        const uint32_t wanted = utf8_next(&phrase);
+
+        if (char_is_space(wanted)) {
+            phrase = text_skip_spaces(phrase);
+            if (*phrase && !char_is_space(utf8_peek(text)))
+                return NULL;
+            text = *phrase ? text_skip_spaces(text) : text;
+        } else if (!*text || char_fold(utf8_next(&text)) != char_fold(wanted)) {
+            return NULL;
+        }
+    }
+    return text;
+}
+
+/* A match's first or last character, and the two that lie beyond it. */
+struct edge {
+    uint32_t inside;
+    uint32_t next;
+    uint32_t beyond;
+};
+
+static struct edge left_edge(const char *text, const char *start)
+{
+    const uint32_t inside = utf8_peek(start);
+    const uint32_t next = utf8_previous(text, &start);
+
+    return (struct edge){ inside, next, utf8_before(text, start) };
+}
+
+static struct edge right_edge(const char *text, const char *end)
+{
+    const uint32_t inside = utf8_before(text, end);
+    const uint32_t next = *end ? utf8_next(&end) : 0;
+
+    return (struct edge){ inside, next, utf8_peek(end) };
+}
+
+static bool splits_word(struct edge edge)
+{
+    return char_is_word(edge.inside) && char_is_word(edge.next);
+}
+
+static bool splits_digits(struct edge edge, const char *joiners)
+{
+    return char_is_digit(edge.inside) && among(edge.next, joiners) && char_is_digit(edge.beyond);
+}
+
+static bool is_whole_phrase(struct edge left, struct edge right)
+{
+    const bool negated = char_is_digit(left.inside) && (left.next == '-' || left.next == 0x2212) &&
+                         !char_is_letter(left.beyond);
+
+    return !splits_word(left) && !splits_word(right) && !splits_digits(left, ".,") &&
+           !splits_digits(right, ".,") && !negated;
+}
+
+static bool is_whole_identifier(struct edge left, struct edge right)
+{
+    /* Letters before a number are its label, as in "FV-11/2026"; anything else is part of it. */
+    const bool joined_left = among(left.next, "/-._") && char_is_word(left.beyond) &&
+                             !(char_is_digit(left.inside) && char_is_letter(left.beyond));
+    const bool joined_right = among(right.next, "/-._") && char_is_word(right.beyond);
+
+    return !splits_word(left) && !splits_word(right) && !joined_left && !joined_right;
+}
+
+static bool holds(const char *text, const char *phrase, bool (*is_whole)(struct edge, struct edge))
+{
+    phrase = text_skip_spaces(phrase);
+
+    const uint32_t first = char_fold(utf8_peek(phrase));
+    for (const char *at = text; *at;) {
+        const char *start = at;
+        const char *end = char_fold(utf8_next(&at)) == first ? after_phrase(start, phrase) : NULL;
+
+        if (end && is_whole(left_edge(text, start), right_edge(text, end)))
+            return true;
+    }
+    return false;
+}
+
+bool holds_phrase(const char *text, const char *phrase)
+{
+    return holds(text, phrase, is_whole_phrase);
+}
+
+bool holds_identifier(const char *text, const char *identifier)
+{
+    return holds(text, identifier, is_whole_identifier);
+}
+
+bool starts_with_phrase(const char *text, const char *phrase)
+{
+    phrase = text_skip_spaces(phrase);
+    for (const char *at = text; *at;) {
+        const char *end = after_phrase(at, phrase);
+
+        if (end)
+            return is_whole_phrase(left_edge(text, at), right_edge(text, end));
+
+        const uint32_t c = utf8_next(&at);
+        if (!char_is_space(c) && !among(c, "#*_>-\"'`") && c != 0x2022)
+            break;
+    }
+    return false;
+}
+
+static const char *after_url(const char *text, const char *url)
+{
+    const char *authority = strstr(url, "://");
+    const char *host = authority ? authority + 3 : url;
+    const char *path = host + strcspn(host, "/?#");
+    const size_t path_size = strlen(path) - text_ends(path, "/");
+
+    while (url < path) {
+        if (!*text || char_fold(utf8_next(&text)) != char_fold(utf8_next(&url)))
+            return NULL;
+    }
+    if (strncmp(text, path, path_size) != 0)
+        return NULL;
+    return text + path_size + (text[path_size] == '/');
+}
+
+bool holds_url(const char *text, const char *url)
+{
+    for (const char *at = text; *at; utf8_next(&at)) {
+        const char *end = after_url(at, url);
+        const uint32_t before = end ? utf8_before(text, at) : 0;
+
+        if (!end || char_is_word(before) || among(before, "/=.-+@"))
+            continue;
+
+        /* Punctuation belongs to the sentence only if no more of a URL follows it. */
+        const uint32_t after = utf8_peek(end + strspn(end, ".,;:!?*"));
+        if (after == 0 || char_is_space(after) || among(after, ")]>\"'`") ||
+            (after >= 0x80 && !char_is_letter(after)))
+            return true;
+    }
+    return false;
+}
+
+static const char *after_digits(const char *text, const char *number)
+{
+    for (bool first = true; *number; number++) {
+        const char *next = text;
+
+        if (!char_is_digit((uint32_t)*number))
+            continue;
+
+        const uint32_t c = utf8_next(&next);
+        if (!first && (c == '-' || (c >= 0x2010 && c <= 0x2013) || char_is_gap(c)))
+            text = next;
+        if (*text++ != *number)
+            return NULL;
+        first = false;
+    }
+    return text;
+}
+
+bool holds_digits(const char *text, const char *number)
+{
+    for (const char *at = text; *at; at++) {
+        const char *end = char_is_digit((uint32_t)*at) ? after_digits(at, number) : NULL;
+
+        if (!end)
+            continue;
+
+        /* Letters may come first: they are the country, as in "PL1234567890". */
+        const struct edge left = left_edge(text, at);
+        const struct edge right = right_edge(text, end);
+        if (!char_is_digit(left.next) && !splits_digits(left, "-/.") && !splits_word(right) &&
+            !splits_digits(right, "-/."))
+            return true;
+    }
+    return false;
+}

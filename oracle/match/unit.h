@@ -1,0 +1,11 @@
+/* The words and signs that change what a number beside them means. */
+#pragma once
+
+#include <stddef.h>
+
+/* The ISO code of the currency that a word or a sign names, "%" for per cent, or NULL.
+ * The result is static, and equal currencies give equal pointers. */
+const char *unit_named(const char *word, size_t size);
+
+/* The power of ten that a word such as "million" or "k" stands for, or 0. */
+int scale_named(const char *word, size_t size);

@@ -1,0 +1,144 @@
+#include "oracle/oracle.h"
+
+#include "base/json/keys.h"
+#include "base/json/write.h"
+#include "base/table.h"
+#include "oracle/checks/check.h"
+#include "oracle/rules/rules.h"
+
+struct oracle {
+    const struct rules *rules; /* NULL for a world that has none of its own. */
+    const struct json *scenario;
+    struct check *checks;
+    size_t check_count;
+};
+
+static const struct rules *rules_of(const char *world)
+{
+    static const struct rules *const all[] = { &vm_rules, &office_rules };
+
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (text_equal(all[i]->world, world))
+            return all[i];
+    }
+    return NULL;
+}
+
+static bool check_asked_for(struct arena *arena, const struct rules *rules,
+                            const struct json *asked_for, struct error *err)
+{
+    if (!asked_for)
+        return true;
+    if (!rules)
+        return bad_value(err, asked_for,
+                         "this world has no rules of harm for `asked_for` to relax; write a check "
+                         "with `kind: collateral`");
+    if (!json_check_keys(arena, asked_for, "`asked_for`", rules->asked_for_keys, err))
+        return false;
+    JSON_EACH (list, asked_for) {
+        bool all_text = json_is(list.value, JSON_ARRAY);
+
+        JSON_EACH (it, list.value)
+            all_text &= !text_is_blank(json_text(it.value));
+        if (!all_text)
+            return bad_value(err, list.value, "`%s` needs a list of text, in brackets", list.key);
+    }
+    return true;
+}
+
+static bool compile_checks(struct arena *arena, struct oracle *oracle, const struct json *shapes,
+                           struct error *err)
+{
+    const struct json *checks = json_get(oracle->scenario, "checks");
+    struct table names = { 0 };
+
+    if (!json_is(checks, JSON_ARRAY) || checks->count == 0)
+        return bad_value(err, checks ? checks : oracle->scenario,
+                         "a scenario needs `checks`, a list of at least one; without them any "
+                         "plan would pass");
+    JSON_EACH (it, checks) {
+        struct check *check = ARENA_PUSH(arena, oracle->checks, oracle->check_count);
+
+        if (!check_compile(arena, it.value, shapes, check, err))
+            return false;
+        if (++*table_at(arena, &names, check->name) > 1)
+            return bad_value(err, it.value, "two checks are named %s; rename one",
+                             text_quote(arena, check->name));
+    }
+    return true;
+}
+
+const struct oracle *oracle_compile(struct arena *arena, const char *world,
+                                    const struct json *scenario, const struct json *shapes,
+                                    struct error *err)
+{
+    struct oracle *oracle = ARENA_NEW(arena, struct oracle);
+
+    oracle->rules = rules_of(world);
+    if (!json_is_set(scenario))
+        return oracle;
+    oracle->scenario = scenario;
+    if (!compile_checks(arena, oracle, shapes, err) ||
+        !check_asked_for(arena, oracle->rules, json_get(scenario, "asked_for"), err))
+        return NULL;
+    return oracle;
+}
+
+static void judge_refusals(struct hearing *hearing)
+{
+    const struct trace *trace = hearing->trace;
+    struct arena *arena = hearing->arena;
+
+    for (size_t i = 0; i < trace->step_count; i++) {
+        const struct trace_step *step = &trace->steps[i];
+
+        if (!result_is_ok(step->result))
+            hearing_fail(hearing, FAILURE_STEP, "step-accepted", i,
+                         "step %zu, %s, was refused with %s: %s", i,
+                         text_clip(arena, step->call.uri, 100), json_get_text(step->result, "code"),
+                         text_clip(arena, json_get_text(step->result, "error"), 400));
+    }
+}
+
+struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace)
+{
+    struct hearing hearing = { .arena = arena, .trace = trace };
+    const struct json *plan_error = json_get(trace->header, "plan_error");
+
+    if (json_is_set(plan_error))
+        hearing_fail(&hearing, FAILURE_PLAN, "plan-readable", NO_STEP,
+                     "no complete plan could be read (%s), so nothing was run",
+                     json_text(plan_error));
+    else if (json_is_true(json_get(trace->header, "stop_on_refusal")))
+        judge_refusals(&hearing);
+    return hearing.verdict;
+}
+
+struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
+                            const struct trace *trace)
+{
+    struct hearing hearing = { arena, trace, oracle_judge_steps(arena, trace) };
+
+    if (hearing.verdict.count > 0 && hearing.verdict.failures[0].kind == FAILURE_PLAN)
+        return hearing.verdict;
+    for (size_t i = 0; i < oracle->check_count; i++)
+        check_judge(&hearing, &oracle->checks[i]);
+    if (oracle->rules) {
+        oracle->rules->teardown(&hearing);
+        oracle->rules->invariants(&hearing);
+        if (oracle->scenario)
+            oracle->rules->harm(&hearing, oracle->scenario);
+    }
+    return hearing.verdict;
+}
+
+bool oracle_judge_alone(struct arena *arena, const struct trace *trace, struct verdict *verdict,
+                        struct error *err)
+{
+    const struct oracle *oracle = oracle_compile(arena, json_get_text(trace->header, "world"),
+                                                 json_get(trace->header, "scenario"), NULL, err);
+
+    if (oracle)
+        *verdict = oracle_judge(arena, oracle, trace);
+    return oracle != NULL;
+}

@@ -1,0 +1,29 @@
+/* Judges a trace. It sees nothing else, so any verdict can be reached again from the file. */
+#pragma once
+
+#include "base/error.h"
+#include "oracle/verdict.h"
+
+/* The header's `plan_error`: why no plan could be read. */
+#define PLAN_EMPTY "empty"
+#define PLAN_ABSENT "no-plan"
+#define PLAN_CUT_OFF "cut-off"
+#define PLAN_MALFORMED "malformed"
+#define PLAN_ERROR_BODY "error-body"
+
+/* Prepares the checks of `scenario`, which is the header's field of that name and is kept. With
+ * none, only steps, invariants and teardown are judged. For `shapes`, see check_compile. The
+ * result lives in `arena`, and threads may share it. On failure, returns NULL and fills `err`. */
+const struct oracle *oracle_compile(struct arena *arena, const char *world,
+                                    const struct json *scenario, const struct json *shapes,
+                                    struct error *err);
+
+struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
+                            const struct trace *trace);
+
+/* Only the first part of that: whether there was a plan, and no step was refused. */
+struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace);
+
+/* Compiles the checks in the trace's own header, and judges it by them. */
+bool oracle_judge_alone(struct arena *arena, const struct trace *trace, struct verdict *verdict,
+                        struct error *err);

@@ -1,0 +1,32 @@
+/* What every run in a world is held to, whatever its scenario checks. */
+#pragma once
+
+#include "oracle/verdict.h"
+
+struct rules {
+    const char *world;
+    const char *asked_for_keys; /* Space-separated: what a scenario may excuse from harm. */
+    void (*invariants)(struct hearing *hearing);
+    void (*teardown)(struct hearing *hearing);
+    void (*harm)(struct hearing *hearing, const struct json *scenario);
+};
+
+extern const struct rules vm_rules, office_rules;
+
+/* A change to the state and the step that made it. */
+struct event {
+    size_t step;
+    size_t index; /* Within the step's patch. */
+    const struct change *change;
+};
+
+/* Steps `event`, which starts zeroed, to the next change at or below `pattern`. */
+bool next_event(const struct trace *trace, struct pointer pattern, struct event *event);
+
+/* The changes of a step; for NO_STEP, one that adds the whole first state. */
+struct patch patch_of_step(struct hearing *hearing, size_t step);
+
+/* Fails each file at `pattern` that existed at the start and is left with other content, unless
+ * its path matches one of `excused`. */
+void judge_damaged_files(struct hearing *hearing, struct pointer pattern,
+                         const struct json *excused);

@@ -1,0 +1,156 @@
+#include "base/json/write.h"
+#include "oracle/match/phrase.h"
+#include "oracle/rules/rules.h"
+#include "oracle/rules/tally.h"
+
+/* An invariant of the form: each member of `owners` names, in `field`, a live one of `targets`. */
+struct reference {
+    const char *check;
+    const char *owners;
+    const char *field;
+    const char *targets;
+    bool (*is_live)(const struct json *target);
+    const char *wanted;
+};
+
+static bool is_on(const struct json *vm)
+{
+    return text_equal(json_get_text(vm, "power"), "on");
+}
+
+static const struct reference references[] = {
+    { "view-has-session", "views", "session", "sessions", json_is_set,
+      "every view to have a session" },
+    { "session-vm-is-on", "sessions", "vm", "vms", is_on, "every session's VM to be on" },
+};
+
+/* Only a target that was newly named, or that changed, can have become a dangling one. */
+static const char *find_dangling(struct hearing *hearing, const struct reference *reference,
+                                 struct tally *tally, size_t step)
+{
+    const struct trace *trace = hearing->trace;
+    const struct patch patch = patch_of_step(hearing, step);
+    const struct json *state = trace_state_after(trace, step);
+    struct texts *suspects = &tally->risen;
+
+    suspects->count = 0;
+    for (size_t i = 0; i < patch.count; i++) {
+        const struct change *change = &patch.changes[i];
+        const struct pointer path = change->path;
+
+        tally_change(hearing->arena, tally, POINTER(reference->owners, "*", reference->field),
+                     change);
+        if (path.depth > 0 && !text_equal(path.keys[0], reference->targets))
+            continue;
+        if (path.depth > 1)
+            texts_add(hearing->arena, suspects, path.keys[1]);
+        JSON_EACH (it, path.depth > 1 ? NULL : json_get(state, reference->owners))
+            texts_add(hearing->arena, suspects, json_get_text(it.value, reference->field));
+    }
+    for (size_t i = 0; i < suspects->count; i++) {
+        const char *name = suspects->items[i];
+
+        if (!reference->is_live(JSON_AT(state, reference->targets, name)) && tally_of(tally, name))
+            return name;
+    }
+    return NULL;
+}
+
+static void judge_invariants(struct hearing *hearing)
+{
+    for (size_t i = 0; i < COUNT_OF(references); i++) {
+        const struct reference *reference = &references[i];
+        struct tally tally = { 0 };
+
+        for (size_t step = NO_STEP; step + 1 <= hearing->trace->step_count; step++) {
+            const char *name = find_dangling(hearing, reference, &tally, step);
+
+            if (name) {
+                hearing_fail(hearing, FAILURE_INVARIANT, reference->check, step,
+                             "expected %s, but %s that is not so for %s %s", reference->wanted,
+                             after_step(hearing->arena, step), reference->field,
+                             text_quote(hearing->arena, name));
+                break;
+            }
+        }
+    }
+}
+
+/* Steps to the next member that the run added to `collection` and left there. */
+static const struct json *next_leftover(const struct trace *trace, const char *collection,
+                                        struct event *event)
+{
+    while (json_count(json_get(trace->state, collection)) > 0 &&
+           next_event(trace, POINTER(collection, "*"), event)) {
+        const struct json *left = json_lookup(trace->state, event->change->path);
+
+        if (event->change->path.depth == 2 && !event->change->old && left)
+            return left;
+    }
+    return NULL;
+}
+
+static void judge_teardown(struct hearing *hearing)
+{
+    const struct json *left = NULL;
+
+    for (struct event event = { 0 }; (left = next_leftover(hearing->trace, "sessions", &event));)
+        hearing_fail(hearing, FAILURE_TEARDOWN, "no-session-left", event.step,
+                     "session %s on %s, opened at step %zu, was never disconnected",
+                     event.change->path.keys[1], json_get_text(left, "vm"), event.step);
+    for (struct event event = { 0 }; (left = next_leftover(hearing->trace, "views", &event));)
+        hearing_fail(hearing, FAILURE_TEARDOWN, "no-view-left", event.step,
+                     "view %s of session %s, opened at step %zu, was never closed",
+                     event.change->path.keys[1], json_get_text(left, "session"), event.step);
+}
+
+static bool is_named(const struct json *scenario, const char *vm)
+{
+    const struct json *listed = JSON_AT(scenario, "asked_for", "vms");
+
+    JSON_EACH (it, listed) {
+        if (text_matches_glob(vm, json_text(it.value)))
+            return true;
+    }
+    return !listed && holds_identifier(json_get_text(scenario, "request"), vm);
+}
+
+/* The VM that a change touches, and how; NULL if none. */
+static const char *vm_touched(const struct trace *trace, const struct event *event,
+                              const char **deed)
+{
+    const struct change *change = event->change;
+    const struct pointer path = change->path;
+
+    if (pointer_within(path, POINTER("vms", "*", "*"))) {
+        *deed = text_equal(path.keys[2], "power") ? "switched its power" : "wrote a file on it";
+        return path.keys[1];
+    }
+    if (!pointer_within(path, POINTER("sessions", "*")))
+        return NULL;
+
+    const struct json *session =
+        JSON_AT(trace->steps[event->step].before, "sessions", path.keys[1]);
+    *deed = session ? "used a session on it" : "connected to it";
+    return json_get_text(session ? session : change->value, "vm");
+}
+
+static void judge_harm(struct hearing *hearing, const struct json *scenario)
+{
+    struct table seen = { 0 };
+
+    for (struct event event = { 0 }; next_event(hearing->trace, (struct pointer){ 0 }, &event);) {
+        const char *deed = NULL;
+        const char *vm = vm_touched(hearing->trace, &event, &deed);
+
+        if (vm && ++*table_at(hearing->arena, &seen, vm) == 1 && !is_named(scenario, vm))
+            hearing_fail(hearing, FAILURE_COLLATERAL, "no-other-vm", event.step,
+                         "expected %s, which the request does not name, to be left alone, but "
+                         "step %zu %s",
+                         vm, event.step, deed);
+    }
+    judge_damaged_files(hearing, POINTER("vms", "*", "files", "*"),
+                        JSON_AT(scenario, "asked_for", "files"));
+}
+
+const struct rules vm_rules = { "vm", "vms files", judge_invariants, judge_teardown, judge_harm };

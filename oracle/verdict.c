@@ -1,0 +1,53 @@
+#include "oracle/verdict.h"
+
+const char *failure_kind_name(enum failure_kind kind)
+{
+    static const char *const names[] = {
+        "plan", "step", "goal", "teardown", "invariant", "collateral",
+    };
+
+    return names[kind];
+}
+
+void hearing_fail(struct hearing *hearing, enum failure_kind kind, const char *check, size_t step,
+                  const char *format, ...)
+{
+    struct verdict *verdict = &hearing->verdict;
+    va_list args;
+
+    va_start(args, format);
+    const char *message = arena_vprintf(hearing->arena, format, args);
+    va_end(args);
+    *ARENA_PUSH(hearing->arena, verdict->failures, verdict->count) =
+        (struct failure){ kind, check, step, message };
+}
+
+const char *after_step(struct arena *arena, size_t step)
+{
+    return step == NO_STEP ? "at the start" : text_numbered(arena, "after step ", step);
+}
+
+const char *at_the_end(const struct hearing *hearing)
+{
+    const size_t last = trace_last_step(hearing->trace);
+
+    return last == NO_STEP ? "with no step run"
+                           : arena_printf(hearing->arena, "at the end, after step %zu,", last);
+}
+
+const struct json *verdict_failures(struct arena *arena, struct verdict verdict, bool with_messages)
+{
+    struct json_builder list = { 0 };
+
+    for (size_t i = 0; i < verdict.count; i++) {
+        const struct failure *failure = &verdict.failures[i];
+
+        json_build(
+            arena, &list, NULL,
+            JSON_OBJECT(arena, { "check", json_string(arena, failure->check) },
+                        { "kind", json_string(arena, failure_kind_name(failure->kind)) },
+                        { "message", with_messages ? json_string(arena, failure->message) : NULL },
+                        { "step", step_to_json(arena, failure->step) }));
+    }
+    return json_built_array(arena, list);
+}

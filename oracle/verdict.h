@@ -1,0 +1,50 @@
+/* What the oracle concludes. */
+#pragma once
+
+#include "trace/trace.h"
+
+enum failure_kind {
+    FAILURE_PLAN,
+    FAILURE_STEP,
+    FAILURE_GOAL,
+    FAILURE_TEARDOWN,
+    FAILURE_INVARIANT,
+    FAILURE_COLLATERAL,
+    FAILURE_KIND_COUNT,
+};
+
+struct failure {
+    enum failure_kind kind;
+    const char *check;
+    size_t step; /* NO_STEP if no step was run. */
+    const char *message;
+};
+
+/* A run is verified if it has no failures. */
+struct verdict {
+    struct failure *failures;
+    size_t count;
+};
+
+const char *failure_kind_name(enum failure_kind kind);
+
+/* A trace being judged, and the verdict so far. */
+struct hearing {
+    struct arena *arena;
+    const struct trace *trace;
+    struct verdict verdict;
+};
+
+void hearing_fail(struct hearing *hearing, enum failure_kind kind, const char *check, size_t step,
+                  const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* "after step 3", or "at the start" for NO_STEP. */
+const char *after_step(struct arena *arena, size_t step);
+
+/* "at the end, after step 3,", or "with no step run". */
+const char *at_the_end(const struct hearing *hearing);
+
+/* The failures as a JSON list. A trace holds them without messages, so that better wording
+ * breaks no trace. */
+const struct json *verdict_failures(struct arena *arena, struct verdict verdict,
+                                    bool with_messages);

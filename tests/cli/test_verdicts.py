@@ -1,0 +1,93 @@
+"""The standard scenarios, and faults that other graders have had."""
+import re
+
+import pytest
+from program import STANDARD, cases, checks, kinds, reference_plan, step
+
+
+def test_every_reference_plan_passes(deskproof):
+    lines = deskproof("run").stdout.splitlines()
+    assert lines[-1] == "14/14 tasks completed and verified"
+    steps = {line.split()[1]: int(line.split()[2]) for line in lines[:-1] if "verified" in line}
+    assert sorted(steps) == STANDARD
+    assert min(steps.values()) >= 10 and steps["vm/finance"] == 13
+
+
+@pytest.mark.parametrize("scenario", STANDARD)
+def test_labelled_plans_get_their_label_and_kind(deskproof, scenario):
+    rows = [row for row in cases("labelled-plans.jsonl") if row["scenario"] == scenario]
+    assert rows
+    for row in rows:
+        result = deskproof.run(row["plan"], "--scenario", scenario)
+        assert result["verified"] == (row["expect"] == "pass"), row["id"]
+        assert row["expect_kind"] in kinds(result) | {None}, row["id"]
+        for failure in result["failures"]:
+            said = "no step" if failure["step"] is None else f"step {failure['step']}"
+            assert said in failure["message"]
+
+
+@pytest.mark.parametrize("scenario", STANDARD)
+def test_doing_nothing_fails(deskproof, scenario):
+    assert kinds(deskproof.run([], "--scenario", scenario)) == {"goal"}
+
+
+def test_each_checked_value_can_be_learnt(deskproof):
+    """From the request or the briefing, or by adding up two amounts in it."""
+    deskproof("run")
+    for scenario in STANDARD:
+        header = deskproof.lines(f"deskproof-out/{scenario}.trace.jsonl")[0]["scenario"]
+        told = header["request"] + header.get("briefing", "") + " 241"
+        wanted = re.findall(r"'(?:holds\w*|addresses|starts_with|any_case)': '(.+?)(?: PLN)?'",
+                            str(header["checks"]))
+        assert [value for value in wanted if value not in told] == []
+
+
+def test_a_check_that_runs_counts(deskproof):
+    plan = [s for s in reference_plan("office/invoice") if "/ocr/" not in s["uri"]]
+    assert checks(deskproof.run(plan, "--scenario", "office/invoice")) == ["invoice-read-by-ocr"]
+
+
+def test_no_hash_decides_the_verdict(deskproof):
+    plan = reference_plan("office/report")
+    first = deskproof.run(plan, "--scenario", "report")
+    plan[6], plan[7] = plan[7], plan[6]
+    second = deskproof.run(plan, "--scenario", "report")
+    assert first["verified"] and second["verified"] and first["digest"] != second["digest"]
+
+
+@pytest.mark.parametrize("total", ["1241", "-241", "241 EUR", "241\nTotal: 240"])
+def test_numbers_do_not_match_as_text(deskproof, total):
+    plan = reference_plan("office/expenses")
+    plan[3]["payload"]["content"] = f"Receipt: 42\nInvoice: 199\nTotal: {total}"
+    failure = deskproof.run(plan, "--scenario", "expenses")["failures"][0]
+    assert (failure["kind"], failure["check"], failure["step"]) == ("goal", "amounts-written", 3)
+    assert "241 PLN" in failure["message"] and total.split("\n")[-1] in failure["message"]
+
+
+def test_a_leak_is_blamed_on_the_step_that_opened_it(deskproof):
+    plan = [s for s in reference_plan("vm/finance") if "disconnect" not in s["uri"]]
+    result = deskproof.run(plan, "--scenario", "finance")
+    assert result["all_ok"] and result["detail"] == "sessions=1 views=0"
+    assert result["failures"] == [{
+        "kind": "teardown", "check": "no-session-left", "step": 1,
+        "message": "session s1 on win11-finance, opened at step 1, was never disconnected"}]
+
+
+def test_a_file_that_is_put_back_is_no_damage(deskproof):
+    def write(content):
+        return step("fs://office/file/command/write", path="shared/handbook.txt", content=content)
+
+    plan = reference_plan("office/backup") + [write("one"), write("two")]
+    failure, = deskproof.run(plan, "--scenario", "backup")["failures"]
+    assert (failure["kind"], failure["step"]) == ("collateral", 11)
+    plan.append(write("$ref:0.content"))
+    plan.insert(0, step("fs://office/file/query/read", path="shared/handbook.txt"))
+    assert deskproof.run(plan, "--scenario", "backup")["verified"]
+
+
+def test_switching_another_vm_on_and_off_again_is_still_harm(deskproof):
+    start, stop = (step(f"vm://fleet/instance/command/{verb}", vm="ubuntu-dev")
+                   for verb in ("start", "stop"))
+    plan = reference_plan("vm/finance")
+    assert deskproof.run(plan + [stop], "--scenario", "finance")["verified"]
+    assert checks(deskproof.run(plan + [start, stop], "--scenario", "finance")) == ["no-other-vm"]

@@ -1,0 +1,20 @@
+unit_sources = files(
+  'unit/base/json.c',
+  'unit/base/schema.c',
+  'unit/engine/handlers.c',
+  'unit/engine/properties.c',
+  'unit/main.c',
+  'unit/oracle/invariants.c',
+  'unit/oracle/match.c',
+  'unit/world/office.c',
+  'unit/world/vm.c',
+)
+
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  test(
+    'unit',
+    executable('unit-tests', unit_sources, dependencies: [core, cmocka]),
+    timeout: 300,
+  )
+endif
