@@ -23,7 +23,7 @@ static char control_of(char letter)
     static const char letters[] = "nrtfv";
     const char *found = letter ? strchr(letters, letter) : NULL;
 
-    return found ? "\n\r\t\f\v"[found - letters] : (char)0;
+    return (char)(found ? "\n\r\t\f\v"[found - letters] : 0);
 }
 
 static bool translate_escape(struct buffer *out, char c, bool in_class)

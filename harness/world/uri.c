@@ -59,7 +59,7 @@ const char *uri_tool_name(struct arena *arena, const char *uri)
     size_t size = 0;
 
     for (const char *at = uri; *at && size < sizeof name - 1; utf8_next(&at)) {
-        name[size++] = is_plain(*at, "-") ? *at : (char)'_';
+        name[size++] = (char)(is_plain(*at, "-") ? *at : '_');
         if (text_starts(at, "://"))
             at += 2;
     }

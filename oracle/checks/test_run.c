@@ -273,7 +273,7 @@ enum outcome test_run(const struct subject *subject, const struct test *test,
         return matcher->run(subject, test, value);
     if (json_is(value, JSON_NUMBER))
         return outcome_of(matcher->on_text(subject, test, json_to_text(subject->arena, value)));
-    if (json_is_set(value) && value->type != JSON_STRING)
+    if (json_is_set(value) && !json_is(value, JSON_STRING))
         return OUTCOME_NOWHERE;
     return outcome_of(matcher->on_text(subject, test, json_text(value)));
 }

@@ -48,7 +48,7 @@ def test_a_dry_run_checks_every_step_and_runs_none(deskproof):
     good = [CONNECT, step(DISCONNECT, session="$ref:0.session")]
     result = deskproof.run(good, "--world", "vm", "--dry-run")
     assert result["all_ok"] and not result["verified"] and result["executed"] == 0
-    bad = good + [step("vm://x/y/z"), step(DISCONNECT), step(DISCONNECT, session="$ref:0.no"), START]
+    bad = good + [step("vm://x/y/z"), step(DISCONNECT), step(DISCONNECT, session="$ref:0.x"), START]
     assert codes(deskproof.run(bad, "--world", "vm", "--dry-run", "--deny", "vm:*")) == [
         None, None, "UNKNOWN_ROUTE", "BAD_ARGUMENTS", "BAD_ARGUMENTS", "DENIED"]
     assert "14/14 plans accepted" in deskproof("run", "--dry-run").stdout
@@ -94,7 +94,7 @@ def test_text_that_only_looks_like_a_reference_is_left_alone(deskproof):
 
 
 def test_a_plan_that_cannot_be_read_is_a_failure_that_replays(deskproof):
-    result = deskproof.run('[{"uri": "vm://fleet/catalog/query/list"}, {"ur', "--scenario", "finance")
+    result = deskproof.run('[{"uri": "vm://fleet/catalog/query/list"}, {"ur', "--world", "vm")
     assert checks(result) == ["plan-readable"] and result["executed"] == 0
     assert "cut off" in result["failures"][0]["message"]
     deskproof("replay", result["trace_file"])
@@ -180,7 +180,7 @@ def test_list_gives_the_prompt_with_the_briefing(deskproof):
 
 def test_the_installed_program_works_in_any_folder(tmp_path):
     build = BINARY.rsplit("/", 1)[0]
-    subprocess.run(["meson", "install", "-C", build, "--no-rebuild", "--destdir", tmp_path / "root"],
+    subprocess.run(["meson", "install", "-C", build, "--no-rebuild", "--destdir", tmp_path],
                    check=True, capture_output=True)
-    installed, = (tmp_path / "root").rglob("bin/deskproof")
+    installed, = tmp_path.rglob("bin/deskproof")
     assert b"14/14" in subprocess.check_output([installed, "run"], cwd=tmp_path)

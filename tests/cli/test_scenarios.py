@@ -125,7 +125,7 @@ def test_a_check_passes_or_says_why_not(deskproof, check, failure):
     (OFFICE + "checks:\n- name: c\n  sql: ATTACH 'x.db' AS x", 5, "bad SQL"),
     (OFFICE + "checks:\n- name: c\n  sql: VACUUM INTO 'x.db'", 5, "one SELECT"),
     (OFFICE + "checks:\n- name: c\n  sql: SELECT 1; SELECT 2", 5, "one SELECT"),
-    ("world: vm\nrequest: x\nchecks:\n- name: c\n  never: {vms.win-sale.power: on}", 5, "win-sales"),
+    ("world: vm\nrequest: x\nchecks:\n- name: c\n  never: {vms.win-sal.power: on}", 5, "win-sales"),
     ("world: vm\nrequest: x\nstate:\n  vms:\n    win-sale: {power: on}", 5, "a new VM"),
     ('{"world": "office",\n"request": "x",\n"checks": [\n{"name": "c", "edn": {}}]}', 4, "edn"),
     ('{"world": "office",\n"request" "x"}', 2, "bad JSON"),

@@ -131,7 +131,8 @@ def test_a_torn_trace_is_incomplete_and_never_verifies(deskproof):
 
 
 def test_a_difference_is_named_by_step_and_field(deskproof):
-    result = replay(deskproof, reseal(GOLDEN.replace(b'"viewsClosed":0', b'"viewsClosed":5')), code=1)
+    edited = reseal(GOLDEN.replace(b'"viewsClosed":0', b'"viewsClosed":5'))
+    result = replay(deskproof, edited, code=1)
     assert {"step": 10, "path": "/result/viewsClosed", "recorded": 5, "replayed": 0}.items() \
         <= result["divergence"].items()
     assert ("step 10, /result/viewsClosed: recorded 5, replayed 0" in

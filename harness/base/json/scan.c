@@ -20,7 +20,7 @@ static bool expected(struct scan *scan, const char *what)
 
 static char peek(const struct scan *scan)
 {
-    return scan->at < scan->end ? *scan->at : (char)0;
+    return (char)(scan->at < scan->end ? *scan->at : 0);
 }
 
 static bool take(struct scan *scan, char c)

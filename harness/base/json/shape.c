@@ -95,8 +95,9 @@ static struct json *conform_record(struct arena *arena, const struct json *shape
             return NULL;
         }
     }
-    JSON_EACH (it, shape) {
-        const char *key = fields.items[it.index];
+    for (size_t i = 0; i < fields.count; i++) {
+        const struct json_member it = *json_member_at(shape, i);
+        const char *key = fields.items[i];
         const struct json *field = json_get(value, key);
 
         if (!json_is_set(field) && text_ends(it.key, "|null"))

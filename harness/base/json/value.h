@@ -58,12 +58,12 @@ static inline bool json_is_set(const struct json *value)
 
 static inline bool json_is_true(const struct json *value)
 {
-    return json_is(value, JSON_BOOL) && value->truth;
+    return value && value->type == JSON_BOOL && value->truth;
 }
 
 static inline const char *json_text_or(const struct json *value, const char *otherwise)
 {
-    return json_is(value, JSON_STRING) ? value->text : otherwise;
+    return value && value->type == JSON_STRING ? value->text : otherwise;
 }
 
 static inline const char *json_text(const struct json *value)
