@@ -22,6 +22,7 @@ harness_sources = files(
   'base/table.c',
   'base/text.c',
   'base/utf8.c',
+  'db/db.c',
   'engine/reference.c',
   'engine/replay.c',
   'engine/run.c',
