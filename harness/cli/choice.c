@@ -1,5 +1,15 @@
 #include "cli/choice.h"
 
+bool choose_shard(const struct args *args, struct shard *shard, struct error *err)
+{
+    const char *text = args_has(args, "shard") ? args_value(args, "shard") : "0/1";
+    const struct texts parts = text_split(args->arena, text, '/');
+
+    return (parts.count == 2 && text_to_count(parts.items[0], &shard->index) &&
+            text_to_count(parts.items[1], &shard->count) && shard->index < shard->count) ||
+           bad_input(err, "--shard needs I/N with I from 0 to N-1, such as 0/4, not \"%s\"", text);
+}
+
 bool choose_world(const struct args *args, const struct world **world, struct error *err)
 {
     const char *name = args_value(args, "world");

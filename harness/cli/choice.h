@@ -1,6 +1,7 @@
-/* The options by which commands choose a world and scenarios. */
+/* The options by which commands choose a world, scenarios and a shard. */
 #pragma once
 
+#include "batch/source.h"
 #include "cli/command.h"
 #include "scenario/catalog.h"
 
@@ -12,6 +13,13 @@
     {                                                                                              \
         "world", "W", "only the scenarios of this world: vm or office"                             \
     }
+
+#define OPTION_SHARD                                                                               \
+    {                                                                                              \
+        "shard", "I/N", "take only share I of N, counting from 0"                                  \
+    }
+
+bool choose_shard(const struct args *args, struct shard *shard, struct error *err);
 
 /* Leaves NULL in `*world` if there is no --world. */
 bool choose_world(const struct args *args, const struct world **world, struct error *err);

@@ -30,7 +30,8 @@ struct command {
     enum status (*run)(const struct args *args, struct error *err);
 };
 
-extern const struct command run_command, replay_command, show_command, list_command, tools_command;
+extern const struct command run_command, replay_command, show_command, list_command, tools_command,
+    grade_command;
 
 /* Reads the words after the command's name. */
 bool args_parse(struct args *args, int count, char **words, struct error *err);

@@ -1,11 +1,12 @@
-#include "cli/command.h"
+#include "cli/shelf.h"
 #include "report/replays.h"
 #include "trace/file.h"
 
-static bool replay_file(struct replays *replays, struct arena *arena, const char *path, bool update,
-                        struct buffer *bytes, struct error *err)
+static bool replay_one(struct replays *replays, struct arena *arena, struct shelf *shelf,
+                       size_t index, bool update, struct buffer *bytes, struct error *err)
 {
-    const struct trace *recorded = trace_load(arena, path, err);
+    const struct trace *recorded = shelf_load(arena, shelf, index, err);
+    const char *path = shelf->names.items[index];
     struct replay replay;
 
     if (!recorded)
@@ -24,21 +25,16 @@ static bool replay_file(struct replays *replays, struct arena *arena, const char
     return true;
 }
 
-static enum status replay_traces(const struct args *args, struct error *err)
+static enum status replay_shelf(const struct args *args, struct shelf *shelf, struct error *err)
 {
     struct replays replays = { .arena = args->arena, .as_json = args_has(args, "json") };
     enum status status = STATUS_PASSED;
-    struct texts paths = { 0 };
     struct arena arena = { 0 };
     struct buffer bytes = { 0 };
 
-    for (size_t i = 0; i < args->operands.count; i++) {
-        if (!trace_find(args->arena, args->operands.items[i], &paths, err))
-            return err->status;
-    }
-    for (size_t i = 0; i < paths.count; i++) {
-        if (!replay_file(&replays, &arena, paths.items[i], args_has(args, "update"), &bytes, err)) {
-            replays_add_error(&replays, paths.items[i], err);
+    for (size_t i = 0; i < shelf->names.count; i++) {
+        if (!replay_one(&replays, &arena, shelf, i, args_has(args, "update"), &bytes, err)) {
+            replays_add_error(&replays, shelf->names.items[i], err);
             status = report_error(err, status);
         }
         arena_reset(&arena);
@@ -48,6 +44,19 @@ static enum status replay_traces(const struct args *args, struct error *err)
     if (!replays_finish(&replays, args_value(args, "junit"), err))
         return err->status;
     return status == STATUS_PASSED && !replays_ok(&replays) ? STATUS_FAILED : status;
+}
+
+static enum status replay_traces(const struct args *args, struct error *err)
+{
+    struct shelf shelf;
+    const bool ready = shelf_open(args, &shelf, err) &&
+                       (!shelf.db.sqlite || !args_has(args, "update") ||
+                        bad_input(err, "--update rewrites files; to update a store, grade its rows "
+                                       "into it again"));
+    const enum status status = ready ? replay_shelf(args, &shelf, err) : err->status;
+
+    shelf_close(&shelf);
+    return status;
 }
 
 const struct command replay_command = {
@@ -60,6 +69,7 @@ const struct command replay_command = {
             { "update", NULL, "rewrite the traces that differ, and name each changed verdict" },
             { "json", NULL, "print the results as JSON" },
             { "junit", "FILE", "also write the results as JUnit XML" },
+            OPTION_FROM_DB,
             { 0 },
         },
     .run = replay_traces,

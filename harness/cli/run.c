@@ -66,8 +66,7 @@ static bool run_scenario(struct job *job, struct arena *arena, const struct scen
     if (job->results.dry_run) {
         run_dry(&run, arena, setup, plan);
     } else {
-        result.trace_file = arena_printf(arena, "%s%s%s" TRACE_SUFFIX, out,
-                                         text_ends(out, "/") ? "" : "/", scenario->id);
+        result.trace_file = trace_path(arena, out, scenario->id);
         if (!run_plan(&run, arena, setup, plan, bytes, err) ||
             !trace_save(result.trace_file, bytes, err))
             return false;

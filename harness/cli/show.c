@@ -1,8 +1,7 @@
-#include "cli/command.h"
+#include "cli/shelf.h"
 #include "oracle/oracle.h"
 #include "report/terminal.h"
 #include "report/timeline.h"
-#include "trace/file.h"
 
 static bool show_state(const struct args *args, const struct trace *trace, struct error *err)
 {
@@ -41,7 +40,7 @@ static bool show_timeline(const struct args *args, const struct trace *trace, st
 static enum status show(const struct args *args, struct error *err)
 {
     const char *path = args->operands.items[0];
-    const struct trace *trace = trace_load(args->arena, path, err);
+    const struct trace *trace = load_only_trace(args, err);
 
     if (!trace)
         return err->status;
@@ -61,6 +60,7 @@ const struct command show_command = {
             { "state", NULL, "print the last state as JSON" },
             { "step", "N", "with --state, the state after this step; steps count from 0" },
             { "json", NULL, "print the timeline as JSON" },
+            OPTION_FROM_DB,
             { 0 },
         },
     .run = show,

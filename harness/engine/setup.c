@@ -68,6 +68,12 @@ const struct setup *setup_from_header(struct arena *arena, const struct json *he
         setup->denials[i] =
             denial_of(arena, json_get(header, "policy"), setup->toolbox->tools[i].uri);
     setup->stop_on_refusal = json_is_true(json_get(header, "stop_on_refusal"));
+    json_write(&line, JSON_OBJECT(arena, { "scenario", json_get(header, "scenario") },
+                                  { "state", json_get(header, "state") },
+                                  { "world", json_get(header, "world") },
+                                  { "world_version", json_get(header, "world_version") }));
+    setup->scenario_hash = hash_bytes(line.data, line.size);
+    line.size = 0;
     trace_write_header(&line, header);
     setup->header_line = buffer_finish(&line, arena);
     return setup;

@@ -21,6 +21,7 @@ struct run_options {
 struct setup {
     const struct json *header;
     const char *header_line;
+    struct hash scenario_hash; /* The same however the scenario is run. */
     const struct world *world;
     const struct toolbox *toolbox;
     const struct oracle *oracle;

@@ -1,40 +1,125 @@
 #include "plan/plan.h"
 
 #include "base/json/keys.h"
+#include "base/json/parse.h"
 #include "base/json/write.h"
+#include "oracle/oracle.h"
+#include "plan/order.h"
 
-static bool read_step(const struct json *source, struct plan_step *step)
+static const char *const name_keys[] = { "uri", "name", "tool", "tool_name", "function", NULL };
+static const char *const payload_keys[] = {
+    "payload", "arguments", "input", "args", "parameters", "params", NULL,
+};
+
+static const struct json *first_of(const struct json *object, const char *const *keys)
 {
-    const struct json_member *only =
-        json_is(source, JSON_OBJECT) && source->count == 1 ? json_member_at(source, 0) : NULL;
+    for (; *keys; keys++) {
+        const struct json *value = json_get(object, *keys);
 
-    if (only && strstr(only->key, "://"))
-        *step = (struct plan_step){ only->key, only->value, 0 };
-    else if (strstr(json_text(source), "://"))
-        *step = (struct plan_step){ source->text, NULL, 0 };
-    else
-        *step = (struct plan_step){ json_text_or(json_get(source, "uri"), NULL),
-                                    json_get(source, "payload"), 0 };
-    step->line = json_line(source);
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+bool looks_like_route(const char *text)
+{
+    const size_t scheme = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789+.-");
+
+    return scheme > 0 && text_starts(text + scheme, "://") && !text_starts(text, "http");
+}
+
+static bool looks_like_tool_name(const char *text)
+{
+    return strchr(text, '_') && !strchr(text, ' ');
+}
+
+/* Finds the route and the payload, which is NULL if it is missing. */
+static bool split_step(const struct json *source, const char **uri, const struct json **payload)
+{
+    const struct json *function = json_get(source, "function");
+
+    if (json_is(function, JSON_OBJECT))
+        source = function;
+    *uri = json_text_or(first_of(source, name_keys), NULL);
+    *payload = first_of(source, payload_keys);
+    if (json_is(source, JSON_ARRAY) && source->count <= 2) {
+        *uri = json_text_or(json_at(source, 0), NULL);
+        *payload = json_at(source, 1);
+    } else if (json_count(source) == 1 && !*uri) {
+        const struct json_member *only = json_member_at(source, 0);
+
+        *uri = looks_like_route(only->key) ? only->key : NULL;
+        *payload = only->value;
+    } else if (looks_like_route(json_text(source))) {
+        *uri = source->text;
+    }
+    return *uri != NULL;
+}
+
+bool looks_like_step(const struct json *value)
+{
+    const struct json *payload = NULL;
+    const char *uri = NULL;
+
+    if (!split_step(value, &uri, &payload) || json_get(value, "role"))
+        return false;
+    if (value->type == JSON_ARRAY)
+        return json_is(payload, JSON_OBJECT) ? !looks_like_step(payload)
+                                             : !json_is_set(payload) && looks_like_route(uri);
+    return payload || json_get(value, "uri") || looks_like_route(uri) || looks_like_tool_name(uri);
+}
+
+/* Model APIs put the arguments in a string. */
+static bool decode_payload(struct arena *arena, size_t index, struct plan_step *step,
+                           struct plan *plan, struct error *err)
+{
+    const struct json *written = step->payload;
+
+    if (json_is(written, JSON_STRING) && !text_is_blank(written->text)) {
+        struct json_stop stop;
+
+        step->payload = json_parse(arena, written->text, written->count, JSON_LENIENT, err);
+        if (!step->payload) {
+            json_parse_start(arena, written->text, written->count, JSON_LENIENT, &stop);
+            plan->error = stop.fault == JSON_CUT_OFF ? PLAN_CUT_OFF : PLAN_MALFORMED;
+            return bad_value(err, written, "in the arguments of step %zu, %s", index, err->message);
+        }
+    } else if (json_is(written, JSON_STRING)) {
+        step->payload = NULL;
+    }
     if (!json_is_set(step->payload))
         step->payload = &json_empty_object;
-    return step->uri != NULL;
+    return true;
 }
 
 bool plan_from_steps(struct arena *arena, const struct json *steps, struct plan *plan,
                      struct error *err)
 {
-    *plan = (struct plan){ .steps = ARENA_ARRAY(arena, struct plan_step, json_count(steps)) };
+    bool has_ids = false;
+
+    *plan = (struct plan){ .steps = ARENA_ARRAY(arena, struct plan_step, json_count(steps)),
+                           .error = PLAN_MALFORMED };
     if (!json_is(steps, JSON_ARRAY))
         return bad_value(err, steps, "a plan is a list of steps, not %s", json_type_name(steps));
     JSON_EACH (it, steps) {
-        const char *id = json_get_text(it.value, "id");
+        struct plan_step *step = &plan->steps[plan->count++];
+        const struct json *uri = json_get(it.value, "uri");
 
-        if (!read_step(it.value, &plan->steps[plan->count++]))
-            return bad_value(err, it.value, "step %zu, %s, has no `uri`", it.index,
-                             json_brief(arena, it.value));
-        if (*id)
-            *table_at(arena, &plan->ids, id) = it.index;
+        /* Nearly every step is just these two, and needs no search through the dialects. */
+        *step = (struct plan_step){ json_text_or(uri, NULL), json_get(it.value, "payload"),
+                                    json_line(it.value) };
+        if (step->uri && json_is(step->payload, JSON_OBJECT) && it.value->count == 2)
+            continue;
+        if (!split_step(it.value, &step->uri, &step->payload))
+            return bad_value(err, it.value, "step %zu, %s, has no `uri` and no tool's `name`",
+                             it.index, json_brief(arena, it.value));
+        if (!decode_payload(arena, it.index, step, plan, err))
+            return false;
+        has_ids |= json_get(it.value, "id") || json_get(it.value, "depends_on");
     }
+    if (has_ids && !plan_order(arena, steps, plan, err))
+        return false;
+    plan->error = NULL;
     return true;
 }

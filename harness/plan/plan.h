@@ -14,13 +14,20 @@ struct plan_step {
 struct plan {
     struct plan_step *steps;
     size_t count;
-    struct table ids; /* The index of each step that has an id. */
+    struct table ids; /* The index of each step that has an id; SIZE_MAX if two share it. */
 
     /* If no plan could be read: a PLAN_ code of oracle/oracle.h, and a sentence on it. */
     const char *error;
     const char *why;
 };
 
-/* Reads a list of steps. The values are kept. On failure, fills `err`. */
+/* Whether the value is written like one step, in any dialect. */
+bool looks_like_step(const struct json *value);
+
+/* Whether the text is a URI, but no web address. */
+bool looks_like_route(const char *text);
+
+/* Reads a list of steps, and puts dependencies first. The values are kept. On failure, fills
+ * `err` and sets the plan's `error`. */
 bool plan_from_steps(struct arena *arena, const struct json *steps, struct plan *plan,
                      struct error *err);

@@ -76,6 +76,15 @@ void say_json(FILE *stream, const struct json *value)
     buffer_release(&text);
 }
 
+void say_json_lines(FILE *stream, struct buffer *lines)
+{
+    /* JSON leaves a few controls unescaped, which only a terminal would mind. */
+    if (isatty(fileno(stream)))
+        put_safely(stream, buffer_text(lines), true);
+    else
+        fwrite(buffer_text(lines), 1, lines->size, stream);
+}
+
 const char *counted(struct arena *arena, size_t count, const char *noun)
 {
     return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");

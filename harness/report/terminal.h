@@ -25,5 +25,8 @@ void say_failures(FILE *stream, struct verdict verdict);
 /* Prints JSON and a line feed: indented on a terminal, and otherwise on one line. */
 void say_json(FILE *stream, const struct json *value);
 
+/* Prints lines that are JSON already. */
+void say_json_lines(FILE *stream, struct buffer *lines);
+
 /* "1 step", "2 steps". */
 const char *counted(struct arena *arena, size_t count, const char *noun);

@@ -12,7 +12,7 @@ bool is_compressed(const char *bytes, size_t size)
 void compress_bytes(struct buffer *out, const char *bytes, size_t size)
 {
     const size_t room = ZSTD_compressBound(size);
-    const size_t used = ZSTD_compress(buffer_room(out, room), room, bytes, size, 3);
+    const size_t used = ZSTD_compress(buffer_room(out, room), room, bytes, size, 1);
 
     if (ZSTD_isError(used))
         out_of_memory();

@@ -37,6 +37,12 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
     return trace;
 }
 
+const char *trace_path(struct arena *arena, const char *folder, const char *name)
+{
+    return arena_printf(arena, "%s%s%s" TRACE_SUFFIX, folder, text_ends(folder, "/") ? "" : "/",
+                        name);
+}
+
 bool trace_save(const char *path, const struct buffer *bytes, struct error *err)
 {
     struct buffer packed = { 0 };

@@ -7,6 +7,9 @@
 /* Reads and verifies the trace at `path`, as trace_parse does. Errors name the path. */
 const struct trace *trace_load(struct arena *arena, const char *path, struct error *err);
 
+/* "folder/name.trace.jsonl" */
+const char *trace_path(struct arena *arena, const char *folder, const char *name);
+
 /* Replaces the file whole, compressed if its name ends in ".zst". */
 bool trace_save(const char *path, const struct buffer *bytes, struct error *err);
 

@@ -1,0 +1,105 @@
+#include "base/lines.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+
+static void drop_start(struct buffer *buffer, size_t size)
+{
+    buffer->size -= size;
+    if (size > 0)
+        memmove(buffer->data, buffer->data + size, buffer->size);
+}
+
+static bool decode(struct line_reader *reader, struct buffer *out, struct error *err)
+{
+    struct buffer *raw = &reader->raw;
+    size_t used = 0;
+
+    if (!reader->started) {
+        if (raw->size < 4 && !reader->ended && !memchr(raw->data, '\n', raw->size))
+            return true;
+        reader->started = true;
+        reader->encoding = encoding_detect(raw->data, raw->size, &used);
+        drop_start(raw, used);
+    }
+    if (reader->encoding == ENCODING_UTF32)
+        return bad_input(err, "the file is UTF-32; save it as UTF-8");
+    used = raw->size;
+    if (reader->encoding == ENCODING_UTF8)
+        buffer_add(out, raw->data, used);
+    else
+        used = encoding_add_utf16(out, reader->encoding, raw->data, raw->size);
+    drop_start(raw, used);
+    return true;
+}
+
+static bool read_more(struct line_reader *reader, size_t wanted, struct buffer *out,
+                      struct error *err)
+{
+    const bool direct = reader->started && reader->encoding == ENCODING_UTF8;
+    struct buffer *into = direct ? out : &reader->raw;
+    const ssize_t got = read(reader->fd, buffer_room(into, wanted), wanted);
+
+    if (got < 0)
+        return errno == EINTR || bad_input(err, "cannot read it: %s", strerror(errno));
+    into->size += (size_t)got;
+    reader->bytes_read += (size_t)got;
+    reader->ended = got == 0;
+    return direct || decode(reader, out, err);
+}
+
+static bool has_more_now(const struct line_reader *reader)
+{
+    return poll(&(struct pollfd){ .fd = reader->fd, .events = POLLIN }, 1, 0) > 0;
+}
+
+static void skip_to_next_line(struct line_reader *reader, struct buffer *lines)
+{
+    const char *feed = memchr(buffer_text(lines), '\n', lines->size);
+
+    reader->skipping = !feed;
+    drop_start(lines, feed ? (size_t)(feed + 1 - lines->data) : lines->size);
+}
+
+enum lines_result lines_read(struct line_reader *reader, size_t wanted, struct buffer *lines,
+                             struct error *err)
+{
+    size_t whole = 0;
+
+    lines->size = 0;
+    buffer_add(lines, reader->rest.data, reader->rest.size);
+    reader->rest.size = 0;
+    for (size_t searched = 0;;) {
+        if (reader->skipping)
+            skip_to_next_line(reader, lines);
+
+        const char *feed = memrchr(buffer_text(lines) + searched, '\n', lines->size - searched);
+        whole = feed ? (size_t)(feed + 1 - lines->data) : whole;
+        searched = lines->size;
+        if (lines->size > LIMIT_TEXT_BYTES && !memchr(lines->data, '\n', LIMIT_TEXT_BYTES + 1)) {
+            skip_to_next_line(reader, lines);
+            buffer_add(&reader->rest, lines->data, lines->size);
+            return LINES_TOO_LONG;
+        }
+        if (reader->ended || (whole > 0 && (lines->size >= wanted || !has_more_now(reader))))
+            break;
+        if (!read_more(reader, wanted, lines, err))
+            return LINES_FAILED;
+    }
+    if (reader->ended && whole < lines->size) {
+        buffer_add_char(lines, '\n');
+        whole = lines->size;
+    }
+    buffer_add(&reader->rest, lines->data + whole, lines->size - whole);
+    lines->size = whole;
+    return whole > 0 ? LINES_READ : LINES_END;
+}
+
+void lines_release(struct line_reader *reader)
+{
+    buffer_release(&reader->raw);
+    buffer_release(&reader->rest);
+}

@@ -1,0 +1,32 @@
+/* Reads a stream as whole lines, in memory that follows the longest line and not the stream. */
+#pragma once
+
+#include "base/encoding.h"
+
+/* Start with `{ .fd = ... }`. UTF-16 comes out as UTF-8, and a byte order mark is dropped. */
+struct line_reader {
+    int fd;
+    size_t bytes_read;
+
+    enum encoding encoding;
+    bool started;
+    bool ended;
+    bool skipping;      /* The rest of a line that is over the limit. */
+    struct buffer raw;  /* Read, but not yet decoded. */
+    struct buffer rest; /* Decoded, but not yet handed out. */
+};
+
+enum lines_result {
+    LINES_READ,
+    LINES_TOO_LONG, /* One line, which is over LIMIT_TEXT_BYTES and is passed over. */
+    LINES_END,
+    LINES_FAILED,
+};
+
+/* Replaces `lines` with one or more lines, each ending in a line feed. It takes about `wanted`
+ * bytes if they are there, but does not wait for more once it has a line. */
+enum lines_result lines_read(struct line_reader *reader, size_t wanted, struct buffer *lines,
+                             struct error *err);
+
+/* Does not close the descriptor. */
+void lines_release(struct line_reader *reader);

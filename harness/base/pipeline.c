@@ -1,0 +1,84 @@
+#include "base/pipeline.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "base/arena.h"
+
+struct crew {
+    const struct pipeline *pipeline;
+    atomic_bool stopped;
+
+    pthread_mutex_t taking;
+    size_t taken;
+    bool exhausted;
+
+    pthread_mutex_t delivering;
+    pthread_cond_t turn;
+    size_t delivered;
+};
+
+static bool take(struct crew *crew, void *slot, size_t *number)
+{
+    pthread_mutex_lock(&crew->taking);
+    crew->exhausted =
+        crew->exhausted || crew->stopped || !crew->pipeline->take(crew->pipeline->context, slot);
+    *number = crew->taken++;
+
+    const bool got = !crew->exhausted;
+    pthread_mutex_unlock(&crew->taking);
+    return got;
+}
+
+static void deliver(struct crew *crew, void *slot, size_t number)
+{
+    pthread_mutex_lock(&crew->delivering);
+    while (crew->delivered != number)
+        pthread_cond_wait(&crew->turn, &crew->delivering);
+    if (!crew->stopped && !crew->pipeline->deliver(crew->pipeline->context, slot))
+        crew->stopped = true;
+    crew->delivered++;
+    pthread_cond_broadcast(&crew->turn);
+    pthread_mutex_unlock(&crew->delivering);
+}
+
+static void *go_round(void *argument)
+{
+    struct crew *crew = argument;
+    struct arena arena = { 0 };
+    void *slot = arena_alloc(&arena, crew->pipeline->slot_size);
+
+    for (size_t number = 0; take(crew, slot, &number);) {
+        crew->pipeline->work(crew->pipeline->context, slot);
+        deliver(crew, slot, number);
+    }
+    crew->pipeline->release(slot);
+    arena_release(&arena);
+    return NULL;
+}
+
+void pipeline_run(const struct pipeline *pipeline, size_t jobs)
+{
+    struct crew crew = { .pipeline = pipeline,
+                         .taking = PTHREAD_MUTEX_INITIALIZER,
+                         .delivering = PTHREAD_MUTEX_INITIALIZER,
+                         .turn = PTHREAD_COND_INITIALIZER };
+    pthread_t threads[MOST_JOBS];
+    size_t started = 0;
+
+    /* If no more threads can be had, fewer do the same work. */
+    while (started + 1 < jobs && started < MOST_JOBS &&
+           pthread_create(&threads[started], NULL, go_round, &crew) == 0)
+        started++;
+    go_round(&crew);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+}
+
+size_t core_count(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}

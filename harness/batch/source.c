@@ -1,0 +1,132 @@
+#include "batch/source.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+
+bool source_check(struct source *source, struct error *err)
+{
+    bool sizes_known = true;
+
+    for (size_t i = 0; i < source->paths.count; i++) {
+        const char *path = source->paths.items[i];
+        const bool piped = text_equal(path, "-");
+        struct stat info = { 0 };
+
+        if (!piped && (access(path, R_OK) != 0 || stat(path, &info) != 0))
+            return bad_input(err, "%s: cannot read it: %s", path, strerror(errno));
+        if (S_ISDIR(info.st_mode))
+            return bad_input(err, "%s: this is a folder; name the files of rows in it", path);
+        sizes_known &= S_ISREG(info.st_mode);
+        source->total_bytes += (size_t)info.st_size;
+    }
+    source->total_bytes *= sizes_known;
+    return true;
+}
+
+static void close_file(struct source *source)
+{
+    if (source->open && source->reader.fd >= 0)
+        close(source->reader.fd);
+    source->bytes_before += source->reader.bytes_read;
+    lines_release(&source->reader);
+    arena_release(&source->seen_arena);
+    source->reader = (struct line_reader){ 0 };
+    source->seen = (struct table){ 0 };
+    source->open = false;
+    source->line = 0;
+    source->file++;
+}
+
+static bool is_ours(struct source *source)
+{
+    return source->rows_seen++ % source->shard.count == source->shard.index;
+}
+
+static size_t count_repeat(struct source *source, const char *text, size_t size)
+{
+    const struct hash hash = hash_bytes(text, size);
+    size_t *count = table_find(&source->seen, hash.hex);
+
+    if (!count)
+        count = table_at(&source->seen_arena, &source->seen,
+                         arena_strdup(&source->seen_arena, hash.hex));
+    return (*count)++;
+}
+
+static void add_line(struct source *source, struct chunk *chunk, const char *text, const char *end)
+{
+    source->line++;
+    /* A mark in mid-file is what joining two files leaves. */
+    if (end - text >= 3 && memcmp(text, UTF8_BOM, 3) == 0)
+        text += 3;
+    text += strspn(text, " \t\r");
+    while (end > text && (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r'))
+        end--;
+    if (text == end)
+        return;
+
+    const size_t size = (size_t)(end - text);
+    const size_t repeat = source->count_repeats ? count_repeat(source, text, size) : 0;
+    if (is_ours(source))
+        *ARENA_PUSH(&chunk->arena, chunk->rows, chunk->count) =
+            (struct row){ .text = text, .size = size, .line = source->line, .repeat = repeat };
+}
+
+static void add_unreadable(struct source *source, struct chunk *chunk, const char *why)
+{
+    *ARENA_PUSH(&chunk->arena, chunk->rows, chunk->count) = (struct row){
+        .line = source->line,
+        .status = STATUS_BAD_INPUT,
+        .record.error = arena_strdup(&chunk->arena, why),
+    };
+}
+
+bool source_take(struct source *source, size_t wanted_bytes, struct chunk *chunk)
+{
+    struct error err;
+
+    arena_reset(&chunk->arena);
+    chunk->count = 0;
+    if (source->file == source->paths.count)
+        return false;
+    chunk->path = source->paths.items[source->file];
+    if (!source->open)
+        source->reader.fd = file_open(chunk->path, &err);
+    source->open = true;
+
+    const enum lines_result result =
+        source->reader.fd < 0 ? LINES_FAILED
+                              : lines_read(&source->reader, wanted_bytes, &chunk->lines, &err);
+    const char *end = buffer_text(&chunk->lines) + chunk->lines.size;
+    for (const char *at = chunk->lines.data, *feed; result == LINES_READ && at < end;
+         at = feed + 1) {
+        feed = memchr(at, '\n', (size_t)(end - at));
+        add_line(source, chunk, at, feed);
+    }
+    source->line += result == LINES_TOO_LONG || result == LINES_FAILED;
+    if (result == LINES_TOO_LONG && is_ours(source))
+        add_unreadable(source, chunk,
+                       arena_printf(&chunk->arena, "the row is over the limit of %zu MiB",
+                                    LIMIT_TEXT_BYTES / MIB));
+    if (result == LINES_FAILED)
+        add_unreadable(source, chunk, err.message);
+    chunk->bytes_so_far = source->bytes_before + source->reader.bytes_read;
+    if (result == LINES_END || result == LINES_FAILED)
+        close_file(source);
+    return true;
+}
+
+void source_release(struct source *source)
+{
+    close_file(source);
+}
+
+void chunk_release(struct chunk *chunk)
+{
+    buffer_release(&chunk->lines);
+    arena_release(&chunk->arena);
+}

@@ -1,0 +1,187 @@
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/pipeline.h"
+#include "batch/source.h"
+#include "cli/choice.h"
+#include "report/grades.h"
+#include "report/progress.h"
+#include "report/terminal.h"
+
+struct batch {
+    struct grader grader;
+    struct source source;
+    struct recorder recorder;
+    struct grades grades;
+    struct progress progress;
+    size_t chunk_bytes;
+    size_t rows;
+    struct error *err;
+    bool failed;
+};
+
+struct slot {
+    struct chunk chunk;
+    struct workbench bench;
+    struct buffer json;
+};
+
+static bool take(void *context, void *slot)
+{
+    struct batch *batch = context;
+
+    return source_take(&batch->source, batch->chunk_bytes, &((struct slot *)slot)->chunk);
+}
+
+static void work(void *context, void *argument)
+{
+    const struct batch *batch = context;
+    struct slot *slot = argument;
+    struct chunk *chunk = &slot->chunk;
+
+    slot->json.size = 0;
+    for (size_t i = 0; i < chunk->count; i++) {
+        struct row *row = &chunk->rows[i];
+
+        if (!row->status)
+            grade_row(&chunk->arena, &batch->grader, &slot->bench, row);
+        if (row->status == STATUS_SURROUNDINGS)
+            return;
+        if (batch->grades.as_json)
+            write_graded_row(&slot->json, &slot->bench.arena, chunk->path, row);
+    }
+}
+
+static bool store(struct batch *batch, const struct chunk *chunk)
+{
+    for (size_t i = 0; i < chunk->count; i++) {
+        const struct row *row = &chunk->rows[i];
+
+        if (row->status == STATUS_SURROUNDINGS)
+            return bad_surroundings(batch->err, "%s", row->record.error);
+        if (batch->grader.to_store && !row->status &&
+            !recorder_add(&batch->recorder, &row->record, batch->err))
+            return false;
+    }
+    return recorder_commit(&batch->recorder, batch->err);
+}
+
+/* A row is stored before it is printed, so whatever was printed survives a crash. */
+static bool deliver(void *context, void *argument)
+{
+    struct batch *batch = context;
+    struct slot *slot = argument;
+    const struct chunk *chunk = &slot->chunk;
+
+    batch->failed = !store(batch, chunk);
+    if (batch->failed)
+        return false;
+    progress_clear(&batch->progress);
+    for (size_t i = 0; i < chunk->count; i++)
+        grades_add(&batch->grades, chunk->path, &chunk->rows[i]);
+    say_json_lines(stdout, &slot->json);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return false;
+    batch->rows += chunk->count;
+    progress_show(&batch->progress, chunk->bytes_so_far, batch->source.total_bytes, batch->rows,
+                  "rows");
+    return true;
+}
+
+static void release(void *argument)
+{
+    struct slot *slot = argument;
+
+    chunk_release(&slot->chunk);
+    arena_release(&slot->bench.arena);
+    buffer_release(&slot->bench.trace);
+    buffer_release(&slot->json);
+}
+
+static bool read_rate(const char *text, double *rate, struct error *err)
+{
+    char *end = NULL;
+
+    *rate = text ? strtod(text, &end) : 0;
+    if (text && end > text && text_equal(end, "%")) {
+        *rate /= 100;
+        end++;
+    }
+    return !text || (!*end && *rate >= 0 && *rate <= 1) ||
+           bad_input(err, "--min-pass needs a rate from 0 to 1, such as 0.9 or 90%%, not \"%s\"",
+                     text);
+}
+
+static bool prepare(const struct args *args, struct batch *batch, struct error *err)
+{
+    struct catalog own = { 0 };
+    struct catalog standard = { 0 };
+
+    return choose_shard(args, &batch->source.shard, err) && source_check(&batch->source, err) &&
+           (!args_has(args, "scenario") || choose_scenarios(args, &own, err)) &&
+           catalog_add_builtin(args->arena, &standard, NULL, err) &&
+           grader_init(args->arena, &batch->grader, &own, &standard, err) &&
+           (!batch->grader.to_store ||
+            recorder_open(&batch->recorder, args_value(args, "db"), err));
+}
+
+static enum status conclude(const struct grades *grades, double least_rate)
+{
+    const size_t graded = grades->all.passed + grades->all.failed;
+    const double rate = graded ? (double)grades->all.passed / (double)graded : 0;
+
+    grades_finish(grades);
+    if (grades->unreadable > 0)
+        return STATUS_BAD_INPUT;
+    if (rate + 1e-12 >= least_rate)
+        return STATUS_PASSED;
+    fflush(stdout);
+    say(stderr, "deskproof: %zu of %zu graded rows passed, which is below --min-pass %g\n",
+        grades->all.passed, graded, least_rate);
+    return STATUS_FAILED;
+}
+
+static enum status grade(const struct args *args, struct error *err)
+{
+    const bool to_store = args_has(args, "db");
+    struct batch batch = {
+        .grader = { .out = args_value(args, "out"), .to_store = to_store },
+        .source = { .paths = args->operands, .count_repeats = to_store },
+        .grades = { .arena = args->arena, .as_json = args_has(args, "json") },
+        /* A chunk is one transaction, and small ones would wait for the disk too often. */
+        .chunk_bytes = to_store ? 2 * MIB : MIB / 8,
+        .err = err,
+    };
+    size_t jobs = core_count();
+    double least_rate = 0;
+
+    if (!args_count(args, "jobs", 1, MOST_JOBS, &jobs, err) ||
+        !read_rate(args_value(args, "min-pass"), &least_rate, err) || !prepare(args, &batch, err))
+        return err->status;
+    err->message[0] = '\0';
+    pipeline_run(&(struct pipeline){ &batch, sizeof(struct slot), take, work, deliver, release },
+                 jobs);
+    progress_clear(&batch.progress);
+    source_release(&batch.source);
+    db_close(&batch.recorder.db);
+    return batch.failed ? err->status : conclude(&batch.grades, least_rate);
+}
+
+const struct command grade_command = {
+    .name = "grade",
+    .operands = "FILE...",
+    .summary = "Grade files of model replies, one JSON row on each line",
+    .example = "deskproof grade replies.jsonl --db results.db",
+    .options =
+        (const struct option_spec[]){
+            { "scenario", "S", "also load your own scenarios: a file or a folder; repeatable" },
+            { "json", NULL, "print one line of JSON for each row, in the rows' order" },
+            { "db", "FILE", "keep results and traces in this store, and resume into it" },
+            { "out", "DIR", "also write each row's trace as a file" },
+            { "min-pass", "RATE", "exit 1 if a smaller share of the graded rows passes" },
+            { "jobs", "N", "threads; by default, one for each core" },
+            OPTION_SHARD,
+            { 0 },
+        },
+    .run = grade,
+};

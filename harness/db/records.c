@@ -1,0 +1,238 @@
+#include "db/records.h"
+
+#include "trace/compress.h"
+#include "trace/reader.h"
+
+enum {
+    ADD_SCENARIO,
+    ADD_RUN,
+    DROP_FAILURES,
+    ADD_FAILURE,
+    ADD_TRACE,
+    FIND_RUN,
+};
+
+static const char *const statements[] = {
+    [ADD_SCENARIO] = "INSERT OR IGNORE INTO scenarios (hash, id, world, request) VALUES (?,?,?,?)",
+    [ADD_RUN] = "INSERT OR REPLACE INTO runs (key, id, model, scenario, scenario_hash, error, "
+                "digest, extra, trial, verified, steps, run) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
+    [DROP_FAILURES] = "DELETE FROM failures WHERE run = ?",
+    [ADD_FAILURE] = "INSERT INTO failures (kind, check_name, message, run, position, step) "
+                    "VALUES (?,?,?,?,?,?)",
+    [ADD_TRACE] = "INSERT OR IGNORE INTO traces (digest, zstd) VALUES (?,?)",
+    [FIND_RUN] = "SELECT run, digest FROM runs WHERE key = ?",
+};
+
+void record_outcome(struct arena *arena, struct record *record, const struct run *run,
+                    bool with_trace)
+{
+    record->steps = run->trace.step_count;
+    record->digest = run->trace.digest;
+    record->verdict.count = run->verdict.count;
+    record->verdict.failures = ARENA_ARRAY(arena, struct failure, run->verdict.count);
+    for (size_t i = 0; i < run->verdict.count; i++) {
+        struct failure *failure = &record->verdict.failures[i];
+
+        /* A check's name lives as long as the setup. */
+        *failure = run->verdict.failures[i];
+        failure->message = arena_strdup(arena, failure->message);
+    }
+    if (with_trace) {
+        struct buffer packed = { 0 };
+
+        compress_bytes(&packed, run->bytes->data, run->bytes->size);
+        record->zstd_size = packed.size;
+        record->zstd = buffer_finish(&packed, arena);
+    }
+}
+
+bool recorder_open(struct recorder *recorder, const char *path, struct error *err)
+{
+    *recorder = (struct recorder){ 0 };
+    if (!db_open(&recorder->db, path, DB_WRITE, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(statements); i++) {
+        if (!(recorder->statements[i] = db_prepare(&recorder->db, statements[i], err))) {
+            db_close(&recorder->db);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Other programs read the store, so U+0000 goes in as something that is valid UTF-8. */
+static void bind_text(sqlite3_stmt *statement, int column, const char *text)
+{
+    struct buffer valid = { 0 };
+
+    if (!text || !strchr(text, UTF8_NUL[0])) {
+        sqlite3_bind_text(statement, column, text, -1, SQLITE_STATIC);
+        return;
+    }
+    while (*text) {
+        const uint32_t c = utf8_next(&text);
+        utf8_add(&valid, c ? c : UTF8_REPLACEMENT);
+    }
+    sqlite3_bind_text(statement, column, buffer_text(&valid), -1, SQLITE_TRANSIENT);
+    buffer_release(&valid);
+}
+
+static sqlite3_stmt *start(struct recorder *recorder, int which, const char *const *texts,
+                           int count)
+{
+    sqlite3_stmt *statement = recorder->statements[which];
+
+    sqlite3_clear_bindings(statement);
+    for (int i = 0; i < count; i++)
+        bind_text(statement, i + 1, texts[i]);
+    return statement;
+}
+
+/* Binds the first parameters, which are text. The rest are NULL until they are bound. */
+#define START(recorder, which, ...)                                                                \
+    start(recorder, which, (const char *const[]){ __VA_ARGS__ },                                   \
+          sizeof((const char *const[]){ __VA_ARGS__ }) / sizeof(char *))
+
+static bool finish(struct recorder *recorder, sqlite3_stmt *statement, struct error *err)
+{
+    const bool ok = sqlite3_step(statement) == SQLITE_DONE || db_failed(&recorder->db, err);
+
+    sqlite3_reset(statement);
+    return ok;
+}
+
+static bool add_run(struct arena *arena, struct recorder *recorder, const struct record *record,
+                    sqlite3_int64 run, struct error *err)
+{
+    const struct setup *setup = record->setup;
+    const struct json *scenario = setup ? json_get(setup->header, "scenario") : NULL;
+    const char *hash = setup ? setup->scenario_hash.hex : "";
+    const char *id = json_text_or(json_get(scenario, "id"), setup ? setup->world->name : "");
+    size_t trial = 0;
+
+    if (setup && !finish(recorder,
+                         START(recorder, ADD_SCENARIO, hash, id, setup->world->name,
+                               json_get_text(scenario, "request")),
+                         err))
+        return false;
+
+    sqlite3_stmt *insert =
+        START(recorder, ADD_RUN, record->key.hex, record->id, record->model, id, hash,
+              record->error, record->error ? NULL : record->digest.hex,
+              json_count(record->extra) ? json_to_text(arena, record->extra) : NULL);
+    if (json_to_count(record->trial, &trial))
+        sqlite3_bind_int64(insert, 9, (sqlite3_int64)trial);
+    else if (json_is_set(record->trial))
+        bind_text(insert, 9, json_text_or(record->trial, json_to_text(arena, record->trial)));
+    if (!record->error) {
+        sqlite3_bind_int(insert, 10, record->verdict.count == 0);
+        sqlite3_bind_int64(insert, 11, (sqlite3_int64)record->steps);
+    }
+    if (run)
+        sqlite3_bind_int64(insert, 12, run);
+    return finish(recorder, insert, err);
+}
+
+static bool add_outcome(struct recorder *recorder, const struct record *record, struct error *err)
+{
+    const sqlite3_int64 run = sqlite3_last_insert_rowid(recorder->db.sqlite);
+
+    for (size_t i = 0; i < record->verdict.count; i++) {
+        const struct failure *failure = &record->verdict.failures[i];
+        sqlite3_stmt *insert = START(recorder, ADD_FAILURE, failure_kind_name(failure->kind),
+                                     failure->check, failure->message);
+
+        sqlite3_bind_int64(insert, 4, run);
+        sqlite3_bind_int64(insert, 5, (sqlite3_int64)i);
+        if (failure->step != NO_STEP)
+            sqlite3_bind_int64(insert, 6, (sqlite3_int64)failure->step);
+        if (!finish(recorder, insert, err))
+            return false;
+    }
+
+    sqlite3_stmt *insert = START(recorder, ADD_TRACE, record->digest.hex);
+    sqlite3_bind_blob64(insert, 2, record->zstd, record->zstd_size, SQLITE_STATIC);
+    return finish(recorder, insert, err);
+}
+
+bool recorder_add(struct recorder *recorder, const struct record *record, struct error *err)
+{
+    if (!recorder->in_transaction && !db_execute(&recorder->db, "BEGIN IMMEDIATE", err))
+        return false;
+    recorder->in_transaction = true;
+
+    sqlite3_stmt *find = START(recorder, FIND_RUN, record->key.hex);
+    const int found = sqlite3_step(find);
+    const sqlite3_int64 run = found == SQLITE_ROW ? sqlite3_column_int64(find, 0) : 0;
+    const bool stands = run && (record->error || text_equal(db_text(find, 1), record->digest.hex));
+    bool ok = found == SQLITE_ROW || found == SQLITE_DONE || db_failed(&recorder->db, err);
+
+    sqlite3_reset(find);
+    if (!ok || stands)
+        return ok;
+    if (run) {
+        sqlite3_bind_int64(recorder->statements[DROP_FAILURES], 1, run);
+        ok = finish(recorder, recorder->statements[DROP_FAILURES], err);
+    }
+
+    struct arena arena = { 0 };
+    ok = ok && add_run(&arena, recorder, record, run, err) &&
+         (record->error || add_outcome(recorder, record, err));
+    arena_release(&arena);
+    return ok;
+}
+
+bool recorder_commit(struct recorder *recorder, struct error *err)
+{
+    const bool pending = recorder->in_transaction;
+
+    recorder->in_transaction = false;
+    return !pending || db_execute(&recorder->db, "COMMIT", err);
+}
+
+bool db_find_digests(struct arena *arena, struct db *db, const char *prefix, struct texts *digests,
+                     struct error *err)
+{
+    sqlite3_stmt *query = db_prepare(
+        db, "SELECT digest FROM traces WHERE digest >= ?1 AND digest < ?1 || '~' ORDER BY 1", err);
+    int status = SQLITE_DONE;
+
+    if (!query)
+        return false;
+    bind_text(query, 1, text_fold(arena, prefix));
+    while ((status = sqlite3_step(query)) == SQLITE_ROW)
+        texts_add(arena, digests, arena_strdup(arena, db_text(query, 0)));
+
+    const bool ok = status == SQLITE_DONE || db_failed(db, err);
+    sqlite3_finalize(query);
+    return ok;
+}
+
+const struct trace *db_load_trace(struct arena *arena, struct db *db, const char *digest,
+                                  struct error *err)
+{
+    sqlite3_stmt *query = db_prepare(db, "SELECT zstd FROM traces WHERE digest = ?", err);
+    const struct trace *trace = NULL;
+    struct buffer bytes = { 0 };
+
+    if (!query)
+        return NULL;
+    bind_text(query, 1, digest);
+    if (sqlite3_step(query) != SQLITE_ROW) {
+        db_failed(db, err);
+    } else {
+        const char *packed = sqlite3_column_blob(query, 0);
+
+        if (decompress_bytes(&bytes, packed, (size_t)sqlite3_column_bytes(query, 0), err))
+            trace = trace_parse(arena, buffer_text(&bytes), bytes.size, err);
+        if (trace && !text_equal(trace->digest.hex, digest)) {
+            (void)bad_input(err, "the store holds another trace under this digest; restore it");
+            trace = NULL;
+        }
+        if (!trace)
+            error_prefix(err, "%s: %s", db->path, digest);
+    }
+    sqlite3_finalize(query);
+    buffer_release(&bytes);
+    return trace;
+}

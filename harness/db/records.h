@@ -1,0 +1,48 @@
+/* Runs going into a store, and traces coming out. */
+#pragma once
+
+#include "db/db.h"
+#include "engine/run.h"
+
+/* A graded run, or a failure of the surroundings. It points to nothing in the run's arena. */
+struct record {
+    struct hash key;
+    const char *id; /* These three may be NULL. */
+    const struct json *trial;
+    const struct json *extra;
+    const char *model;
+    const struct setup *setup; /* NULL only for an error that names no scenario. */
+
+    const char *error; /* If this is set, the rest is not. */
+    struct verdict verdict;
+    size_t steps;
+    struct hash digest;
+    const char *zstd;
+    size_t zstd_size;
+};
+
+/* Fills in what a finished run came to, copying it into `arena`. */
+void record_outcome(struct arena *arena, struct record *record, const struct run *run,
+                    bool with_trace);
+
+struct recorder {
+    struct db db;
+    sqlite3_stmt *statements[6];
+    bool in_transaction;
+};
+
+/* Close it with db_close. */
+bool recorder_open(struct recorder *recorder, const char *path, struct error *err);
+
+/* A key that is there already is left alone, unless the new record is graded and differs.
+ * Nothing is kept until it is committed. */
+bool recorder_add(struct recorder *recorder, const struct record *record, struct error *err);
+bool recorder_commit(struct recorder *recorder, struct error *err);
+
+/* Adds the digests that start with `prefix`, in order. */
+bool db_find_digests(struct arena *arena, struct db *db, const char *prefix, struct texts *digests,
+                     struct error *err);
+
+/* Reads and verifies a trace. On failure, returns NULL and fills `err`. */
+const struct trace *db_load_trace(struct arena *arena, struct db *db, const char *digest,
+                                  struct error *err);

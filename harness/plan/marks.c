@@ -1,0 +1,158 @@
+#include "plan/marks.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+
+static bool starts(const char *at, const char *end, const char *text)
+{
+    const size_t size = strlen(text);
+
+    return (size_t)(end - at) >= size && strncasecmp(at, text, size) == 0;
+}
+
+static const char *skip(const char *at, const char *end, const char *characters)
+{
+    while (at < end && *at && strchr(characters, *at))
+        at++;
+    return at;
+}
+
+enum tag tag_at(const char *at, const char *end, size_t *size)
+{
+    static const struct {
+        const char *name;
+        enum tag opening;
+    } names[] = {
+        { "think", TAG_THINK },     { "thinking", TAG_THINK },   { "thought", TAG_THINK },
+        { "reasoning", TAG_THINK }, { "scratchpad", TAG_THINK }, { "tool_call", TAG_CALL },
+    };
+    const bool closing = end - at > 1 && at[1] == '/';
+    const char *name = at + 1 + closing;
+
+    if (*at != '<' && *at != '[')
+        return TAG_NONE;
+    /* Only "[THINK]" is written in square brackets. */
+    for (size_t i = 0; i < (*at == '<' ? COUNT_OF(names) : 1); i++) {
+        const char *close = starts(name, end, names[i].name) ? name + strlen(names[i].name) : end;
+
+        if (close < end && *close == (*at == '<' ? '>' : ']')) {
+            *size = (size_t)(close + 1 - at);
+            return names[i].opening + closing;
+        }
+    }
+    *size = (size_t)(end - at);
+    return *size < strlen("<tool_call>") && strncmp(at, "<tool_call>", *size) == 0 ? TAG_CALL_CUT
+                                                                                   : TAG_NONE;
+}
+
+const char *find_think_end(const char *at, const char *end)
+{
+    for (size_t size = 0; at < end; at++) {
+        if ((*at == '<' || *at == '[') && tag_at(at, end, &size) == TAG_THINK_END)
+            return at;
+    }
+    return NULL;
+}
+
+bool is_fence(const char *at, const char *end)
+{
+    return starts(at, end, "```") || starts(at, end, "~~~");
+}
+
+const char *line_end(const char *at, const char *end)
+{
+    const char *feed = memchr(at, '\n', (size_t)(end - at));
+
+    return feed ? feed : end;
+}
+
+const char *skip_bullet(const char *at, const char *end)
+{
+    at = skip(at, end, " \t-*>`");
+    if (starts(at, end, "step"))
+        at += strlen("step");
+    return skip(at, end, " \t0123456789.):*`");
+}
+
+bool ends_line(const char *at, const char *end)
+{
+    at = skip(at, end, " \t\r,.;*`");
+    return at == end || *at == '\n' || *at == '#' || starts(at, end, "//") || starts(at, end, "</");
+}
+
+static bool starts_yaml_steps(const char *at, const char *end)
+{
+    static const char *const first_keys[] = { "uri:", "id:", "name:", "tool:", "{uri:", "{id:" };
+
+    if (starts(at, end, "- ")) {
+        at = skip(at + 1, end, " ");
+        for (size_t i = 0; i < COUNT_OF(first_keys); i++) {
+            if (starts(at, end, first_keys[i]) && at[1] >= 'a')
+                return true;
+        }
+        return false;
+    }
+    /* With a capital, "Plan:" is a heading in prose. */
+    if ((*at != 's' && *at != 'p') || (!starts(at, end, "steps:") && !starts(at, end, "plan:")))
+        return false;
+    at = skip((const char *)memchr(at, ':', (size_t)(end - at)) + 1, end, " \t\r\n");
+    while (at < end && *at == '#')
+        at = skip(line_end(at, end), end, " \t\r\n");
+    return starts(at, end, "- ") || starts(at, end, "-\n") || starts(at, end, "-\r") ||
+           starts(at, end, "[{uri") || starts(at, end, "[{id");
+}
+
+const char *yaml_steps_end(const char *at, const char *end)
+{
+    const char *first = skip(at, end, " ");
+    const ptrdiff_t indent = first - at;
+
+    if (first == end || !starts_yaml_steps(first, end))
+        return NULL;
+    while ((at = line_end(at, end)) < end) {
+        const char *text = skip(++at, end, " \t\r");
+
+        if (text == end || *text == '\n' || *text == '#' || text - at > indent)
+            continue;
+        if (text - at < indent || *text != '-' || starts(text, end, "--"))
+            break;
+    }
+    return at;
+}
+
+bool opens_json(const char *at, const char *end)
+{
+    const char *next = skip(at + 1, end, " \t\r\n");
+
+    if (next == end || *next == '"' || *next == '\'' || starts(next, end, "//") ||
+        starts(next, end, "/*"))
+        return true;
+    if (*at == '[')
+        return *next == '{' || *next == '[' || (starts(next, end, "...") && next[-1] == ' ');
+    return starts(next, end, "uri") || starts(next, end, "steps") || starts(next, end, "name");
+}
+
+const char *skip_broken_json(const char *at, const char *end, bool *closed)
+{
+    bool in_string = false;
+    size_t depth = 0;
+    size_t size = 0;
+
+    *closed = false;
+    for (; at < end; at++) {
+        if (in_string && *at == '\\' && at + 1 < end)
+            at++;
+        else if (*at == '"' || *at == '\n')
+            in_string = *at == '"' && !in_string;
+        else if (in_string)
+            continue;
+        else if ((*at == '`' && is_fence(at, end)) || (depth > 0 && tag_at(at, end, &size)))
+            break;
+        else if (*at == '[' || *at == '{')
+            depth++;
+        else if ((*at == ']' || *at == '}') && (*closed = --depth == 0))
+            return at + 1;
+    }
+    return at;
+}

@@ -1,0 +1,41 @@
+/* The marks that give a reply its structure: tags, fences, list bullets and YAML's indentation.
+ * Each function looks at the text from `at`, up to `end`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum tag {
+    TAG_NONE,
+    TAG_THINK,
+    TAG_THINK_END,
+    TAG_CALL,
+    TAG_CALL_END,
+    TAG_CALL_CUT, /* The text ends in the middle of one. */
+};
+
+/* Gives the tag's length in `size`. */
+enum tag tag_at(const char *at, const char *end, size_t *size);
+
+/* The first tag that closes reasoning, or NULL. */
+const char *find_think_end(const char *at, const char *end);
+
+bool is_fence(const char *at, const char *end);
+
+const char *line_end(const char *at, const char *end);
+
+/* Steps over spaces, and over a lead such as "- ", "3. " or "Step 3: ". */
+const char *skip_bullet(const char *at, const char *end);
+
+/* Whether nothing but punctuation, a comment or a closing mark is left on the line. */
+bool ends_line(const char *at, const char *end);
+
+/* If a YAML list of steps starts on the line at `at`, returns its end; otherwise NULL. */
+const char *yaml_steps_end(const char *at, const char *end);
+
+/* Whether the bracket at `at` opens what is meant as JSON, and not an aside in prose. */
+bool opens_json(const char *at, const char *end);
+
+/* The end of broken JSON, as well as its brackets can tell. Unclosed, that is the next fence or
+ * tag, or else `end`. */
+const char *skip_broken_json(const char *at, const char *end, bool *closed);

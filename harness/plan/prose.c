@@ -1,0 +1,339 @@
+/* Steps inside text. One pass from left to right finds every candidate, and never goes back, so
+ * it takes linear time. JSON is stepped over whole, so a mark inside a string is only text. */
+#include "base/encoding.h"
+#include "base/json/parse.h"
+#include "base/json/yaml.h"
+#include "plan/marks.h"
+#include "plan/reading.h"
+
+/* The answer is the candidate of the highest rank. One that stands on lines of its own outranks
+ * one in the middle of a sentence, which is likely to be an example. */
+enum rank {
+    INLINE_CALLS,
+    INLINE_PLAN,
+    BLOCK_CALLS,
+    BLOCK_PLAN,
+    TAGGED_CALLS,
+    RANKS,
+};
+
+/* Of whole plans the last counts. Single calls add up, and one that is broken spoils them all. */
+struct candidate {
+    struct reading reading;
+    struct json_builder calls;
+};
+
+struct findings {
+    struct candidate ranks[RANKS];
+    struct reading cut_off;
+    bool fenced;
+    bool in_call;
+    bool call_was_read;
+};
+
+struct scanner {
+    struct arena *arena;
+    int depth;
+    const char *text;
+    const char *end;
+    const char *line_lead; /* Where a value would be the first thing on its line. */
+    bool thinking;
+    struct findings found;
+    struct findings before_thinking;
+};
+
+static void offer(struct scanner *scanner, struct reading reading, bool block)
+{
+    struct findings *found = &scanner->found;
+    const enum rank rank = found->in_call ? TAGGED_CALLS
+                           : block || found->fenced
+                               ? (reading.is_call ? BLOCK_CALLS : BLOCK_PLAN)
+                               : (reading.is_call ? INLINE_CALLS : INLINE_PLAN);
+    struct candidate *candidate = &found->ranks[rank];
+
+    if (!reading.steps && !reading.error)
+        return;
+    found->call_was_read = true;
+    found->cut_off = (struct reading){ 0 };
+    if (rank == BLOCK_PLAN || rank == INLINE_PLAN) {
+        candidate->reading = reading;
+    } else if (!candidate->reading.error) {
+        candidate->reading = reading;
+        candidate->reading.is_call = true;
+        add_steps(scanner->arena, &candidate->calls, reading.steps);
+    }
+}
+
+static bool mentions(const char *from, const char *to, const char *text)
+{
+    return memmem(from, (size_t)(to - from), text, strlen(text)) != NULL;
+}
+
+static bool mentions_steps(const char *from, const char *to)
+{
+    static const char *const signs[] = {
+        "://", "uri", "\"name\"", "'name'", "\"steps\"", "\"tool"
+    };
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (mentions(from, to, signs[i]))
+            return true;
+    }
+    return false;
+}
+
+static struct reading cut_off(const char *where)
+{
+    return (struct reading){ .error = PLAN_CUT_OFF, .why = where };
+}
+
+static struct reading json_failure(struct scanner *scanner, const char *start,
+                                   const struct json_stop *stop)
+{
+    const bool limit = stop->fault == JSON_TOO_DEEP || stop->fault == JSON_TOO_MANY;
+    struct error err;
+
+    json_explain(start, stop, &err);
+    return reading_failure(scanner->arena, limit ? READING_OVER_LIMIT : PLAN_MALFORMED,
+                           "on line %u of the plan, %s", err.line, err.message);
+}
+
+/* Returns where to go on. That is after all of the broken value, so that no part of it runs. */
+static const char *scan_broken(struct scanner *scanner, const char *start,
+                               const struct json_stop *stop)
+{
+    const char *reached = start + stop->offset;
+    const bool leads = start == scanner->line_lead || scanner->found.fenced;
+    const char *think_end = find_think_end(start, reached);
+    bool closed = stop->fault == JSON_DUPLICATE_KEY;
+
+    /* A draft that broke off inside a string swallows the tag that ends the reasoning. */
+    if (think_end && (scanner->thinking || stop->fault == JSON_SYNTAX))
+        return think_end;
+    if (!opens_json(start, scanner->end))
+        return reached > start ? reached : start + 1;
+
+    const char *after = closed || stop->fault == JSON_CUT_OFF
+                            ? reached
+                            : skip_broken_json(start, scanner->end, &closed);
+    after = after > reached ? after : reached;
+
+    const bool is_plan = mentions_steps(start, after) || scanner->found.in_call;
+    const bool unfinished = stop->fault == JSON_CUT_OFF || (stop->fault == JSON_SYNTAX && !closed &&
+                                                            ends_line(reached, scanner->end));
+    if (unfinished && (is_plan || leads)) {
+        scanner->found.cut_off = cut_off("the reply was cut off in the middle of its JSON");
+    } else if (is_plan || (stop->fault >= JSON_TOO_DEEP && start == scanner->text)) {
+        struct reading reading = json_failure(scanner, start, stop);
+
+        reading.is_call = *start == '{' && !mentions(start, after, "steps");
+        offer(scanner, reading,
+              leads || (ends_line(after, scanner->end) && mentions(start, after, "://")));
+    }
+    return after;
+}
+
+static const char *scan_json(struct scanner *scanner, const char *start)
+{
+    /* In prose, "[#1]" opens no comment that would hide the rest of its line. */
+    const unsigned flags = start[1] == '#' || start[1] == '/' ? JSON_STRICT : JSON_LENIENT;
+    struct json_stop stop;
+    const struct json *value =
+        json_parse_start(scanner->arena, start, (size_t)(scanner->end - start),
+                         opens_json(start, scanner->end) ? JSON_LENIENT : flags, &stop);
+
+    if (!value)
+        return scan_broken(scanner, start, &stop);
+
+    const char *after = start + stop.offset;
+    const bool leads = start == scanner->line_lead;
+    const bool ends = ends_line(after, scanner->end);
+
+    /* Empty brackets are a plan only if they stand alone; in a sentence they are a box to tick. */
+    if (value->count > 0 || ends) {
+        const struct reading reading = read_wrapper(scanner->arena, value, scanner->depth);
+
+        offer(scanner, reading, value->count > 0 ? leads || ends : leads);
+    }
+    if (leads)
+        scanner->line_lead = after + strspn(after, " \t,");
+    return after;
+}
+
+static const char *scan_yaml(struct scanner *scanner, const char *start, const char *end)
+{
+    const char *think_end = find_think_end(start, end);
+    struct error err;
+    size_t size = 0;
+
+    if (think_end && tag_at(think_end, end, &size) &&
+        (scanner->thinking || think_end[-1] == '\n' ||
+         think_end + size == line_end(think_end, end)))
+        return think_end;
+
+    const struct json *flow = yaml_parse(scanner->arena, start, (size_t)(end - start), &err);
+    const unsigned lines = line_of_offset(start, (size_t)(end - start));
+    if (flow)
+        offer(scanner, read_wrapper(scanner->arena, flow, scanner->depth), true);
+    else if (strstr(err.message, "over the limit"))
+        offer(scanner, reading_failure(scanner->arena, READING_OVER_LIMIT, "%s", err.message),
+              true);
+    else if (end == scanner->end && err.line >= lines)
+        scanner->found.cut_off = cut_off("the reply was cut off in the middle of its YAML");
+    else
+        offer(scanner,
+              reading_failure(scanner->arena, PLAN_MALFORMED, "on line %u of the plan, %s",
+                              err.line, err.message),
+              true);
+    return end;
+}
+
+/* A line that is a route, and then its payload or nothing. Returns NULL if this is not one. */
+static const char *scan_route_line(struct scanner *scanner, const char *start)
+{
+    const char *end = start + strcspn(start, " \t\r\n`{");
+    const char *rest = end + strspn(end, " \t`");
+    const struct json *payload = &json_empty_object;
+    struct json_stop stop = { 0 };
+
+    if (*rest == '{')
+        payload = json_parse_start(scanner->arena, rest, (size_t)(scanner->end - rest),
+                                   JSON_LENIENT, &stop);
+    else if (!ends_line(rest, scanner->end))
+        return NULL;
+
+    const char *uri =
+        arena_strndup(scanner->arena, start, (size_t)(end - start) - (end[-1] == ':'));
+    struct reading reading = { .is_call = true };
+    if (payload)
+        reading.steps = json_single(scanner->arena, JSON_OBJECT(scanner->arena, { uri, payload }));
+    else if (stop.fault == JSON_CUT_OFF)
+        reading = cut_off("the reply was cut off in the middle of its JSON");
+    else
+        reading = json_failure(scanner, rest, &stop);
+    reading.is_call = true;
+    offer(scanner, reading, true);
+    return rest + stop.offset;
+}
+
+static const char *scan_line_start(struct scanner *scanner, const char *at)
+{
+    const char *yaml_end = yaml_steps_end(at, scanner->end);
+
+    if (yaml_end)
+        return scan_yaml(scanner, at, yaml_end);
+    scanner->line_lead = skip_bullet(at, scanner->end);
+
+    const char *after =
+        looks_like_route(scanner->line_lead) ? scan_route_line(scanner, scanner->line_lead) : NULL;
+    return after ? after : at;
+}
+
+static void end_call(struct scanner *scanner)
+{
+    if (scanner->found.in_call && !scanner->found.call_was_read)
+        offer(scanner,
+              scanner->found.cut_off.error
+                  ? scanner->found.cut_off
+                  : reading_failure(scanner->arena, PLAN_MALFORMED,
+                                    "a <tool_call> tag holds no call that can be read"),
+              true);
+    scanner->found.in_call = false;
+}
+
+static void scan_tag(struct scanner *scanner, enum tag tag)
+{
+    if (tag == TAG_THINK && !scanner->thinking) {
+        scanner->before_thinking = scanner->found;
+        scanner->found = (struct findings){ 0 };
+        scanner->thinking = true;
+    } else if (tag == TAG_THINK_END) {
+        /* With no opening tag, all that came before was reasoning. */
+        scanner->found = scanner->thinking ? scanner->before_thinking : (struct findings){ 0 };
+        scanner->thinking = false;
+    } else if (tag != TAG_THINK) {
+        end_call(scanner);
+        scanner->found.in_call = tag != TAG_CALL_END;
+        scanner->found.call_was_read = false;
+    }
+}
+
+/* Steps over one thing. */
+static const char *scan_next(struct scanner *scanner, const char *at)
+{
+    size_t size = 0;
+    const enum tag tag = tag_at(at, scanner->end, &size);
+    const bool quoted = tag && at > scanner->text && at[-1] == '`' && at[size] == '`';
+
+    if (tag) {
+        if (!quoted)
+            scan_tag(scanner, tag);
+        scanner->line_lead = at + size + strspn(at + size, " \t");
+        return quoted ? at + size : scan_line_start(scanner, at + size);
+    }
+    if (*at == '[' || *at == '{')
+        return scan_json(scanner, at);
+    if (is_fence(at, scanner->end)) {
+        scanner->found.fenced = !scanner->found.fenced;
+        return at + strspn(at, "`~");
+    }
+    return at + 1 + strcspn(at + 1, "[{<`~\n") * (*at != '\n');
+}
+
+static struct reading choose(struct scanner *scanner)
+{
+    struct findings *found = &scanner->found;
+
+    if (scanner->thinking)
+        return cut_off("the reply was cut off in its reasoning, before any answer");
+    if (found->cut_off.error)
+        return found->cut_off;
+    if (found->in_call)
+        return cut_off("the reply was cut off inside a <tool_call> tag");
+    for (size_t rank = RANKS; rank-- > 0;) {
+        struct candidate *candidate = &found->ranks[rank];
+
+        if (candidate->reading.is_call && !candidate->reading.error)
+            candidate->reading.steps = json_built_array(scanner->arena, candidate->calls);
+        if (candidate->reading.steps || candidate->reading.error)
+            return candidate->reading;
+    }
+    return reading_failure(scanner->arena, PLAN_ABSENT, "the reply holds no plan");
+}
+
+/* Most replies are one JSON value and nothing else. */
+static bool read_as_json(struct scanner *scanner, struct reading *reading)
+{
+    struct json_stop stop;
+    const char *text = scanner->text;
+    const struct json *value =
+        json_parse_start(scanner->arena, text, (size_t)(scanner->end - text), JSON_LENIENT, &stop);
+
+    if (!value || !text_is_blank(text + stop.offset))
+        return false;
+    *reading = read_whole_value(scanner->arena, value, scanner->depth);
+    return true;
+}
+
+struct reading read_prose(struct arena *arena, const char *text, size_t size, int depth)
+{
+    struct scanner scanner = { .arena = arena, .depth = depth, .end = text + size };
+    struct reading reading;
+    const char *at = NULL;
+
+    scanner.text = text_skip_spaces(text);
+    if (scanner.text == scanner.end)
+        return reading_failure(arena, PLAN_EMPTY, "the reply is empty");
+    if (read_as_json(&scanner, &reading))
+        return reading;
+
+    /* The first line keeps its indentation, by which YAML is read. */
+    for (at = scanner.text; at > text && at[-1] == ' ';)
+        at--;
+    for (const char *first = at; at < scanner.end;) {
+        const char *next = at == first || at[-1] == '\n' ? scan_line_start(&scanner, at) : at;
+
+        at = next > at ? next : scan_next(&scanner, at);
+    }
+    return choose(&scanner);
+}

@@ -1,0 +1,29 @@
+/* What the parts of the plan reader share. wrapper.c looks inside JSON values, prose.c looks
+ * inside text, and each may find the other's kind within. */
+#pragma once
+
+#include "oracle/oracle.h"
+#include "plan/plan.h"
+
+/* In place of a PLAN_ code, for input that is refused rather than judged. */
+#define READING_OVER_LIMIT "over-limit"
+
+/* What was found: a list of steps, or the reason why there is none, or neither. */
+struct reading {
+    const struct json *steps;
+    const char *error;
+    const char *why;
+    bool is_call; /* One or more single calls, to which those beside them are joined. */
+};
+
+struct reading reading_failure(struct arena *arena, const char *code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* `depth` counts the texts within values within texts, and bounds them. */
+struct reading read_wrapper(struct arena *arena, const struct json *value, int depth);
+struct reading read_prose(struct arena *arena, const char *text, size_t size, int depth);
+
+/* As read_wrapper, for a value that is the whole reply, so that any list is taken as steps. */
+struct reading read_whole_value(struct arena *arena, const struct json *value, int depth);
+
+void add_steps(struct arena *arena, struct json_builder *all, const struct json *steps);

@@ -1,0 +1,33 @@
+/* What `deskproof grade` says of its rows. */
+#pragma once
+
+#include "batch/row.h"
+
+struct grade_count {
+    const char *model;
+    size_t passed;
+    size_t failed;
+    size_t errors;
+};
+
+/* Start with `{ .arena = ..., .as_json = ... }`. */
+struct grades {
+    struct arena *arena;
+    bool as_json;
+
+    struct grade_count all;
+    size_t unreadable;
+    struct grade_count *models;
+    size_t model_count;
+    struct table model_index;
+};
+
+/* Adds the row's line of `--json`. `path` is its file. */
+void write_graded_row(struct buffer *out, struct arena *arena, const char *path,
+                      const struct row *row);
+
+/* Counts the row. It is printed if it was unreadable, or is among the first to fail. */
+void grades_add(struct grades *grades, const char *path, const struct row *row);
+
+/* Prints the totals, unless JSON is wanted. */
+void grades_finish(const struct grades *grades);
