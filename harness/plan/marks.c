@@ -60,7 +60,7 @@ bool is_fence(const char *at, const char *end)
     return starts(at, end, "```") || starts(at, end, "~~~");
 }
 
-const char *line_end(const char *at, const char *end)
+static const char *line_end(const char *at, const char *end)
 {
     const char *feed = memchr(at, '\n', (size_t)(end - at));
 
@@ -97,20 +97,31 @@ static bool starts_yaml_steps(const char *at, const char *end)
     if ((*at != 's' && *at != 'p') || (!starts(at, end, "steps:") && !starts(at, end, "plan:")))
         return false;
     at = skip((const char *)memchr(at, ':', (size_t)(end - at)) + 1, end, " \t\r\n");
-    while (at < end && *at == '#')
+    for (int comments = 0; comments < 16 && at < end && *at == '#'; comments++)
         at = skip(line_end(at, end), end, " \t\r\n");
     return starts(at, end, "- ") || starts(at, end, "-\n") || starts(at, end, "-\r") ||
            starts(at, end, "[{uri") || starts(at, end, "[{id");
 }
 
-const char *yaml_steps_end(const char *at, const char *end)
+/* The end of the line, or a tag before it that ends the reasoning in which this is a draft. */
+static const char *yaml_line_end(const char *at, const char *end, bool thinking)
+{
+    for (size_t size = 0; at < end && *at != '\n'; at++) {
+        if (*at == '<' && tag_at(at, end, &size) == TAG_THINK_END &&
+            (thinking || at + size == end || at[size] == '\n' || at[size] == '\r'))
+            break;
+    }
+    return at;
+}
+
+const char *yaml_steps_end(const char *at, const char *end, bool thinking)
 {
     const char *first = skip(at, end, " ");
     const ptrdiff_t indent = first - at;
 
     if (first == end || !starts_yaml_steps(first, end))
         return NULL;
-    while ((at = line_end(at, end)) < end) {
+    while ((at = yaml_line_end(at, end, thinking)) < end && *at == '\n') {
         const char *text = skip(++at, end, " \t\r");
 
         if (text == end || *text == '\n' || *text == '#' || text - at > indent)
@@ -125,8 +136,8 @@ bool opens_json(const char *at, const char *end)
 {
     const char *next = skip(at + 1, end, " \t\r\n");
 
-    if (next == end || *next == '"' || *next == '\'' || starts(next, end, "//") ||
-        starts(next, end, "/*"))
+    if (next == end || (next + 1 == end && *next == '/') || *next == '"' || *next == '\'' ||
+        starts(next, end, "//") || starts(next, end, "/*"))
         return true;
     if (*at == '[')
         return *next == '{' || *next == '[' || (starts(next, end, "...") && next[-1] == ' ');

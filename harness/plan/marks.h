@@ -22,8 +22,6 @@ const char *find_think_end(const char *at, const char *end);
 
 bool is_fence(const char *at, const char *end);
 
-const char *line_end(const char *at, const char *end);
-
 /* Steps over spaces, and over a lead such as "- ", "3. " or "Step 3: ". */
 const char *skip_bullet(const char *at, const char *end);
 
@@ -31,7 +29,7 @@ const char *skip_bullet(const char *at, const char *end);
 bool ends_line(const char *at, const char *end);
 
 /* If a YAML list of steps starts on the line at `at`, returns its end; otherwise NULL. */
-const char *yaml_steps_end(const char *at, const char *end);
+const char *yaml_steps_end(const char *at, const char *end, bool thinking);
 
 /* Whether the bracket at `at` opens what is meant as JSON, and not an aside in prose. */
 bool opens_json(const char *at, const char *end);

@@ -1,5 +1,5 @@
-/* Steps inside text. One pass from left to right finds every candidate, and never goes back, so
- * it takes linear time. JSON is stepped over whole, so a mark inside a string is only text. */
+/* Steps inside text. One pass from left to right finds every candidate, so it takes linear
+ * time. JSON is stepped over whole, so a mark inside a string is only text. */
 #include "base/encoding.h"
 #include "base/json/parse.h"
 #include "base/json/yaml.h"
@@ -37,6 +37,7 @@ struct scanner {
     const char *text;
     const char *end;
     const char *line_lead; /* Where a value would be the first thing on its line. */
+    const char *reread;    /* The text up to here is being read for the second and last time. */
     bool thinking;
     struct findings found;
     struct findings before_thinking;
@@ -98,18 +99,27 @@ static struct reading json_failure(struct scanner *scanner, const char *start,
                            "on line %u of the plan, %s", err.line, err.message);
 }
 
+/* Whether the string that holds `tag` was closed by the first quote of an answer after it. */
+static bool ends_at_answer(const char *tag, const char *reached)
+{
+    return memchr(tag, '"', (size_t)(reached - tag)) == reached - 1 &&
+           char_is_letter((uint32_t)*reached);
+}
+
 /* Returns where to go on. That is after all of the broken value, so that no part of it runs. */
 static const char *scan_broken(struct scanner *scanner, const char *start,
                                const struct json_stop *stop)
 {
     const char *reached = start + stop->offset;
     const bool leads = start == scanner->line_lead || scanner->found.fenced;
-    const char *think_end = find_think_end(start, reached);
+    const char *think_end = start >= scanner->reread ? find_think_end(start, reached) : NULL;
     bool closed = stop->fault == JSON_DUPLICATE_KEY;
 
     /* A draft that broke off inside a string swallows the tag that ends the reasoning. */
-    if (think_end && (scanner->thinking || stop->fault == JSON_SYNTAX))
+    if (think_end && (scanner->thinking || ends_at_answer(think_end, reached))) {
+        scanner->reread = reached;
         return think_end;
+    }
     if (!opens_json(start, scanner->end))
         return reached > start ? reached : start + 1;
 
@@ -162,15 +172,7 @@ static const char *scan_json(struct scanner *scanner, const char *start)
 
 static const char *scan_yaml(struct scanner *scanner, const char *start, const char *end)
 {
-    const char *think_end = find_think_end(start, end);
     struct error err;
-    size_t size = 0;
-
-    if (think_end && tag_at(think_end, end, &size) &&
-        (scanner->thinking || think_end[-1] == '\n' ||
-         think_end + size == line_end(think_end, end)))
-        return think_end;
-
     const struct json *flow = yaml_parse(scanner->arena, start, (size_t)(end - start), &err);
     const unsigned lines = line_of_offset(start, (size_t)(end - start));
     if (flow)
@@ -191,7 +193,7 @@ static const char *scan_yaml(struct scanner *scanner, const char *start, const c
 /* A line that is a route, and then its payload or nothing. Returns NULL if this is not one. */
 static const char *scan_route_line(struct scanner *scanner, const char *start)
 {
-    const char *end = start + strcspn(start, " \t\r\n`{");
+    const char *end = start + strcspn(start, " \t\r\n`{<[");
     const char *rest = end + strspn(end, " \t`");
     const struct json *payload = &json_empty_object;
     struct json_stop stop = { 0 };
@@ -218,7 +220,7 @@ static const char *scan_route_line(struct scanner *scanner, const char *start)
 
 static const char *scan_line_start(struct scanner *scanner, const char *at)
 {
-    const char *yaml_end = yaml_steps_end(at, scanner->end);
+    const char *yaml_end = yaml_steps_end(at, scanner->end, scanner->thinking);
 
     if (yaml_end)
         return scan_yaml(scanner, at, yaml_end);
@@ -317,7 +319,7 @@ static bool read_as_json(struct scanner *scanner, struct reading *reading)
 
 struct reading read_prose(struct arena *arena, const char *text, size_t size, int depth)
 {
-    struct scanner scanner = { .arena = arena, .depth = depth, .end = text + size };
+    struct scanner scanner = { .arena = arena, .depth = depth, .end = text + size, .reread = text };
     struct reading reading;
     const char *at = NULL;
 

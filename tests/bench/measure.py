@@ -1,0 +1,90 @@
+"""Usage: measure.py PROGRAM FOLDER [NAME...]. Prints the figures of docs/performance.md.
+
+CPU is user plus system time. Each figure is the least of several runs.
+"""
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable, Iterator, NamedTuple
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from program import STANDARD, reference_plan, step  # noqa: E402
+
+PROGRAM = sys.argv[1]
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+
+
+def measure(*command: Any, runs: int = 3, before: Callable[[], Any] = lambda: None,
+            stdin: str = os.devnull) -> Cost:
+    costs = []
+    for _ in range(runs):
+        before()
+        start = time.monotonic()
+        with open(stdin) as source:
+            process = subprocess.Popen(list(map(str, command)), stdin=source,
+                                       stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, command
+        costs.append(Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start))
+    return Cost(min(cost.cpu for cost in costs), min(cost.wall for cost in costs))
+
+
+def rows(count: int) -> Iterator[str]:
+    """Different ten-step plans. A note replaces the last step; where that was needed, they fail."""
+    plans = [(name, plan) for name in STANDARD if len(plan := reference_plan(name)) == 10]
+    for number in range(count):
+        name, plan = plans[number % len(plans)]
+        host = "gateway" if name.startswith("vm/") else "office"
+        note = step(f"notify://{host}/desktop/command/send", message=f"Run {number} is done.")
+        row = {"id": number, "scenario": name, "plan": plan[:9] + [note]}
+        yield json.dumps(row, separators=(",", ":")) + "\n"
+
+
+def start_up() -> None:
+    cost = measure(PROGRAM, "run", "--scenario", "vm/finance", runs=200)
+    print(f"run of one scenario: {cost.cpu * 1e3:.1f} ms")
+
+
+def grade() -> None:
+    with open("rows.jsonl", "w") as file:
+        file.writelines(rows(100_000))
+    command = [PROGRAM, "grade", "rows.jsonl", "--json", "--jobs"]
+    jq, one, two = measure("jq", "-c", ".", "rows.jsonl"), measure(*command, 1), measure(*command, 2)
+    stored = measure(*command, 1, "--db", "r.db", before=lambda: Path("r.db").unlink(True))
+    print(f"grade of 100,000 rows: {one.cpu:.2f} s, {one.cpu * 10:.0f} us a plan; jq {jq.cpu:.2f} s")
+    print(f"two jobs: {one.wall / two.wall:.2f} times as fast")
+    print(f"with --db: {stored.cpu:.2f} s, {stored.cpu / one.cpu:.1f} times the CPU")
+
+
+def memory() -> None:
+    with subprocess.Popen(["/usr/bin/time", "-f", "%M", "-o", "peak", PROGRAM, "grade", "-"],
+                          stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
+        assert process.stdin
+        process.stdin.writelines(rows(1_000_000))
+    print(f"grade of a million rows: {int(Path('peak').read_text()) / 1000:.0f} MB at most")
+
+
+def steps() -> None:
+    for count in (10_000, 100_000):
+        plan = [step("fs://office/file/command/write", path=f"{i * 7919 % count}.txt", content="x")
+                for i in range(count)]
+        Path("plan.json").write_text(json.dumps(plan))
+        cost = measure(PROGRAM, "run", "--world", "office", "--plan", "plan.json")
+        print(f"run of {count:,} steps that each add a file: {cost.cpu * 1e6 / count:.1f} us a step")
+    trace = "deskproof-out/office.trace.jsonl"
+    replay, jq = measure(PROGRAM, "replay", trace), measure("jq", "-c", ".", trace)
+    print(f"replay of 100,000 steps: {replay.cpu:.2f} s; jq {jq.cpu:.2f} s")
+
+
+if __name__ == "__main__":
+    os.chdir(sys.argv[2])
+    for benchmark in (start_up, grade, memory, steps):
+        if benchmark.__name__ in sys.argv[3:] or len(sys.argv) == 3:
+            benchmark()
