@@ -1,19 +1,31 @@
 #include "base/hash.h"
 
+#include <endian.h>
 #include <string.h>
 #include <xxhash.h>
 
+/* Writes eight hex digits at once: each nibble is spread to a byte, and then made a character. */
+static void write_hex(char *out, uint32_t value)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word = value;
+
+    word = (word | word << 16) & 0x0000FFFF0000FFFF;
+    word = (word | word << 8) & 0x00FF00FF00FF00FF;
+    word = (word | word << 4) & ones * 15;
+    word = htobe64(word + ones * '0' + ((word + ones * 6) >> 4 & ones) * ('a' - '9' - 1));
+    memcpy(out, &word, sizeof word);
+}
+
 struct hash hash_bytes(const void *bytes, size_t size)
 {
-    static const char digits[] = "0123456789abcdef";
-    XXH128_canonical_t canonical;
+    const XXH128_hash_t value = XXH3_128bits(bytes, size);
     struct hash hash;
 
-    XXH128_canonicalFromHash(&canonical, XXH3_128bits(bytes, size));
-    for (size_t i = 0; i < sizeof canonical.digest; i++) {
-        hash.hex[2 * i] = digits[canonical.digest[i] >> 4];
-        hash.hex[2 * i + 1] = digits[canonical.digest[i] & 15];
-    }
+    write_hex(hash.hex, (uint32_t)(value.high64 >> 32));
+    write_hex(hash.hex + 8, (uint32_t)value.high64);
+    write_hex(hash.hex + 16, (uint32_t)(value.low64 >> 32));
+    write_hex(hash.hex + 24, (uint32_t)value.low64);
     hash.hex[HASH_HEX_SIZE] = '\0';
     return hash;
 }

@@ -15,7 +15,7 @@ void texts_add(struct arena *arena, struct texts *texts, const char *text);
 
 static inline bool text_equal(const char *a, const char *b)
 {
-    return a[0] == b[0] && strcmp(a, b) == 0;
+    return a[0] == b[0] && (a == b || strcmp(a, b) == 0);
 }
 
 static inline bool text_starts(const char *text, const char *prefix)

@@ -55,17 +55,6 @@ const char *pointer_text(struct arena *arena, struct pointer pointer)
     return text;
 }
 
-bool pointer_within(struct pointer pointer, struct pointer pattern)
-{
-    if (pointer.depth < pattern.depth)
-        return false;
-    for (size_t i = 0; i < pattern.depth; i++) {
-        if (!text_equal(pattern.keys[i], pointer.keys[i]) && !text_equal(pattern.keys[i], "*"))
-            return false;
-    }
-    return true;
-}
-
 bool json_child_index(const struct json *container, const char *key, size_t *index)
 {
     if (json_is(container, JSON_ARRAY))
@@ -77,7 +66,9 @@ const struct json *json_child(const struct json *container, const char *key)
 {
     size_t index = 0;
 
-    return json_child_index(container, key, &index) ? json_at(container, index) : NULL;
+    if (!json_is(container, JSON_ARRAY))
+        return json_get(container, key);
+    return text_to_count(key, &index) ? json_at(container, index) : NULL;
 }
 
 const struct json *json_lookup(const struct json *root, struct pointer pointer)

@@ -22,7 +22,18 @@ bool pointer_parse(struct arena *arena, const char *text, struct pointer *pointe
 const char *pointer_text(struct arena *arena, struct pointer pointer);
 
 /* Whether `pointer` is at or below `pattern`, in which the key "*" stands for any. */
-bool pointer_within(struct pointer pointer, struct pointer pattern);
+static inline bool pointer_within(struct pointer pointer, struct pointer pattern)
+{
+    if (pointer.depth < pattern.depth)
+        return false;
+    for (size_t i = 0; i < pattern.depth; i++) {
+        const char *key = pattern.keys[i];
+
+        if (!(key[0] == '*' && !key[1]) && !text_equal(key, pointer.keys[i]))
+            return false;
+    }
+    return true;
+}
 
 /* Whether `key` names a member of the container, and at which index. */
 bool json_child_index(const struct json *container, const char *key, size_t *index);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/json/plain.h"
 #include "base/limits.h"
 
 static bool fail(struct scan *scan, enum json_fault fault)
@@ -54,7 +55,7 @@ static bool skip_comment(struct scan *scan)
     return true;
 }
 
-void scan_blanks(struct scan *scan)
+void scan_some_blanks(struct scan *scan)
 {
     for (;;) {
         const char c = peek(scan);
@@ -108,10 +109,8 @@ static bool scan_escape(struct scan *scan)
 static bool scan_string(struct scan *scan)
 {
     for (scan->at++;;) {
-        const char *at = scan->at;
+        const char *at = scan->at + json_plain_length(scan->at, (size_t)(scan->end - scan->at));
 
-        while (at < scan->end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
-            at++;
         scan->at = at;
 
         const char c = peek(scan);

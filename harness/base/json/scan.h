@@ -28,7 +28,13 @@ struct scan {
 /* Checks one value at `start`, and leaves `at` after it or at the fault. */
 bool scan_document(struct scan *scan);
 
-/* Steps over white space and, if lenient, comments. */
-void scan_blanks(struct scan *scan);
+void scan_some_blanks(struct scan *scan);
+
+/* Steps over white space and, if lenient, comments. Usually there is none. */
+static inline void scan_blanks(struct scan *scan)
+{
+    if (scan->at < scan->end && (*scan->at <= ' ' || *scan->at == '/' || *scan->at == '#'))
+        scan_some_blanks(scan);
+}
 
 void scan_release(struct scan *scan);

@@ -42,15 +42,25 @@ static int compare_keys(const char *a, const char *b)
 
 bool json_find(const struct json *object, const char *key, size_t *index)
 {
-    size_t low = 0;
-    size_t high = json_is(object, JSON_OBJECT) ? object->count : 0;
+    size_t skipped = 0;
 
-    while (low < high) {
+    *index = 0;
+    if (!json_is(object, JSON_OBJECT))
+        return false;
+    while (object->split) {
+        const bool right = compare_keys(key, json_member_at(&object->halves[1], 0)->key) >= 0;
+
+        skipped += right ? object->halves[0].count : 0;
+        object = &object->halves[right];
+    }
+
+    size_t low = 0;
+    for (size_t high = object->count; low < high;) {
         const size_t middle = (low + high) / 2;
-        const int order = compare_keys(key, json_member_at(object, middle)->key);
+        const int order = compare_keys(key, object->members[middle].key);
 
         if (order == 0) {
-            *index = middle;
+            *index = skipped + middle;
             return true;
         }
         if (order < 0)
@@ -58,7 +68,7 @@ bool json_find(const struct json *object, const char *key, size_t *index)
         else
             low = middle + 1;
     }
-    *index = low;
+    *index = skipped + low;
     return false;
 }
 
@@ -66,7 +76,16 @@ const struct json *json_get(const struct json *object, const char *key)
 {
     size_t index = 0;
 
-    return json_find(object, key, &index) ? json_member_at(object, index)->value : NULL;
+    if (!json_is(object, JSON_OBJECT))
+        return NULL;
+    if (object->split || object->count > 12)
+        return json_find(object, key, &index) ? json_member_at(object, index)->value : NULL;
+    /* Most objects have a few keys, and a plain walk is then the quickest. */
+    for (; index < object->count; index++) {
+        if (text_equal(object->members[index].key, key))
+            return object->members[index].value;
+    }
+    return NULL;
 }
 
 bool json_equal(const struct json *a, const struct json *b)

@@ -4,24 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/json/plain.h"
+
 #define BRIEF_CHARACTERS 100
-
-static bool is_plain(unsigned char byte)
-{
-    return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
-}
-
-/* Tests eight bytes at once for one that is_plain rejects. */
-static bool all_plain(const char *bytes)
-{
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t word = 0;
-
-    memcpy(&word, bytes, sizeof word);
-    return ((word | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
-             ((word ^ ones * '\\') - ones)) &
-            ones * 0x80) == 0;
-}
 
 static const char *write_special(struct buffer *out, const char *at)
 {
@@ -43,18 +28,16 @@ static const char *write_special(struct buffer *out, const char *at)
 static void write_string(struct buffer *out, const char *text, size_t size)
 {
     const char *end = text + size;
+    size_t plain = json_plain_length(text, size);
+    char *room = buffer_room(out, plain + 2);
 
-    buffer_add_char(out, '"');
-    while (text < end) {
-        const char *plain = text;
-
-        while (end - text >= 8 && all_plain(text))
-            text += 8;
-        while (text < end && is_plain((unsigned char)*text))
-            text++;
-        buffer_add(out, plain, (size_t)(text - plain));
-        if (text < end)
-            text = write_special(out, text);
+    room[0] = '"';
+    memcpy(room + 1, text, plain);
+    out->size += plain + 1;
+    for (text += plain; text < end; text += plain) {
+        text = write_special(out, text);
+        plain = json_plain_length(text, (size_t)(end - text));
+        buffer_add(out, text, plain);
     }
     buffer_add_char(out, '"');
 }
