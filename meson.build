@@ -7,9 +7,11 @@ project(
 )
 
 cc = meson.get_compiler('c')
+driver_folder = get_option('libexecdir') / 'deskproof'
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DDESKPROOF_VERSION="@0@"'.format(meson.project_version()),
+  '-DDESKPROOF_BIN_TO_DRIVERS="../@0@"'.format(driver_folder),
   '-Wconversion',
   '-Wshadow',
   '-Wmissing-prototypes',
@@ -44,3 +46,15 @@ executable(
   implicit_include_directories: false,
   install: true,
 )
+
+# The program builds and works without a driver, and names its package when it is needed.
+curl = dependency('libcurl', version: '>=7.85', required: false)
+if curl.found()
+  executable(
+    'deskproof-http-client',
+    'harness/drivers/http_client.c',
+    dependencies: [core, curl],
+    install: true,
+    install_dir: driver_folder,
+  )
+endif

@@ -40,6 +40,32 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
     return catalog->count > 0 || bad_input(err, "no scenario that was named is in that --world");
 }
 
+bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog, struct error *err)
+{
+    const struct world *world = NULL;
+
+    if (args_has(args, "scenario"))
+        return choose_scenarios(args, catalog, err);
+    if (!choose_world(args, &world, err))
+        return false;
+    if (!world)
+        return bad_input(err, "this needs --scenario or --world, to say where it runs");
+    return catalog_add(args->arena, catalog, scenario_of_world(args->arena, world), err);
+}
+
+bool choose_run_options(const struct args *args, struct run_options *options, struct error *err)
+{
+    (void)err;
+    *options =
+        (struct run_options){ .policy = { args_values(args, "allow"), args_values(args, "deny") } };
+    return true;
+}
+
+const char *choose_out(const struct args *args)
+{
+    return args_has(args, "out") ? args_value(args, "out") : "deskproof-out";
+}
+
 int widest_id(const struct catalog *catalog)
 {
     size_t width = 0;

@@ -21,6 +21,20 @@
 
 bool choose_shard(const struct args *args, struct shard *shard, struct error *err);
 
+#define OPTIONS_OF_RUNS                                                                            \
+    { "out", "DIR", "where traces go; deskproof-out by default" },                                 \
+        { "allow", "GLOB", "refuse routes that match no --allow; repeatable" },                    \
+    {                                                                                              \
+        "deny", "GLOB", "refuse these routes, whatever is allowed; repeatable"                     \
+    }
+
+/* Reads OPTIONS_OF_RUNS. */
+bool choose_run_options(const struct args *args, struct run_options *options, struct error *err);
+const char *choose_out(const struct args *args);
+
+/* The scenarios that --scenario names; with none named, the bare world. */
+bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog, struct error *err);
+
 /* Leaves NULL in `*world` if there is no --world. */
 bool choose_world(const struct args *args, const struct world **world, struct error *err);
 

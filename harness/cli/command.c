@@ -48,6 +48,15 @@ bool args_parse(struct args *args, int count, char **words, struct error *err)
     for (int i = 0; i < count; i++) {
         const char *word = words[i];
 
+        if (text_equal(word, "--")) {
+            if (args->command->takes_program && i + 1 == count)
+                return bad_input(err, "-- needs the command that starts your MCP server after it");
+            while (++i < count)
+                texts_add(args->arena,
+                          args->command->takes_program ? &args->program : &args->operands,
+                          words[i]);
+            break;
+        }
         if (word[0] != '-' || word[1] == '\0') {
             texts_add(args->arena, &args->operands, word);
             continue;
@@ -71,8 +80,9 @@ bool args_parse(struct args *args, int count, char **words, struct error *err)
 
 void print_command_help(const struct command *command)
 {
-    printf("Usage: deskproof %s [OPTION]...%s%s\n\n%s.\n\nOptions:\n", command->name,
-           *command->operands ? " " : "", command->operands, command->summary);
+    printf("Usage: deskproof %s [OPTION]...%s%s%s\n\n%s.\n\nOptions:\n", command->name,
+           *command->operands ? " " : "", command->operands,
+           command->takes_program ? " [-- CMD...]" : "", command->summary);
     for (const struct option_spec *option = command->options; option->name; option++) {
         const int width = printf("  --%s %s", option->name, option->value ? option->value : "");
 

@@ -15,6 +15,7 @@ struct args {
     struct arena *arena; /* Lives as long as the program. */
     const struct command *command;
     struct texts operands;
+    struct texts program; /* The words after "--". */
     struct given_option *given;
     size_t given_count;
 };
@@ -25,6 +26,7 @@ struct command {
     const char *summary;
     const char *example;
     const struct option_spec *options;
+    bool takes_program; /* After "--"; otherwise what follows that is operands. */
 
     /* Returns the exit code. If it leaves a message in `err`, that is printed. */
     enum status (*run)(const struct args *args, struct error *err);

@@ -4,6 +4,7 @@
 #include "base/json/keys.h"
 #include "cli/command.h"
 #include "report/terminal.h"
+#include "tape/secrets.h"
 
 static const struct command *const commands[] = {
     &run_command, &replay_command, &grade_command, &show_command, &list_command, &tools_command,
@@ -71,6 +72,8 @@ int main(int argc, char **argv)
     /* A closed pipe or a size limit must be a failed write, with a true exit code. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    secrets_add_environment();
 
     enum status status = dispatch(&arena, argc - 1, argv + 1, &err);
     if (status >= STATUS_BAD_INPUT && err.message[0])

@@ -32,18 +32,14 @@ static bool read_plan(struct job *job, struct error *err)
 static bool choose(struct job *job, struct error *err)
 {
     const struct args *args = job->args;
-    const struct world *world = NULL;
 
-    if (args_has(args, "plan") && !args_has(args, "scenario")) {
-        if (!choose_world(args, &world, err))
-            return false;
-        if (!world)
-            return bad_input(err, "--plan needs --scenario or --world, to say where it runs");
-        return catalog_add(args->arena, &job->catalog, scenario_of_world(args->arena, world), err);
-    }
+    if (!choose_run_options(args, &job->options, err))
+        return false;
+    if (args_has(args, "plan"))
+        return choose_scenarios_or_world(args, &job->catalog, err);
     if (!choose_scenarios(args, &job->catalog, err))
         return false;
-    for (size_t i = 0; i < job->catalog.count && !args_has(args, "plan"); i++) {
+    for (size_t i = 0; i < job->catalog.count; i++) {
         if (!job->catalog.items[i]->plan)
             return bad_input(err,
                              "%s: the scenario has no reference `plan`; add one, or use --plan",
@@ -57,7 +53,7 @@ static bool run_scenario(struct job *job, struct arena *arena, const struct scen
 {
     const struct plan *plan = job->plan ? job->plan : scenario->plan;
     const struct setup *setup = setup_for(arena, scenario, &job->options, err);
-    const char *out = args_has(job->args, "out") ? args_value(job->args, "out") : "deskproof-out";
+    const char *out = choose_out(job->args);
     struct run run;
     struct run_result result = { scenario, &run, plan->count, NULL };
 
@@ -79,7 +75,6 @@ static enum status run_scenarios(const struct args *args, struct error *err)
 {
     struct job job = {
         .args = args,
-        .options.policy = { args_values(args, "allow"), args_values(args, "deny") },
         .results = { .arena = args->arena,
                      .as_json = args_has(args, "json"),
                      .dry_run = args_has(args, "dry-run") },
@@ -112,11 +107,9 @@ const struct command run_command = {
             OPTION_SCENARIO,
             { "world", "W", "its scenarios; with --plan alone, the bare world: vm or office" },
             { "plan", "FILE", "run this plan instead of the reference plan; - is stdin" },
-            { "out", "DIR", "where traces go; deskproof-out by default" },
+            OPTIONS_OF_RUNS,
             { "json", NULL, "print the results as JSON" },
             { "junit", "FILE", "also write the results as JUnit XML" },
-            { "allow", "GLOB", "refuse routes that match no --allow; repeatable" },
-            { "deny", "GLOB", "refuse these routes, whatever is allowed; repeatable" },
             { "dry-run", NULL, "check routes, schemas and policy, and run nothing" },
             { 0 },
         },

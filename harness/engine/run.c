@@ -33,8 +33,8 @@ bool run_goes_on(const struct run *run)
 {
     const size_t last = trace_last_step(&run->trace);
 
-    return !run->over_limit && (last == NO_STEP || !run->setup->stop_on_refusal ||
-                                result_is_ok(run->trace.steps[last].result));
+    return !run->broken && (last == NO_STEP || !run->setup->stop_on_refusal ||
+                            result_is_ok(run->trace.steps[last].result));
 }
 
 /* The gate. Returns a refusal; or NULL, with the tool and its handler's arguments. */
@@ -68,6 +68,30 @@ static struct trace_step *add_step(struct run *run, struct trace_call call,
     return step;
 }
 
+static void break_run(struct run *run, const struct error *cause)
+{
+    if (!run->broken)
+        run->broken = memcpy(ARENA_NEW(run->arena, struct error), cause, sizeof *cause);
+}
+
+/* After lines were added, from `start` on. */
+static void flush(struct run *run, size_t start)
+{
+    struct error err;
+
+    if (run->bytes->size - start > LIMIT_STEP_BYTES || run->bytes->size > LIMIT_TRACE_BYTES ||
+        run->trace.step_count > LIMIT_STEPS) {
+        (void)bad_input(&err,
+                        "step %zu takes the run over a limit: %zu steps, %zu MiB of trace for one "
+                        "step, or %zu MiB in all",
+                        trace_last_step(&run->trace), LIMIT_STEPS, LIMIT_STEP_BYTES / MIB,
+                        LIMIT_TRACE_BYTES / MIB);
+        break_run(run, &err);
+    } else if (run->stream && !trace_stream_sync(run->stream, run->bytes, &err)) {
+        break_run(run, &err);
+    }
+}
+
 static void write_step(struct run *run, const struct trace_step *step)
 {
     const size_t index = trace_last_step(&run->trace);
@@ -77,8 +101,15 @@ static void write_step(struct run *run, const struct trace_step *step)
     TRACE_WRITE(run->bytes, "result", index, { "result", step->result });
     if (step->patch.count > 0)
         trace_write_diff(run->bytes, run->arena, index, step->patch);
-    run->over_limit |= run->bytes->size - start > LIMIT_STEP_BYTES ||
-                       run->bytes->size > LIMIT_TRACE_BYTES || index >= LIMIT_STEPS;
+    flush(run, start);
+}
+
+void run_note(struct run *run, const char *type, const struct json *fields)
+{
+    const size_t start = run->bytes->size;
+
+    trace_write_note(run->bytes, type, fields);
+    flush(run, start);
 }
 
 const struct json *run_call(struct run *run, struct trace_call call)
@@ -98,18 +129,17 @@ const struct json *run_call(struct run *run, struct trace_call call)
 
 bool run_finish(struct run *run, struct error *err)
 {
-    if (run->over_limit)
-        return bad_input(err,
-                         "step %zu takes the run over a limit: %zu steps, %zu MiB of trace for "
-                         "one step, or %zu MiB in all",
-                         trace_last_step(&run->trace), LIMIT_STEPS, LIMIT_STEP_BYTES / MIB,
-                         LIMIT_TRACE_BYTES / MIB);
-    run->verdict = oracle_judge(run->arena, run->setup->oracle, &run->trace);
-    TRACE_WRITE(run->bytes, "verdict", NO_STEP, { "verified", json_bool(run->verdict.count == 0) },
-                { "failures", verdict_failures(run->arena, run->verdict, false) });
-    run->trace.digest = trace_write_end(run->bytes);
-    run->trace.complete = true;
-    return true;
+    if (!run->broken) {
+        run->verdict = oracle_judge(run->arena, run->setup->oracle, &run->trace);
+        TRACE_WRITE(run->bytes, "verdict", NO_STEP,
+                    { "verified", json_bool(run->verdict.count == 0) },
+                    { "failures", verdict_failures(run->arena, run->verdict, false) });
+        run->trace.digest = trace_write_end(run->bytes);
+        flush(run, run->bytes->size);
+    }
+    if (run->broken)
+        *err = *run->broken;
+    return run->trace.complete = !run->broken;
 }
 
 /* The trace keeps only the code of a plan's failure, but the reader can say more. */
@@ -120,16 +150,21 @@ static void explain_plan_failure(struct run *run, const struct plan *plan)
             arena_printf(run->arena, "%s, so nothing was run", plan->why);
 }
 
-bool run_plan(struct run *run, struct arena *arena, const struct setup *setup,
-              const struct plan *plan, struct buffer *bytes, struct error *err)
+bool run_follow(struct run *run, const struct plan *plan, struct error *err)
 {
-    run_start(run, arena, setup, bytes, plan->error);
     for (size_t i = 0; i < plan->count && run_goes_on(run); i++)
-        run_call(run, resolve_references(arena, setup->toolbox, plan, i, &run->trace));
+        run_call(run, resolve_references(run->arena, run->setup->toolbox, plan, i, &run->trace));
     if (!run_finish(run, err))
         return false;
     explain_plan_failure(run, plan);
     return true;
+}
+
+bool run_plan(struct run *run, struct arena *arena, const struct setup *setup,
+              const struct plan *plan, struct buffer *bytes, struct error *err)
+{
+    run_start(run, arena, setup, bytes, plan->error);
+    return run_follow(run, plan, err);
 }
 
 void run_dry(struct run *run, struct arena *arena, const struct setup *setup,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/setup.h"
+#include "trace/stream.h"
 
 struct run {
     struct arena *arena;
@@ -9,8 +10,10 @@ struct run {
     struct store store;
     struct trace trace;
     struct buffer *bytes;
-    bool over_limit;
-    struct verdict verdict; /* From run_finish on. */
+    struct trace_stream *stream; /* If the caller sets this, each line goes there as it is made. */
+    const struct error *broken;  /* Why the run cannot go on and gets no verdict; or NULL. */
+    const struct json *answer; /* What the user's system said to the last call, if it was asked. */
+    struct verdict verdict;    /* From run_finish on. */
 };
 
 /* Everything but the trace's bytes, which replace those in `bytes`, lives in `arena`.
@@ -21,11 +24,18 @@ void run_start(struct run *run, struct arena *arena, const struct setup *setup,
 /* Whether another call may be made. */
 bool run_goes_on(const struct run *run);
 
-/* Makes a call, traces it, and returns its result. A refused call changes nothing. */
+/* Makes a call, traces it, and returns its result. A refused call changes nothing. If the run is
+ * `broken` afterwards, the result is a refusal that says why. */
 const struct json *run_call(struct run *run, struct trace_call call);
 
-/* Judges the run and ends its trace. Fails only if the run went over a limit. */
+/* Adds a line that a replay takes as given, such as a model's reply. `fields` is an object. */
+void run_note(struct run *run, const char *type, const struct json *fields);
+
+/* Judges the run and ends its trace. Fails if the run is broken, whose trace stays incomplete. */
 bool run_finish(struct run *run, struct error *err);
+
+/* Makes the plan's calls and finishes the run, which was started with the plan's `error`. */
+bool run_follow(struct run *run, const struct plan *plan, struct error *err);
 
 /* Runs a plan from start to finish. */
 bool run_plan(struct run *run, struct arena *arena, const struct setup *setup,

@@ -96,3 +96,8 @@ const struct setup *setup_for(struct arena *arena, const struct scenario *scenar
                     { "world_version", json_size(arena, scenario->world->version) }),
         err);
 }
+
+void setup_close(const struct setup *setup)
+{
+    (void)setup;
+}

@@ -17,7 +17,7 @@ struct run_options {
     bool go_on_after_refusal; /* For an agent that sees results, and so can recover. */
 };
 
-/* Threads may share a setup. */
+/* Threads may share the setup of a simulated world. */
 struct setup {
     const struct json *header;
     const char *header_line;
@@ -35,3 +35,7 @@ const struct setup *setup_from_header(struct arena *arena, const struct json *he
                                       struct error *err);
 const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options, struct error *err);
+
+/* Ends whatever setup_for started. The user's own system is started anew for each setup, so make
+ * one for each run. Accepts NULL. */
+void setup_close(const struct setup *setup);

@@ -95,6 +95,17 @@ void trace_write_line(struct buffer *out, const char *type, size_t step,
     trace_seal_line(out, start);
 }
 
+void trace_write_note(struct buffer *out, const char *type, const struct json *fields)
+{
+    const size_t start = begin_line(out, type, NO_STEP);
+
+    JSON_EACH (it, fields) {
+        if (!text_equal(it.key, "type") && !text_equal(it.key, "hash"))
+            add_field(out, it.key, it.value);
+    }
+    trace_seal_line(out, start);
+}
+
 struct hash trace_write_end(struct buffer *out)
 {
     const struct hash digest = hash_bytes(out->data, out->size);

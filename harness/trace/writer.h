@@ -23,6 +23,9 @@ void trace_write_line(struct buffer *out, const char *type, size_t step,
                      sizeof((const struct json_member[]){ __VA_ARGS__ }) /                         \
                          sizeof(struct json_member))
 
+/* The members of `fields` in order of their keys, but for any `type` or `hash`. */
+void trace_write_note(struct buffer *out, const char *type, const struct json *fields);
+
 /* Returns the digest. */
 struct hash trace_write_end(struct buffer *out);
 

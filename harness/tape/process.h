@@ -1,0 +1,16 @@
+/* Starting and ending process groups, for child.c. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Runs `argv` with these descriptors as its stdin, stdout and stderr. Returns 0 on failure. */
+pid_t process_start(char *const *argv, const int streams[3], struct error *err);
+
+/* Waits for at most this long, and tells whether it has exited. It is not reaped, so its id still
+ * names its group. */
+bool process_exits_within(pid_t pid, int milliseconds);
+
+/* Kills what is left of its group, and reaps it. Returns its exit code, or minus its signal. */
+int process_finish(pid_t pid);
