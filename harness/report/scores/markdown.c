@@ -1,0 +1,63 @@
+/* The report in GitHub's Markdown. */
+#include "report/scores/forms.h"
+#include "report/scores/sheets.h"
+#include "report/scores/wording.h"
+
+/* Whether the character would make a bare address into a link. */
+static bool starts_link(const char *text, const char *at)
+{
+    return text_starts(at, "://") || (*at == '.' && at > text && (at[-1] | ' ') == 'w');
+}
+
+/* `text` is on one line already. */
+static void add_inline(struct buffer *out, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        if (strchr("<>&", *at)) {
+            buffer_add_text(out, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
+            continue;
+        }
+        if (strchr("\\`*_[]|~$", *at) || starts_link(text, at))
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, *at);
+    }
+}
+
+static void add_row(struct buffer *out, const char *const *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_text(out, "| ");
+        add_inline(out, cells[i]);
+        buffer_add_char(out, ' ');
+    }
+    buffer_add_text(out, "|\n");
+}
+
+/* Sentences go in a table too: at the start of a list item, a name could open a heading. */
+static void add_sheet(struct buffer *out, const struct sheet *sheet)
+{
+    static const char *const finding[] = { "Finding" };
+    const size_t columns = sheet_width(sheet);
+
+    buffer_printf(out, "\n## %s\n\n%s\n\n", sheet->title, sheet->note);
+    if (sheet->heads.count)
+        add_row(out, sheet->heads.items, columns);
+    else
+        add_row(out, finding, 1);
+    for (size_t i = 0; i < columns; i++)
+        buffer_add_text(out, sheet->layout[i] == 'r' ? "| ---: " : "| --- ");
+    buffer_add_text(out, "|\n");
+    for (size_t i = 0; i < sheet->cells.count; i += columns)
+        add_row(out, sheet->cells.items + i, columns);
+}
+
+void write_scores_markdown(struct buffer *out, struct arena *arena, const struct scores *scores)
+{
+    const struct sheet *sheets = make_sheets(arena, scores);
+
+    buffer_printf(out, "# deskproof report\n\n%s\n", describe_scores(arena, scores));
+    for (size_t i = 0; i < SHEET_COUNT; i++) {
+        if (sheets[i].cells.count)
+            add_sheet(out, &sheets[i]);
+    }
+}
