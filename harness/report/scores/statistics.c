@@ -1,5 +1,6 @@
 #include "report/scores/statistics.h"
 
+#include <assert.h>
 #include <math.h>
 
 #define NORMAL_QUANTILE 1.959963984540054
@@ -18,6 +19,7 @@ double student_t(size_t freedom)
 {
     static const double few[] = { 12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469, 2.3646, 2.3060 };
 
+    assert(freedom > 0);
     if (freedom <= sizeof few / sizeof *few)
         return few[freedom - 1];
 
