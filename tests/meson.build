@@ -6,6 +6,7 @@ unit_sources = files(
   'unit/main.c',
   'unit/oracle/invariants.c',
   'unit/oracle/match.c',
+  'unit/report/statistics.c',
   'unit/world/office.c',
   'unit/world/vm.c',
 )
