@@ -117,7 +117,7 @@ struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace
 struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
                             const struct trace *trace)
 {
-    struct hearing hearing = { arena, trace, oracle_judge_steps(arena, trace) };
+    struct hearing hearing = { arena, trace, .verdict = oracle_judge_steps(arena, trace) };
 
     if (hearing.verdict.count > 0 && hearing.verdict.failures[0].kind == FAILURE_PLAN)
         return hearing.verdict;

@@ -1,6 +1,7 @@
 /* What the oracle concludes. */
 #pragma once
 
+#include "base/table.h"
 #include "trace/trace.h"
 
 enum failure_kind {
@@ -33,6 +34,7 @@ struct hearing {
     struct arena *arena;
     const struct trace *trace;
     struct verdict verdict;
+    struct table memo; /* See checks/memo.h. */
 };
 
 void hearing_fail(struct hearing *hearing, enum failure_kind kind, const char *check, size_t step,

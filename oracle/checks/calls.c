@@ -20,7 +20,7 @@ static const struct subject *view_step(struct step_view *view, struct hearing *h
                      { "state", step->before },
                      { "state_after", step->after } },
         .root = { .type = JSON_OBJECT, .count = COUNT_OF(view->members), .members = view->members },
-        .subject = { hearing->arena, &view->root, step->call.payload },
+        .subject = { hearing->arena, &view->root, step->call.payload, &hearing->memo },
     };
     return &view->subject;
 }
@@ -152,7 +152,7 @@ static void explain_absence(struct hearing *hearing, const struct check *check,
 static bool allows(struct hearing *hearing, const struct check *check, size_t matches)
 {
     const struct json number = { .type = JSON_NUMBER, .number = (double)matches };
-    const struct subject subject = { hearing->arena, &number, NULL };
+    const struct subject subject = { .arena = hearing->arena, .root = &number };
 
     return test_run(&subject, &check->test, &number) == OUTCOME_YES;
 }
@@ -161,7 +161,7 @@ static void explain_count(struct hearing *hearing, const struct check *check,
                           const struct window *window, struct count count)
 {
     struct arena *arena = hearing->arena;
-    const struct subject subject = { arena, json_size(arena, count.matches), NULL };
+    const struct subject subject = { .arena = arena, .root = json_size(arena, count.matches) };
     const struct json *where = check->called.where_source;
     struct miss miss = test_explain(&subject, &check->test, subject.root, (struct pointer){ 0 });
 

@@ -5,16 +5,16 @@
 
 static enum outcome run_on(struct hearing *hearing, const struct check *check, size_t step)
 {
-    const struct subject subject = { hearing->arena, trace_state_after(hearing->trace, step),
-                                     NULL };
+    const struct subject subject = { hearing->arena, trace_state_after(hearing->trace, step), NULL,
+                                     &hearing->memo };
 
     return test_run(&subject, &check->test, subject.root);
 }
 
 static struct miss explain_on(struct hearing *hearing, const struct check *check, size_t step)
 {
-    const struct subject subject = { hearing->arena, trace_state_after(hearing->trace, step),
-                                     NULL };
+    const struct subject subject = { hearing->arena, trace_state_after(hearing->trace, step), NULL,
+                                     &hearing->memo };
 
     return test_explain(&subject, &check->test, subject.root, (struct pointer){ 0 });
 }

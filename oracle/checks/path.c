@@ -76,9 +76,19 @@ static const struct json *select_members(struct arena *arena, const struct json 
 
     if (!json_is(value, JSON_OBJECT))
         return json_is(value, JSON_ARRAY) && text_equal(pattern, "*") ? value : NULL;
-    JSON_EACH (it, value) {
-        if (text_matches_glob(it.key, pattern))
-            json_build(arena, &selected, it.key, it.value);
+    if (text_equal(pattern, "*"))
+        return value;
+
+    /* Keys are in order, so those that start as the pattern does lie together. */
+    const char *start = arena_strndup(arena, pattern, strcspn(pattern, "*?["));
+    size_t index = 0;
+    for (json_find(value, start, &index); index < value->count; index++) {
+        const struct json_member *member = json_member_at(value, index);
+
+        if (!text_starts(member->key, start))
+            break;
+        if (text_matches_glob(member->key, pattern))
+            json_build(arena, &selected, member->key, member->value);
     }
     return json_built_object(arena, selected, NULL);
 }

@@ -2,6 +2,7 @@
  * them. test_compile.c builds it, test_run.c runs it and test_explain.c says why it failed. */
 #pragma once
 
+#include "base/table.h"
 #include "oracle/checks/path.h"
 #include "oracle/match/amount.h"
 
@@ -17,6 +18,7 @@ struct subject {
     struct arena *arena;
     const struct json *root;    /* Where `same_as` starts. */
     const struct json *payload; /* What `$name` names; NULL outside a call. */
+    struct table *memo;         /* See memo.h; may be NULL. */
 };
 
 struct test {

@@ -1,5 +1,5 @@
 #include "base/json/write.h"
-#include "oracle/checks/test.h"
+#include "oracle/checks/memo.h"
 #include "oracle/match/address.h"
 #include "oracle/match/phrase.h"
 #include "oracle/match/time.h"
@@ -29,6 +29,7 @@ TEXT_MATCHER(on_id, holds_identifier(text, test->text))
 TEXT_MATCHER(on_url, holds_url(text, test->text))
 TEXT_MATCHER(on_digits, holds_digits(text, test->text))
 TEXT_MATCHER(on_time, holds_time(text, test->time))
+TEXT_MATCHER(on_first_time, first_time_is(text, test->time))
 TEXT_MATCHER(on_starts, starts_with_phrase(text, test->text))
 TEXT_MATCHER(on_like, text_matches_glob(text, test->text))
 TEXT_MATCHER(on_addresses, same_addresses(subject->arena, text, test->text))
@@ -145,11 +146,18 @@ MATCHER(run_size)
     return test_run(subject, test->parts, &size);
 }
 
+/* Only left halves are remembered: a list grows at its right, so those are the ones that last. */
 MATCHER(run_some)
 {
     enum outcome best = json_count(value) > 0 ? OUTCOME_NOWHERE : OUTCOME_NO;
+    struct json halves[2];
 
     /* From the end, where a run's latest work is. */
+    if (memo_halve(value, halves)) {
+        best = run_some(subject, test, &halves[1]);
+        return best == OUTCOME_YES ? best
+                                   : either(best, memo_judge(subject, test, &halves[0], run_some));
+    }
     for (size_t i = json_count(value); i > 0 && best != OUTCOME_YES; i--)
         best = either(best, test_run(subject, test->parts, json_at(value, i - 1)));
     return best;
@@ -162,13 +170,16 @@ MATCHER(run_none)
 
 MATCHER(run_every)
 {
-    JSON_EACH (it, value) {
-        const enum outcome outcome = test_run(subject, test->parts, it.value);
+    enum outcome outcome = OUTCOME_YES;
+    struct json halves[2];
 
-        if (outcome != OUTCOME_YES)
-            return outcome;
+    if (memo_halve(value, halves)) {
+        outcome = memo_judge(subject, test, &halves[0], run_every);
+        return outcome == OUTCOME_YES ? run_every(subject, test, &halves[1]) : outcome;
     }
-    return OUTCOME_YES;
+    for (size_t i = 0; i < json_count(value) && outcome == OUTCOME_YES; i++)
+        outcome = test_run(subject, test->parts, json_at(value, i));
+    return outcome;
 }
 
 struct pairing {
@@ -223,6 +234,7 @@ const struct matcher matchers[] = {
     { "holds_url", OPERAND_TEXT, TO_TEXT, "hold the address", on_url, NULL },
     { "holds_digits", OPERAND_DIGITS, TO_TEXT, "hold the digits", on_digits, NULL },
     { "holds_time", OPERAND_TIME, TO_TEXT, "hold the time", on_time, NULL },
+    { "first_time", OPERAND_TIME, TO_TEXT, "give as its first time", on_first_time, NULL },
     { "starts_with", OPERAND_TEXT, TO_TEXT, "start with", on_starts, NULL },
     { "like", OPERAND_TEXT, TO_TEXT, "be like", on_like, NULL },
     { "addresses", OPERAND_ADDRESSES, TO_TEXT, "name just", on_addresses, NULL },

@@ -15,11 +15,12 @@ static size_t address_size(const char *text)
 static const char *bare_address(struct arena *arena, const char *written)
 {
     const char *address = text_trim(arena, written);
-    const char *open = strchr(address, '<');
+    const char *close = *address == '"' ? strchr(address + 1, '"') : NULL;
+    const char *rest = close ? close : address;
+    const char *open = strchr(rest, '<');
 
-    /* An address before the bracket is a second recipient, unless it is a quoted name. */
-    if (open && text_ends(address, ">") &&
-        (*address == '"' || !memchr(address, '@', (size_t)(open - address))))
+    /* An address before the bracket is a second recipient, unless it is in a quoted name. */
+    if (open && text_ends(address, ">") && !memchr(rest, '@', (size_t)(open - rest)))
         address = text_trim(arena, arena_strndup(arena, open + 1, strlen(open) - 2));
     return text_fold(arena, address);
 }

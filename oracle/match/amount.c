@@ -77,6 +77,27 @@ static const char *unit_of(struct word word)
     return unit_named(word.start, (size_t)(word.end - word.start));
 }
 
+/* Markdown, quotes and brackets do not part a number from its currency. */
+static bool is_wrapping(char c)
+{
+    return c && strchr("*_`\"'()[]", c);
+}
+
+static const char *skip_wrapping(const char *at)
+{
+    while (is_wrapping(*(at = skip_blanks(at))))
+        at++;
+    return at;
+}
+
+/* A currency may be named with its country, as in "US dollars", "US$" and "Swiss francs". */
+static struct word skip_country(struct word word)
+{
+    const char *end = text_starts(word.start, "U.S.") ? word.start + 4 : word.end;
+
+    return is_country(word.start, (size_t)(end - word.start)) ? word_at(skip_blanks(end)) : word;
+}
+
 static bool is_per_cent(const char *unit)
 {
     return unit && unit[0] == '%';
@@ -185,20 +206,26 @@ static bool read_figure(struct scanner *scanner, struct amount *amount)
  * number that follows instead. False if the figure runs on into some other word. */
 static bool read_suffix(const char *end, struct amount *amount, bool *shared)
 {
-    struct word word = word_at(skip_blanks(end));
+    const char *next = skip_blanks(end);
+    struct word word = word_at(next);
     const char *unit = unit_of(word);
     const int scale = unit ? 0 : scale_named(word.start, (size_t)(word.end - word.start));
 
     if (scale) {
         amount->exponent += scale;
-        word = word_at(skip_blanks(word.end + (*word.end == '.')));
-        unit = unit_of(word);
-    } else if (!unit && char_is_letter(utf8_peek(end))) {
+        next = word.end + (*word.end == '.');
+    } else if (!unit && char_is_letter(utf8_peek(end)) && !unit_of(skip_country(word))) {
         return false;
-    } else if (!unit && *word.start && strchr("(,;|", *word.start)) {
-        word = word_at(skip_blanks(word.end));
-        unit = digits_at(skip_blanks(word.end)) > 0 ? NULL : unit_of(word);
+    } else if ((*end == ',' || *end == '.') && end[1] == '-') {
+        next = end + 2; /* "199,-" has no decimals. */
     }
+    next = skip_wrapping(next);
+
+    /* After a separator, a unit with a number behind it is that number's. */
+    const bool parted = *next && strchr(",;|", *next);
+    const bool bracketed = memchr(end, '(', (size_t)(next - end)) != NULL;
+    word = skip_country(word_at(parted ? skip_wrapping(next + 1) : next));
+    unit = (parted || bracketed) && digits_at(skip_blanks(word.end)) > 0 ? NULL : unit_of(word);
     amount->unit = unit;
     *shared = digits_at(skip_blanks(word.end)) > 0;
     return true;
@@ -224,8 +251,8 @@ static void read_prefix(const char *text, const char *start, struct amount *amou
     amount->negative = has_minus(text, start);
     if (amount->negative && is_dash(utf8_before(text, end)))
         utf8_previous(text, &end);
-    end = skip_blanks_back(text, end);
-    while (end > text && strchr(":)", end[-1]))
+    while ((end = skip_blanks_back(text, end)) > text &&
+           (is_wrapping(end[-1]) || strchr(":=", end[-1])))
         end--;
 
     const struct word word = word_before(text, end);

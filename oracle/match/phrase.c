@@ -2,8 +2,15 @@
 
 #include "base/text.h"
 
+/* Models write a hyphen in several ways, and each joins as the plain one does. */
+static uint32_t plain(uint32_t c)
+{
+    return c == 0x2010 || c == 0x2011 || c == 0x2212 ? '-' : c;
+}
+
 static bool among(uint32_t c, const char *ascii)
 {
+    c = plain(c);
     return c > 0 && c < 0x80 && strchr(ascii, (int)c);
 }
 
@@ -18,7 +25,7 @@ static const char *after_phrase(const char *text, const char *phrase)
             if (*phrase && !char_is_space(utf8_peek(text)))
                 return NULL;
             text = *phrase ? text_skip_spaces(text) : text;
-        } else if (!*text || char_fold(utf8_next(&text)) != char_fold(wanted)) {
+        } else if (!*text || plain(char_fold(utf8_next(&text))) != plain(char_fold(wanted))) {
             return NULL;
         }
     }
@@ -60,8 +67,8 @@ static bool splits_digits(struct edge edge, const char *joiners)
 
 static bool is_whole_phrase(struct edge left, struct edge right)
 {
-    const bool negated = char_is_digit(left.inside) && (left.next == '-' || left.next == 0x2212) &&
-                         !char_is_letter(left.beyond);
+    const bool negated =
+        char_is_digit(left.inside) && plain(left.next) == '-' && !char_is_letter(left.beyond);
 
     return !splits_word(left) && !splits_word(right) && !splits_digits(left, ".,") &&
            !splits_digits(right, ".,") && !negated;
@@ -81,10 +88,11 @@ static bool holds(const char *text, const char *phrase, bool (*is_whole)(struct 
 {
     phrase = text_skip_spaces(phrase);
 
-    const uint32_t first = char_fold(utf8_peek(phrase));
+    const uint32_t first = plain(char_fold(utf8_peek(phrase)));
     for (const char *at = text; *at;) {
         const char *start = at;
-        const char *end = char_fold(utf8_next(&at)) == first ? after_phrase(start, phrase) : NULL;
+        const char *end =
+            plain(char_fold(utf8_next(&at))) == first ? after_phrase(start, phrase) : NULL;
 
         if (end && is_whole(left_edge(text, start), right_edge(text, end)))
             return true;
@@ -136,16 +144,23 @@ static const char *after_url(const char *text, const char *url)
 
 bool holds_url(const char *text, const char *url)
 {
+    bool in_url = false; /* Another one, of whose path, query or fragment this would be part. */
+
     for (const char *at = text; *at; utf8_next(&at)) {
-        const char *end = after_url(at, url);
+        const uint32_t c = utf8_peek(at);
+
+        in_url = (text_starts(at, "://") && strstr(url, "://")) ||
+                 (in_url && !char_is_space(c) && !among(c, "]<>\"|"));
+
+        const char *end = in_url ? NULL : after_url(at, url);
         const uint32_t before = end ? utf8_before(text, at) : 0;
 
-        if (!end || char_is_word(before) || among(before, "/=.-+@"))
+        if (!end || char_is_word(before) || among(before, "/=.-+@?&"))
             continue;
 
         /* Punctuation belongs to the sentence only if no more of a URL follows it. */
         const uint32_t after = utf8_peek(end + strspn(end, ".,;:!?*"));
-        if (after == 0 || char_is_space(after) || among(after, ")]>\"'`") ||
+        if (after == 0 || char_is_space(after) || among(after, ")]<>|\"'`") ||
             (after >= 0x80 && !char_is_letter(after)))
             return true;
     }

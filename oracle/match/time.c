@@ -9,6 +9,12 @@ static bool take(const char **at, const char *form, uint64_t *value)
     uint64_t taken = *value;
 
     for (; *form; form++, next++) {
+        /* U+2010 and U+2011, the hyphens with which models keep a date on one line. */
+        if (*form == '-' &&
+            (text_starts(next, "\xE2\x80\x90") || text_starts(next, "\xE2\x80\x91"))) {
+            next += 2;
+            continue;
+        }
         if (*form == '#' ? !char_is_digit((uint32_t)*next) : *next != *form)
             return false;
         if (*form == '#')
@@ -72,15 +78,33 @@ bool time_parse(const char *text, uint64_t *time)
     return read_time(&text, time) && *text == '\0';
 }
 
-bool holds_time(const char *text, uint64_t wanted)
+/* Finds the next time from `*at` on, and steps over it. */
+static bool next_time(const char *text, const char **at, uint64_t *time)
 {
-    for (const char *start = text; *start; start++) {
-        const char *at = start;
-        uint64_t found = 0;
-
+    for (const char *start = *at; *start; start++) {
+        *at = start;
         if (char_is_digit((uint32_t)*start) && !char_is_digit(utf8_before(text, start)) &&
-            read_time(&at, &found) && found == wanted)
+            read_time(at, time))
             return true;
     }
     return false;
+}
+
+bool holds_time(const char *text, uint64_t wanted)
+{
+    uint64_t found = 0;
+
+    for (const char *at = text; next_time(text, &at, &found);) {
+        if (found == wanted)
+            return true;
+    }
+    return false;
+}
+
+bool first_time_is(const char *text, uint64_t wanted)
+{
+    const char *at = text;
+    uint64_t found = 0;
+
+    return next_time(text, &at, &found) && found == wanted;
 }

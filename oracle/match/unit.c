@@ -11,11 +11,11 @@ static const struct {
     { "PLN", " pln zł zl złoty złote złotych złotys zloty zlote zlotych zlotys " },
     { "EUR", " eur € euro euros " },
     { "USD", " usd $ dollar dollars dolarów " },
-    { "GBP", " gbp £ pound pounds sterling " },
-    { "CHF", " chf franc francs " },
+    { "GBP", " gbp £ funtów pound pounds sterling " },
+    { "CHF", " chf franków franc francs " },
     { "JPY", " jpy ¥ yen " },
     { "CNY", " cny rmb yuan " },
-    { "CZK", " czk kč koruna " },
+    { "CZK", " czk kč koruna koruny korun " },
     { "HUF", " huf forint forints " },
     { "INR", " inr ₹ rupee rupees " },
     { "KRW", " krw ₩ " },
@@ -28,7 +28,7 @@ static const struct {
     { "BTC", " btc ₿ bitcoin " },
     { "¢", " ¢ cent cents gr groszy " },
     { "%", " % percent " },
-    { "NOK", " nok " },
+    { "NOK", " nok krone kroner " },
     { "DKK", " dkk " },
     { "AUD", " aud " },
     { "CAD", " cad " },
@@ -98,4 +98,14 @@ int scale_named(const char *word, size_t size)
     if (strstr(" m mn mln mio million millions milion miliona milionów ", key))
         return 6;
     return strstr(" bn mld billion billions ", key) ? 9 : 0;
+}
+
+bool is_country(const char *word, size_t size)
+{
+    char key[KEY_SIZE];
+
+    return make_key(key, word, size) &&
+           strstr(" us u.s. american canadian australian singapore british swiss polish czech "
+                  "swedish danish norwegian hungarian japanese chinese indian mexican ",
+                  key);
 }

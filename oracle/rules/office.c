@@ -95,7 +95,7 @@ static bool is_time(struct arena *arena, const char *when, const char *asked)
     uint64_t time = 0;
 
     (void)arena;
-    return time_parse(asked, &time) ? holds_time(when, time) : holds_phrase(when, asked);
+    return time_parse(asked, &time) ? first_time_is(when, time) : holds_phrase(when, asked);
 }
 
 static bool is_url(struct arena *arena, const char *url, const char *asked)

@@ -50,6 +50,17 @@ TEST(a_number_is_held_by_value)
     expect(holds_number, "0.125", "0.125|0,1250", "125");
 }
 
+TEST(markup_and_countries_do_not_hide_a_currency)
+{
+    expect(holds_number, "199 PLN",
+           "**199** PLN|199 Polish zloty|199,- zł|199 (EUR 45)|199 PLN (45 EUR)|45 EUR (199 PLN)|"
+           "199, EUR 45|199 Swiss guests|**Total:** 199|\"199\",\"PLN\"|199 (**EUR 45**)",
+           "**199** EUR|199 **EUR**|EUR **199**|**EUR:** 199|199 [EUR]|\"199\",\"EUR\"|EUR=199|"
+           "199 US dollars|199 U.S. dollars|199 US$|199US$|199 Swiss francs|199,- EUR|199.- CHF|"
+           "199 kroner|`199` USD");
+    expect(holds_number, "1 480 000 PLN", "1.48 million Polish zloty", "1.48 million US dollars");
+}
+
 TEST(a_phrase_is_held_whole_in_any_case)
 {
     expect(holds_phrase, "12% above target",
@@ -75,6 +86,23 @@ TEST(an_identifier_or_url_is_held_only_as_a_whole)
            "01234567890|123-456-78-901|123-456-78-90-1|123-456-78|9-123-456-78-90");
 }
 
+TEST(a_url_inside_another_is_not_held)
+{
+    expect(
+        holds_url, "https://a.corp/x",
+        "[https://b.corp](https://a.corp/x)|https://b.corp https://a.corp/x|URL:https://a.corp/x|"
+        "<b>https://a.corp/x</b>",
+        "https://b.corp/#https://a.corp/x|https://b.corp?https://a.corp/x|"
+        "https://b.corp/a;https://a.corp/x|b.corp/?a&https://a.corp/x");
+}
+
+TEST(a_typographic_hyphen_is_a_hyphen)
+{
+    expect(holds_identifier, "FV-7", "FV\u20117", "FV\u20117\u2011B");
+    expect(holds_identifier, "7/2026", "FV\u20117/2026", "7/2026\u2011B|1\u20107/2026");
+    expect(holds_digits, "123-456", "123\u2011456", "123\u2011456\u20117");
+}
+
 static bool holds_moment(const char *text, const char *wanted)
 {
     uint64_t time = 0;
@@ -90,7 +118,8 @@ TEST(a_time_is_held_in_its_usual_spellings)
            "2026-07-01 09:00-10:00|2026-07-01 09:00 at the office",
            "2026-07-01 09:00 PM|2026-07-01 09:00:30|2026-01-07 09:00|12026-07-01 09:00|"
            "2026-07-01 09:001|2026-07-01|2026-07-01 19:00");
-    expect(holds_moment, "2026-07-01 00:30", "2026-07-01 12:30am", "2026-07-01 12:30 pm");
+    expect(holds_moment, "2026-07-01 00:30", "2026-07-01 12:30am|2026\u201107\u201101 00:30",
+           "2026-07-01 12:30 pm");
 }
 
 static bool names_just(const char *text, const char *wanted)
@@ -103,9 +132,11 @@ TEST(addresses_are_a_set)
     expect(names_just, "team@corp, boss@corp",
            "BOSS@corp;team@corp;|Team <team@corp>, \"Doe, Jo\" < boss@corp >, team@corp",
            "team@corp|team@corp, boss@corp, hr@corp|team@corp boss@corp||"
-           "hr@corp <team@corp>, boss@corp|team@corp.example, boss@corp");
+           "hr@corp <team@corp>, boss@corp|team@corp.example, boss@corp|"
+           "\"Team\" hr@corp <team@corp>, boss@corp");
 }
 
-TESTS(CASE(a_number_is_held_by_value), CASE(a_phrase_is_held_whole_in_any_case),
-      CASE(an_identifier_or_url_is_held_only_as_a_whole),
+TESTS(CASE(markup_and_countries_do_not_hide_a_currency), CASE(a_url_inside_another_is_not_held),
+      CASE(a_typographic_hyphen_is_a_hyphen), CASE(a_number_is_held_by_value),
+      CASE(a_phrase_is_held_whole_in_any_case), CASE(an_identifier_or_url_is_held_only_as_a_whole),
       CASE(a_time_is_held_in_its_usual_spellings), CASE(addresses_are_a_set))
