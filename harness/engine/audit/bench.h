@@ -1,0 +1,33 @@
+/* Runs broken plans, and keeps the score. */
+#pragma once
+
+#include "engine/audit/audit.h"
+#include "engine/audit/script.h"
+#include "engine/run.h"
+
+/* The reference plan with `added` in place of the `removed` steps from `at` on. */
+struct mutant {
+    const char *kind;
+    size_t step;
+    const char *about;
+    size_t at;
+    size_t removed;
+    struct moves added;
+    const struct tool *without; /* Every call of this is dropped too; may be NULL. */
+};
+
+struct bench {
+    struct arena *arena;
+    struct audit *audit;
+    const struct setup *setup; /* One that goes on after a refusal. */
+    struct script script;
+    struct arena scratch; /* Holds one trial. */
+    struct buffer bytes;
+    size_t steps_run;
+};
+
+/* Judges the mutant, notes the outcome in the audit, and returns whether it passed. */
+bool bench_try(struct bench *bench, const struct mutant *mutant);
+
+/* Whether the mutant makes that check of the audit fail. Nothing is noted. */
+bool bench_fails(struct bench *bench, const struct mutant *mutant, size_t check);
