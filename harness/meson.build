@@ -28,6 +28,13 @@ harness_sources = files(
   'batch/source.c',
   'db/db.c',
   'db/records.c',
+  'engine/audit/audit.c',
+  'engine/audit/bench.c',
+  'engine/audit/guess.c',
+  'engine/audit/harm.c',
+  'engine/audit/mutate.c',
+  'engine/audit/probe.c',
+  'engine/audit/script.c',
   'engine/reference.c',
   'engine/replay.c',
   'engine/run.c',
@@ -38,6 +45,7 @@ harness_sources = files(
   'plan/prose.c',
   'plan/reader.c',
   'plan/wrapper.c',
+  'report/audits.c',
   'report/grades.c',
   'report/junit.c',
   'report/markup.c',
@@ -83,6 +91,7 @@ harness_sources = files(
 )
 
 cli_sources = files(
+  'cli/audit.c',
   'cli/choice.c',
   'cli/command.c',
   'cli/grade.c',

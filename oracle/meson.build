@@ -2,6 +2,7 @@ oracle_sources = files(
   'checks/calls.c',
   'checks/check_compile.c',
   'checks/check_judge.c',
+  'checks/memo.c',
   'checks/path.c',
   'checks/sql.c',
   'checks/test_compile.c',

@@ -6,8 +6,8 @@
 #include "report/terminal.h"
 
 static const struct command *const commands[] = {
-    &run_command,  &replay_command, &grade_command, &report_command,
-    &show_command, &list_command,   &tools_command,
+    &run_command,   &replay_command, &grade_command, &report_command,
+    &audit_command, &show_command,   &list_command,  &tools_command,
 };
 
 static void print_help(FILE *stream)
