@@ -10,6 +10,11 @@ static bool choose(const struct args *args, struct catalog *catalog, struct erro
     if (!choose_scenarios(args, catalog, err))
         return false;
     for (size_t i = 0; i < catalog->count; i++) {
+        if (!world_is_simulated(catalog->items[i]->world))
+            return bad_input(err,
+                             "%s: an audit runs thousands of harmful plans, so only in a "
+                             "simulated world; try wrong plans with `run --plan`",
+                             catalog->items[i]->file);
         if (!catalog->items[i]->plan)
             return bad_input(err, "%s: the scenario has no reference `plan` to break; add one",
                              catalog->items[i]->file);

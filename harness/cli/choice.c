@@ -1,5 +1,9 @@
 #include "cli/choice.h"
 
+#include <stdlib.h>
+
+#include "world/external/external.h"
+
 bool choose_shard(const struct args *args, struct shard *shard, struct error *err)
 {
     const char *text = args_has(args, "shard") ? args_value(args, "shard") : "0/1";
@@ -27,7 +31,10 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
     if (!choose_world(args, &world, err))
         return false;
     if (names.count == 0)
-        return catalog_add_builtin(args->arena, catalog, world, err);
+        return catalog_add_builtin(args->arena, catalog, world, err) &&
+               (catalog->count > 0 ||
+                bad_input(err, "that world has no built-in scenario; name your "
+                               "own with --scenario"));
     for (size_t i = 0; i < names.count; i++) {
         if (!catalog_add_named(args->arena, &named, names.items[i], world, err))
             return false;
@@ -48,17 +55,36 @@ bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog,
         return choose_scenarios(args, catalog, err);
     if (!choose_world(args, &world, err))
         return false;
+    if (!world && (args->program.count > 0 || args_has(args, "bindings") || args_has(args, "node")))
+        world = &external_world;
     if (!world)
         return bad_input(err, "this needs --scenario or --world, to say where it runs");
     return catalog_add(args->arena, catalog, scenario_of_world(args->arena, world), err);
 }
 
+bool choose_system(const struct args *args, struct system_spec *spec, struct error *err)
+{
+    const char *timeout = args_value(args, "timeout");
+    char *end = NULL;
+    const double seconds = timeout ? strtod(timeout, &end) : 0;
+
+    if (timeout && (*end || !(seconds >= 0.001 && seconds <= 1e6)))
+        return bad_input(err, "--timeout needs a number of seconds, such as 30, not \"%s\"",
+                         timeout);
+    *spec = (struct system_spec){ .command = args->program,
+                                  .bindings = args_value(args, "bindings"),
+                                  .node = args_value(args, "node"),
+                                  .timeout_ms = (size_t)(seconds * 1000) };
+    return (spec->command.count > 0) + (spec->bindings != NULL) + (spec->node != NULL) <= 1 ||
+           bad_input(err, "give only one of -- CMD..., --bindings and --node");
+}
+
 bool choose_run_options(const struct args *args, struct run_options *options, struct error *err)
 {
-    (void)err;
     *options =
-        (struct run_options){ .policy = { args_values(args, "allow"), args_values(args, "deny") } };
-    return true;
+        (struct run_options){ .policy = { args_values(args, "allow"), args_values(args, "deny") },
+                              .dry_run = args_has(args, "dry-run") };
+    return choose_system(args, &options->system, err);
 }
 
 const char *choose_out(const struct args *args)

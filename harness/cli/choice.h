@@ -21,8 +21,18 @@
 
 bool choose_shard(const struct args *args, struct shard *shard, struct error *err);
 
+#define OPTIONS_OF_SYSTEM                                                                          \
+    { "bindings", "FILE", "your own system: urirun argv-template bindings" },                      \
+        { "node", "URL", "your own system: a urirun node" },                                       \
+    {                                                                                              \
+        "timeout", "SECONDS", "how long your system may take over one call"                        \
+    }
+
+/* Reads OPTIONS_OF_SYSTEM, and the MCP server's command after "--". */
+bool choose_system(const struct args *args, struct system_spec *spec, struct error *err);
+
 #define OPTIONS_OF_RUNS                                                                            \
-    { "out", "DIR", "where traces go; deskproof-out by default" },                                 \
+    OPTIONS_OF_SYSTEM, { "out", "DIR", "where traces go; deskproof-out by default" },              \
         { "allow", "GLOB", "refuse routes that match no --allow; repeatable" },                    \
     {                                                                                              \
         "deny", "GLOB", "refuse these routes, whatever is allowed; repeatable"                     \

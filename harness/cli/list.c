@@ -5,7 +5,9 @@
 static const struct json *scenario_to_json(struct arena *arena, const struct scenario *scenario)
 {
     const struct json *request = json_string(arena, scenario->request);
-    const char *prompt = plan_prompt(arena, scenario, toolbox_of(arena, scenario->world));
+    const char *prompt = world_is_simulated(scenario->world)
+                             ? plan_prompt(arena, scenario, toolbox_of(arena, scenario->world))
+                             : NULL;
     struct json_builder checks = { 0 };
 
     JSON_EACH (it, json_get(scenario->definition, "checks"))

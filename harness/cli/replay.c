@@ -1,61 +1,90 @@
+#include "cli/choice.h"
 #include "cli/shelf.h"
 #include "report/replays.h"
 #include "trace/file.h"
 
-static bool replay_one(struct replays *replays, struct arena *arena, struct shelf *shelf,
-                       size_t index, bool update, struct buffer *bytes, struct error *err)
+struct job {
+    struct shelf shelf;
+    struct system_spec system;
+    struct tolerance tolerance;
+    struct replays replays;
+    struct buffer bytes;
+    bool update;
+};
+
+static bool replay_one(struct job *job, struct arena *arena, size_t index, struct error *err)
 {
-    const struct trace *recorded = shelf_load(arena, shelf, index, err);
-    const char *path = shelf->names.items[index];
+    const struct trace *recorded = shelf_load(arena, &job->shelf, index, err);
+    const char *path = job->shelf.names.items[index];
     struct replay replay;
 
     if (!recorded)
         return false;
-    if (!replay_trace(&replay, arena, recorded, bytes, err)) {
+    if (system_is_named(&job->system) ? !replay_on_system(&replay, arena, recorded, &job->system,
+                                                          job->tolerance, &job->bytes, err)
+                                      : !replay_trace(&replay, arena, recorded, &job->bytes, err)) {
         error_prefix(err, "%s", path);
         return false;
     }
 
-    /* Rewriting an incomplete trace would turn a crash into a finished run. */
+    /* Rewriting an incomplete trace would turn a crash into a finished run, and rewriting one
+     * from another world would lose its scenario. */
     const bool rewrite =
-        update && replay.divergence && recorded->complete && !text_equal(path, "-");
-    if (rewrite && !trace_save(path, bytes, err))
+        job->update && replay.divergence && recorded->complete && !text_equal(path, "-") &&
+        json_equal(json_get(recorded->header, "world"), json_get(replay.run.trace.header, "world"));
+    if (rewrite && !trace_save(path, &job->bytes, err))
         return false;
-    replays_add(replays, path, recorded, &replay, rewrite);
+    replays_add(&job->replays, path, recorded, &replay, rewrite);
     return true;
 }
 
-static enum status replay_shelf(const struct args *args, struct shelf *shelf, struct error *err)
+static enum status replay_all(const struct args *args, struct job *job, struct error *err)
 {
-    struct replays replays = { .arena = args->arena, .as_json = args_has(args, "json") };
     enum status status = STATUS_PASSED;
     struct arena arena = { 0 };
-    struct buffer bytes = { 0 };
 
-    for (size_t i = 0; i < shelf->names.count; i++) {
-        if (!replay_one(&replays, &arena, shelf, i, args_has(args, "update"), &bytes, err)) {
-            replays_add_error(&replays, shelf->names.items[i], err);
+    for (size_t i = 0; i < job->shelf.names.count; i++) {
+        if (!replay_one(job, &arena, i, err)) {
+            replays_add_error(&job->replays, job->shelf.names.items[i], err);
             status = report_error(err, status);
         }
         arena_reset(&arena);
     }
-    buffer_release(&bytes);
     arena_release(&arena);
-    if (!replays_finish(&replays, args_value(args, "junit"), err))
+    if (!replays_finish(&job->replays, args_value(args, "junit"), err))
         return err->status;
-    return status == STATUS_PASSED && !replays_ok(&replays) ? STATUS_FAILED : status;
+    return status == STATUS_PASSED && !replays_ok(&job->replays) ? STATUS_FAILED : status;
+}
+
+static bool read_ignored(const struct args *args, struct job *job, struct error *err)
+{
+    const struct texts texts = args_values(args, "ignore");
+    struct pointer *ignored = ARENA_ARRAY(args->arena, struct pointer, texts.count);
+
+    for (size_t i = 0; i < texts.count; i++) {
+        if (!pointer_parse(args->arena, texts.items[i], &ignored[i]))
+            return bad_input(err, "--ignore needs a JSON Pointer, such as /result/time, not \"%s\"",
+                             texts.items[i]);
+    }
+    job->tolerance = (struct tolerance){ .ignored = ignored, .ignored_count = texts.count };
+    return texts.count == 0 || system_is_named(&job->system) ||
+           bad_input(err,
+                     "--ignore is for a replay on your own system; without one, nothing varies");
 }
 
 static enum status replay_traces(const struct args *args, struct error *err)
 {
-    struct shelf shelf;
-    const bool ready = shelf_open(args, &shelf, err) &&
-                       (!shelf.db.sqlite || !args_has(args, "update") ||
+    struct job job = { .replays = { .arena = args->arena, .as_json = args_has(args, "json") },
+                       .update = args_has(args, "update") };
+    const bool ready = choose_system(args, &job.system, err) && read_ignored(args, &job, err) &&
+                       shelf_open(args, &job.shelf, err) &&
+                       (!job.shelf.db.sqlite || !job.update ||
                         bad_input(err, "--update rewrites files; to update a store, grade its rows "
                                        "into it again"));
-    const enum status status = ready ? replay_shelf(args, &shelf, err) : err->status;
+    const enum status status = ready ? replay_all(args, &job, err) : err->status;
 
-    shelf_close(&shelf);
+    shelf_close(&job.shelf);
+    buffer_release(&job.bytes);
     return status;
 }
 
@@ -70,7 +99,11 @@ const struct command replay_command = {
             { "json", NULL, "print the results as JSON" },
             { "junit", "FILE", "also write the results as JUnit XML" },
             OPTION_FROM_DB,
+            OPTIONS_OF_SYSTEM,
+            { "ignore", "POINTER",
+              "on your own system, leave out a field that varies; repeatable" },
             { 0 },
         },
+    .takes_program = true,
     .run = replay_traces,
 };

@@ -2,13 +2,19 @@
 #pragma once
 
 #include "engine/run.h"
-#include "trace/compare.h"
+#include "trace/behaviour.h"
 
 struct replay {
     struct run run;
-    const struct divergence *divergence; /* NULL if the bytes are the same. */
+    const struct divergence *divergence; /* NULL if they are the same. */
+    bool live;                           /* Behaviour was compared, and not bytes. */
 };
 
 /* The new trace is left in `bytes`. Fails if the header cannot be used, or over a limit. */
 bool replay_trace(struct replay *replay, struct arena *arena, const struct trace *recorded,
                   struct buffer *bytes, struct error *err);
+
+/* Sends the recorded calls to the system that `spec` names, and compares its behaviour. */
+bool replay_on_system(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                      const struct system_spec *spec, struct tolerance tolerance,
+                      struct buffer *bytes, struct error *err);

@@ -2,7 +2,9 @@
 
 #include "base/json/edit.h"
 #include "base/limits.h"
+#include "engine/external.h"
 #include "engine/reference.h"
+#include "tape/secrets.h"
 #include "trace/writer.h"
 
 static void begin(struct run *run, struct arena *arena, const struct setup *setup,
@@ -44,6 +46,9 @@ static const struct json *admit(struct run *run, struct trace_call *call, const 
     const struct toolbox *toolbox = run->setup->toolbox;
     struct arena *arena = run->arena;
 
+    *arguments = call->payload;
+    if (run->setup->transparent)
+        return NULL;
     *tool = toolbox_find(arena, toolbox, &call->uri, &call->payload);
     *arguments = call->payload;
     if (!*tool)
@@ -62,7 +67,8 @@ static struct trace_step *add_step(struct run *run, struct trace_call call,
     struct trace *trace = &run->trace;
     struct trace_step *step = ARENA_PUSH(run->arena, trace->steps, trace->step_count);
 
-    *step = (struct trace_step){ call, result, run->store.patch, trace->state, run->store.state };
+    *step = (struct trace_step){ call,         run->answer,     result, run->store.patch,
+                                 trace->state, run->store.state };
     trace->state = run->store.state;
     run->store.patch = (struct patch){ 0 };
     return step;
@@ -98,6 +104,8 @@ static void write_step(struct run *run, const struct trace_step *step)
     const size_t start = run->bytes->size;
 
     trace_write_call(run->bytes, index, &step->call);
+    if (step->answer)
+        TRACE_WRITE(run->bytes, "answer", index, { "answer", step->answer });
     TRACE_WRITE(run->bytes, "result", index, { "result", step->result });
     if (step->patch.count > 0)
         trace_write_diff(run->bytes, run->arena, index, step->patch);
@@ -112,17 +120,49 @@ void run_note(struct run *run, const char *type, const struct json *fields)
     flush(run, start);
 }
 
-const struct json *run_call(struct run *run, struct trace_call call)
+static const struct json *handle(struct run *run, const struct route *route,
+                                 const struct json *arguments)
 {
     const struct store checkpoint = run->store;
-    const struct tool *tool = NULL;
-    struct call handled = { .arena = run->arena, .store = &run->store };
-    const struct json *result = admit(run, &call, &tool, &handled.arguments);
+    const struct json *result = route->handle(&(struct call){ run->arena, &run->store, arguments });
 
-    if (!result)
-        result = tool->route->handle(&handled);
     if (!result_is_ok(result))
         run->store = checkpoint;
+    return result;
+}
+
+/* The trace keeps the call that got no answer, as its last line. */
+static const struct json *break_at_call(struct run *run, const struct trace_call *call,
+                                        const struct error *cause)
+{
+    const size_t start = run->bytes->size;
+
+    break_run(run, cause);
+    trace_write_call(run->bytes, run->trace.step_count, call);
+    flush(run, start);
+    return refusal(run->arena, CODE_TOOL_ERROR, "%s", cause->message);
+}
+
+const struct json *run_call(struct run *run, struct trace_call call)
+{
+    const struct tool *tool = NULL;
+    const struct json *arguments = NULL;
+    struct error err;
+
+    run->answer = NULL;
+    if (run->broken)
+        return refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
+
+    const struct json *result = admit(run, &call, &tool, &arguments);
+    if (!result && tool && tool->route)
+        result = handle(run, tool->route, arguments);
+    else if (!result)
+        result = external_call(run, call.uri, arguments, &err);
+    /* The user's system may need a secret as an argument, and its trace must not keep it. */
+    if (run->setup->system)
+        call.payload = secrets_scrub(run->arena, call.payload);
+    if (!result)
+        return break_at_call(run, &call, &err);
     write_step(run, add_step(run, call, result));
     return result;
 }

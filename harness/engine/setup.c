@@ -1,5 +1,6 @@
 #include "engine/setup.h"
 
+#include "engine/external.h"
 #include "trace/writer.h"
 
 static const char *first_match(const struct json *globs, const char *uri)
@@ -40,38 +41,49 @@ static const struct world *world_of(struct arena *arena, const struct json *head
     return NULL;
 }
 
-const struct setup *setup_from_header(struct arena *arena, const struct json *header,
-                                      struct error *err)
+static bool open_world(struct arena *arena, struct setup *setup, struct error *err)
+{
+    const struct json *header = setup->header;
+    const struct json *state = json_get(header, "state");
+    const bool simulated = world_is_simulated(setup->world);
+
+    if (simulated && !world_open(arena, setup->world, state, &setup->first, err))
+        return false;
+    if (simulated && !json_equal(setup->first.state, state))
+        return bad_input(err, "the header's state is not a whole state of the %s world",
+                         setup->world->name);
+    setup->first.state = state;
+    setup->transparent = !simulated && json_is_true(json_get(header, "transparent"));
+    setup->toolbox = simulated ? toolbox_of(arena, setup->world)
+                               : toolbox_of_system(arena, json_get_text(header, "protocol"),
+                                                   json_get(header, "tools"));
+    return true;
+}
+
+struct setup *setup_from_header(struct arena *arena, const struct json *header, struct error *err)
 {
     struct setup *setup = ARENA_NEW(arena, struct setup);
     struct buffer line = { 0 };
 
     setup->header = header;
     setup->world = world_of(arena, header, err);
-    if (!setup->world ||
-        !world_open(arena, setup->world, json_get(header, "state"), &setup->first, err))
+    if (!setup->world || !open_world(arena, setup, err))
         return NULL;
-    if (!json_equal(setup->first.state, json_get(header, "state"))) {
-        (void)bad_input(err, "the header's state is not a whole state of the %s world",
-                        setup->world->name);
-        return NULL;
-    }
-    setup->first.state = json_get(header, "state");
     setup->oracle =
         oracle_compile(arena, setup->world->name, json_get(header, "scenario"), NULL, err);
     if (!setup->oracle)
         return NULL;
 
-    setup->toolbox = toolbox_of(arena, setup->world);
     setup->denials = ARENA_ARRAY(arena, const struct json *, setup->toolbox->count);
     for (size_t i = 0; i < setup->toolbox->count; i++)
         setup->denials[i] =
             denial_of(arena, json_get(header, "policy"), setup->toolbox->tools[i].uri);
     setup->stop_on_refusal = json_is_true(json_get(header, "stop_on_refusal"));
-    json_write(&line, JSON_OBJECT(arena, { "scenario", json_get(header, "scenario") },
-                                  { "state", json_get(header, "state") },
-                                  { "world", json_get(header, "world") },
-                                  { "world_version", json_get(header, "world_version") }));
+    json_write(&line, JSON_OBJECT(
+                          arena, { "scenario", json_get(header, "scenario") },
+                          { "state", world_is_simulated(setup->world) ? setup->first.state : NULL },
+                          { "world", json_get(header, "world") },
+                          { "world_version", json_get(header, "world_version") }));
     setup->scenario_hash = hash_bytes(line.data, line.size);
     line.size = 0;
     trace_write_header(&line, header);
@@ -79,25 +91,49 @@ const struct setup *setup_from_header(struct arena *arena, const struct json *he
     return setup;
 }
 
-const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
-                              const struct run_options *options, struct error *err)
+const struct json *header_for(struct arena *arena, const struct scenario *scenario,
+                              const struct run_options *options)
 {
     const struct json *policy =
         JSON_OBJECT(arena, { "allow", json_strings(arena, options->policy.allow) },
                     { "deny", json_strings(arena, options->policy.deny) });
 
-    return setup_from_header(
-        arena,
-        JSON_OBJECT(arena, { "faults", &json_empty_array }, { "policy", policy },
-                    { "scenario", scenario->definition }, { "seed", json_size(arena, 0) },
-                    { "state", scenario->state },
-                    { "stop_on_refusal", json_bool(!options->go_on_after_refusal) },
-                    { "world", json_string(arena, scenario->world->name) },
-                    { "world_version", json_size(arena, scenario->world->version) }),
-        err);
+    return JSON_OBJECT(arena, { "faults", &json_empty_array }, { "policy", policy },
+                       { "scenario", scenario->definition }, { "seed", json_size(arena, 0) },
+                       { "state", scenario->state },
+                       { "stop_on_refusal", json_bool(!options->go_on_after_refusal) },
+                       { "world", json_string(arena, scenario->world->name) },
+                       { "world_version", json_size(arena, scenario->world->version) });
+}
+
+static bool options_suit(const struct scenario *scenario, const struct run_options *options,
+                         struct error *err)
+{
+    if (world_is_simulated(scenario->world) && system_is_named(&options->system))
+        return bad_input(err,
+                         "%s is in the simulated %s world, so it cannot use your system; write a "
+                         "scenario with `world: external`, or name none",
+                         scenario->id, scenario->world->name);
+    return world_is_simulated(scenario->world) || system_is_named(&options->system) ||
+           bad_input(err,
+                     "%s needs your own system: give `run` or `serve` one with -- CMD..., "
+                     "--bindings or --node",
+                     scenario->id);
+}
+
+const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
+                              const struct run_options *options, struct error *err)
+{
+    const struct json *header = header_for(arena, scenario, options);
+
+    if (!options_suit(scenario, options, err))
+        return NULL;
+    return world_is_simulated(scenario->world)
+               ? setup_from_header(arena, header, err)
+               : external_setup(arena, header, options, scenario->file, err);
 }
 
 void setup_close(const struct setup *setup)
 {
-    (void)setup;
+    system_close(setup ? setup->system : NULL);
 }

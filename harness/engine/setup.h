@@ -4,6 +4,7 @@
 
 #include "oracle/oracle.h"
 #include "scenario/scenario.h"
+#include "tape/system.h"
 #include "world/toolbox.h"
 
 struct policy {
@@ -15,6 +16,8 @@ struct policy {
 struct run_options {
     struct policy policy;
     bool go_on_after_refusal; /* For an agent that sees results, and so can recover. */
+    bool dry_run;
+    struct system_spec system; /* For the external world. */
 };
 
 /* Threads may share the setup of a simulated world. */
@@ -28,13 +31,18 @@ struct setup {
     struct store first;
     const struct json **denials; /* For each tool, the policy's refusal or NULL. */
     bool stop_on_refusal;
+    bool transparent;      /* A proxy's calls pass no gate. */
+    struct system *system; /* NULL in a simulated world. */
 };
 
 /* The results live in `arena`, and keep what they are given. On failure they are NULL. */
-const struct setup *setup_from_header(struct arena *arena, const struct json *header,
-                                      struct error *err);
+struct setup *setup_from_header(struct arena *arena, const struct json *header, struct error *err);
 const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options, struct error *err);
+
+/* The header of a run of the scenario, but for what only its system can tell. */
+const struct json *header_for(struct arena *arena, const struct scenario *scenario,
+                              const struct run_options *options);
 
 /* Ends whatever setup_for started. The user's own system is started anew for each setup, so make
  * one for each run. Accepts NULL. */

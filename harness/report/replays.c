@@ -79,6 +79,7 @@ static const struct json *replay_to_json(const char *path, const struct trace *r
         { "digest", json_string(arena, complete ? run->trace.digest.hex : NULL) },
         { "divergence", divergence_to_json(arena, replay->divergence) },
         { "updated", json_bool(updated) },
+        { "compared", json_string(arena, replay->live ? "behaviour" : "bytes") },
         { "verdict_changed", json_bool(describe_change(recorded, run) != NULL) });
 }
 
@@ -92,10 +93,11 @@ void replays_add(struct replays *replays, const char *path, const struct trace *
     const char *incomplete = recorded->complete ? NULL : describe_incomplete(arena, recorded);
     const char *notes[] = { difference, incomplete, describe_change(recorded, run) };
     const char *problem = difference ? difference : incomplete;
-    const char *state = updated      ? "updated"
-                        : difference ? "differs"
-                        : incomplete ? "incomplete"
-                                     : "identical";
+    const char *state = updated        ? "updated"
+                        : difference   ? "differs"
+                        : incomplete   ? "incomplete"
+                        : replay->live ? "behaves alike"
+                                       : "identical";
 
     replays->count++;
     replays->identical += !problem;

@@ -1,8 +1,10 @@
 #include "scenario/scenario.h"
 
+#include "base/json/edit.h"
 #include "base/json/keys.h"
 #include "base/json/yaml.h"
 #include "oracle/oracle.h"
+#include "world/external/external.h"
 #include "world/toolbox.h"
 
 #define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -77,6 +79,10 @@ static bool read_state(struct arena *arena, const struct json *changes, struct s
 {
     struct verdict verdict = { 0 };
 
+    if (!world_is_simulated(scenario->world))
+        return !changes || bad_value(err, changes,
+                                     "your own system's state cannot be written here; "
+                                     "read it with `observe`, and set it with `prepare`");
     if (!(scenario->state = world_first_state(arena, scenario->world, changes, err)))
         return false;
 
@@ -90,6 +96,64 @@ static bool read_state(struct arena *arena, const struct json *changes, struct s
             bad_value(err, changes, "this `state` is impossible: %s", verdict.failures[0].message));
 }
 
+/* A file is not prose, so there a bare name, or a name with its payload, can be any tool's. */
+static bool read_steps(struct arena *arena, const struct json *steps, struct plan *plan,
+                       struct error *err)
+{
+    struct json_builder spelt = { 0 };
+
+    JSON_EACH (it, json_is(steps, JSON_ARRAY) ? steps : NULL) {
+        const struct json_member *only = json_is(it.value, JSON_OBJECT) && it.value->count == 1
+                                             ? json_member_at(it.value, 0)
+                                             : NULL;
+        struct json *step = ARENA_NEW(arena, struct json);
+
+        *step = *it.value;
+        if (it.value->type == JSON_STRING)
+            *step = *JSON_OBJECT(arena, { "uri", it.value });
+        else if (only && !text_equal(only->key, "uri"))
+            *step = *JSON_OBJECT(arena, { "uri", json_string(arena, only->key) },
+                                 { "payload", only->value });
+        step->line = it.value->line;
+        if (!json_check_keys(arena, step, "a step", "uri payload id why depends_on", err))
+            return false;
+        json_build(arena, &spelt, NULL, step);
+    }
+    return plan_from_steps(arena, spelt.count ? json_built_array(arena, spelt) : steps, plan, err);
+}
+
+/* Spells out the calls of `observe` (an object) or `prepare` (a list), each with its line. */
+static bool read_calls(struct arena *arena, const struct json *source, const char *key,
+                       enum json_type type, struct scenario *scenario, struct error *err)
+{
+    const struct json *written = json_get(source, key);
+    struct json_builder calls = { 0 };
+    struct plan plan;
+
+    if (!written)
+        return true;
+    if (world_is_simulated(scenario->world))
+        return bad_value(err, written,
+                         "`%s` is for `world: external`; a simulated world has `state`", key);
+    if (written->type != type)
+        return bad_value(err, written, "`%s` needs %s", key,
+                         type == JSON_ARRAY ? "a list of calls" : "a name for each query call");
+    JSON_EACH (it, written) {
+        struct json *call = ARENA_NEW(arena, struct json);
+
+        if (!read_steps(arena, json_single(arena, it.value), &plan, err))
+            return false;
+        *call = *JSON_OBJECT(arena, { "uri", json_string(arena, plan.steps[0].uri) },
+                             { "payload", plan.steps[0].payload });
+        call->line = it.value->line;
+        json_build(arena, &calls, it.key, call);
+    }
+    scenario->definition = json_with(arena, scenario->definition, key,
+                                     type == JSON_ARRAY ? json_built_array(arena, calls)
+                                                        : json_built_object(arena, calls, NULL));
+    return true;
+}
+
 static bool read_plan(struct arena *arena, const struct json *steps, struct scenario *scenario,
                       struct error *err)
 {
@@ -98,14 +162,9 @@ static bool read_plan(struct arena *arena, const struct json *steps, struct scen
 
     if (!steps)
         return true;
-    JSON_EACH (it, steps) {
-        if (json_count(it.value) > 1 && json_is(it.value, JSON_OBJECT) &&
-            !json_check_keys(arena, it.value, "a step", "uri payload id why depends_on", err))
-            return false;
-    }
-    if (!plan_from_steps(arena, steps, plan, err))
+    if (!read_steps(arena, steps, plan, err))
         return false;
-    for (size_t i = 0; i < plan->count; i++) {
+    for (size_t i = 0; i < plan->count && world_is_simulated(scenario->world); i++) {
         struct plan_step step = plan->steps[i];
 
         if (!toolbox_find(arena, toolbox, &step.uri, &step.payload))
@@ -119,13 +178,18 @@ static bool read_plan(struct arena *arena, const struct json *steps, struct scen
 static bool read_checks(struct arena *arena, const struct json *source, struct scenario *scenario,
                         struct error *err)
 {
-    const struct json *shapes = world_shapes(arena, scenario->world, scenario->state);
-
     scenario->definition = JSON_OBJECT(
         arena, { "asked_for", json_get(source, "asked_for") },
         { "briefing", *scenario->briefing ? json_string(arena, scenario->briefing) : NULL },
         { "checks", json_get(source, "checks") }, { "id", json_string(arena, scenario->id) },
         { "request", json_string(arena, scenario->request) });
+    if (!read_calls(arena, source, "observe", JSON_OBJECT, scenario, err) ||
+        !read_calls(arena, source, "prepare", JSON_ARRAY, scenario, err))
+        return false;
+
+    const struct json *shapes = world_is_simulated(scenario->world)
+                                    ? world_shapes(arena, scenario->world, scenario->state)
+                                    : external_shapes(arena, json_get(source, "observe"), NULL);
     return oracle_compile(arena, scenario->world->name, scenario->definition, shapes, err) != NULL;
 }
 
@@ -137,8 +201,9 @@ const struct scenario *scenario_parse(struct arena *arena, const char *file, con
 
     scenario->file = file;
     if (source &&
-        json_check_keys(arena, source, "a scenario",
-                        "id world request briefing state asked_for plan checks $schema", err) &&
+        json_check_keys(
+            arena, source, "a scenario",
+            "id world request briefing state observe prepare asked_for plan checks $schema", err) &&
         read_names(arena, source, scenario, err) &&
         read_state(arena, json_get(source, "state"), scenario, err) &&
         read_plan(arena, json_get(source, "plan"), scenario, err) &&
@@ -162,7 +227,7 @@ const struct scenario *scenario_of_world(struct arena *arena, const struct world
         .request = "",
         .briefing = "",
         .definition = &json_null,
-        .state = world_first_state(arena, world, NULL, &unused),
+        .state = world_is_simulated(world) ? world_first_state(arena, world, NULL, &unused) : NULL,
     };
     return scenario;
 }

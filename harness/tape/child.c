@@ -79,6 +79,11 @@ void child_end(struct child *child)
     end_after(child, GRACE_MS);
 }
 
+void child_abort(struct child *child)
+{
+    end_after(child, 0);
+}
+
 void child_release(struct child *child)
 {
     child_end(child);
@@ -86,7 +91,7 @@ void child_release(struct child *child)
     buffer_release(&child->error_text);
 }
 
-static bool died(struct child *child, struct error *err)
+bool child_died(struct child *child, struct error *err)
 {
     child_end(child);
     if (child->status < 0)
@@ -120,7 +125,7 @@ static bool pump(struct child *child, bool writing, deadline_t deadline, bool *g
         child->received.size - child->taken + child->error_text.size > LIMIT_TEXT_BYTES;
 
     if (left <= 0 || flooded) {
-        end_after(child, 0);
+        child_abort(child);
         if (flooded)
             return bad_surroundings(err,
                                     "%s flooded its output, past the limit of %zu MiB, and "
@@ -150,7 +155,7 @@ bool child_send(struct child *child, const void *bytes, size_t size, deadline_t 
         if (wrote >= 0)
             done += (size_t)wrote;
         else if (gone || (errno != EAGAIN && errno != EINTR))
-            return died(child, err);
+            return child_died(child, err);
         else if (!pump(child, true, deadline, &gone, err))
             return false;
     }
@@ -178,7 +183,7 @@ const char *child_read_line(struct child *child, deadline_t deadline, size_t *si
             memmove(received->data, line, waiting);
         received->size = child->searched = waiting;
         child->taken = 0;
-        if (gone || child->output < 0 ? !died(child, err)
+        if (gone || child->output < 0 ? !child_died(child, err)
                                       : !pump(child, false, deadline, &gone, err))
             return NULL;
     }

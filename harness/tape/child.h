@@ -43,5 +43,11 @@ bool child_read_all(struct child *child, deadline_t deadline, struct error *err)
 /* Closes its input, waits a little, then sends SIGTERM and at last SIGKILL. Safe to repeat. */
 void child_end(struct child *child);
 
+/* Ends one that has closed its output, says how it went, and gives false. */
+bool child_died(struct child *child, struct error *err);
+
+/* As child_end, without the first wait, for one that has stopped answering. */
+void child_abort(struct child *child);
+
 /* Ends it, and frees what it sent. Accepts a zeroed struct. */
 void child_release(struct child *child);

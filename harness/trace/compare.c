@@ -28,6 +28,20 @@ static void blame_extra_line(struct arena *arena, struct divergence *divergence,
     json_to_count(json_get(line, "step"), &divergence->step);
 }
 
+void blame_change(struct arena *arena, struct divergence *divergence, struct patch patch)
+{
+    const struct change *first = &patch.changes[0];
+
+    /* When a call is newly refused, or newly accepted, the other fields only follow from that. */
+    for (size_t i = 0; i < patch.count; i++) {
+        if (pointer_within(patch.changes[i].path, POINTER("result", "ok")))
+            first = &patch.changes[i];
+    }
+    divergence->path = pointer_text(arena, first->path);
+    divergence->recorded = first->old;
+    divergence->replayed = first->value;
+}
+
 static void blame_field(struct arena *arena, struct divergence *divergence, const struct json *old,
                         const struct json *new)
 {
@@ -42,15 +56,7 @@ static void blame_field(struct arena *arena, struct divergence *divergence, cons
         return;
     }
 
-    /* When a call is newly refused, or newly accepted, the other fields only follow from that. */
-    const struct change *first = &patch.changes[0];
-    for (size_t i = 0; i < patch.count; i++) {
-        if (pointer_within(patch.changes[i].path, POINTER("result", "ok")))
-            first = &patch.changes[i];
-    }
-    divergence->path = pointer_text(arena, first->path);
-    divergence->recorded = first->old;
-    divergence->replayed = first->value;
+    blame_change(arena, divergence, patch);
 }
 
 static const struct divergence *explain(struct arena *arena, const struct trace_line *line,

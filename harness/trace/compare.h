@@ -16,3 +16,6 @@ struct divergence {
  * line of an incomplete trace. */
 const struct divergence *trace_compare(struct arena *arena, const struct trace *recorded,
                                        const struct buffer *replayed);
+
+/* Fills in the path and both values from the most telling change of a patch that has some. */
+void blame_change(struct arena *arena, struct divergence *divergence, struct patch patch);

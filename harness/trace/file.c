@@ -1,5 +1,9 @@
 #include "trace/file.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -41,6 +45,26 @@ const char *trace_path(struct arena *arena, const char *folder, const char *name
 {
     return arena_printf(arena, "%s%s%s" TRACE_SUFFIX, folder, text_ends(folder, "/") ? "" : "/",
                         name);
+}
+
+const char *trace_claim_path(struct arena *arena, const char *folder, const char *stem,
+                             size_t *last, struct error *err)
+{
+    if (!file_make_parents(trace_path(arena, folder, stem), err))
+        return NULL;
+    for (;;) {
+        const char *path = trace_path(arena, folder, arena_printf(arena, "%s-%zu", stem, ++*last));
+        const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+        if (fd >= 0) {
+            close(fd);
+            return path;
+        }
+        if (errno != EEXIST) {
+            (void)bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
+            return NULL;
+        }
+    }
 }
 
 bool trace_save(const char *path, const struct buffer *bytes, struct error *err)

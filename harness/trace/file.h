@@ -10,6 +10,11 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
 /* "folder/name.trace.jsonl" */
 const char *trace_path(struct arena *arena, const char *folder, const char *name);
 
+/* Creates the first free "folder/stem-N.trace.jsonl" with N above `*last`, which it updates, and
+ * returns its path or NULL. Programs that share a folder cannot claim the same one. */
+const char *trace_claim_path(struct arena *arena, const char *folder, const char *stem,
+                             size_t *last, struct error *err);
+
 /* Replaces the file whole, compressed if its name ends in ".zst". */
 bool trace_save(const char *path, const struct buffer *bytes, struct error *err);
 

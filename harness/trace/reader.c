@@ -97,6 +97,16 @@ static bool read_call(struct reader *reader, const struct json *fields)
     return (call.uri && call.payload) || damaged(reader, "a call without a uri or a payload");
 }
 
+static bool read_answer(struct reader *reader, const struct json *fields)
+{
+    struct trace_step *step = step_named_by(reader, fields);
+
+    if (!step || step->result || step->answer)
+        return damaged(reader, "an answer that follows no call");
+    step->answer = json_get(fields, "answer");
+    return json_is(step->answer, JSON_OBJECT) || damaged(reader, "an answer that is no object");
+}
+
 static bool read_result(struct reader *reader, const struct json *fields)
 {
     struct trace_step *step = step_named_by(reader, fields);
@@ -149,6 +159,7 @@ static bool read_fields(struct reader *reader, const char *type, const struct js
     } readers[] = {
         { "call", read_call },     { "result", read_result },   { "diff", read_diff },
         { "header", read_header }, { "verdict", read_verdict }, { "end", read_end },
+        { "answer", read_answer },
     };
 
     if (!reader->trace->header && !text_equal(type, "header"))

@@ -20,6 +20,7 @@ struct trace_call {
 
 struct trace_step {
     struct trace_call call;
+    const struct json *answer; /* From the user's own system, if it was asked. */
     const struct json *result;
     struct patch patch;
     const struct json *before; /* The whole state, which costs nothing to keep. */

@@ -13,6 +13,7 @@
 #define CODE_DENIED "DENIED"
 #define CODE_NOT_FOUND "NOT_FOUND"
 #define CODE_PRECONDITION "PRECONDITION"
+#define CODE_TOOL_ERROR "TOOL_ERROR"
 
 struct call {
     struct arena *arena;

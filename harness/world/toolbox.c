@@ -2,6 +2,7 @@
 
 #include "base/json/edit.h"
 #include "base/json/schema.h"
+#include "tape/system.h"
 #include "world/uri.h"
 
 static const struct json *schema_of(struct arena *arena, const struct route *route)
@@ -21,24 +22,59 @@ static const struct json *schema_of(struct arena *arena, const struct route *rou
                        { "type", json_string(arena, "object") });
 }
 
+/* On a clash urirun adds the segments from the third on, and then a number. */
+static const char *free_name(struct arena *arena, const struct toolbox *toolbox, const char *uri)
+{
+    const struct texts parts = text_split(arena, uri, '/');
+    const char *base = uri_tool_name(arena, uri);
+    const char *name = base;
+
+    for (size_t i = 5; i < parts.count && table_find(&toolbox->index, base); i++)
+        name = uri_tool_name(arena, arena_printf(arena, "%s_%s", name, parts.items[i]));
+    for (size_t number = 2; table_find(&toolbox->index, name); number++) {
+        const char *suffix = text_numbered(arena, "_", number);
+
+        name = arena_printf(arena, "%.*s%s", (int)(64 - strlen(suffix)), base, suffix);
+    }
+    return name;
+}
+
+static void add_tool(struct arena *arena, struct toolbox *toolbox, struct tool tool)
+{
+    tool.name = free_name(arena, toolbox, tool.uri);
+    *table_at(arena, &toolbox->index, tool.uri) = toolbox->count;
+    *table_at(arena, &toolbox->index, tool.name) = toolbox->count;
+    *ARENA_PUSH(arena, toolbox->tools, toolbox->count) = tool;
+}
+
 const struct toolbox *toolbox_of(struct arena *arena, const struct world *world)
 {
     struct toolbox *toolbox = ARENA_NEW(arena, struct toolbox);
 
-    for (const struct route *const *table = world->tables; *table; table++) {
-        for (const struct route *route = *table; route->uri; route++) {
-            const struct tool tool = {
-                .uri = route->uri,
-                .name = uri_tool_name(arena, route->uri),
-                .description = route->about,
-                .schema = schema_of(arena, route),
-                .route = route,
-            };
+    for (const struct route *const *table = world->tables; table && *table; table++) {
+        for (const struct route *route = *table; route->uri; route++)
+            add_tool(arena, toolbox,
+                     (struct tool){ .uri = route->uri,
+                                    .description = route->about,
+                                    .schema = schema_of(arena, route),
+                                    .route = route });
+    }
+    return toolbox;
+}
 
-            *table_at(arena, &toolbox->index, tool.uri) = toolbox->count;
-            *table_at(arena, &toolbox->index, tool.name) = toolbox->count;
-            *ARENA_PUSH(arena, toolbox->tools, toolbox->count) = tool;
-        }
+const struct toolbox *toolbox_of_system(struct arena *arena, const char *protocol,
+                                        const struct json *tools)
+{
+    struct toolbox *toolbox = ARENA_NEW(arena, struct toolbox);
+
+    JSON_EACH (it, tools) {
+        const struct json *schema = json_get(it.value, "inputSchema");
+
+        add_tool(arena, toolbox,
+                 (struct tool){ .uri = json_get_text(it.value, "uri"),
+                                .description = json_get_text(it.value, "description"),
+                                .schema = schema ? schema : &json_empty_object,
+                                .trims = text_equal(protocol, PROTOCOL_URIRUN) });
     }
     return toolbox;
 }
@@ -52,6 +88,9 @@ const struct tool *toolbox_find(struct arena *arena, const struct toolbox *toolb
         *uri = uri_normalise(arena, *uri, payload);
         index = table_find(&toolbox->index, *uri);
     }
+    /* An MCP server that wraps routes knows them only by their names. */
+    if (!index && toolbox->count > 0 && !strstr(toolbox->tools[0].uri, "://"))
+        index = table_find(&toolbox->index, uri_tool_name(arena, *uri));
     if (!index)
         return NULL;
     *uri = toolbox->tools[*index].uri;
@@ -88,16 +127,37 @@ static bool plainly_fits(const struct route *route, const struct json *payload)
     return json_is(payload, JSON_OBJECT) && payload->count == strings;
 }
 
+static const struct json *trim(struct arena *arena, const struct json *schema,
+                               const struct json *payload)
+{
+    const struct json *properties = json_get(schema, "properties");
+    const struct json *kept = &json_empty_object;
+
+    if (!json_is(properties, JSON_OBJECT) || !json_is(payload, JSON_OBJECT))
+        return payload;
+    JSON_EACH (it, properties) {
+        const struct json *given = json_get(payload, it.key);
+        const struct json *value = given ? given : json_get(it.value, "default");
+
+        if (value)
+            kept = json_with(arena, kept, it.key, value);
+    }
+    return kept;
+}
+
 const struct json *tool_check(struct arena *arena, const struct tool *tool,
                               const struct json **payload)
 {
-    const char *violation = plainly_fits(tool->route, *payload)
+    if (tool->trims)
+        *payload = trim(arena, tool->schema, *payload);
+
+    const char *violation = tool->route && plainly_fits(tool->route, *payload)
                                 ? NULL
                                 : schema_violation(arena, tool->schema, *payload);
 
     if (violation)
         return refusal(arena, CODE_BAD_ARGUMENTS, "%s", violation);
-    for (const struct arg *arg = tool->route->args; arg->name; arg++) {
+    for (const struct arg *arg = tool->route ? tool->route->args : NULL; arg && arg->name; arg++) {
         if (arg->kind != ARG_PATH && arg->kind != ARG_FOLDER)
             continue;
 

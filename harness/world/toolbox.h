@@ -9,7 +9,8 @@ struct tool {
     const char *name;
     const char *description;
     const struct json *schema;
-    const struct route *route;
+    const struct route *route; /* NULL in the user's own system. */
+    bool trims;                /* As urirun does: drops unknown arguments and fills in defaults. */
 };
 
 struct toolbox {
@@ -20,6 +21,10 @@ struct toolbox {
 
 /* The result lives in `arena`, and threads may share it. */
 const struct toolbox *toolbox_of(struct arena *arena, const struct world *world);
+
+/* The tools of the user's own system, as a trace's header lists them. */
+const struct toolbox *toolbox_of_system(struct arena *arena, const char *protocol,
+                                        const struct json *tools);
 
 /* Finds a tool by its name or any spelling of its URI, and leaves the normal URI in `*uri`, even
  * if there is no such tool. A query in the URI is moved into `*payload`. */

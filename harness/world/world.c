@@ -4,10 +4,11 @@
 #include "base/json/keys.h"
 #include "base/json/shape.h"
 #include "base/json/yaml.h"
+#include "world/external/external.h"
 #include "world/office/office.h"
 #include "world/vm/vm.h"
 
-const struct world *const worlds[] = { &vm_world, &office_world, NULL };
+static const struct world *const worlds[] = { &vm_world, &office_world, &external_world, NULL };
 
 const struct world *world_named(struct arena *arena, const char *name, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* A simulated world: its routes, and the shape and rules of its state. */
+/* A world: its routes, and the shape and rules of its state. Only a simulated one has those. */
 #pragma once
 
 #include "base/error.h"
@@ -21,8 +21,10 @@ struct world {
     const char *(*summarise)(struct arena *arena, const struct json *state);
 };
 
-/* Ends with NULL. */
-extern const struct world *const worlds[];
+static inline bool world_is_simulated(const struct world *world)
+{
+    return world->tables != NULL;
+}
 
 /* In any letter case. If there is none, returns NULL and fills `err`. */
 const struct world *world_named(struct arena *arena, const char *name, struct error *err);

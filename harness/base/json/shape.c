@@ -27,13 +27,18 @@ const char *shape_kind_name(const struct json *shape)
     return names[shape_kind(shape)];
 }
 
+static const struct json *unless_any(const struct json *shape)
+{
+    return text_equal(json_text(shape), "any") ? NULL : shape;
+}
+
 const struct json *shape_item(const struct json *shape)
 {
     JSON_EACH (it, shape) {
         if (it.value != json_at(shape, 0))
             return NULL;
     }
-    return json_at(shape, 0);
+    return unless_any(json_at(shape, 0));
 }
 
 static size_t field_name_size(const char *spelt)
@@ -53,7 +58,10 @@ bool shape_child(const struct json *shape, const char *key, const struct json **
     }
     if (kind == SHAPE_LIST)
         return text_to_count(key + (key[0] == '-'), &index);
-    return kind == SHAPE_UNKNOWN || *child != NULL;
+
+    const bool exists = kind == SHAPE_UNKNOWN || kind == SHAPE_MAP || *child != NULL;
+    *child = unless_any(*child);
+    return exists;
 }
 
 struct texts shape_fields(struct arena *arena, const struct json *shape)

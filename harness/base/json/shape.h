@@ -8,7 +8,7 @@
  *     {<path>: text}                       any keys, all with one shape
  *     {draft|null: {to}}                   a field that may be null
  *
- * A NULL shape stands for a value of which nothing is known. */
+ * A NULL shape, or `any` within one, stands for a value of which nothing is known. */
 #pragma once
 
 #include "base/error.h"

@@ -1,0 +1,35 @@
+/* Overhears an MCP client and its server, and makes a trace of what they say. Each `tools/call`
+ * is a step, in the order of the replies, and any other request is an `exchange` line. */
+#pragma once
+
+#include "engine/run.h"
+
+/* Start with `{ .arena = ..., .out = ... }`. */
+struct listener {
+    struct system overheard; /* Gives the engine the reply that has just gone by. */
+    struct arena *arena;
+    const char *out;
+
+    struct table pending_index;
+    const struct json **pending; /* The client's requests; NULL once answered. */
+    size_t request_count;
+    size_t unanswered;
+
+    struct json_builder tools;
+    struct json_builder early_exchanges;
+    const struct json *answer;
+    bool recording; /* From the first call on, so a client that calls nothing leaves nothing. */
+    struct run run;
+    struct buffer bytes;
+    struct trace_stream stream;
+};
+
+/* Each takes one line. What is not JSON-RPC is ignored. They fail if the trace cannot be written.
+ */
+bool listener_hear_client(struct listener *listener, const char *line, size_t size,
+                          struct error *err);
+bool listener_hear_server(struct listener *listener, const char *line, size_t size,
+                          struct error *err);
+
+/* Ends the trace; or, if the server failed, leaves it incomplete. */
+bool listener_finish(struct listener *listener, bool server_failed, struct error *err);

@@ -1,0 +1,30 @@
+/* Looks up what a recorded server said, for `serve --from`. */
+#pragma once
+
+#include "engine/setup.h"
+
+/* Start with playback_open. One thread uses it. */
+struct playback {
+    struct arena *arena;
+    const struct trace *trace;
+    const struct setup *setup;
+    struct table index;
+    struct queue *queues; /* The recorded answers to each distinct request. */
+    size_t queue_count;
+    size_t position; /* After the latest step that was played. */
+    size_t misses;
+};
+
+bool playback_open(struct playback *playback, struct arena *arena, const struct trace *trace,
+                   struct error *err);
+
+/* Each recorded step is played once. Of several with the same call, that is the next one after
+ * the latest played, so a read after a write sees the write. If there is none, returns NULL,
+ * counts a miss and fills `err`. */
+const struct trace_step *playback_call(struct playback *playback, struct arena *arena,
+                                       const char *name, const struct json *arguments,
+                                       struct error *err);
+
+/* The `exchange` line for any other request, or NULL. The last of several stays. */
+const struct json *playback_exchange(struct playback *playback, struct arena *arena,
+                                     const char *method, const struct json *params);

@@ -1,0 +1,181 @@
+#include "agent/proxy/proxy.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "agent/proxy/listener.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "report/terminal.h"
+#include "tape/child.h"
+#include "tape/process.h"
+
+/* One direction: bytes that were read, of which the first `heard` are whole lines. */
+struct lane {
+    struct buffer bytes;
+    size_t heard;
+    size_t searched;
+    bool ended;
+};
+
+struct proxy {
+    struct child server;
+    struct listener listener;
+    struct lane up;
+    struct lane down;
+    size_t timeout_ms;
+    bool strict_timeout; /* Otherwise a client that is still there decides how long to wait. */
+    deadline_t deadline;
+    size_t idle_lines; /* From the server, since it last answered or was asked. */
+    size_t idle_bytes;
+    bool stopped;
+};
+
+static void drop_sent(struct lane *lane, size_t size)
+{
+    memmove(lane->bytes.data, lane->bytes.data + size, lane->bytes.size - size);
+    lane->bytes.size -= size;
+    lane->heard -= size;
+    lane->searched -= size;
+}
+
+static bool take_in(struct proxy *proxy, struct lane *lane, int fd, struct error *err)
+{
+    struct listener *listener = &proxy->listener;
+    const size_t room = 65536;
+    const ssize_t got = read(fd, buffer_room(&lane->bytes, room), room);
+    const size_t progress = listener->request_count * 2 - listener->unanswered;
+
+    lane->ended = got == 0 || (got < 0 && errno != EINTR);
+    lane->bytes.size += got > 0 ? (size_t)got : 0;
+    proxy->idle_bytes += got > 0 && lane == &proxy->down ? (size_t)got : 0;
+    if (lane->ended && lane->heard < lane->bytes.size)
+        buffer_add_char(&lane->bytes, '\n');
+    for (const char *text = buffer_text(&lane->bytes), *feed;
+         (feed = memchr(text + lane->searched, '\n', lane->bytes.size - lane->searched));) {
+        const char *line = text + lane->heard;
+
+        if (!(lane == &proxy->up ? listener_hear_client : listener_hear_server)(
+                listener, line, (size_t)(feed - line), err))
+            return false;
+        lane->heard = lane->searched = (size_t)(feed + 1 - text);
+        proxy->idle_lines += lane == &proxy->down;
+    }
+    lane->searched = lane->bytes.size;
+    if (progress != listener->request_count * 2 - listener->unanswered ||
+        (lane == &proxy->up && lane->ended)) {
+        proxy->deadline = deadline_in(proxy->timeout_ms);
+        proxy->idle_lines = proxy->idle_bytes = 0;
+    }
+    return true;
+}
+
+static bool check_limits(const struct proxy *proxy, struct error *err)
+{
+    const char *name = proxy->server.name;
+
+    if (proxy->up.bytes.size - proxy->up.heard > LIMIT_TEXT_BYTES)
+        return bad_input(err, "the client's message is over the limit of %zu MiB",
+                         LIMIT_TEXT_BYTES / MIB);
+    if (proxy->down.bytes.size > LIMIT_TEXT_BYTES || proxy->idle_lines > FLOOD_LINES ||
+        proxy->idle_bytes > FLOOD_BYTES)
+        return bad_surroundings(err, "%s flooded its output, and was ended", name);
+    if ((proxy->listener.unanswered > 0 || proxy->up.heard > 0) &&
+        (proxy->strict_timeout || proxy->up.ended) && deadline_in(0) > proxy->deadline)
+        return bad_surroundings(
+            err, "%s timed out with no answer, and was ended; --timeout gives it longer", name);
+    return true;
+}
+
+/* A reply is recorded before it is passed on, so whatever the client saw is in the trace. */
+static bool relay_once(struct proxy *proxy, int signals, struct error *err)
+{
+    struct lane *up = &proxy->up;
+    struct lane *down = &proxy->down;
+    struct pollfd fds[] = {
+        { up->ended || up->heard > LIMIT_TEXT_BYTES ? -1 : STDIN_FILENO, POLLIN, 0 },
+        { up->heard > 0 ? proxy->server.input : -1, POLLOUT, 0 },
+        { proxy->server.output, POLLIN, 0 },
+        { signals, POLLIN, 0 },
+    };
+
+    if (poll(fds, COUNT_OF(fds), 100) == 0)
+        down->ended = process_exits_within(proxy->server.pid, 0);
+    if ((fds[0].revents && !take_in(proxy, up, STDIN_FILENO, err)) ||
+        (fds[2].revents && !take_in(proxy, down, proxy->server.output, err)))
+        return false;
+
+    const ssize_t sent = up->heard > 0 ? write(proxy->server.input, up->bytes.data, up->heard) : 0;
+    if (sent != 0 && (sent > 0 || errno == EPIPE))
+        drop_sent(up, sent > 0 ? (size_t)sent : up->heard);
+    proxy->stopped =
+        fds[3].revents || !file_write_all(STDOUT_FILENO, down->bytes.data, down->heard);
+    if (down->heard > 0)
+        drop_sent(down, down->heard);
+    return check_limits(proxy, err);
+}
+
+static bool relay(struct proxy *proxy, int signals, struct error *err)
+{
+    const struct listener *listener = &proxy->listener;
+    struct child *server = &proxy->server;
+
+    while (!proxy->stopped && !proxy->down.ended &&
+           !(proxy->up.ended && proxy->up.heard == 0 && listener->unanswered == 0)) {
+        if (!relay_once(proxy, signals, err)) {
+            child_abort(server);
+            return false;
+        }
+    }
+    child_end(server);
+    if (proxy->stopped || !proxy->down.ended || (server->status == 0 && listener->unanswered == 0))
+        return true;
+    return child_died(server, err);
+}
+
+/* So that a client hears why, and does not just lose its connection. */
+static void fail_pending(const struct listener *listener, const char *why)
+{
+    struct arena *arena = listener->arena;
+    const struct json *error = JSON_OBJECT(arena, { "code", json_number(arena, -32603) },
+                                           { "message", json_string(arena, why) });
+
+    for (size_t i = 0; i < listener->request_count; i++) {
+        if (listener->pending[i])
+            puts(json_to_text(arena, JSON_OBJECT(arena, { "jsonrpc", json_string(arena, "2.0") },
+                                                 { "id", json_get(listener->pending[i], "id") },
+                                                 { "error", error })));
+    }
+}
+
+bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char *out,
+                 struct error *err)
+{
+    struct proxy proxy = { .listener = { .arena = arena, .out = out },
+                           .timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS,
+                           .strict_timeout = spec->timeout_ms > 0 };
+    sigset_t stops;
+
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+
+    const int signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    bool ok = child_start(&proxy.server, spec->command, false, err) && relay(&proxy, signals, err);
+    if (!ok)
+        fail_pending(&proxy.listener, err->message);
+    ok &= listener_finish(&proxy.listener, !ok, err);
+    if (proxy.listener.recording)
+        say(stderr, "deskproof: recorded %s in %s\n",
+            counted(arena, proxy.listener.run.trace.step_count, "call"),
+            proxy.listener.stream.path);
+    close(signals);
+    child_release(&proxy.server);
+    buffer_release(&proxy.up.bytes);
+    buffer_release(&proxy.down.bytes);
+    return ok;
+}

@@ -1,0 +1,125 @@
+#include "engine/external.h"
+
+#include "base/json/edit.h"
+#include "base/json/keys.h"
+#include "world/external/external.h"
+
+/* One of the scenario's own calls, which no policy applies to and no trace records. */
+static const struct json *call_for_scenario(struct arena *arena, struct system *system,
+                                            const struct toolbox *toolbox, const struct json *step,
+                                            struct error *err)
+{
+    const char *uri = json_get_text(step, "uri");
+    const struct json *arguments = json_get(step, "payload");
+    const struct tool *tool = toolbox_find(arena, toolbox, &uri, &arguments);
+    const struct json *refused = tool && arguments ? tool_check(arena, tool, &arguments) : NULL;
+
+    if (!tool || !arguments) {
+        (void)bad_value(err, step, "the system has no tool %s; did you mean %s?",
+                        text_quote(arena, uri), toolbox_nearest(toolbox, uri));
+        return NULL;
+    }
+    if (refused) {
+        (void)bad_value(err, step, "%s: %s", uri, json_get_text(refused, "error"));
+        return NULL;
+    }
+
+    const struct json *answer = system->ask(system, arena, uri, arguments, err);
+    return answer ? external_result(arena, system->protocol, answer) : NULL;
+}
+
+/* A query that fails, as for a file that is not there yet, leaves its name out of the state. */
+static const struct json *observe(struct arena *arena, struct system *system,
+                                  const struct toolbox *toolbox, const struct json *header,
+                                  struct error *err)
+{
+    const struct json *state = &json_empty_object;
+
+    if (system->known_state)
+        return system->known_state(system);
+    JSON_EACH (it, JSON_AT(header, "scenario", "observe")) {
+        const struct json *result = call_for_scenario(arena, system, toolbox, it.value, err);
+
+        if (!result)
+            return NULL;
+        if (it.key && result_is_ok(result))
+            state = json_with(arena, state, it.key, json_without(arena, result, "ok"));
+    }
+    return state;
+}
+
+static const struct json *prepare_and_observe(struct arena *arena, struct system *system,
+                                              const struct json *header, struct error *err)
+{
+    const struct toolbox *toolbox = toolbox_of_system(arena, system->protocol, system->tools);
+
+    JSON_EACH (it, JSON_AT(header, "scenario", "prepare")) {
+        const struct json *result = call_for_scenario(arena, system, toolbox, it.value, err);
+
+        if (!result)
+            return NULL;
+        if (!result_is_ok(result)) {
+            (void)bad_surroundings(err, "the `prepare` call %s failed: %s",
+                                   json_get_text(it.value, "uri"), json_get_text(result, "error"));
+            return NULL;
+        }
+    }
+    return observe(arena, system, toolbox, header, err);
+}
+
+static struct setup *set_up_started(struct arena *arena, struct system *system,
+                                    const struct json *header, bool dry_run, const char *file,
+                                    struct error *err)
+{
+    const struct json *scenario = json_get(header, "scenario");
+    const struct json *shapes =
+        external_shapes(arena, json_get(scenario, "observe"), system->tools);
+    const struct json *state = NULL;
+
+    /* Only now can the routes that checks name be held against real ones. A replay, which has no
+     * file, reports a missing one as a difference instead. */
+    if (!file || oracle_compile(arena, external_world.name, scenario, shapes, err))
+        state = dry_run ? &json_empty_object : prepare_and_observe(arena, system, header, err);
+    if (!state) {
+        if (file && err->status == STATUS_BAD_INPUT)
+            error_in_file(err, file);
+        return NULL;
+    }
+    header = json_with(arena, header, "protocol", json_string(arena, system->protocol));
+    header = json_with(arena, json_with(arena, header, "tools", system->tools), "state", state);
+    return setup_from_header(arena, header, err);
+}
+
+struct setup *external_setup(struct arena *arena, const struct json *header,
+                             const struct run_options *options, const char *file, struct error *err)
+{
+    struct system *system = system_start(arena, &options->system, err);
+    struct setup *setup =
+        system ? set_up_started(arena, system, header, options->dry_run, file, err) : NULL;
+
+    if (setup)
+        setup->system = system;
+    else
+        system_close(system);
+    return setup;
+}
+
+const struct json *external_call(struct run *run, const char *uri, const struct json *arguments,
+                                 struct error *err)
+{
+    const struct setup *setup = run->setup;
+    struct arena *arena = run->arena;
+
+    run->answer = setup->system->ask(setup->system, arena, uri, arguments, err);
+
+    const struct json *state =
+        run->answer ? observe(arena, setup->system, setup->toolbox, setup->header, err) : NULL;
+    if (!state) {
+        error_prefix(err, "step %zu, %.100s", run->trace.step_count, uri);
+        return NULL;
+    }
+    run->store.patch = patch_between(arena, run->store.state, state);
+    if (run->store.patch.count > 0)
+        run->store.state = state;
+    return external_result(arena, json_get_text(setup->header, "protocol"), run->answer);
+}

@@ -1,0 +1,17 @@
+/* Whether two runs of a real system behaved alike, though their bytes cannot be the same. */
+#pragma once
+
+#include "trace/compare.h"
+
+struct tolerance {
+    /* Each points into {"result": ..., "state": ...}, or into either of the two. The key "*"
+     * stands for any. */
+    const struct pointer *ignored;
+    size_t ignored_count;
+    bool results_only;
+};
+
+/* Returns the first difference in a step's result or in the state, or NULL. */
+const struct divergence *compare_behaviour(struct arena *arena, const struct trace *recorded,
+                                           const struct trace *replayed,
+                                           const struct tolerance *tolerance);
