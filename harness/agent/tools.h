@@ -1,7 +1,26 @@
-/* A world's tools, as agents are shown them. */
+/* A world's tools, as agents are shown them. Every form comes from the one toolbox. */
 #pragma once
 
 #include "world/toolbox.h"
 
 /* The `tools` of an MCP `tools/list` result. */
 const struct json *tools_for_mcp(struct arena *arena, const struct toolbox *toolbox);
+
+/* The `tools` of a request to a chat completions API, and to Anthropic's messages API. */
+const struct json *tools_for_openai(struct arena *arena, const struct toolbox *toolbox);
+const struct json *tools_for_anthropic(struct arena *arena, const struct toolbox *toolbox);
+
+/* What urirun calls a route that runs inside its node, with its data in `result.value`. */
+#define URIRUN_ADAPTER "local-function"
+
+static inline const char *urirun_kind(const struct tool *tool)
+{
+    return tool_only_reads(tool) ? "query" : "command";
+}
+
+/* A whole urirun bindings document. */
+const struct json *tools_for_urirun(struct arena *arena, const struct toolbox *toolbox);
+
+/* A whole A2A agent card, for the server of `world` at `url`. */
+const struct json *tools_for_a2a(struct arena *arena, const struct toolbox *toolbox,
+                                 const char *world, const char *url);

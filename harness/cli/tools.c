@@ -3,6 +3,27 @@
 #include "report/routes.h"
 #include "report/terminal.h"
 
+/* Where urirun's tools look for a node. A served card has the real address. */
+#define USUAL_NODE_URL "http://127.0.0.1:8765"
+
+static const struct json *tools_as(struct arena *arena, const struct world *world,
+                                   const char *format)
+{
+    const struct toolbox *toolbox = toolbox_of(arena, world);
+
+    if (text_equal(format, "mcp"))
+        return JSON_OBJECT(arena, { "tools", tools_for_mcp(arena, toolbox) });
+    if (text_equal(format, "openai"))
+        return JSON_OBJECT(arena, { "tools", tools_for_openai(arena, toolbox) });
+    if (text_equal(format, "anthropic"))
+        return JSON_OBJECT(arena, { "tools", tools_for_anthropic(arena, toolbox) });
+    if (text_equal(format, "urirun"))
+        return tools_for_urirun(arena, toolbox);
+    if (text_equal(format, "a2a"))
+        return tools_for_a2a(arena, toolbox, world->name, USUAL_NODE_URL);
+    return NULL;
+}
+
 static bool print_tools(struct arena *arena, const struct world *world, const char *format,
                         struct error *err)
 {
@@ -13,10 +34,14 @@ static bool print_tools(struct arena *arena, const struct world *world, const ch
         fputs(buffer_finish(&page, arena), stdout);
         return true;
     }
-    if (!text_equal(format, "mcp"))
-        return bad_input(err, "there is no --format \"%s\"; use mcp or markdown", format);
-    say_json(stdout,
-             JSON_OBJECT(arena, { "tools", tools_for_mcp(arena, toolbox_of(arena, world)) }));
+
+    const struct json *document = tools_as(arena, world, format);
+    if (!document)
+        return bad_input(err,
+                         "there is no --format \"%s\"; use mcp, openai, anthropic, urirun, a2a or "
+                         "markdown",
+                         format);
+    say_json(stdout, document);
     return true;
 }
 
@@ -39,7 +64,7 @@ const struct command tools_command = {
     .options =
         (const struct option_spec[]){
             { "world", "W", "vm or office" },
-            { "format", "F", "mcp (the default), or markdown for people" },
+            { "format", "F", "mcp (the default), openai, anthropic, urirun, a2a or markdown" },
             { "json", NULL, "accepted; every format but markdown is JSON" },
             { 0 },
         },
