@@ -1,0 +1,250 @@
+#include "agent/server/mcp.h"
+
+#include "agent/tools.h"
+#include "base/json/edit.h"
+
+#define META "io.modelcontextprotocol/"
+#define NEWEST_LEGACY "2025-11-25"
+
+static const char *const versions[] = { MCP_MODERN, NEWEST_LEGACY, "2025-06-18", MCP_WITH_BATCHES,
+                                        "2024-11-05" };
+
+const char *mcp_known_version(const char *version)
+{
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        if (text_equal(versions[i], version))
+            return versions[i];
+    }
+    return NULL;
+}
+
+static bool is_modern(const char *version)
+{
+    return version && text_equal(version, MCP_MODERN);
+}
+
+static const struct json *supported_versions(struct arena *arena)
+{
+    return json_strings(arena, (struct texts){ (const char **)versions, COUNT_OF(versions) });
+}
+
+struct rpc_reply mcp_refuse_version(struct arena *arena, const char *version)
+{
+    struct rpc_reply reply =
+        rpc_error(arena, RPC_UNSUPPORTED_VERSION, "unsupported protocol version %s",
+                  text_quote(arena, version));
+
+    reply.data = JSON_OBJECT(arena, { "requested", json_string(arena, version) },
+                             { "supported", supported_versions(arena) });
+    return reply;
+}
+
+const char *mcp_named_version(const struct json *params)
+{
+    return json_text_or(json_get(json_get(params, "_meta"), META "protocolVersion"), NULL);
+}
+
+static const struct json *named_capabilities(const struct json *params)
+{
+    return json_get(json_get(params, "_meta"), META "clientCapabilities");
+}
+
+struct rpc_reply mcp_check_modern(struct arena *arena, const struct json *params)
+{
+    const char *version = mcp_named_version(params);
+
+    if (version && !mcp_known_version(version))
+        return mcp_refuse_version(arena, version);
+    if (!version || !json_is(named_capabilities(params), JSON_OBJECT))
+        return rpc_error(arena, RPC_BAD_PARAMS,
+                         "`params._meta` needs " META "protocolVersion and " META
+                         "clientCapabilities");
+    return (struct rpc_reply){ 0 };
+}
+
+static struct rpc_reply success(const struct json *result)
+{
+    return (struct rpc_reply){ .result = result };
+}
+
+static const struct json *server_info(struct arena *arena)
+{
+    return JSON_OBJECT(arena, { "name", json_string(arena, "deskproof") },
+                       { "version", json_string(arena, DESKPROOF_VERSION) });
+}
+
+/* The briefing is left out: it stands in for looking, and this agent can look. */
+static const struct json *introduction(struct arena *arena, const struct scenario *scenario)
+{
+    struct buffer text = { 0 };
+
+    if (scenario->world)
+        buffer_printf(&text, "%s\n\n", scenario->world->about);
+    if (scenario->request && *scenario->request)
+        buffer_printf(&text, "Your task: %s\n\nDo all that is asked, and change nothing else. ",
+                      scenario->request);
+    buffer_add_text(&text, "If a call is refused, its error says what to do instead. Close what "
+                           "you open before you finish.");
+    return JSON_OBJECT(arena,
+                       { "capabilities", JSON_OBJECT(arena, { "tools", &json_empty_object }) },
+                       { "instructions", json_string(arena, buffer_finish(&text, arena)) });
+}
+
+static struct rpc_reply initialize(struct arena *arena, struct mcp_peer *peer,
+                                   const struct rpc_request *request)
+{
+    const struct json *asked = json_get(request->params, "protocolVersion");
+    const char *known = mcp_known_version(json_text(asked));
+    const struct json *result = introduction(arena, peer->client->server->scenario);
+
+    if (request->in_batch)
+        return rpc_error(arena, RPC_BAD_REQUEST, "initialize cannot be part of a batch");
+    if (!json_is(asked, JSON_STRING))
+        return rpc_error(arena, RPC_BAD_PARAMS, "initialize needs a `protocolVersion`");
+    peer->version = known && !is_modern(known) ? known : NEWEST_LEGACY;
+    result = json_with(arena, result, "protocolVersion", json_string(arena, peer->version));
+    return success(json_with(arena, result, "serverInfo", server_info(arena)));
+}
+
+static struct rpc_reply discover(struct arena *arena, struct mcp_peer *peer,
+                                 const struct rpc_request *request)
+{
+    (void)request;
+    return success(json_with(arena, introduction(arena, peer->client->server->scenario),
+                             "supportedVersions", supported_versions(arena)));
+}
+
+static struct rpc_reply ping(struct arena *arena, struct mcp_peer *peer,
+                             const struct rpc_request *request)
+{
+    (void)arena;
+    (void)peer;
+    (void)request;
+    return success(&json_empty_object);
+}
+
+static struct rpc_reply list_tools(struct arena *arena, struct mcp_peer *peer,
+                                   const struct rpc_request *request)
+{
+    struct error err;
+
+    if (json_is_set(json_get(request->params, "cursor")))
+        return rpc_error(arena, RPC_BAD_PARAMS, "no such cursor; the list has only one page");
+
+    const struct setup *setup = server_preview(peer->client->server, &err);
+    if (!setup)
+        return rpc_error(arena, RPC_INTERNAL, "%s", err.message);
+    return success(JSON_OBJECT(arena, { "tools", tools_for_mcp(arena, setup->toolbox) }));
+}
+
+/* A step's result as the result of tools/call. Older clients read only the text. */
+static const struct json *content_of(struct arena *arena, const struct json *result)
+{
+    const struct json *block =
+        JSON_OBJECT(arena, { "text", json_string(arena, json_to_text(arena, result)) },
+                    { "type", json_string(arena, "text") });
+
+    return JSON_OBJECT(arena, { "content", json_single(arena, block) },
+                       { "isError", json_bool(!result_is_ok(result)) },
+                       { "structuredContent", result });
+}
+
+static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
+                                  const struct rpc_request *request)
+{
+    const struct json *name = json_get(request->params, "name");
+    const struct json *arguments = json_get(request->params, "arguments");
+    struct error err;
+
+    if (!json_is_set(arguments))
+        arguments = &json_empty_object;
+    if (!json_is(name, JSON_STRING) || arguments->type != JSON_OBJECT)
+        return rpc_error(arena, RPC_BAD_PARAMS,
+                         "tools/call needs a `name`, and its `arguments` as an object");
+
+    const struct json *result = client_call(peer->client, name->text, arguments, &err);
+    if (!result)
+        return rpc_error(arena, RPC_INTERNAL, "%s", err.message);
+    if (result_is_ok(result) || !text_equal(json_get_text(result, "code"), CODE_UNKNOWN_ROUTE))
+        return success(content_of(arena, result));
+    return (struct rpc_reply){ .code = RPC_BAD_PARAMS,
+                               .message = json_get_text(result, "error"),
+                               .data = result };
+}
+
+static const struct method {
+    const char *name;
+    struct rpc_reply (*answer)(struct arena *arena, struct mcp_peer *peer,
+                               const struct rpc_request *request);
+    bool legacy;
+    bool modern;
+    bool cacheable;
+} methods[] = {
+    { "tools/call", call_tool, .legacy = true, .modern = true },
+    { "tools/list", list_tools, .legacy = true, .modern = true, .cacheable = true },
+    { "initialize", initialize, .legacy = true },
+    { "ping", ping, .legacy = true },
+    { "server/discover", discover, .modern = true, .cacheable = true },
+};
+
+static const struct json *as_modern(struct arena *arena, const struct json *result, bool cacheable)
+{
+    /* Another scenario may be at this address in a moment, so nothing is worth caching. */
+    if (cacheable) {
+        result = json_with(arena, result, "ttlMs", json_size(arena, 0));
+        result = json_with(arena, result, "cacheScope", json_string(arena, "private"));
+    }
+    result = json_with(arena, result, "resultType", json_string(arena, "complete"));
+    return json_with(arena, result, "_meta",
+                     JSON_OBJECT(arena, { META "serverInfo", server_info(arena) }));
+}
+
+static bool speaks_modern(const struct mcp_peer *peer, const struct rpc_request *request)
+{
+    const char *named = mcp_named_version(request->params);
+
+    if (text_equal(request->method, "server/discover"))
+        return true;
+    if (named)
+        return is_modern(named) || !mcp_known_version(named);
+    /* A client that has probed for the modern revision may still fall back to the handshake. */
+    return named_capabilities(request->params) ||
+           (is_modern(peer->version) && !text_equal(request->method, "initialize"));
+}
+
+static struct rpc_reply answer_request(void *context, struct arena *arena,
+                                       const struct rpc_request *request)
+{
+    struct mcp_peer *peer = context;
+    const bool modern = speaks_modern(peer, request);
+    struct rpc_reply reply =
+        modern ? mcp_check_modern(arena, request->params) : (struct rpc_reply){ 0 };
+
+    if (reply.code != RPC_FINE)
+        return reply;
+    if (modern && !peer->version)
+        peer->version = MCP_MODERN;
+    for (const struct method *method = methods; method < methods + COUNT_OF(methods); method++) {
+        if (!text_equal(method->name, request->method) ||
+            !(modern ? method->modern : method->legacy))
+            continue;
+        reply = method->answer(arena, peer, request);
+        if (modern && reply.code == RPC_FINE)
+            reply.result = as_modern(arena, reply.result, method->cacheable);
+        return reply;
+    }
+    return rpc_error(arena, RPC_UNKNOWN_METHOD, "no method %s; this server has only tools",
+                     text_quote(arena, request->method));
+}
+
+enum rpc_code mcp_serve(struct arena *arena, struct mcp_peer *peer, const struct json *message,
+                        struct buffer *out)
+{
+    const struct rpc_service service = {
+        .answer = answer_request,
+        .context = peer,
+        .takes_batches = peer->version && text_equal(peer->version, MCP_WITH_BATCHES),
+    };
+
+    return rpc_serve(arena, &service, message, out);
+}

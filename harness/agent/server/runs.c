@@ -1,0 +1,242 @@
+#include "agent/server/runs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "report/terminal.h"
+#include "tape/secrets.h"
+#include "trace/file.h"
+
+struct served_run {
+    struct arena arena;
+    struct buffer bytes;
+    struct trace_stream stream;
+    struct run run;
+};
+
+struct hash random_id(void)
+{
+    char bytes[32];
+
+    /* A read this small is never cut short, on any kernel that the C library runs on. */
+    if (TEMP_FAILURE_RETRY(getrandom(bytes, sizeof bytes, 0)) != (ssize_t)sizeof bytes)
+        abort();
+    return hash_bytes(bytes, sizeof bytes);
+}
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool is_run_name(const char *name)
+{
+    const size_t size =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.");
+
+    /* A first dot would hide the trace from a search of its folder. */
+    return size > 0 && size <= LIMIT_NAME_BYTES && !name[size] && name[0] != '.';
+}
+
+static void complain(struct server *server, const struct error *err)
+{
+    say(stderr, "deskproof: %s\n", err->message);
+    if (err->status > server->trouble)
+        server->trouble = err->status;
+}
+
+const struct setup *server_preview(struct server *server, struct error *err)
+{
+    if (!server->preview) {
+        server->preview = setup_for(server->arena, server->scenario, &server->options, err);
+        setup_close(server->preview);
+        if (!server->preview)
+            complain(server, err);
+    }
+    return server->preview;
+}
+
+/* Creating the file is what claims its name, so servers that share a folder cannot collide. */
+static const char *claim_trace(struct arena *arena, const struct client *client, struct error *err)
+{
+    struct server *server = client->server;
+    const char *stem =
+        arena_printf(arena, "%s/%s-", server->scenario->id, *client->name ? client->name : "run");
+
+    if (!file_make_parents(trace_path(arena, server->out, stem), err))
+        return NULL;
+    for (;;) {
+        const char *path =
+            trace_path(arena, server->out, text_numbered(arena, stem, ++server->last_number));
+        const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+        if (fd >= 0) {
+            close(fd);
+            return path;
+        }
+        if (errno != EEXIST) {
+            (void)bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
+            return NULL;
+        }
+    }
+}
+
+static void release(struct served_run *served, const struct setup *setup)
+{
+    setup_close(setup);
+    trace_stream_close(&served->stream);
+    buffer_release(&served->bytes);
+    arena_release(&served->arena);
+    free(served);
+}
+
+static bool open_store(struct server *server, struct error *err)
+{
+    return server->recorder.db.sqlite || recorder_open(&server->recorder, server->db_path, err);
+}
+
+static bool begin_run(struct client *client, struct error *err)
+{
+    struct server *server = client->server;
+
+    /* Better to learn of a bad store now than after the client's work. */
+    if (server->db_path && !open_store(server, err))
+        return false;
+
+    struct served_run *served = calloc(1, sizeof *served);
+    if (!served)
+        out_of_memory();
+
+    const struct setup *setup = setup_for(&served->arena, server->scenario, &server->options, err);
+    served->stream.path = setup ? claim_trace(&served->arena, client, err) : NULL;
+    if (served->stream.path) {
+        run_start(&served->run, &served->arena, setup, &served->bytes, NULL);
+        served->run.stream = &served->stream;
+        if (trace_stream_sync(&served->stream, &served->bytes, err)) {
+            client->served = served;
+            return true;
+        }
+        unlink(served->stream.path);
+    }
+    release(served, setup);
+    return false;
+}
+
+const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
+                               struct error *err)
+{
+    if (!client->served && !begin_run(client, err)) {
+        complain(client->server, err);
+        return NULL;
+    }
+
+    struct run *run = &client->served->run;
+    struct arena *arena = run->arena;
+    if (!run->broken) {
+        const struct json *result = run_call(
+            run, (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
+                                      .payload = secrets_scrub(arena, json_copy(arena, payload)) });
+
+        if (!run->broken)
+            return result;
+        complain(client->server, run->broken);
+    }
+    *err = *run->broken;
+    return NULL;
+}
+
+const struct run *client_run(const struct client *client)
+{
+    return client->served ? &client->served->run : NULL;
+}
+
+void client_touch(struct client *client)
+{
+    client->heard_at = now_ms();
+}
+
+int client_patience(const struct client *client)
+{
+    if (!client->served || client->server->idle_ms == 0)
+        return -1;
+
+    const int64_t left = client->heard_at + client->server->idle_ms - now_ms();
+    return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
+}
+
+static bool store_run(const struct client *client, struct error *err)
+{
+    struct server *server = client->server;
+    const struct run *run = &client->served->run;
+    /* Two clients that make the same calls are still two trials. */
+    struct record record = { .key = random_id(),
+                             .id = *client->name ? client->name : NULL,
+                             .model = server->model,
+                             .setup = run->setup };
+
+    if (run->broken)
+        record.error = run->broken->message;
+    else
+        record_outcome(run->arena, &record, run, true);
+    if (recorder_add(&server->recorder, &record, err) && recorder_commit(&server->recorder, err))
+        return true;
+    /* This undoes the half that was written. The next run to end opens the store again. */
+    db_close(&server->recorder.db);
+    server->recorder = (struct recorder){ 0 };
+    return false;
+}
+
+static void print_verdict(const struct client *client, const char *why)
+{
+    const struct run *run = &client->served->run;
+    const bool passed = !run->broken && run->verdict.count == 0;
+
+    if (run->broken)
+        say_in(stderr, COLOUR_WARNING, "LOST");
+    else
+        say_in(stderr, passed ? COLOUR_GOOD : COLOUR_BAD, passed ? "ok  " : "FAIL");
+    say(stderr, "  %s  %s  %s  (%s)\n", client->server->scenario->id,
+        counted(run->arena, run->trace.step_count, "step"),
+        run->broken ? "not graded"
+        : passed    ? "verified"
+                    : "failed",
+        why);
+    if (!run->broken)
+        say_failures(stderr, run->verdict);
+    say(stderr, "      trace: %s\n", client->served->stream.path);
+}
+
+void client_end_run(struct client *client, const char *why)
+{
+    struct server *server = client->server;
+    struct error err;
+
+    if (!client->served)
+        return;
+
+    struct run *run = &client->served->run;
+    const bool known_broken = run->broken != NULL;
+    if (run_finish(run, &err))
+        server->failed += run->verdict.count > 0;
+    else if (!known_broken)
+        complain(server, &err);
+    if (server->db_path && !(open_store(server, &err) && store_run(client, &err)))
+        complain(server, &err);
+    print_verdict(client, why);
+    release(client->served, run->setup);
+    client->served = NULL;
+}
+
+void server_close(struct server *server)
+{
+    db_close(&server->recorder.db);
+}

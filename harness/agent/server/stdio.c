@@ -1,0 +1,147 @@
+#include "agent/server/stdio.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "agent/server/mcp.h"
+#include "agent/server/stop.h"
+#include "base/limits.h"
+
+#define CHUNK_BYTES ((size_t)64 * 1024)
+
+/* base/lines.h would wait for the rest of half a line, deaf to signals and the idle time. */
+struct connection {
+    struct mcp_peer peer;
+    struct arena scratch;
+    struct buffer in;
+    struct buffer out;
+    bool skipping; /* The rest of a line that is over the limit. */
+    bool gone;
+    int failure; /* An errno, other than for a client that left. */
+};
+
+static void lose(struct connection *connection, int cause)
+{
+    if (cause == EINTR || cause == EAGAIN)
+        return;
+    connection->gone = true;
+    if (cause != EPIPE && cause != ECONNRESET)
+        connection->failure = cause;
+}
+
+static bool goes_on(const struct connection *connection)
+{
+    return !connection->gone && !stop_was_asked();
+}
+
+static void send_replies(struct connection *connection)
+{
+    struct buffer *out = &connection->out;
+
+    for (size_t sent = 0; sent < out->size && goes_on(connection);) {
+        /* A client that has stopped reading must not keep a signal from ending the run. */
+        if (wait_or_stop(STDOUT_FILENO, POLLOUT, -1) != WAITED_READY)
+            continue;
+
+        const ssize_t wrote = write(STDOUT_FILENO, out->data + sent, out->size - sent);
+        if (wrote < 0)
+            lose(connection, errno);
+        else
+            sent += (size_t)wrote;
+    }
+    out->size = 0;
+}
+
+static void answer_line(struct connection *connection, const char *line, size_t size)
+{
+    struct arena *arena = &connection->scratch;
+    struct buffer *out = &connection->out;
+    const size_t start = out->size;
+
+    /* PowerShell puts a byte order mark before what it pipes. */
+    if (size >= strlen(UTF8_BOM) && memcmp(line, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
+        line += strlen(UTF8_BOM);
+        size -= strlen(UTF8_BOM);
+    }
+    while (size > 0 && size <= LIMIT_TEXT_BYTES &&
+           (line[size - 1] == '\r' || line[size - 1] == ' ' || line[size - 1] == '\t'))
+        size--;
+    if (size > LIMIT_TEXT_BYTES) {
+        rpc_write(out, NULL,
+                  rpc_error(arena, RPC_BAD_REQUEST, "the message is over the limit of %zu MiB",
+                            LIMIT_TEXT_BYTES / MIB));
+    } else if (size > 0) {
+        const struct json *message = rpc_parse(arena, line, size, out);
+
+        if (message)
+            mcp_serve(arena, &connection->peer, message, out);
+    }
+    if (out->size > start)
+        buffer_add_char(out, '\n');
+    arena_reset(arena);
+}
+
+/* The bytes before `searched` are known to hold no line feed. */
+static void answer_lines(struct connection *connection, size_t searched)
+{
+    struct buffer *in = &connection->in;
+    size_t start = 0;
+
+    for (const char *feed;
+         goes_on(connection) && (feed = memchr(in->data + searched, '\n', in->size - searched));) {
+        const size_t end = (size_t)(feed - in->data);
+
+        if (!connection->skipping)
+            answer_line(connection, in->data + start, end - start);
+        connection->skipping = false;
+        start = searched = end + 1;
+        if (connection->out.size >= CHUNK_BYTES)
+            send_replies(connection);
+    }
+    if (!connection->skipping && in->size - start > LIMIT_TEXT_BYTES + strlen(UTF8_BOM)) {
+        answer_line(connection, in->data + start, in->size - start);
+        connection->skipping = true;
+    }
+    in->size = connection->skipping ? 0 : in->size - start;
+    if (start > 0)
+        memmove(in->data, in->data + start, in->size);
+}
+
+static void read_and_answer(struct connection *connection)
+{
+    struct buffer *in = &connection->in;
+    const size_t searched = in->size;
+    const ssize_t got = read(STDIN_FILENO, buffer_room(in, CHUNK_BYTES), CHUNK_BYTES);
+
+    if (got < 0) {
+        lose(connection, errno);
+        return;
+    }
+    in->size += (size_t)got;
+    if (got == 0)
+        buffer_add_char(in, '\n');
+    answer_lines(connection, searched);
+    send_replies(connection);
+    client_touch(connection->peer.client);
+    connection->gone |= got == 0;
+}
+
+bool serve_stdio(struct server *server, struct error *err)
+{
+    struct client client = { .server = server };
+    struct connection connection = { .peer = { .client = &client } };
+
+    while (goes_on(&connection)) {
+        if (wait_or_stop(STDIN_FILENO, POLLIN, client_patience(&client)) == WAITED_READY)
+            read_and_answer(&connection);
+        else if (client_patience(&client) == 0)
+            client_end_run(&client, "idle");
+    }
+    client_end_run(&client, connection.gone ? "the client left" : "the server was stopped");
+    arena_release(&connection.scratch);
+    buffer_release(&connection.in);
+    buffer_release(&connection.out);
+    return !connection.failure || bad_surroundings(err, "cannot talk to the client on stdio: %s",
+                                                   strerror(connection.failure));
+}

@@ -1,0 +1,76 @@
+#include <stdlib.h>
+
+#include "agent/server/stdio.h"
+#include "agent/server/stop.h"
+#include "cli/choice.h"
+
+#define USUAL_IDLE_SECONDS 900
+#define LONGEST_IDLE_SECONDS 1e7
+
+static bool read_idle(const char *text, int64_t *milliseconds, struct error *err)
+{
+    char *end = NULL;
+    const double seconds = text ? strtod(text, &end) : USUAL_IDLE_SECONDS;
+
+    if (text && (*end || !(seconds == 0 || (seconds >= 0.001 && seconds <= LONGEST_IDLE_SECONDS))))
+        return bad_input(err, "--idle needs seconds, such as 60, or 0 for never, not \"%s\"", text);
+    *milliseconds = (int64_t)(seconds * 1000);
+    return true;
+}
+
+static bool prepare(const struct args *args, struct server *server, struct error *err)
+{
+    struct catalog catalog = { 0 };
+
+    *server = (struct server){
+        .arena = args->arena,
+        .out = choose_out(args),
+        .db_path = args_value(args, "db"),
+        .model = args_has(args, "model") ? args_value(args, "model") : "",
+    };
+    if (!read_idle(args_value(args, "idle"), &server->idle_ms, err) ||
+        !choose_run_options(args, &server->options, err) ||
+        !choose_scenarios_or_world(args, &catalog, err))
+        return false;
+    if (catalog.count != 1)
+        return bad_input(err, "a server has one scenario, but %zu were named; start one for each",
+                         catalog.count);
+    server->scenario = catalog.items[0];
+    server->options.go_on_after_refusal = true;
+    return true;
+}
+
+static enum status serve(const struct args *args, struct error *err)
+{
+    struct server server;
+
+    if (!prepare(args, &server, err) || !stop_watch(err))
+        return err->status;
+
+    const bool ok = serve_stdio(&server, err);
+    server_close(&server);
+    if (!ok)
+        return err->status;
+    err->message[0] = '\0';
+    if (server.trouble)
+        return server.trouble;
+    return server.failed > 0 ? STATUS_FAILED : STATUS_PASSED;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .operands = "",
+    .summary = "Be an MCP server, and grade and trace each client's run",
+    .example = "deskproof serve --scenario vm/finance",
+    .options =
+        (const struct option_spec[]){
+            { "scenario", "S", "an id such as vm/finance, or a file" },
+            { "world", "W", "with no --scenario, the bare world: vm or office" },
+            OPTIONS_OF_RUNS,
+            { "idle", "SECONDS", "end a run after this much silence; 900 by default, 0 for never" },
+            { "db", "FILE", "also keep results and traces in this store" },
+            { "model", "M", "the label of the runs in the store" },
+            { 0 },
+        },
+    .run = serve,
+};
