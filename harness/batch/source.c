@@ -76,6 +76,14 @@ static void add_line(struct source *source, struct chunk *chunk, const char *tex
             (struct row){ .text = text, .size = size, .line = source->line, .repeat = repeat };
 }
 
+/* Classic Mac OS, and some spreadsheets still, end lines with a carriage return alone. */
+static const char *end_of_row(const char *at, const char *end)
+{
+    while (at < end && *(at += strcspn(at, "\r\n")) != '\n' && (at[0] != '\r' || at[1] != '{'))
+        at++;
+    return at;
+}
+
 static void add_unreadable(struct source *source, struct chunk *chunk, const char *why)
 {
     *ARENA_PUSH(&chunk->arena, chunk->rows, chunk->count) = (struct row){
@@ -104,7 +112,7 @@ bool source_take(struct source *source, size_t wanted_bytes, struct chunk *chunk
     const char *end = buffer_text(&chunk->lines) + chunk->lines.size;
     for (const char *at = chunk->lines.data, *feed; result == LINES_READ && at < end;
          at = feed + 1) {
-        feed = memchr(at, '\n', (size_t)(end - at));
+        feed = end_of_row(at, end);
         add_line(source, chunk, at, feed);
     }
     source->line += result == LINES_TOO_LONG || result == LINES_FAILED;

@@ -131,6 +131,8 @@ static enum status conclude(const struct grades *grades, double least_rate)
     const double rate = graded ? (double)grades->all.passed / (double)graded : 0;
 
     grades_finish(grades);
+    if (graded + grades->all.errors + grades->unreadable == 0)
+        say(stderr, "deskproof: there were no rows to grade\n");
     if (grades->unreadable > 0)
         return STATUS_BAD_INPUT;
     if (rate + 1e-12 >= least_rate)

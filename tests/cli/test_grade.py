@@ -50,6 +50,8 @@ def test_a_row_has_the_trace_that_run_gives(deskproof):
 @pytest.mark.parametrize("row, said", [
     (b'{"scenario": "vm/finance", "plan": [', "cut off"),
     (b"[1]", "one JSON object"),
+    (b'{"cost": NaN}', "no NaN"),
+    (b'{"a":\0 1}', "bad JSON"),
     (b'{"scenario": "caf\xe9"}', "not UTF-8"),
     (b'{"plan": []}', "needs a `scenario`"),
     (b'{"scenario": "vm/finance"}', "needs a `plan`"),
@@ -80,7 +82,7 @@ def test_min_pass(deskproof, rows, rate, code):
 def test_rows_as_people_save_them_read_alike_and_count_once(deskproof):
     clean = jsonl([GOOD, BAD]) + json.dumps({**BAD, "id": "żółć 😀"}, ensure_ascii=False)
     forms = [clean, "\ufeff" + clean.replace("\n", "\r\n \r\n"), clean.encode("utf-16"),
-             clean.encode("utf-16-be"), clean.replace("\n", "\n\ufeff")]
+             clean.encode("utf-16-be"), clean.replace("\n", "\n\ufeff"), clean.replace("\n", "\r")]
     results = [grade(deskproof, form, "--db", "r.db") for form in forms]
     assert results == [results[0]] * len(forms)
     assert query(deskproof, "SELECT count(*) FROM runs") == [(3,)]

@@ -252,6 +252,8 @@ static bool scan_value(struct scan *scan, int depth_left)
         return scan_container(scan, c == '{' ? '}' : ']', depth_left);
     if (c == '-' || char_is_digit((uint32_t)c))
         return scan_number(scan);
+    if (c == 'N' || c == 'I' || c == 'T' || c == 'F')
+        return expected(scan, "a value; JSON has true, false and null, but no NaN or Infinity");
     return scan_word(scan, c == 't' ? "true" : c == 'f' ? "false" : "null");
 }
 
