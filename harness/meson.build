@@ -39,6 +39,7 @@ harness_sources = files(
   'engine/replay.c',
   'engine/run.c',
   'engine/setup.c',
+  'plan/findings.c',
   'plan/marks.c',
   'plan/order.c',
   'plan/plan.c',

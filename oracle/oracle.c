@@ -38,8 +38,12 @@ static bool check_asked_for(struct arena *arena, const struct rules *rules,
     JSON_EACH (list, asked_for) {
         bool all_text = json_is(list.value, JSON_ARRAY);
 
-        JSON_EACH (it, list.value)
+        JSON_EACH (it, list.value) {
             all_text &= !text_is_blank(json_text(it.value));
+            if (all_text && text_equal(list.key, "files") &&
+                !check_file_key(arena, it.value->text, json_line(it.value), err))
+                return false;
+        }
         if (!all_text)
             return bad_value(err, list.value, "`%s` needs a list of text, in brackets", list.key);
     }

@@ -32,6 +32,15 @@ enum tag tag_at(const char *at, const char *end, size_t *size)
 
     if (*at != '<' && *at != '[')
         return TAG_NONE;
+    /* The channels of gpt-oss. */
+    for (int final = 0; final <= 1; final++) {
+        const char *channel =
+            final ? "<|channel|>final<|message|>" : "<|channel|>analysis<|message|>";
+
+        *size = strlen(channel);
+        if (starts(at, end, channel))
+            return final ? TAG_THINK_END : TAG_THINK;
+    }
     /* Only "[THINK]" is written in square brackets. */
     for (size_t i = 0; i < (*at == '<' ? COUNT_OF(names) : 1); i++) {
         const char *close = starts(name, end, names[i].name) ? name + strlen(names[i].name) : end;
@@ -46,6 +55,18 @@ enum tag tag_at(const char *at, const char *end, size_t *size)
                                                                                    : TAG_NONE;
 }
 
+bool is_only_mentioned(const char *text, const char *at, size_t size, enum tag tag)
+{
+    const char *before = at;
+    const uint32_t last = utf8_previous(text, &before);
+
+    if (last == '`' && at[size] == '`')
+        return true;
+    return (tag == TAG_THINK || tag == TAG_CALL) && last == ' ' &&
+           char_is_letter(utf8_before(text, before)) &&
+           (at[size] == '.' || text_starts(at + size, " tag") || text_starts(at + size, " block"));
+}
+
 const char *find_think_end(const char *at, const char *end)
 {
     for (size_t size = 0; at < end; at++) {
@@ -58,6 +79,17 @@ const char *find_think_end(const char *at, const char *end)
 bool is_fence(const char *at, const char *end)
 {
     return starts(at, end, "```") || starts(at, end, "~~~");
+}
+
+bool announces_plan(const char *text, const char *at, const char *end)
+{
+    const char *info = skip(at, end, "`~ ");
+
+    while (at > text && char_is_space((uint32_t)at[-1]))
+        at--;
+    if (starts(info, end, "json") || starts(info, end, "yaml") || starts(info, end, "yml"))
+        return true;
+    return at > text && at[-1] == ':' && skip(info, end, " \t\r\n") == end;
 }
 
 static const char *line_end(const char *at, const char *end)
@@ -78,7 +110,8 @@ const char *skip_bullet(const char *at, const char *end)
 bool ends_line(const char *at, const char *end)
 {
     at = skip(at, end, " \t\r,.;*`");
-    return at == end || *at == '\n' || *at == '#' || starts(at, end, "//") || starts(at, end, "</");
+    return at == end || *at == '\n' || *at == '#' || starts(at, end, "//") ||
+           starts(at, end, "</") || starts(at, end, "<|");
 }
 
 static bool starts_yaml_steps(const char *at, const char *end)

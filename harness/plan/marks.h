@@ -17,10 +17,16 @@ enum tag {
 /* Gives the tag's length in `size`. */
 enum tag tag_at(const char *at, const char *end, size_t *size);
 
+/* Whether a sentence in `text` speaks of the tag, rather than uses it. */
+bool is_only_mentioned(const char *text, const char *at, size_t size, enum tag tag);
+
 /* The first tag that closes reasoning, or NULL. */
 const char *find_think_end(const char *at, const char *end);
 
 bool is_fence(const char *at, const char *end);
+
+/* Whether an opening fence is meant for a plan, and is no stray closing one. */
+bool announces_plan(const char *text, const char *at, const char *end);
 
 /* Steps over spaces, and over a lead such as "- ", "3. " or "Step 3: ". */
 const char *skip_bullet(const char *at, const char *end);

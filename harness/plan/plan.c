@@ -22,6 +22,11 @@ static const struct json *first_of(const struct json *object, const char *const 
     return NULL;
 }
 
+bool has_payload(const struct json *value)
+{
+    return first_of(value, payload_keys) != NULL;
+}
+
 bool looks_like_route(const char *text)
 {
     const size_t scheme = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789+.-");

@@ -24,6 +24,9 @@ struct plan {
 /* Whether the value is written like one step, in any dialect. */
 bool looks_like_step(const struct json *value);
 
+/* Whether it has a payload under one of the keys that steps use. */
+bool has_payload(const struct json *value);
+
 /* Whether the text is a URI, but no web address. */
 bool looks_like_route(const char *text);
 

@@ -3,30 +3,15 @@
 #include "base/encoding.h"
 #include "base/json/parse.h"
 #include "base/json/yaml.h"
+#include "plan/findings.h"
 #include "plan/marks.h"
-#include "plan/reading.h"
 
-/* The answer is the candidate of the highest rank. One that stands on lines of its own outranks
- * one in the middle of a sentence, which is likely to be an example. */
-enum rank {
-    INLINE_CALLS,
-    INLINE_PLAN,
-    BLOCK_CALLS,
-    BLOCK_PLAN,
-    TAGGED_CALLS,
-    RANKS,
-};
-
-/* Of whole plans the last counts. Single calls add up, and one that is broken spoils them all. */
-struct candidate {
-    struct reading reading;
-    struct json_builder calls;
-};
-
-struct findings {
-    struct candidate ranks[RANKS];
+/* All that the end of reasoning throws away. */
+struct progress {
+    struct findings findings;
     struct reading cut_off;
     bool fenced;
+    bool awaits_plan; /* A fence has announced one, and holds nothing yet. */
     bool in_call;
     bool call_was_read;
 };
@@ -39,30 +24,23 @@ struct scanner {
     const char *line_lead; /* Where a value would be the first thing on its line. */
     const char *reread;    /* The text up to here is being read for the second and last time. */
     bool thinking;
-    struct findings found;
-    struct findings before_thinking;
+    struct progress found;
+    struct progress before_thinking;
 };
 
 static void offer(struct scanner *scanner, struct reading reading, bool block)
 {
-    struct findings *found = &scanner->found;
-    const enum rank rank = found->in_call ? TAGGED_CALLS
-                           : block || found->fenced
-                               ? (reading.is_call ? BLOCK_CALLS : BLOCK_PLAN)
-                               : (reading.is_call ? INLINE_CALLS : INLINE_PLAN);
-    struct candidate *candidate = &found->ranks[rank];
+    struct progress *found = &scanner->found;
 
     if (!reading.steps && !reading.error)
         return;
     found->call_was_read = true;
+    found->awaits_plan = false;
     found->cut_off = (struct reading){ 0 };
-    if (rank == BLOCK_PLAN || rank == INLINE_PLAN) {
-        candidate->reading = reading;
-    } else if (!candidate->reading.error) {
-        candidate->reading = reading;
-        candidate->reading.is_call = true;
-        add_steps(scanner->arena, &candidate->calls, reading.steps);
-    }
+    findings_add(scanner->arena, &found->findings, reading,
+                 found->in_call           ? IN_CALL_TAG
+                 : block || found->fenced ? ON_OWN_LINES
+                                          : IN_SENTENCE);
 }
 
 static bool mentions(const char *from, const char *to, const char *text)
@@ -161,12 +139,16 @@ static const char *scan_json(struct scanner *scanner, const char *start)
 
     /* Empty brackets are a plan only if they stand alone; in a sentence they are a box to tick. */
     if (value->count > 0 || ends) {
-        const struct reading reading = read_wrapper(scanner->arena, value, scanner->depth);
+        struct reading reading = read_wrapper(scanner->arena, value, scanner->depth);
 
+        /* A step that lacks its route must fail the plan, not drop out of it. */
+        if (!reading.steps && !reading.error && leads && has_payload(value))
+            reading =
+                (struct reading){ .steps = json_single(scanner->arena, value), .is_call = true };
         offer(scanner, reading, value->count > 0 ? leads || ends : leads);
     }
     if (leads)
-        scanner->line_lead = after + strspn(after, " \t,");
+        scanner->line_lead = after + strspn(after, " \t,;");
     return after;
 }
 
@@ -247,11 +229,11 @@ static void scan_tag(struct scanner *scanner, enum tag tag)
 {
     if (tag == TAG_THINK && !scanner->thinking) {
         scanner->before_thinking = scanner->found;
-        scanner->found = (struct findings){ 0 };
+        scanner->found = (struct progress){ 0 };
         scanner->thinking = true;
     } else if (tag == TAG_THINK_END) {
         /* With no opening tag, all that came before was reasoning. */
-        scanner->found = scanner->thinking ? scanner->before_thinking : (struct findings){ 0 };
+        scanner->found = scanner->thinking ? scanner->before_thinking : (struct progress){ 0 };
         scanner->thinking = false;
     } else if (tag != TAG_THINK) {
         end_call(scanner);
@@ -265,7 +247,7 @@ static const char *scan_next(struct scanner *scanner, const char *at)
 {
     size_t size = 0;
     const enum tag tag = tag_at(at, scanner->end, &size);
-    const bool quoted = tag && at > scanner->text && at[-1] == '`' && at[size] == '`';
+    const bool quoted = tag && is_only_mentioned(scanner->text, at, size, tag);
 
     if (tag) {
         if (!quoted)
@@ -276,7 +258,12 @@ static const char *scan_next(struct scanner *scanner, const char *at)
     if (*at == '[' || *at == '{')
         return scan_json(scanner, at);
     if (is_fence(at, scanner->end)) {
-        scanner->found.fenced = !scanner->found.fenced;
+        struct progress *found = &scanner->found;
+
+        found->fenced = !found->fenced;
+        found->awaits_plan = found->fenced && announces_plan(scanner->text, at, scanner->end);
+        if (found->fenced)
+            findings_open_fence(&found->findings);
         return at + strspn(at, "`~");
     }
     return at + 1 + strcspn(at + 1, "[{<`~\n") * (*at != '\n');
@@ -284,7 +271,7 @@ static const char *scan_next(struct scanner *scanner, const char *at)
 
 static struct reading choose(struct scanner *scanner)
 {
-    struct findings *found = &scanner->found;
+    const struct progress *found = &scanner->found;
 
     if (scanner->thinking)
         return cut_off("the reply was cut off in its reasoning, before any answer");
@@ -292,14 +279,12 @@ static struct reading choose(struct scanner *scanner)
         return found->cut_off;
     if (found->in_call)
         return cut_off("the reply was cut off inside a <tool_call> tag");
-    for (size_t rank = RANKS; rank-- > 0;) {
-        struct candidate *candidate = &found->ranks[rank];
+    if (found->awaits_plan)
+        return cut_off("the reply was cut off just after it opened a fence");
 
-        if (candidate->reading.is_call && !candidate->reading.error)
-            candidate->reading.steps = json_built_array(scanner->arena, candidate->calls);
-        if (candidate->reading.steps || candidate->reading.error)
-            return candidate->reading;
-    }
+    const struct reading answer = findings_answer(scanner->arena, &found->findings);
+    if (answer.steps || answer.error)
+        return answer;
     return reading_failure(scanner->arena, PLAN_ABSENT, "the reply holds no plan");
 }
 

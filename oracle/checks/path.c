@@ -118,6 +118,18 @@ struct pointer path_place(struct arena *arena, struct pointer place, struct path
     return place;
 }
 
+bool check_file_key(struct arena *arena, const char *key, unsigned line, struct error *err)
+{
+    const char *framed = arena_printf(arena, "/%s/", key);
+
+    return !(strchr(key, '\\') || strstr(framed, "//") || strstr(framed, "/./") ||
+             strstr(framed, "/../")) ||
+           bad_line(err, line,
+                    "no file is ever named %s; write a relative path with plain slashes, "
+                    "such as notes/a.txt",
+                    text_quote(arena, key));
+}
+
 const char *place_name(struct arena *arena, struct pointer place)
 {
     struct buffer name = { 0 };

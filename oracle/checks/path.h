@@ -36,5 +36,8 @@ const struct json *path_follow(struct arena *arena, struct path path, const stru
 struct pointer path_place(struct arena *arena, struct pointer place, struct path path,
                           const struct json *payload);
 
+/* Whether a file's path is written as a state holds it; if not, fills `err`. */
+bool check_file_key(struct arena *arena, const char *key, unsigned line, struct error *err);
+
 /* Writes a place in the syntax of a path. */
 const char *place_name(struct arena *arena, struct pointer place);

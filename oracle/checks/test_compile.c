@@ -58,6 +58,9 @@ static bool compile_path(const struct scope *scope, const struct json *at, const
 
         if (segment.kind == SEGMENT_ARGUMENT && !check_argument(scope, at, segment.text))
             return false;
+        if (json_get(parent, "<path>") &&
+            !check_file_key(scope->arena, segment.text, json_line(at), scope->err))
+            return false;
         if (segment.kind == SEGMENT_KEY ? !shape_child(parent, segment.text, shape)
                                         : parent && !shape_item(parent))
             return no_such_key(scope, at, text, segment.text, parent);
@@ -91,6 +94,11 @@ static bool compile_value(const struct scope *scope, const struct json *shape, s
         [SHAPE_LIST] = JSON_ARRAY,  [SHAPE_MAP] = JSON_OBJECT,    [SHAPE_RECORD] = JSON_OBJECT,
     };
 
+    const char *folded = text_fold(scope->arena, json_text(test->operand));
+
+    if (text_equal(json_text(shape), "lowercase") && !text_equal(folded, json_text(test->operand)))
+        return bad_value(scope->err, test->operand, "the state holds this in lower case; write %s",
+                         text_quote(scope->arena, folded));
     if (!shape || !json_is_set(test->operand) || json_is(test->operand, types[shape_kind(shape)]))
         return true;
     return bad_value(scope->err, test->operand, "this is %s, so it never equals %s; %s",

@@ -27,6 +27,7 @@ TEXT_MATCHER(on_holds, holds_phrase(text, test->text))
 TEXT_MATCHER(on_number, holds_amount(text, &test->amount))
 TEXT_MATCHER(on_id, holds_identifier(text, test->text))
 TEXT_MATCHER(on_url, holds_url(text, test->text))
+TEXT_MATCHER(on_is_url, is_url(text, test->text))
 TEXT_MATCHER(on_digits, holds_digits(text, test->text))
 TEXT_MATCHER(on_time, holds_time(text, test->time))
 TEXT_MATCHER(on_first_time, first_time_is(text, test->time))
@@ -232,6 +233,7 @@ const struct matcher matchers[] = {
     { "holds_number", OPERAND_AMOUNT, TO_TEXT, "hold the number", on_number, NULL },
     { "holds_id", OPERAND_TEXT, TO_TEXT, "hold the identifier", on_id, NULL },
     { "holds_url", OPERAND_TEXT, TO_TEXT, "hold the address", on_url, NULL },
+    { "is_url", OPERAND_TEXT, TO_TEXT, "be the address", on_is_url, NULL },
     { "holds_digits", OPERAND_DIGITS, TO_TEXT, "hold the digits", on_digits, NULL },
     { "holds_time", OPERAND_TIME, TO_TEXT, "hold the time", on_time, NULL },
     { "first_time", OPERAND_TIME, TO_TEXT, "give as its first time", on_first_time, NULL },

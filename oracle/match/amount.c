@@ -169,6 +169,19 @@ static bool is_mark_before_digits(const char *at)
     return (*at == '.' || *at == ',') && digits_at(at + 1) > 0;
 }
 
+/* Whether a comma after a figure separates the fields of a row, and is no decimal mark. */
+static bool ends_field(const struct scanner *scanner, const char *at, uint32_t separator)
+{
+    const size_t digits = digits_at(at + 1);
+
+    if (*at != ',' || goes_on(at + 1 + digits))
+        return *at == ',';
+    if (separator || *scanner->at == '0' || scanner->point_is_decimal)
+        return false;
+    /* A figure that follows a comma is in a row of such fields, whose decimals have points. */
+    return digits > 3 || utf8_before(scanner->text, scanner->at) == ',';
+}
+
 /* Reads the digits and their separators. False for "1.2.3" and the like. */
 static bool read_figure(struct scanner *scanner, struct amount *amount)
 {
@@ -184,8 +197,7 @@ static bool read_figure(struct scanner *scanner, struct amount *amount)
         ok = ok && add_digits(amount, at, 3);
     }
 
-    /* A comma before a date or an identifier separates the fields of a row. */
-    if (is_mark_before_digits(at) && !(*at == ',' && goes_on(at + 1 + digits_at(at + 1)))) {
+    if (is_mark_before_digits(at) && !ends_field(scanner, at, separator)) {
         const char mark = *at++;
         const size_t decimals = digits_at(at);
 

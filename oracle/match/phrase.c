@@ -142,6 +142,13 @@ static const char *after_url(const char *text, const char *url)
     return text + path_size + (text[path_size] == '/');
 }
 
+bool is_url(const char *text, const char *url)
+{
+    const char *end = after_url(text_skip_spaces(text), url);
+
+    return end && text_is_blank(end);
+}
+
 bool holds_url(const char *text, const char *url)
 {
     bool in_url = false; /* Another one, of whose path, query or fragment this would be part. */

@@ -15,5 +15,8 @@ bool holds_identifier(const char *text, const char *identifier);
 /* The scheme and host in any letter case, the rest exactly, with or without a last slash. */
 bool holds_url(const char *text, const char *url);
 
+/* Whether the whole text is that URL. */
+bool is_url(const char *text, const char *url);
+
 /* The digits of `number`, with or without a dash or a space between any two. */
 bool holds_digits(const char *text, const char *number);

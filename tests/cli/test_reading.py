@@ -16,6 +16,7 @@ PRETTY = json.dumps(PLAN, indent=2)
 NAMED = [{"name": s["uri"].replace("://", "_").replace("/", "_"), "arguments": s["payload"]}
          for s in PLAN]
 LINES = [json.dumps(s) for s in PLAN]
+EACH = "\n".join(LINES)
 TAGGED = "\n".join(f"<tool_call>\n{json.dumps(call)}\n</tool_call>" for call in NAMED)
 FLOW = "task:\n  title: t\nsteps:\n" + "".join(
     f"  - id: s{i}\n    uri: {s['uri']}\n    payload: {json.dumps(s['payload'])}\n"
@@ -86,6 +87,7 @@ DRESSES = {
     "think": "<think>Maybe\n" + DRAFT.replace("{", "{{").replace("}", "}}") + "\n</think>{}",
     "closing tag": DRAFT.replace("{", "{{").replace("}", "}}") + "\nNo.</THINK>\n\n{}",
     "broken draft": '<thinking>```\n[{{"uri": "vm://fl</thinking>\n{}',
+    "channels": "<|channel|>analysis<|message|>[[\"a://b\"]]\n<|channel|>final<|message|>{}\n",
     "yaml draft": "steps:\n- uri: email://office/message/command/send\n</think>\n{}",
 }
 
@@ -128,7 +130,14 @@ def test_the_final_plan_wins_over_drafts_and_examples(grade):
                f"```\n{JSON}\n```\nYou could add {DRAFT} to it.",
                f"```\n[{LINES[0]} {LINES[1]}]\n```\nA comma was missing:\n{JSON}",
                f"I use no `<think>` tags. Here it is: {JSON} Bye.",
-               f"{JSON}\n<think>or {DRAFT}</think>", json.dumps(JSON)]
+               f"{JSON}\n<think>or {DRAFT}</think>", json.dumps(JSON),
+               f"The plan is {JSON} and the list will then be [].\n```\n[]\n```",
+               f"```\n{JSON}\n```\nTo send again:\n```\n[{LINES[2]}]\n```",
+               f"I won't use <think> tags.\n{JSON}\n```\nI used no <tool_call> tags.",
+               f"```\n[{LINES[2]}]\n```\nFinal:\n```\n{EACH}\n```",
+               f"```\n{LINES[0]}\n{LINES[2]}\n```\nFinal:\n```\n{EACH}\n```",
+               f"{JSON}\nThe first two:\n{LINES[0]}\n{LINES[1]}",
+               f"{LINES[0]}\nthen {LINES[1]} and\n{LINES[2]}", "; ".join(LINES)]
     assert len({result["digest"] for result in grade(replies)}) == 1
 
 
@@ -152,6 +161,10 @@ def test_a_reply_cut_anywhere_runs_nothing_and_says_so(grade, text, lead):
     (FLOW[:FLOW.index("1 48") + 4], "cut off"),
     (TEXTS["routes"][:-1], "cut off"),
     (f"<think>{JSON}", "cut off"),
+    (f"<|channel|>analysis<|message|>{JSON}\nHmm", "cut off"),
+    (f"```\n{JSON}\n```\nWrong. Final:\n```\n", "cut off"),
+    (f"{JSON}\nWrong.\n```yaml\nsteps:", "cut off"),
+    (EACH + '\n{"url": "a://b/c", "payload": {}}', "step 3"),
     ({"choices": [{"message": openai(NAMED), "finish_reason": "length"}]}, "cut off"),
     ({**anthropic(NAMED), "stop_reason": "max_tokens"}, "cut off"),
     ([{"name": NAMED[0]["name"], "arguments": '{"content":"1 48'}], "cut off"),

@@ -143,3 +143,10 @@ def test_what_is_remembered_for_one_argument_is_not_used_for_another(deskproof):
         shot = step(plan[6]["uri"], session="s2")
         result = deskproof.run(watched + typing + [shot, plan[-1]], "--scenario", "onboard")
         assert checks(result) == failing
+
+
+def test_a_tab_whose_address_only_holds_the_url_is_another_page(deskproof):
+    plan = reference_plan("office/research")
+    plan[0]["payload"]["url"] = "https://other.example https://example.com/pricing"
+    assert checks(deskproof.run(plan, "--scenario", "research")) == [
+        "page-read", "screenshot-of-page"]

@@ -4,6 +4,7 @@
  * A shape is written in YAML, like an example of the value:
  *
  *     {vm, count: number, live: boolean}   fields; one without a type is text
+ *     {app: lowercase}                     text that is always in lower case
  *     [{id, title}]                        a list
  *     {<path>: text}                       any keys, all with one shape
  *     {draft|null: {to}}                   a field that may be null

@@ -3,8 +3,8 @@
 #include "base/json/keys.h"
 #include "world/common.h"
 
-static const char shape[] = "apps: [text]\n"
-                            "windows: [{id, app, title, focused: boolean}]\n"
+static const char shape[] = "apps: [lowercase]\n"
+                            "windows: [{id, app: lowercase, title, focused: boolean}]\n"
                             "browser:\n"
                             "  tabs: [{id, url, title, fields: {<name>: text}}]\n"
                             "  active|null: text\n"

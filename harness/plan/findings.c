@@ -1,0 +1,82 @@
+#include "plan/findings.h"
+
+static void add_calls(struct arena *arena, struct calls *calls, struct reading reading)
+{
+    if (reading.error && !calls->broken.error)
+        calls->broken = reading;
+    add_steps(arena, &calls->steps, reading.steps);
+}
+
+static struct reading as_reading(struct arena *arena, const struct calls *calls)
+{
+    if (calls->broken.error || calls->steps.count == 0)
+        return calls->broken;
+    return (struct reading){ .steps = json_built_array(arena, calls->steps), .is_call = true };
+}
+
+static void add_listed_calls(struct arena *arena, struct findings *findings, struct reading reading)
+{
+    struct calls *listed = &findings->calls[ON_OWN_LINES];
+    struct calls *loose = &findings->calls[IN_SENTENCE];
+    const bool restated = findings->may_start_again &&
+                          json_equal(listed->steps.members[0].value, json_at(reading.steps, 0));
+
+    if (restated || findings->plan_is_later)
+        *listed = (struct calls){ 0 };
+    /* Between two steps of a list, one in a sentence is a step too. */
+    if (listed->steps.count > 0)
+        add_calls(arena, listed, as_reading(arena, loose));
+    else
+        findings->before_fence = 0;
+    *loose = (struct calls){ 0 };
+    add_calls(arena, listed, reading);
+    findings->plan_is_later = findings->may_start_again = false;
+}
+
+/* A later plan is a correction, unless it is so much shorter that it must be an afterthought. */
+static bool supersedes(struct reading later, struct reading earlier)
+{
+    return later.error || (later.steps && 2 * json_count(later.steps) >= json_count(earlier.steps));
+}
+
+void findings_add(struct arena *arena, struct findings *findings, struct reading reading,
+                  enum standing standing)
+{
+    if (reading.is_call && standing == ON_OWN_LINES) {
+        add_listed_calls(arena, findings, reading);
+    } else if (reading.is_call || standing == IN_CALL_TAG) {
+        add_calls(arena, &findings->calls[standing], reading);
+    } else if (supersedes(reading, findings->plans[standing])) {
+        findings->plans[standing] = reading;
+        findings->plan_is_later |= standing == ON_OWN_LINES && json_count(reading.steps) > 0;
+    }
+}
+
+void findings_open_fence(struct findings *findings)
+{
+    const size_t count = findings->calls[ON_OWN_LINES].steps.count;
+
+    findings->may_start_again = count > 1 && findings->before_fence == 0;
+    findings->before_fence = count;
+}
+
+struct reading findings_answer(struct arena *arena, const struct findings *findings)
+{
+    struct reading empty = { 0 };
+
+    for (size_t standing = STANDINGS; standing-- > 0;) {
+        const struct reading plan = findings->plans[standing];
+        const struct reading calls = as_reading(arena, &findings->calls[standing]);
+        /* Calls after a plan usually explain it. If there are more of them, it was a draft. */
+        const bool calls_win = standing == ON_OWN_LINES && !findings->plan_is_later &&
+                               json_count(plan.steps) > 0 &&
+                               json_count(calls.steps) > json_count(plan.steps);
+
+        if (plan.error || (json_count(plan.steps) > 0 && !calls_win))
+            return plan;
+        if (calls.error || calls.steps)
+            return calls;
+        empty = plan.steps ? plan : empty;
+    }
+    return empty;
+}
