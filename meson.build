@@ -39,7 +39,7 @@ subdir('oracle')
 subdir('harness')
 subdir('tests')
 
-executable(
+program = executable(
   'deskproof',
   cli_sources,
   dependencies: core,
@@ -54,6 +54,19 @@ if curl.found()
     'deskproof-http-client',
     'harness/drivers/http_client.c',
     dependencies: [core, curl],
+    install: true,
+    install_dir: driver_folder,
+  )
+endif
+
+microhttpd = dependency('libmicrohttpd', version: '>=0.9.71', required: false)
+if microhttpd.found()
+  executable(
+    'deskproof-http-server',
+    'harness/drivers/http_server.c',
+    objects: program.extract_all_objects(recursive: false),
+    dependencies: [core, microhttpd],
+    implicit_include_directories: false,
     install: true,
     install_dir: driver_folder,
   )

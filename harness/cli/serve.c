@@ -1,8 +1,12 @@
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "agent/server/http/site.h"
 #include "agent/server/stdio.h"
 #include "agent/server/stop.h"
 #include "cli/choice.h"
+#include "tape/driver.h"
 
 #define USUAL_IDLE_SECONDS 900
 #define LONGEST_IDLE_SECONDS 1e7
@@ -40,21 +44,55 @@ static bool prepare(const struct args *args, struct server *server, struct error
     return true;
 }
 
+/* Replaces this process, so that its id, signals and exit code stay the server's. Returns only
+ * on failure. */
+static enum status become_http_server(const struct args *args, struct error *err)
+{
+    struct arena *arena = args->arena;
+    const char *path = driver_path(arena, "http-server", "libmicrohttpd-dev", err);
+    struct texts words = { 0 };
+
+    if (!path)
+        return err->status;
+    texts_add(arena, &words, path);
+    texts_add(arena, &words, args->command->name);
+    for (const struct option_spec *option = args->command->options; option->name; option++) {
+        const struct texts values = args_values(args, option->name);
+
+        for (size_t i = 0; i < values.count; i++)
+            texts_add(arena, &words,
+                      arena_printf(arena, "--%s%s%s", option->name, option->value ? "=" : "",
+                                   values.items[i]));
+    }
+    if (args->program.count > 0)
+        texts_add(arena, &words, "--");
+    for (size_t i = 0; i < args->program.count; i++)
+        texts_add(arena, &words, args->program.items[i]);
+    texts_add(arena, &words, NULL);
+    execv(path, (char *const *)words.items);
+    (void)bad_surroundings(err, "%s: cannot run it: %s", path, strerror(errno));
+    return err->status;
+}
+
 static enum status serve(const struct args *args, struct error *err)
 {
+    const char *address = args_value(args, "http");
     struct server server;
 
+    if (address && !serve_http)
+        return become_http_server(args, err);
     if (!prepare(args, &server, err) || !stop_watch(err))
         return err->status;
 
-    const bool ok = serve_stdio(&server, err);
+    const bool ok = address ? serve_http(&server, address, err) : serve_stdio(&server, err);
     server_close(&server);
     if (!ok)
         return err->status;
     err->message[0] = '\0';
     if (server.trouble)
         return server.trouble;
-    return server.failed > 0 ? STATUS_FAILED : STATUS_PASSED;
+    /* Over HTTP the verdicts are those of many clients, and none of them is the server's. */
+    return !address && server.failed > 0 ? STATUS_FAILED : STATUS_PASSED;
 }
 
 const struct command serve_command = {
@@ -66,6 +104,7 @@ const struct command serve_command = {
         (const struct option_spec[]){
             { "scenario", "S", "an id such as vm/finance, or a file" },
             { "world", "W", "with no --scenario, the bare world: vm or office" },
+            { "http", "HOST:PORT", "listen there instead of on stdio; port 0 takes a free one" },
             OPTIONS_OF_RUNS,
             { "idle", "SECONDS", "end a run after this much silence; 900 by default, 0 for never" },
             { "db", "FILE", "also keep results and traces in this store" },

@@ -199,16 +199,20 @@ static const struct json *as_modern(struct arena *arena, const struct json *resu
                      JSON_OBJECT(arena, { META "serverInfo", server_info(arena) }));
 }
 
+bool mcp_looks_modern(const char *method, const struct json *params)
+{
+    const char *named = mcp_named_version(params);
+
+    if (text_equal(method, "server/discover"))
+        return true;
+    return named ? is_modern(named) || !mcp_known_version(named)
+                 : named_capabilities(params) != NULL;
+}
+
 static bool speaks_modern(const struct mcp_peer *peer, const struct rpc_request *request)
 {
-    const char *named = mcp_named_version(request->params);
-
-    if (text_equal(request->method, "server/discover"))
-        return true;
-    if (named)
-        return is_modern(named) || !mcp_known_version(named);
     /* A client that has probed for the modern revision may still fall back to the handshake. */
-    return named_capabilities(request->params) ||
+    return mcp_looks_modern(request->method, request->params) ||
            (is_modern(peer->version) && !text_equal(request->method, "initialize"));
 }
 

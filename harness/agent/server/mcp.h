@@ -22,6 +22,9 @@ struct rpc_reply mcp_refuse_version(struct arena *arena, const char *version);
 /* The version that a request's params name, or NULL. */
 const char *mcp_named_version(const struct json *params);
 
+/* Whether a request is modern by itself, whatever came before it. */
+bool mcp_looks_modern(const char *method, const struct json *params);
+
 /* An error if the params lack what each modern request must carry. */
 struct rpc_reply mcp_check_modern(struct arena *arena, const struct json *params);
 

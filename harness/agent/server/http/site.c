@@ -1,0 +1,103 @@
+#include "agent/server/http/site.h"
+
+#include "agent/server/http/node.h"
+#include "agent/server/http/streamable.h"
+#include "base/limits.h"
+
+#define NODE_BODY_BYTES (4 * MIB) /* As urirun's own node has it. */
+
+static const struct endpoint {
+    const char *path;
+    const char *methods; /* As an Allow header; NULL if `answer` sees to that. */
+    void (*answer)(struct visitors *visitors, struct exchange *exchange, const char *name);
+    size_t body_limit;
+    bool takes_name;
+    bool is_mcp;
+} endpoints[] = {
+    { "/mcp", NULL, streamable_answer, LIMIT_TEXT_BYTES, .takes_name = true, .is_mcp = true },
+    { "/run", "POST, DELETE", node_run, NODE_BODY_BYTES, .takes_name = true },
+    { "/health", "GET, HEAD", node_health, .body_limit = NODE_BODY_BYTES },
+    { "/routes", "GET, HEAD", node_routes, .body_limit = NODE_BODY_BYTES },
+    /* A2A renamed the card in its version 0.3. */
+    { "/.well-known/agent.json", "GET, HEAD", node_card, .body_limit = NODE_BODY_BYTES },
+    { "/.well-known/agent-card.json", "GET, HEAD", node_card, .body_limit = NODE_BODY_BYTES },
+};
+
+static const struct endpoint *find_endpoint(const char *path, const char **name)
+{
+    for (const struct endpoint *it = endpoints; it < endpoints + COUNT_OF(endpoints); it++) {
+        const char *rest = text_starts(path, it->path) ? path + strlen(it->path) : NULL;
+
+        if (rest && (!*rest || (*rest == '/' && it->takes_name))) {
+            *name = rest + (*rest == '/');
+            return it;
+        }
+    }
+    return NULL;
+}
+
+static void refuse(const struct endpoint *endpoint, struct exchange *exchange, unsigned status,
+                   const char *message)
+{
+    if (endpoint && endpoint->is_mcp)
+        streamable_refuse(exchange, status, message);
+    else
+        node_refuse(exchange, status, message);
+}
+
+static bool allows_method(const struct endpoint *endpoint, struct exchange *exchange)
+{
+    if (!endpoint->methods)
+        return true;
+
+    const struct texts methods = text_split(&exchange->arena, endpoint->methods, ',');
+    for (size_t i = 0; i < methods.count; i++) {
+        if (exchange_is(exchange, text_skip_spaces(methods.items[i])))
+            return true;
+    }
+    return false;
+}
+
+void site_admit(const struct site *site, struct exchange *exchange)
+{
+    const char *name = "";
+    const struct endpoint *endpoint = find_endpoint(exchange->path, &name);
+    const char *objection = guard_objection(&site->guard, exchange);
+
+    if (objection) {
+        refuse(endpoint, exchange, 403, objection);
+    } else if (!guard_accepts_token(&site->guard, exchange)) {
+        exchange->header = (struct response_header){ "WWW-Authenticate", "Bearer" };
+        refuse(endpoint, exchange, endpoint && endpoint->is_mcp ? 401 : 403,
+               "send the server's token, in Authorization: Bearer or in X-Urirun-Token");
+    } else if (!endpoint) {
+        node_refuse(exchange, 404, "no such path; there are /mcp, /health, /routes and /run");
+    } else if (*name && !is_run_name(name)) {
+        refuse(endpoint, exchange, 400,
+               arena_printf(&exchange->arena,
+                            "a run's name has at most %d of A-Z, a-z, 0-9, _, - and ., and does "
+                            "not start with a dot",
+                            LIMIT_NAME_BYTES));
+    } else if (!allows_method(endpoint, exchange)) {
+        exchange->header = (struct response_header){ "Allow", endpoint->methods };
+        refuse(endpoint, exchange, 405,
+               arena_printf(&exchange->arena, "this path takes %s", endpoint->methods));
+    } else {
+        exchange->body_limit = endpoint->body_limit;
+    }
+}
+
+void site_answer(struct site *site, struct exchange *exchange)
+{
+    const char *name = "";
+    const struct endpoint *endpoint = find_endpoint(exchange->path, &name);
+
+    if (exchange->status || !endpoint)
+        return;
+    if (exchange->body_too_large)
+        refuse(endpoint, exchange, 413,
+               arena_printf(&exchange->arena, "the body is over the limit of %zu MiB",
+                            endpoint->body_limit / MIB));
+    else
+        endpoint->answer(&site->visitors, exchange, name);
+}

@@ -1,0 +1,130 @@
+/* deskproof-http-server is the whole program again, with libmicrohttpd. `serve --http` turns into
+ * it. One thread does everything, so runs need no locks and a call is never cut off by its end. */
+#include <microhttpd.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "agent/server/http/listener.h"
+#include "agent/server/http/site.h"
+#include "agent/server/stop.h"
+#include "report/terminal.h"
+
+#define MOST_CONNECTIONS 256U
+/* Long, since a connection's clock also runs while another client's call holds the thread. */
+#define SILENT_CONNECTION_SECONDS 600U
+
+static const char *find_header(void *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+/* No path has escapes, and to undo them would let %00 cut a name short. */
+static size_t keep_escapes(void *unused, struct MHD_Connection *connection, char *text)
+{
+    (void)unused;
+    (void)connection;
+    return strlen(text);
+}
+
+static enum MHD_Result respond(struct MHD_Connection *connection, struct exchange *exchange)
+{
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        exchange->reply.size, exchange->reply.data, MHD_RESPMEM_MUST_COPY);
+
+    if (!response)
+        out_of_memory();
+    if (exchange->reply.size > 0)
+        MHD_add_response_header(response, "Content-Type", "application/json");
+    if (exchange->header.name)
+        MHD_add_response_header(response, exchange->header.name, exchange->header.value);
+
+    const enum MHD_Result queued = MHD_queue_response(connection, exchange->status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+/* Called for the headers, for each piece of the body, and once more at its end. A refusal too
+ * waits for the end, because a client that is cut off while it sends never reads why. */
+static enum MHD_Result on_request(void *site, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *piece,
+                                  size_t *piece_size, void **kept)
+{
+    struct exchange *exchange = *kept;
+
+    (void)version;
+    if (!exchange) {
+        *kept = exchange = malloc(sizeof *exchange);
+        if (!exchange)
+            out_of_memory();
+        *exchange = (struct exchange){
+            .method = method, .path = path, .find_header = find_header, .connection = connection
+        };
+        site_admit(site, exchange);
+        return MHD_YES;
+    }
+    if (*piece_size > 0) {
+        exchange_receive(exchange, piece, *piece_size);
+        *piece_size = 0;
+        return MHD_YES;
+    }
+    site_answer(site, exchange);
+    return respond(connection, exchange);
+}
+
+static void on_completed(void *unused, struct MHD_Connection *connection, void **kept,
+                         enum MHD_RequestTerminationCode how)
+{
+    (void)unused;
+    (void)connection;
+    (void)how;
+    if (*kept)
+        exchange_release(*kept);
+    free(*kept);
+    *kept = NULL;
+}
+
+static void serve_until_stopped(struct MHD_Daemon *daemon, struct site *site)
+{
+    const int events = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+
+    for (int wait = -1; wait_or_stop(events, POLLIN, wait) != WAITED_STOP;) {
+        MHD_UNSIGNED_LONG_LONG due = 0;
+
+        MHD_run(daemon);
+
+        const bool has_work = MHD_get_timeout(daemon, &due) == MHD_YES;
+        /* A client whose request had to wait behind another's call is not idle. */
+        if ((has_work && due == 0) || wait_or_stop(events, POLLIN, 0) == WAITED_READY) {
+            wait = 0;
+            continue;
+        }
+        wait = visitors_end_idle(&site->visitors);
+        if (has_work && (wait < 0 || due < (unsigned)wait))
+            wait = (int)due;
+    }
+}
+
+bool serve_http(struct server *server, const char *address, struct error *err)
+{
+    struct site *site = ARENA_NEW(server->arena, struct site);
+    struct listener listener;
+
+    if (!guard_take_token(server->arena, &site->guard, err) ||
+        !listener_open(server->arena, address, site->guard.token != NULL, &listener, err))
+        return false;
+    site->guard.loopback = listener.loopback;
+    site->visitors.server = server;
+
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, NULL, NULL, on_request, site, MHD_OPTION_LISTEN_SOCKET, listener.fd,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes,
+        NULL, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+        SILENT_CONNECTION_SECONDS, MHD_OPTION_END);
+    if (!daemon)
+        return bad_surroundings(err, "cannot start the HTTP server on %s", listener.address);
+    say(stderr, "Serving %s at http://%s/mcp\n", server->scenario->id, listener.address);
+    serve_until_stopped(daemon, site);
+    MHD_stop_daemon(daemon);
+    visitors_end_all(&site->visitors, "the server was stopped");
+    return true;
+}
