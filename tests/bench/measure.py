@@ -12,6 +12,7 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from program import STANDARD, reference_plan, step  # noqa: E402
+from serving import PEERS, call, initialize, tool_name  # noqa: E402
 
 PROGRAM = sys.argv[1]
 
@@ -56,9 +57,11 @@ def grade() -> None:
     with open("rows.jsonl", "w") as file:
         file.writelines(rows(100_000))
     command = [PROGRAM, "grade", "rows.jsonl", "--json", "--jobs"]
-    jq, one, two = measure("jq", "-c", ".", "rows.jsonl"), measure(*command, 1), measure(*command, 2)
+    jq = measure("jq", "-c", ".", "rows.jsonl")
+    one, two = measure(*command, 1), measure(*command, 2)
     stored = measure(*command, 1, "--db", "r.db", before=lambda: Path("r.db").unlink(True))
-    print(f"grade of 100,000 rows: {one.cpu:.2f} s, {one.cpu * 10:.0f} us a plan; jq {jq.cpu:.2f} s")
+    print(f"grade of 100,000 rows: {one.cpu:.2f} s, {one.cpu * 10:.0f} us a plan; "
+          f"jq {jq.cpu:.2f} s")
     print(f"two jobs: {one.wall / two.wall:.2f} times as fast")
     print(f"with --db: {stored.cpu:.2f} s, {stored.cpu / one.cpu:.1f} times the CPU")
 
@@ -77,14 +80,47 @@ def steps() -> None:
                 for i in range(count)]
         Path("plan.json").write_text(json.dumps(plan))
         cost = measure(PROGRAM, "run", "--world", "office", "--plan", "plan.json")
-        print(f"run of {count:,} steps that each add a file: {cost.cpu * 1e6 / count:.1f} us a step")
+        print(f"run of {count:,} steps that each add a file: "
+              f"{cost.cpu * 1e6 / count:.1f} us a step")
     trace = "deskproof-out/office.trace.jsonl"
     replay, jq = measure(PROGRAM, "replay", trace), measure("jq", "-c", ".", trace)
     print(f"replay of 100,000 steps: {replay.cpu:.2f} s; jq {jq.cpu:.2f} s")
 
 
+def in_turns(command: list[Any], lines: list[bytes]) -> float:
+    """The CPU of a server whose client waits for each reply, as an agent does."""
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                               stderr=subprocess.DEVNULL)
+    assert process.stdin and process.stdout
+    for line in lines:
+        os.write(process.stdin.fileno(), line)
+        reply = process.stdout.readline()
+        assert b'"result"' in reply and b'"isError":true' not in reply, reply
+    process.stdin.close()
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return usage.ru_utime + usage.ru_stime
+
+
+def serve() -> None:
+    write, read = (tool_name(f"fs://office/file/{end}") for end in ("command/write", "query/read"))
+    calls = [call(read, {"path": f"{i // 2 % 100}.txt"}, i) if i % 2 else
+             call(write, {"path": f"{i // 2 % 100}.txt", "content": f"Draft {i}"}, i)
+             for i in range(20_000)]
+    lines = [json.dumps(message).encode() + b"\n" for message in [initialize(), *calls]]
+    Path("calls.jsonl").write_bytes(b"".join(lines))
+    servers: list[list[Any]] = [[PROGRAM, "serve", "--world", "office"],
+                                ["node", PEERS / "trivial-server.mjs"]]
+    for manner, (ours, theirs) in (
+        ("as one stream", [measure(*server, stdin="calls.jsonl").cpu for server in servers]),
+        ("one at a time", [min(in_turns(server, lines) for _ in range(3)) for server in servers]),
+    ):
+        print(f"serve of 20,000 calls {manner}: {ours:.3f} s; a trivial SDK server {theirs:.2f} s, "
+              f"{theirs / ours:.1f} times as much")
+
+
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    for benchmark in (start_up, grade, memory, steps):
+    for benchmark in (start_up, grade, memory, steps, serve):
         if benchmark.__name__ in sys.argv[3:] or len(sys.argv) == 3:
             benchmark()
