@@ -172,8 +172,9 @@ def test_an_idle_run_is_graded_and_the_next_call_begins_another(deskproof):
 
 def test_a_killed_server_leaves_every_answered_call_in_an_incomplete_trace(deskproof):
     with Server(deskproof, *FINANCE) as server:
-        for message in SOLUTION[:3]:
-            server.ask(message)
+        server.ask(SOLUTION[0])
+        server.write("".join(json.dumps(message) + "\n" for message in [*SOLUTION[1:3], PING]))
+        assert [json.loads(server.process.stdout.readline())["id"] for _ in "abc"] == [1, 2, "last"]
         server.stop(signal.SIGKILL, code=-signal.SIGKILL)
     assert len(of_type(traces(deskproof)["run-1"], "result")) == 3
     (result,) = deskproof.json("replay", "deskproof-out", code=(0, 1, 2))["results"]
@@ -187,15 +188,21 @@ def test_a_folder_that_cannot_be_made_is_no_verdict(deskproof):
     assert "taken" in said and "FAIL" not in said
 
 
-def test_a_run_whose_trace_cannot_be_written_is_lost_and_not_failed(deskproof):
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_run_whose_trace_cannot_be_written_is_lost_and_not_failed(deskproof, waits):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
     large = call("notify_gateway_desktop_command_send", {"message": "x" * (2 << 20)})
-    replies, said = converse(deskproof, [call(), large, call()], *FINANCE, "--db", "r.db", code=3,
-                             preexec_fn=limit_files)
-    assert codes(replies) == [None, -32603, -32603]
-    assert "not graded" in said
+    with Server(deskproof, *FINANCE, "--db", "r.db", preexec_fn=limit_files) as server:
+        assert "result" in server.ask(call())
+        if waits:
+            assert codes([server.ask(large)]) == [-32603]
+        else:
+            server.write(json.dumps(large) + "\n\n")
+            server.process.stdout.readline()
+        assert codes([server.ask(call())]) == [-32603]
+        assert "not graded" in server.stop(code=3)
     (row,) = sqlite3.connect(deskproof.folder / "r.db").execute("SELECT verified, error FROM runs")
     assert row[0] is None and "cannot write" in row[1]
 

@@ -120,7 +120,6 @@ static bool begin_run(struct client *client, struct error *err)
     served->stream.path = setup ? claim_trace(&served->arena, client, err) : NULL;
     if (served->stream.path) {
         run_start(&served->run, &served->arena, setup, &served->bytes, NULL);
-        served->run.stream = &served->stream;
         if (trace_stream_sync(&served->stream, &served->bytes, err)) {
             client->served = served;
             return true;
@@ -142,16 +141,37 @@ const struct json *client_call(struct client *client, const char *uri, const str
     struct run *run = &client->served->run;
     struct arena *arena = run->arena;
     if (!run->broken) {
+        const size_t before = run->bytes->size;
+
+        run->stream = client->hurried ? NULL : &client->served->stream;
+
         const struct json *result = run_call(
             run, (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
                                       .payload = secrets_scrub(arena, json_copy(arena, payload)) });
 
         if (!run->broken)
             return result;
+        /* A step that went over a limit must not be saved, or the trace could not be read. */
+        if (!run->stream && run->broken->status == STATUS_BAD_INPUT)
+            run->bytes->size = before;
         complain(client->server, run->broken);
     }
     *err = *run->broken;
     return NULL;
+}
+
+void client_save(struct client *client)
+{
+    struct served_run *served = client->served;
+    struct error err;
+
+    if (!served || served->run.stream)
+        return;
+    served->run.stream = &served->stream;
+    if (!trace_stream_sync(&served->stream, &served->bytes, &err) && !served->run.broken) {
+        served->run.broken = memcpy(ARENA_NEW(&served->arena, struct error), &err, sizeof err);
+        complain(client->server, &err);
+    }
 }
 
 const struct run *client_run(const struct client *client)
@@ -222,6 +242,8 @@ void client_end_run(struct client *client, const char *why)
 
     if (!client->served)
         return;
+
+    client_save(client);
 
     struct run *run = &client->served->run;
     const bool known_broken = run->broken != NULL;

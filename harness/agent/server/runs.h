@@ -30,6 +30,7 @@ struct client {
     char name[LIMIT_NAME_BYTES + 1]; /* Starts its traces' names; "" or one that is_run_name. */
     struct served_run *served;       /* NULL while it has no run. */
     int64_t heard_at;
+    bool hurried; /* More calls are waiting, so the trace's file can wait for client_save. */
 };
 
 /* Whether a name from a client is safe in a file's name and in a message. */
@@ -44,6 +45,9 @@ const struct setup *server_preview(struct server *server, struct error *err);
  * every later call, since a new world in its place would mislead the client. */
 const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
                                struct error *err);
+
+/* Brings the trace's file up to date after hurried calls. A failure breaks the run. */
+void client_save(struct client *client);
 
 /* The run in progress, or NULL. */
 const struct run *client_run(const struct client *client);

@@ -9,6 +9,8 @@
 #include "base/limits.h"
 
 #define CHUNK_BYTES ((size_t)64 * 1024)
+/* Calls that arrive together share their writes, unless they are slow. */
+#define LONGEST_HOLD_MS 10
 
 /* base/lines.h would wait for the rest of half a line, deaf to signals and the idle time. */
 struct connection {
@@ -16,6 +18,7 @@ struct connection {
     struct arena scratch;
     struct buffer in;
     struct buffer out;
+    int64_t sent_at;
     bool skipping; /* The rest of a line that is over the limit. */
     bool gone;
     int failure; /* An errno, other than for a client that left. */
@@ -39,6 +42,9 @@ static void send_replies(struct connection *connection)
 {
     struct buffer *out = &connection->out;
 
+    /* Whatever a client has been told is in the trace, even after a crash. */
+    client_save(connection->peer.client);
+    connection->sent_at = connection->peer.client->heard_at;
     for (size_t sent = 0; sent < out->size && goes_on(connection);) {
         /* A client that has stopped reading must not keep a signal from ending the run. */
         if (wait_or_stop(STDOUT_FILENO, POLLOUT, -1) != WAITED_READY)
@@ -85,6 +91,7 @@ static void answer_line(struct connection *connection, const char *line, size_t 
 /* The bytes before `searched` are known to hold no line feed. */
 static void answer_lines(struct connection *connection, size_t searched)
 {
+    struct client *client = connection->peer.client;
     struct buffer *in = &connection->in;
     size_t start = 0;
 
@@ -92,11 +99,14 @@ static void answer_lines(struct connection *connection, size_t searched)
          goes_on(connection) && (feed = memchr(in->data + searched, '\n', in->size - searched));) {
         const size_t end = (size_t)(feed - in->data);
 
+        client->hurried = end + 1 < in->size;
         if (!connection->skipping)
             answer_line(connection, in->data + start, end - start);
         connection->skipping = false;
         start = searched = end + 1;
-        if (connection->out.size >= CHUNK_BYTES)
+        client_touch(client);
+        if (connection->out.size >= CHUNK_BYTES ||
+            client->heard_at - connection->sent_at >= LONGEST_HOLD_MS)
             send_replies(connection);
     }
     if (!connection->skipping && in->size - start > LIMIT_TEXT_BYTES + strlen(UTF8_BOM)) {
