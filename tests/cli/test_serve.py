@@ -177,7 +177,7 @@ def test_a_killed_server_leaves_every_answered_call_in_an_incomplete_trace(deskp
         assert [json.loads(server.process.stdout.readline())["id"] for _ in "abc"] == [1, 2, "last"]
         server.stop(signal.SIGKILL, code=-signal.SIGKILL)
     assert len(of_type(traces(deskproof)["run-1"], "result")) == 3
-    (result,) = deskproof.json("replay", "deskproof-out", code=(0, 1, 2))["results"]
+    (result,) = deskproof.json("replay", "deskproof-out", code=1)["results"]
     assert result["identical"] and not result["complete"]
 
 
