@@ -2,11 +2,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "agent/proxy/proxy.h"
 #include "agent/server/http/site.h"
 #include "agent/server/stdio.h"
 #include "agent/server/stop.h"
 #include "cli/choice.h"
 #include "tape/driver.h"
+#include "trace/file.h"
 
 #define USUAL_IDLE_SECONDS 900
 #define LONGEST_IDLE_SECONDS 1e7
@@ -22,6 +24,43 @@ static bool read_idle(const char *text, int64_t *milliseconds, struct error *err
     return true;
 }
 
+static bool has_any(const struct args *args, const char *names)
+{
+    const struct texts list = text_split(args->arena, names, ' ');
+
+    for (size_t i = 0; i < list.count; i++) {
+        if (args_has(args, list.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool prepare_playback(const struct args *args, struct server *server, struct error *err)
+{
+    struct arena *arena = args->arena;
+    struct scenario *scenario = ARENA_NEW(arena, struct scenario);
+    const char *path = args_value(args, "from");
+
+    if (system_is_named(&server->options.system) || has_any(args, "scenario world allow deny db"))
+        return bad_input(err,
+                         "--from only plays a trace back, so it takes no scenario, world, system, "
+                         "policy or store");
+
+    const struct trace *trace = trace_load(arena, path, err);
+    server->playback = ARENA_NEW(arena, struct playback);
+    if (!trace)
+        return false;
+    if (!playback_open(server->playback, arena, trace, err)) {
+        error_prefix(err, "%s: line 1", path);
+        return false;
+    }
+    server->preview = server->playback->setup;
+    *scenario = *scenario_of_world(arena, server->preview->world);
+    scenario->request = json_text(JSON_AT(trace->header, "scenario", "request"));
+    server->scenario = scenario;
+    return true;
+}
+
 static bool prepare(const struct args *args, struct server *server, struct error *err)
 {
     struct catalog catalog = { 0 };
@@ -33,8 +72,12 @@ static bool prepare(const struct args *args, struct server *server, struct error
         .model = args_has(args, "model") ? args_value(args, "model") : "",
     };
     if (!read_idle(args_value(args, "idle"), &server->idle_ms, err) ||
-        !choose_run_options(args, &server->options, err) ||
-        !choose_scenarios_or_world(args, &catalog, err))
+        !choose_run_options(args, &server->options, err))
+        return false;
+    if (args_has(args, "from"))
+        return prepare_playback(args, server, err);
+    if (!choose_scenarios_or_world(args, &catalog, err) ||
+        !options_suit(catalog.items[0], &server->options, err))
         return false;
     if (catalog.count != 1)
         return bad_input(err, "a server has one scenario, but %zu were named; start one for each",
@@ -84,6 +127,11 @@ static enum status serve(const struct args *args, struct error *err)
     if (!prepare(args, &server, err) || !stop_watch(err))
         return err->status;
 
+    /* With nothing to judge, refuse or translate, every message can pass unchanged. */
+    if (args->program.count > 0 && !has_any(args, "scenario http allow deny db"))
+        return proxy_serve(args->arena, &server.options.system, server.out, err) ? STATUS_PASSED
+                                                                                 : err->status;
+
     const bool ok = address ? serve_http(&server, address, err) : serve_stdio(&server, err);
     server_close(&server);
     if (!ok)
@@ -91,6 +139,8 @@ static enum status serve(const struct args *args, struct error *err)
     err->message[0] = '\0';
     if (server.trouble)
         return server.trouble;
+    if (server.playback && server.playback->misses > 0)
+        return STATUS_FAILED;
     /* Over HTTP the verdicts are those of many clients, and none of them is the server's. */
     return !address && server.failed > 0 ? STATUS_FAILED : STATUS_PASSED;
 }
@@ -105,11 +155,13 @@ const struct command serve_command = {
             { "scenario", "S", "an id such as vm/finance, or a file" },
             { "world", "W", "with no --scenario, the bare world: vm or office" },
             { "http", "HOST:PORT", "listen there instead of on stdio; port 0 takes a free one" },
+            { "from", "TRACE", "stand in for the server that this trace recorded" },
             OPTIONS_OF_RUNS,
             { "idle", "SECONDS", "end a run after this much silence; 900 by default, 0 for never" },
             { "db", "FILE", "also keep results and traces in this store" },
             { "model", "M", "the label of the runs in the store" },
             { 0 },
         },
+    .takes_program = true,
     .run = serve,
 };

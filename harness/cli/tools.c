@@ -50,8 +50,9 @@ static enum status tools(const struct args *args, struct error *err)
     const char *format = args_has(args, "format") ? args_value(args, "format") : "mcp";
     const struct world *world = NULL;
     const bool ok = choose_world(args, &world, err) &&
-                    (world ? print_tools(args->arena, world, format, err)
-                           : bad_input(err, "tools needs --world, such as vm or office"));
+                    (world && world_is_simulated(world)
+                         ? print_tools(args->arena, world, format, err)
+                         : bad_input(err, "tools needs --world, such as vm or office"));
 
     return ok ? STATUS_PASSED : err->status;
 }

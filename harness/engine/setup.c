@@ -106,8 +106,8 @@ const struct json *header_for(struct arena *arena, const struct scenario *scenar
                        { "world_version", json_size(arena, scenario->world->version) });
 }
 
-static bool options_suit(const struct scenario *scenario, const struct run_options *options,
-                         struct error *err)
+bool options_suit(const struct scenario *scenario, const struct run_options *options,
+                  struct error *err)
 {
     if (world_is_simulated(scenario->world) && system_is_named(&options->system))
         return bad_input(err,

@@ -40,6 +40,10 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
 const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options, struct error *err);
 
+/* Fails unless a system is named just if the scenario needs one. setup_for checks this too. */
+bool options_suit(const struct scenario *scenario, const struct run_options *options,
+                  struct error *err);
+
 /* The header of a run of the scenario, but for what only its system can tell. */
 const struct json *header_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options);

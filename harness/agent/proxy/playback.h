@@ -3,6 +3,8 @@
 
 #include "engine/setup.h"
 
+#define CODE_NOT_RECORDED "NOT_RECORDED"
+
 /* Start with playback_open. One thread uses it. */
 struct playback {
     struct arena *arena;

@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "agent/proxy/listener.h"
+#include "agent/server/stop.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "report/terminal.h"
@@ -91,7 +90,7 @@ static bool check_limits(const struct proxy *proxy, struct error *err)
 }
 
 /* A reply is recorded before it is passed on, so whatever the client saw is in the trace. */
-static bool relay_once(struct proxy *proxy, int signals, struct error *err)
+static bool relay_once(struct proxy *proxy, struct error *err)
 {
     struct lane *up = &proxy->up;
     struct lane *down = &proxy->down;
@@ -99,7 +98,7 @@ static bool relay_once(struct proxy *proxy, int signals, struct error *err)
         { up->ended || up->heard > LIMIT_TEXT_BYTES ? -1 : STDIN_FILENO, POLLIN, 0 },
         { up->heard > 0 ? proxy->server.input : -1, POLLOUT, 0 },
         { proxy->server.output, POLLIN, 0 },
-        { signals, POLLIN, 0 },
+        { stop_descriptor(), POLLIN, 0 },
     };
 
     if (poll(fds, COUNT_OF(fds), 100) == 0)
@@ -118,14 +117,14 @@ static bool relay_once(struct proxy *proxy, int signals, struct error *err)
     return check_limits(proxy, err);
 }
 
-static bool relay(struct proxy *proxy, int signals, struct error *err)
+static bool relay(struct proxy *proxy, struct error *err)
 {
     const struct listener *listener = &proxy->listener;
     struct child *server = &proxy->server;
 
     while (!proxy->stopped && !proxy->down.ended &&
            !(proxy->up.ended && proxy->up.heard == 0 && listener->unanswered == 0)) {
-        if (!relay_once(proxy, signals, err)) {
+        if (!relay_once(proxy, err)) {
             child_abort(server);
             return false;
         }
@@ -157,15 +156,8 @@ bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char
     struct proxy proxy = { .listener = { .arena = arena, .out = out },
                            .timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS,
                            .strict_timeout = spec->timeout_ms > 0 };
-    sigset_t stops;
+    bool ok = child_start(&proxy.server, spec->command, false, err) && relay(&proxy, err);
 
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
-
-    const int signals = signalfd(-1, &stops, SFD_CLOEXEC);
-    bool ok = child_start(&proxy.server, spec->command, false, err) && relay(&proxy, signals, err);
     if (!ok)
         fail_pending(&proxy.listener, err->message);
     ok &= listener_finish(&proxy.listener, !ok, err);
@@ -173,7 +165,6 @@ bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char
         say(stderr, "deskproof: recorded %s in %s\n",
             counted(arena, proxy.listener.run.trace.step_count, "call"),
             proxy.listener.stream.path);
-    close(signals);
     child_release(&proxy.server);
     buffer_release(&proxy.up.bytes);
     buffer_release(&proxy.down.bytes);

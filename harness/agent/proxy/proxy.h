@@ -4,6 +4,7 @@
 
 #include "tape/system.h"
 
-/* Returns when the client leaves, or on SIGTERM. Fails, with exit 3, if the server does. */
+/* Returns when the client leaves or a signal comes; call stop_watch first. Fails, with exit 3, if
+ * the server does. */
 bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char *out,
                  struct error *err);

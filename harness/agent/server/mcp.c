@@ -1,7 +1,10 @@
 #include "agent/server/mcp.h"
 
+#include <math.h>
+
 #include "agent/tools.h"
 #include "base/json/edit.h"
+#include "report/terminal.h"
 
 #define META "io.modelcontextprotocol/"
 #define NEWEST_LEGACY "2025-11-25"
@@ -149,6 +152,43 @@ static const struct json *content_of(struct arena *arena, const struct json *res
                        { "structuredContent", result });
 }
 
+static struct rpc_reply error_as_given(const struct json *error)
+{
+    const double code = json_to_double(json_get(error, "code"));
+
+    return (struct rpc_reply){ .code = code != 0 && fabs(code) < 1e9 ? (enum rpc_code)(int)code
+                                                                     : RPC_INTERNAL,
+                               .message = json_get_text(error, "message"),
+                               .data = json_get(error, "data") };
+}
+
+/* What an MCP server of the user's said is passed on as it was, with its images. */
+static struct rpc_reply reply_to_call(struct arena *arena, const struct setup *setup,
+                                      const struct json *result, const struct json *answer)
+{
+    if (answer && text_equal(json_get_text(setup->header, "protocol"), PROTOCOL_MCP))
+        return json_get(answer, "error") && !json_get(answer, "content")
+                   ? error_as_given(json_get(answer, "error"))
+                   : success(answer);
+    if (result_is_ok(result) || !text_equal(json_get_text(result, "code"), CODE_UNKNOWN_ROUTE))
+        return success(content_of(arena, result));
+    return (struct rpc_reply){ .code = RPC_BAD_PARAMS,
+                               .message = json_get_text(result, "error"),
+                               .data = result };
+}
+
+static struct rpc_reply play_call(struct arena *arena, struct playback *playback, const char *name,
+                                  const struct json *arguments)
+{
+    struct error err;
+    const struct trace_step *step = playback_call(playback, arena, name, arguments, &err);
+
+    if (step)
+        return reply_to_call(arena, playback->setup, step->result, step->answer);
+    say(stderr, "deskproof: %s\n", err.message);
+    return success(content_of(arena, refusal(arena, CODE_NOT_RECORDED, "%s", err.message)));
+}
+
 static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
                                   const struct rpc_request *request)
 {
@@ -161,15 +201,15 @@ static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
     if (!json_is(name, JSON_STRING) || arguments->type != JSON_OBJECT)
         return rpc_error(arena, RPC_BAD_PARAMS,
                          "tools/call needs a `name`, and its `arguments` as an object");
+    if (peer->client->server->playback)
+        return play_call(arena, peer->client->server->playback, name->text, arguments);
 
     const struct json *result = client_call(peer->client, name->text, arguments, &err);
     if (!result)
         return rpc_error(arena, RPC_INTERNAL, "%s", err.message);
-    if (result_is_ok(result) || !text_equal(json_get_text(result, "code"), CODE_UNKNOWN_ROUTE))
-        return success(content_of(arena, result));
-    return (struct rpc_reply){ .code = RPC_BAD_PARAMS,
-                               .message = json_get_text(result, "error"),
-                               .data = result };
+
+    const struct run *run = client_run(peer->client);
+    return reply_to_call(arena, run->setup, result, run->answer);
 }
 
 static const struct method {
@@ -216,6 +256,29 @@ static bool speaks_modern(const struct mcp_peer *peer, const struct rpc_request 
            (is_modern(peer->version) && !text_equal(request->method, "initialize"));
 }
 
+static const struct method *find_method(const char *name, bool modern)
+{
+    for (const struct method *method = methods; method < methods + COUNT_OF(methods); method++) {
+        if (text_equal(method->name, name) && (modern ? method->modern : method->legacy))
+            return method;
+    }
+    return NULL;
+}
+
+/* A recorded reply replaces our own, but the version is the one agreed with this client. */
+static struct rpc_reply as_recorded(struct arena *arena, struct playback *playback,
+                                    const struct rpc_request *request, struct rpc_reply own)
+{
+    const struct json *exchange =
+        playback_exchange(playback, arena, request->method, request->params);
+    const struct json *result = json_get(exchange, "result");
+    const struct json *version = json_get(own.result, "protocolVersion");
+
+    if (result)
+        return success(version ? json_with(arena, result, "protocolVersion", version) : result);
+    return exchange && own.code != RPC_FINE ? error_as_given(json_get(exchange, "error")) : own;
+}
+
 static struct rpc_reply answer_request(void *context, struct arena *arena,
                                        const struct rpc_request *request)
 {
@@ -228,17 +291,17 @@ static struct rpc_reply answer_request(void *context, struct arena *arena,
         return reply;
     if (modern && !peer->version)
         peer->version = MCP_MODERN;
-    for (const struct method *method = methods; method < methods + COUNT_OF(methods); method++) {
-        if (!text_equal(method->name, request->method) ||
-            !(modern ? method->modern : method->legacy))
-            continue;
-        reply = method->answer(arena, peer, request);
-        if (modern && reply.code == RPC_FINE)
-            reply.result = as_modern(arena, reply.result, method->cacheable);
-        return reply;
-    }
-    return rpc_error(arena, RPC_UNKNOWN_METHOD, "no method %s; this server has only tools",
-                     text_quote(arena, request->method));
+
+    const struct method *method = find_method(request->method, modern);
+    reply = method
+                ? method->answer(arena, peer, request)
+                : rpc_error(arena, RPC_UNKNOWN_METHOD, "no method %s; this server has only tools",
+                            text_quote(arena, request->method));
+    if (peer->client->server->playback)
+        reply = as_recorded(arena, peer->client->server->playback, request, reply);
+    if (modern && reply.code == RPC_FINE)
+        reply.result = as_modern(arena, reply.result, method && method->cacheable);
+    return reply;
 }
 
 enum rpc_code mcp_serve(struct arena *arena, struct mcp_peer *peer, const struct json *message,

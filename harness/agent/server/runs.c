@@ -1,15 +1,13 @@
 #include "agent/server/runs.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "report/terminal.h"
+#include "tape/child.h"
 #include "tape/secrets.h"
 #include "trace/file.h"
 
@@ -28,14 +26,6 @@ struct hash random_id(void)
     if (TEMP_FAILURE_RETRY(getrandom(bytes, sizeof bytes, 0)) != (ssize_t)sizeof bytes)
         abort();
     return hash_bytes(bytes, sizeof bytes);
-}
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 bool is_run_name(const char *name)
@@ -57,7 +47,10 @@ static void complain(struct server *server, const struct error *err)
 const struct setup *server_preview(struct server *server, struct error *err)
 {
     if (!server->preview) {
-        server->preview = setup_for(server->arena, server->scenario, &server->options, err);
+        struct run_options options = server->options;
+
+        options.dry_run = true;
+        server->preview = setup_for(server->arena, server->scenario, &options, err);
         setup_close(server->preview);
         if (!server->preview)
             complain(server, err);
@@ -65,29 +58,13 @@ const struct setup *server_preview(struct server *server, struct error *err)
     return server->preview;
 }
 
-/* Creating the file is what claims its name, so servers that share a folder cannot collide. */
 static const char *claim_trace(struct arena *arena, const struct client *client, struct error *err)
 {
     struct server *server = client->server;
     const char *stem =
-        arena_printf(arena, "%s/%s-", server->scenario->id, *client->name ? client->name : "run");
+        arena_printf(arena, "%s/%s", server->scenario->id, *client->name ? client->name : "run");
 
-    if (!file_make_parents(trace_path(arena, server->out, stem), err))
-        return NULL;
-    for (;;) {
-        const char *path =
-            trace_path(arena, server->out, text_numbered(arena, stem, ++server->last_number));
-        const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-
-        if (fd >= 0) {
-            close(fd);
-            return path;
-        }
-        if (errno != EEXIST) {
-            (void)bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
-            return NULL;
-        }
-    }
+    return trace_claim_path(arena, server->out, stem, &server->last_number, err);
 }
 
 static void release(struct served_run *served, const struct setup *setup)
@@ -145,9 +122,12 @@ const struct json *client_call(struct client *client, const char *uri, const str
 
         run->stream = client->hurried ? NULL : &client->served->stream;
 
+        /* A simulated world would copy a secret into its state. A real one may need it. */
+        payload = json_copy(arena, run->setup->system ? payload : secrets_scrub(arena, payload));
+
         const struct json *result = run_call(
             run, (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
-                                      .payload = secrets_scrub(arena, json_copy(arena, payload)) });
+                                      .payload = payload });
 
         if (!run->broken)
             return result;
@@ -181,7 +161,7 @@ const struct run *client_run(const struct client *client)
 
 void client_touch(struct client *client)
 {
-    client->heard_at = now_ms();
+    client->heard_at = deadline_in(0);
 }
 
 int client_patience(const struct client *client)
@@ -189,7 +169,7 @@ int client_patience(const struct client *client)
     if (!client->served || client->server->idle_ms == 0)
         return -1;
 
-    const int64_t left = client->heard_at + client->server->idle_ms - now_ms();
+    const int64_t left = client->heard_at + client->server->idle_ms - deadline_in(0);
     return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
 }
 

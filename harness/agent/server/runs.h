@@ -3,6 +3,7 @@
  * Some hosts start a server only to probe it, so nothing is created until a client's first call. */
 #pragma once
 
+#include "agent/proxy/playback.h"
 #include "db/records.h"
 
 /* Fill in the first part and zero the rest. One thread uses it. */
@@ -14,6 +15,8 @@ struct server {
     const char *db_path; /* NULL for no store. */
     const char *model;
     int64_t idle_ms; /* 0 if runs never end for being idle. */
+
+    struct playback *playback; /* If set, it answers, and no run is made. */
 
     const struct setup *preview;
     struct recorder recorder;

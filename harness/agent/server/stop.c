@@ -44,6 +44,11 @@ bool stop_was_asked(void)
     return asked;
 }
 
+int stop_descriptor(void)
+{
+    return alarm_fd;
+}
+
 enum waited wait_or_stop(int fd, short events, int milliseconds)
 {
     struct pollfd watched[] = { { .fd = fd, .events = events },

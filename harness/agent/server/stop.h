@@ -14,5 +14,8 @@ bool stop_watch(struct error *err);
 /* Whether one of the signals has come. */
 bool stop_was_asked(void);
 
+/* Readable from then on, for one who polls several descriptors. */
+int stop_descriptor(void);
+
 /* Waits as poll does for one descriptor, unless one of the signals has come or comes. */
 enum waited wait_or_stop(int fd, short events, int milliseconds);
