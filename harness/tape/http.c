@@ -16,20 +16,32 @@ static bool start_driver(struct arena *arena, struct http_client *client, struct
     return true;
 }
 
+/* The line is not in the arena, where a long conversation would leave a copy for each turn. */
+static bool send_request(struct arena *arena, struct http_client *client,
+                         const struct http_request *request, deadline_t deadline, struct error *err)
+{
+    struct buffer line = { 0 };
+
+    json_write(&line, JSON_OBJECT(arena, { "url", json_string(arena, request->url) },
+                                  { "headers", json_strings(arena, request->headers) },
+                                  { "body", json_string(arena, request->body) },
+                                  { "timeout_ms", json_size(arena, request->timeout_ms) }));
+    buffer_add_char(&line, '\n');
+
+    const bool sent = child_send(&client->driver, line.data, line.size, deadline, err);
+    buffer_release(&line);
+    return sent;
+}
+
 bool http_send(struct arena *arena, struct http_client *client, const struct http_request *request,
                struct http_response *response, struct error *err)
 {
     const deadline_t deadline = deadline_in(request->timeout_ms + 5000);
-    const char *line = arena_printf(
-        arena, "%s\n",
-        json_to_text(arena, JSON_OBJECT(arena, { "url", json_string(arena, request->url) },
-                                        { "headers", json_strings(arena, request->headers) },
-                                        { "body", json_string(arena, request->body) },
-                                        { "timeout_ms", json_size(arena, request->timeout_ms) })));
+    const char *line = NULL;
     size_t size = 0;
 
     if ((!client->driver.pid && !start_driver(arena, client, err)) ||
-        !child_send(&client->driver, line, strlen(line), deadline, err) ||
+        !send_request(arena, client, request, deadline, err) ||
         !(line = child_read_line(&client->driver, deadline, &size, err)))
         return false;
 

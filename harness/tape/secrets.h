@@ -7,9 +7,11 @@
 /* Call these before any thread starts. A value too short to be a secret is ignored. */
 void secrets_add(const char *value);
 
-/* Adds each variable whose name ends in _API_KEY, _TOKEN, _SECRET or _PASSWORD. */
+/* These add a variable's value if its name ends in _API_KEY, _TOKEN, _SECRET or _PASSWORD. */
+void secrets_add_variable(const char *name, const char *value);
 void secrets_add_environment(void);
 
-/* These return their input if it holds no secret. */
+/* These return their input if it holds no secret. One is found even if it is written with JSON's or
+ * a URL's escapes, so what is scrubbed stays clean when it is parsed. */
 const char *secrets_scrub_text(struct arena *arena, const char *text);
 const struct json *secrets_scrub(struct arena *arena, const struct json *value);
