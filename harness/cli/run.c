@@ -1,27 +1,40 @@
 #include "base/file.h"
+#include "base/pipeline.h"
 #include "cli/choice.h"
+#include "cli/model_choice.h"
+#include "cli/trial.h"
 #include "plan/reader.h"
-#include "report/results.h"
-#include "trace/file.h"
+#include "report/terminal.h"
+
+#define MOST_TRIALS 1000000
 
 struct job {
     const struct args *args;
     struct catalog catalog;
-    struct run_options options;
-    const struct plan *plan; /* From --plan. */
+    struct series series;
+    struct shard shard;
+    size_t jobs;
+    size_t taken;
     struct results results;
+    const char *first_error;
+    struct error *err;
+    bool failed;
 };
 
-static bool read_plan(struct job *job, struct error *err)
+static bool read_plan(struct job *job, const char *path, struct error *err)
 {
-    const char *path = args_value(job->args, "plan");
-    struct plan *plan = ARENA_NEW(job->args->arena, struct plan);
+    struct arena *arena = job->args->arena;
+    struct plan *plan = ARENA_NEW(arena, struct plan);
     struct buffer text = { 0 };
-    bool ok = !path || file_read_text(path, &text, err);
+    bool ok = file_read_text(path, &text, err);
 
-    if (path && ok) {
-        job->plan = plan;
-        ok = plan_read_text(job->args->arena, buffer_text(&text), text.size, plan, err);
+    if (ok) {
+        const struct hash hash = hash_bytes(buffer_text(&text), text.size);
+
+        job->series.plan = plan;
+        job->series.settings =
+            JSON_OBJECT(arena, { "plan", json_string(arena, arena_strdup(arena, hash.hex)) });
+        ok = plan_read_text(arena, buffer_text(&text), text.size, plan, err);
         if (!ok)
             error_in_file(err, path);
     }
@@ -29,17 +42,24 @@ static bool read_plan(struct job *job, struct error *err)
     return ok;
 }
 
-static bool choose(struct job *job, struct error *err)
+static bool choose_what_runs(struct job *job, struct error *err)
 {
     const struct args *args = job->args;
+    const struct model *model = job->series.model;
 
-    if (!choose_run_options(args, &job->options, err))
-        return false;
     if (args_has(args, "plan"))
-        return choose_scenarios_or_world(args, &job->catalog, err);
+        return choose_scenarios_or_world(args, &job->catalog, err) &&
+               read_plan(job, args_value(args, "plan"), err);
     if (!choose_scenarios(args, &job->catalog, err))
         return false;
-    for (size_t i = 0; i < job->catalog.count; i++) {
+    job->series.label = model ? model->name : "reference";
+    if (model) {
+        job->series.settings = model_settings(args->arena, model);
+        job->series.options.go_on_after_refusal = model->mode == MODE_TOOLS;
+        job->results.model = model->name;
+        job->results.mode = model_mode_name(model->mode);
+    }
+    for (size_t i = 0; !model && i < job->catalog.count; i++) {
         if (!job->catalog.items[i]->plan)
             return bad_input(err,
                              "%s: the scenario has no reference `plan`; add one, or use --plan",
@@ -48,53 +68,122 @@ static bool choose(struct job *job, struct error *err)
     return true;
 }
 
-static bool run_scenario(struct job *job, struct arena *arena, const struct scenario *scenario,
-                         struct buffer *bytes, struct error *err)
+/* Runs on the user's own system may share its files or its database, and so disturb each other. */
+static size_t default_jobs(const struct args *args)
 {
-    const struct plan *plan = job->plan ? job->plan : scenario->plan;
-    const struct setup *setup = setup_for(arena, scenario, &job->options, err);
-    const char *out = choose_out(job->args);
-    struct run run;
-    struct run_result result = { scenario, &run, plan->count, NULL };
+    return args->program.count > 0 || args_has(args, "bindings") || args_has(args, "node")
+               ? 1
+               : core_count();
+}
 
-    if (!setup)
+static bool prepare(struct job *job, struct error *err)
+{
+    const struct args *args = job->args;
+    struct series *series = &job->series;
+
+    if (series->dry_run && args_has(args, "db"))
+        return bad_input(err, "--dry-run gives no verdict to keep; leave out --db");
+    if (!args_count(args, "trials", 1, MOST_TRIALS, &series->trials, err) ||
+        !args_count(args, "jobs", 1, MOST_JOBS, &job->jobs, err) ||
+        !choose_shard(args, &job->shard, err) || !choose_model(args, &series->model, err) ||
+        !choose_run_options(args, &series->options, err) || !choose_what_runs(job, err))
         return false;
-    if (job->results.dry_run) {
-        run_dry(&run, arena, setup, plan);
-    } else {
-        result.trace_file = trace_path(arena, out, scenario->id);
-        if (!run_plan(&run, arena, setup, plan, bytes, err) ||
-            !trace_save(result.trace_file, bytes, err))
-            return false;
+    if (args_has(args, "label"))
+        series->label = args_value(args, "label");
+    if (job->jobs > job->catalog.count * series->trials)
+        job->jobs = job->catalog.count * series->trials;
+    job->results.id_width = widest_id(&job->catalog);
+    job->results.trials = series->trials;
+    return !args_has(args, "db") || recorder_open(&series->recorder, args_value(args, "db"), err);
+}
+
+static bool take(void *context, void *slot)
+{
+    struct job *job = context;
+    struct trial *trial = slot;
+    const size_t trials = job->series.trials;
+
+    while (job->taken < job->catalog.count * trials) {
+        const size_t index = job->taken++;
+
+        if (index % job->shard.count == job->shard.index) {
+            trial->scenario = job->catalog.items[index / trials];
+            trial->number = index % trials;
+            return true;
+        }
     }
-    results_add(&job->results, &result);
+    return false;
+}
+
+static void work(void *context, void *slot)
+{
+    trial_run(&((struct job *)context)->series, slot);
+}
+
+/* A run is stored before it is printed, so whatever was printed survives a crash. */
+static bool deliver(void *context, void *slot)
+{
+    struct job *job = context;
+    struct trial *trial = slot;
+    const char *error = trial->result.error;
+
+    if (error && trial->cause.status != STATUS_SURROUNDINGS) {
+        *job->err = trial->cause;
+        job->failed = true;
+    } else {
+        job->failed = !trial_store(&job->series, trial, job->err);
+    }
+    if (job->failed)
+        return false;
+    if (error && !job->first_error)
+        job->first_error = arena_printf(job->args->arena, "%s: %s", trial->scenario->id, error);
+    results_add(&job->results, &trial->result);
     return true;
+}
+
+static void release(void *slot)
+{
+    trial_release(slot);
+}
+
+static enum status conclude(struct job *job, struct error *err)
+{
+    struct results *results = &job->results;
+
+    if (!results_finish(results, args_value(job->args, "junit"), err))
+        return err->status;
+    if (results->errors == 0)
+        return results->passed == results->count ? STATUS_PASSED : STATUS_FAILED;
+    (void)bad_surroundings(err, "%s could not be judged%s%s",
+                           counted(results->arena, results->errors, "run"),
+                           results->errors > 1 ? "; the first is " : ": ", job->first_error);
+    return err->status;
 }
 
 static enum status run_scenarios(const struct args *args, struct error *err)
 {
+    const bool dry_run = args_has(args, "dry-run");
     struct job job = {
         .args = args,
-        .results = { .arena = args->arena,
-                     .as_json = args_has(args, "json"),
-                     .dry_run = args_has(args, "dry-run") },
+        .series = { .label = "",
+                    .out = choose_out(args),
+                    .trials = 1,
+                    .dry_run = dry_run,
+                    .store_lock = PTHREAD_MUTEX_INITIALIZER },
+        .jobs = default_jobs(args),
+        .results = { .arena = args->arena, .as_json = args_has(args, "json"), .dry_run = dry_run },
+        .err = err,
     };
-    struct arena arena = { 0 };
-    struct buffer bytes = { 0 };
-    bool ok = choose(&job, err) && read_plan(&job, err);
 
-    job.results.id_width = widest_id(&job.catalog);
-    for (size_t i = 0; ok && i < job.catalog.count; i++) {
-        ok = run_scenario(&job, &arena, job.catalog.items[i], &bytes, err);
-        arena_reset(&arena);
-    }
-    ok = ok && results_finish(&job.results, args_value(args, "junit"), err);
-    buffer_release(&job.results.junit.cases);
-    buffer_release(&bytes);
-    arena_release(&arena);
-    if (!ok)
+    if (!prepare(&job, err))
         return err->status;
-    return job.results.passed == job.results.count ? STATUS_PASSED : STATUS_FAILED;
+    pipeline_run(&(struct pipeline){ &job, sizeof(struct trial), take, work, deliver, release },
+                 job.jobs);
+    db_close(&job.series.recorder.db);
+
+    const enum status status = job.failed ? err->status : conclude(&job, err);
+    buffer_release(&job.results.junit.cases);
+    return status;
 }
 
 const struct command run_command = {
@@ -111,7 +200,14 @@ const struct command run_command = {
             { "json", NULL, "print the results as JSON" },
             { "junit", "FILE", "also write the results as JUnit XML" },
             { "dry-run", NULL, "check routes, schemas and policy, and run nothing" },
+            OPTIONS_OF_MODELS,
+            { "trials", "N", "run each scenario N times" },
+            { "jobs", "N", "runs at once; one for each core, or 1 on your own system" },
+            { "db", "FILE", "keep results and traces in this store; a model's runs resume" },
+            { "label", "NAME", "the model's name in the store, to tell its settings apart" },
+            OPTION_SHARD,
             { 0 },
         },
+    .takes_program = true,
     .run = run_scenarios,
 };

@@ -1,5 +1,6 @@
 #include "db/records.h"
 
+#include "base/json/parse.h"
 #include "trace/compress.h"
 #include "trace/reader.h"
 
@@ -10,6 +11,7 @@ enum {
     ADD_FAILURE,
     ADD_TRACE,
     FIND_RUN,
+    DROP_ERROR,
 };
 
 static const char *const statements[] = {
@@ -21,6 +23,7 @@ static const char *const statements[] = {
                     "VALUES (?,?,?,?,?,?)",
     [ADD_TRACE] = "INSERT OR IGNORE INTO traces (digest, zstd) VALUES (?,?)",
     [FIND_RUN] = "SELECT run, digest FROM runs WHERE key = ?",
+    [DROP_ERROR] = "DELETE FROM runs WHERE key = ? AND error IS NOT NULL",
 };
 
 void record_outcome(struct arena *arena, struct record *record, const struct run *run,
@@ -107,13 +110,15 @@ static bool add_run(struct arena *arena, struct recorder *recorder, const struct
     const struct setup *setup = record->setup;
     const struct json *scenario = setup ? json_get(setup->header, "scenario") : NULL;
     const char *hash = setup ? setup->scenario_hash.hex : "";
-    const char *id = json_text_or(json_get(scenario, "id"), setup ? setup->world->name : "");
+    const char *world = setup ? json_get_text(setup->header, "world") : "";
+    const char *id =
+        record->scenario ? record->scenario : json_text_or(json_get(scenario, "id"), world);
     size_t trial = 0;
 
-    if (setup && !finish(recorder,
-                         START(recorder, ADD_SCENARIO, hash, id, setup->world->name,
-                               json_get_text(scenario, "request")),
-                         err))
+    if (setup &&
+        !finish(recorder,
+                START(recorder, ADD_SCENARIO, hash, id, world, json_get_text(scenario, "request")),
+                err))
         return false;
 
     sqlite3_stmt *insert =
@@ -188,6 +193,59 @@ bool recorder_commit(struct recorder *recorder, struct error *err)
 
     recorder->in_transaction = false;
     return !pending || db_execute(&recorder->db, "COMMIT", err);
+}
+
+bool recorder_drop_error(struct recorder *recorder, struct hash key, struct error *err)
+{
+    return finish(recorder, START(recorder, DROP_ERROR, key.hex), err);
+}
+
+static struct failure read_failure(struct arena *arena, sqlite3_stmt *row)
+{
+    struct failure failure = {
+        .check = arena_strdup(arena, db_text(row, 1)),
+        .step = sqlite3_column_type(row, 2) == SQLITE_NULL ? NO_STEP
+                                                           : (size_t)sqlite3_column_int64(row, 2),
+        .message = arena_strdup(arena, db_text(row, 3)),
+    };
+
+    while (failure.kind + 1 < FAILURE_KIND_COUNT &&
+           !text_equal(failure_kind_name(failure.kind), db_text(row, 0)))
+        failure.kind++;
+    return failure;
+}
+
+bool db_find_graded(struct arena *arena, struct db *db, struct hash key, struct graded_run *graded,
+                    struct error *err)
+{
+    sqlite3_stmt *query =
+        db_prepare(db,
+                   "SELECT kind, check_name, step, message, digest, extra FROM runs LEFT JOIN "
+                   "failures USING (run) WHERE key = ? AND error IS NULL ORDER BY position",
+                   err);
+    struct verdict *verdict = &graded->verdict;
+    const char *digest = NULL;
+    const char *extra = "";
+    int status = SQLITE_DONE;
+
+    *graded = (struct graded_run){ 0 };
+    if (!query)
+        return false;
+    bind_text(query, 1, key.hex);
+    while ((status = sqlite3_step(query)) == SQLITE_ROW) {
+        if (*db_text(query, 0))
+            *ARENA_PUSH(arena, verdict->failures, verdict->count) = read_failure(arena, query);
+        digest = arena_strdup(arena, db_text(query, 4));
+        extra = arena_strdup(arena, db_text(query, 5));
+    }
+
+    const bool ok = status == SQLITE_DONE || db_failed(db, err);
+    sqlite3_finalize(query);
+    if (!ok || !digest)
+        return ok;
+    graded->extra = json_parse(arena, extra, strlen(extra), JSON_STRICT, err);
+    graded->trace = db_load_trace(arena, db, digest, err);
+    return graded->trace != NULL;
 }
 
 bool db_find_digests(struct arena *arena, struct db *db, const char *prefix, struct texts *digests,

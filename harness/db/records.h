@@ -11,7 +11,8 @@ struct record {
     const struct json *trial;
     const struct json *extra;
     const char *model;
-    const struct setup *setup; /* NULL only for an error that names no scenario. */
+    const struct setup *setup; /* NULL only for an error. */
+    const char *scenario;      /* The id, if that is known though there is no setup; or NULL. */
 
     const char *error; /* If this is set, the rest is not. */
     struct verdict verdict;
@@ -27,7 +28,7 @@ void record_outcome(struct arena *arena, struct record *record, const struct run
 
 struct recorder {
     struct db db;
-    sqlite3_stmt *statements[6];
+    sqlite3_stmt *statements[7];
     bool in_transaction;
 };
 
@@ -38,6 +39,18 @@ bool recorder_open(struct recorder *recorder, const char *path, struct error *er
  * Nothing is kept until it is committed. */
 bool recorder_add(struct recorder *recorder, const struct record *record, struct error *err);
 bool recorder_commit(struct recorder *recorder, struct error *err);
+
+/* Forgets the error under this key, if there is one. */
+bool recorder_drop_error(struct recorder *recorder, struct hash key, struct error *err);
+
+struct graded_run {
+    const struct trace *trace; /* NULL if the key has no row, or only an error. */
+    struct verdict verdict;
+    const struct json *extra;
+};
+
+bool db_find_graded(struct arena *arena, struct db *db, struct hash key, struct graded_run *graded,
+                    struct error *err);
 
 /* Adds the digests that start with `prefix`, in order. */
 bool db_find_digests(struct arena *arena, struct db *db, const char *prefix, struct texts *digests,

@@ -2,9 +2,20 @@
 
 #include "report/terminal.h"
 
-static const char *detail_of(const struct run *run)
+static const char *detail_of(const struct run_result *result)
 {
-    return run->setup->world->summarise(run->arena, run->trace.state);
+    const struct run *run = result->run;
+
+    if (result->error)
+        return result->error;
+    return run->setup->world ? run->setup->world->summarise(run->arena, run->trace.state) : "";
+}
+
+static const struct json *world_of(const struct run_result *result)
+{
+    const struct setup *setup = result->run->setup;
+
+    return json_get(setup ? setup->header : result->scenario->definition, "world");
 }
 
 static const struct json *result_to_json(const struct results *results,
@@ -14,8 +25,10 @@ static const struct json *result_to_json(const struct results *results,
     const struct trace *trace = &run->trace;
     struct arena *arena = run->arena;
     const bool dry = results->dry_run;
+    const bool judged = !dry && !result->error;
+    const bool by_model = results->model != NULL;
     struct json_builder steps = { 0 };
-    bool all_ok = !json_get(trace->header, "plan_error");
+    bool all_ok = !result->error && !json_get(trace->header, "plan_error");
 
     for (size_t i = 0; i < trace->step_count; i++) {
         const struct trace_step *step = &trace->steps[i];
@@ -26,64 +39,100 @@ static const struct json *result_to_json(const struct results *results,
                                { "result", step->result },
                                { "uri", json_string(arena, step->call.uri) }));
     }
-    return JSON_OBJECT(arena, { "id", json_string(arena, result->scenario->id) },
-                       { "world", json_string(arena, run->setup->world->name) },
-                       { "nl", json_string(arena, result->scenario->request) },
-                       { "steps", json_size(arena, result->planned) },
-                       { "executed", json_size(arena, dry ? 0 : trace->step_count) },
-                       { "all_ok", json_bool(all_ok) }, { "dry_run", dry ? &json_true : NULL },
-                       { "verified", json_bool(!dry && run->verdict.count == 0) },
-                       { "detail", json_string(arena, detail_of(run)) },
-                       { "trace", json_built_array(arena, steps) },
-                       { "failures", verdict_failures(arena, run->verdict, true) },
-                       { "digest", json_string(arena, dry ? NULL : trace->digest.hex) },
-                       { "trace_file", json_string(arena, result->trace_file) });
+    return JSON_OBJECT(
+        arena, { "id", json_string(arena, result->scenario->id) }, { "world", world_of(result) },
+        { "nl", json_string(arena, result->scenario->request) },
+        { "steps", json_size(arena, result->planned) },
+        { "executed", json_size(arena, dry ? 0 : trace->step_count) },
+        { "all_ok", json_bool(all_ok) }, { "dry_run", dry ? &json_true : NULL },
+        { "verified", json_bool(judged && run->verdict.count == 0) },
+        { "detail", json_string(arena, detail_of(result)) },
+        { "trace", json_built_array(arena, steps) },
+        { "failures",
+          result->error ? &json_empty_array : verdict_failures(arena, run->verdict, true) },
+        { "error", result->error ? json_string(arena, result->error) : NULL },
+        { "digest", json_string(arena, judged ? trace->digest.hex : NULL) },
+        { "trace_file", json_string(arena, result->trace_file) },
+        { "trial", by_model || results->trials > 1 ? json_size(arena, result->trial) : NULL },
+        { "model", by_model ? json_string(arena, results->model) : NULL },
+        { "ended", by_model ? json_string(arena, result->ended) : NULL },
+        { "usage", by_model ? usage_to_json(arena, &result->usage) : NULL },
+        { "resumed", result->resumed ? &json_true : NULL });
 }
 
-static void print_result(const struct results *results, const struct run_result *result)
+static void print_verdict(const struct results *results, const struct run_result *result)
 {
     const struct run *run = result->run;
     const bool passed = run->verdict.count == 0;
     const char *steps = counted(run->arena, result->planned, "step");
+    const char *ending = describe_ending(result->ended);
 
     if (run->trace.step_count < result->planned)
         steps = arena_printf(run->arena, "%zu of %s", run->trace.step_count, steps);
-    say_in(stdout, passed ? COLOUR_GOOD : COLOUR_BAD, passed ? "ok  " : "FAIL");
-    say(stdout, "  %-*s  %8s  ", results->id_width, result->scenario->id, steps);
     if (results->dry_run)
-        say(stdout, "%s\n", passed ? "accepted" : "refused");
+        say(stdout, "%8s  %s\n", steps, passed ? "accepted" : "refused");
     else
-        say(stdout, "%s  %s\n", passed ? "verified" : "failed", detail_of(run));
+        say(stdout, "%8s  %s  %s\n", steps, passed ? "verified" : "failed", detail_of(result));
+    if (ending)
+        say(stdout, "      note: %s\n", ending);
     say_failures(stdout, run->verdict);
-    if (!passed && result->trace_file)
-        say(stdout, "      trace: %s\n", result->trace_file);
 }
 
-static void add_junit_case(struct junit *junit, const struct run_result *result)
+static void print_result(const struct results *results, const struct run_result *result)
+{
+    const bool passed = !result->error && result->run->verdict.count == 0;
+
+    if (result->error)
+        say_in(stdout, COLOUR_WARNING, "ERR ");
+    else
+        say_in(stdout, passed ? COLOUR_GOOD : COLOUR_BAD, passed ? "ok  " : "FAIL");
+    say(stdout, "  %-*s  ", results->id_width, result->scenario->id);
+    if (results->trials > 1)
+        say(stdout, "trial %zu  ", result->trial);
+    if (result->error)
+        say(stdout, "error, not judged: %s\n", result->error);
+    else
+        print_verdict(results, result);
+    if (!passed && result->trace_file)
+        say(stdout, "      trace: %s\n", result->trace_file);
+    /* Models are slow, and whoever reads a pipe wants to see that something is happening. */
+    if (results->model)
+        fflush(stdout);
+}
+
+static void add_junit_case(struct results *results, const struct run_result *result)
 {
     const struct verdict verdict = result->run->verdict;
-    struct junit_case test = { .group = result->scenario->world->name,
-                               .name = result->scenario->id };
+    struct junit_case test = { .group = json_text(world_of(result)), .name = result->scenario->id };
     struct buffer details = { 0 };
 
+    if (results->trials > 1)
+        test.name = arena_printf(result->run->arena, "%s trial %zu", test.name, result->trial);
     for (size_t i = 0; i < verdict.count; i++)
         buffer_printf(&details, "%s [%s]: %s\n", failure_kind_name(verdict.failures[i].kind),
                       verdict.failures[i].check, verdict.failures[i].message);
-    if (verdict.count > 0) {
+    if (result->error) {
+        test.result = JUNIT_ERROR;
+        test.type = "surroundings";
+        test.message = test.details = result->error;
+    } else if (verdict.count > 0) {
         test.result = JUNIT_FAILURE;
         test.type = failure_kind_name(verdict.failures[0].kind);
         test.message = verdict.failures[0].message;
         test.details = buffer_text(&details);
     }
-    junit_add(junit, test);
+    junit_add(&results->junit, test);
     buffer_release(&details);
 }
 
 void results_add(struct results *results, const struct run_result *result)
 {
     results->count++;
-    results->passed += result->run->verdict.count == 0;
-    add_junit_case(&results->junit, result);
+    results->errors += result->error != NULL;
+    results->passed += !result->error && result->run->verdict.count == 0;
+    results->resumed += result->resumed;
+    usage_add(&results->usage, &result->usage);
+    add_junit_case(results, result);
     if (results->as_json)
         json_build(results->arena, &results->list, NULL,
                    json_copy(results->arena, result_to_json(results, result)));
@@ -91,16 +140,43 @@ void results_add(struct results *results, const struct run_result *result)
         print_result(results, result);
 }
 
-bool results_finish(struct results *results, const char *junit_path, struct error *err)
+static void print_totals(const struct results *results)
 {
     struct arena *arena = results->arena;
+    const size_t graded = results->count - results->errors;
 
+    say(stdout, "%zu/%zu %s", results->passed, graded,
+        results->dry_run ? "plans accepted; this was a dry run" : "tasks completed and verified");
+    if (results->errors > 0)
+        say(stdout, "; %zu graded of %zu, and %s in no score", graded, results->count,
+            counted(arena, results->errors, "error"));
+    if (results->resumed > 0)
+        say(stdout, "; %zu from the store", results->resumed);
+    say(stdout, "\n");
+    if (results->model)
+        say(stdout, "%s, %s mode: %s\n", results->model, results->mode,
+            describe_usage(arena, &results->usage));
+}
+
+static const struct json *totals_to_json(const struct results *results)
+{
+    struct arena *arena = results->arena;
+    const bool by_model = results->model != NULL;
+
+    return JSON_OBJECT(
+        arena, { "ok", json_bool(results->passed == results->count) },
+        { "results", json_built_array(arena, results->list) },
+        { "errors", by_model || results->errors ? json_size(arena, results->errors) : NULL },
+        { "model", by_model ? json_string(arena, results->model) : NULL },
+        { "mode", by_model ? json_string(arena, results->mode) : NULL },
+        { "usage", by_model ? usage_to_json(arena, &results->usage) : NULL });
+}
+
+bool results_finish(struct results *results, const char *junit_path, struct error *err)
+{
     if (results->as_json)
-        say_json(stdout, JSON_OBJECT(arena, { "ok", json_bool(results->passed == results->count) },
-                                     { "results", json_built_array(arena, results->list) }));
+        say_json(stdout, totals_to_json(results));
     else
-        say(stdout, "%zu/%zu %s\n", results->passed, results->count,
-            results->dry_run ? "plans accepted; this was a dry run"
-                             : "tasks completed and verified");
+        print_totals(results);
     return junit_finish(&results->junit, "deskproof run", junit_path, err);
 }

@@ -1,0 +1,71 @@
+#include "cli/model_choice.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+
+static bool refuse_stray_options(const struct args *args, struct error *err)
+{
+    static const struct option_spec options[] = { OPTIONS_OF_MODELS };
+
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (args_has(args, options[i].name))
+            return bad_input(err, "--%s is for a model's run; add --llm", options[i].name);
+    }
+    return true;
+}
+
+static bool read_mode(const char *text, enum model_mode *mode, struct error *err)
+{
+    *mode = text && text_equal(text, "tools") ? MODE_TOOLS : MODE_PLAN;
+    return !text || text_equal(text, model_mode_name(*mode)) ||
+           bad_input(err, "--mode is plan or tools, not \"%s\"", text);
+}
+
+static bool read_temperature(const struct args *args, struct model *model, struct error *err)
+{
+    const char *text = args_value(args, "temperature");
+    char *end = NULL;
+
+    if (!text)
+        return true;
+
+    const double value = strtod(text, &end);
+    if (*end || !(value >= 0 && value <= 2))
+        return bad_input(err, "--temperature needs a number from 0 to 2, not \"%s\"", text);
+    model->temperature = json_number(args->arena, value);
+    return true;
+}
+
+static bool read_turns(const struct variables *variables, struct model *model, struct error *err)
+{
+    const char *text = variable(variables, "URIRUN_MCP_MAX_TURNS");
+
+    return !text || model->mode != MODE_TOOLS ||
+           (text_to_count(text, &model->max_turns) && model->max_turns > 0) ||
+           bad_input(err, "URIRUN_MCP_MAX_TURNS needs a whole number above 0, not \"%s\"", text);
+}
+
+bool choose_model(const struct args *args, const struct model **model, struct error *err)
+{
+    struct model *chosen = ARENA_NEW(args->arena, struct model);
+    struct variables variables;
+
+    *model = args_has(args, "llm") ? chosen : NULL;
+    if (!*model)
+        return refuse_stray_options(args, err);
+    if (args_has(args, "plan") || args_has(args, "dry-run"))
+        return bad_input(err, "--llm cannot go with --plan or --dry-run; leave one out");
+    *chosen = (struct model){ .max_steps = 50, .retries = 2, .timeout_seconds = 600 };
+    if (!read_mode(args_value(args, "mode"), &chosen->mode, err) ||
+        !args_count(args, "max-steps", 1, LIMIT_STEPS, &chosen->max_steps, err) ||
+        !args_count(args, "max-tokens", 1, 100000000, &chosen->max_tokens, err) ||
+        !args_count(args, "retries", 0, 100, &chosen->retries, err) ||
+        !args_count(args, "llm-timeout", 1, 86400, &chosen->timeout_seconds, err) ||
+        !read_temperature(args, chosen, err) || !variables_load(args->arena, &variables, err) ||
+        !read_turns(&variables, chosen, err))
+        return false;
+    chosen->name = args_has(args, "model") ? args_value(args, "model")
+                                           : model_default_name(&variables, chosen->mode);
+    return model_locate(chosen, &variables, args_value(args, "base-url"), err);
+}

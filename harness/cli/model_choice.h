@@ -1,0 +1,21 @@
+/* The options by which `run` chooses a model. */
+#pragma once
+
+#include "agent/model/model.h"
+#include "cli/command.h"
+
+#define OPTIONS_OF_MODELS                                                                          \
+    { "llm", NULL, "ask a model instead of running the reference plan" },                          \
+        { "model", "M", "provider/name, such as openai/gpt-4o-mini or ollama/llama3" },            \
+        { "base-url", "URL", "where it is served, if not at its provider" },                       \
+        { "mode", "plan|tools", "it writes one plan (the default), or calls the tools itself" },   \
+        { "max-steps", "N", "judge the model's run as it stands after N calls; 50 by default" },   \
+        { "max-tokens", "N", "the most that one reply may hold" },                                 \
+        { "temperature", "T", "sent only if it is given" },                                        \
+        { "retries", "N", "ask again this often after a passing outage; 2 by default" },           \
+    {                                                                                              \
+        "llm-timeout", "SECONDS", "for one request; 600 by default"                                \
+    }
+
+/* Leaves NULL in `*model` if there is no --llm. */
+bool choose_model(const struct args *args, const struct model **model, struct error *err);

@@ -1,0 +1,47 @@
+/* One trial of one scenario, for `run`: found in the store or run anew, and then stored. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "agent/model/model.h"
+#include "db/records.h"
+#include "report/results.h"
+#include "tape/http.h"
+
+/* What all the trials of a command share. */
+struct series {
+    struct run_options options;
+    const struct model *model; /* These two may be NULL; then the reference plan is run. */
+    const struct plan *plan;
+    const struct json *settings; /* What tells this series from any other in a store. */
+    const char *label;           /* The store's `model`. */
+    const char *out;
+    size_t trials;
+    bool dry_run;
+
+    struct recorder recorder; /* Zeroed if there is no store. */
+    pthread_mutex_t store_lock;
+    atomic_bool hopeless; /* No more is asked of the model. */
+};
+
+/* For one thread, which may use it again. A zeroed struct is ready. */
+struct trial {
+    const struct scenario *scenario; /* The caller sets these two. */
+    size_t number;
+
+    struct run_result result;
+    struct error cause; /* Of the result's `error`. */
+    struct run run;
+    struct arena arena;
+    struct buffer bytes;
+    struct http_client client;
+};
+
+/* Replaces the trial's result. */
+void trial_run(struct series *series, struct trial *trial);
+
+/* Commits the result, if there is a store. */
+bool trial_store(struct series *series, struct trial *trial, struct error *err);
+
+void trial_release(struct trial *trial);
