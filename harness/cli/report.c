@@ -1,10 +1,29 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/json/keys.h"
 #include "base/json/write.h"
-#include "cli/command.h"
-#include "db/db.h"
+#include "cli/shelf.h"
+#include "report/account.h"
 #include "report/scores/forms.h"
 #include "report/terminal.h"
+#include "report/timeline.h"
+#include "trace/compress.h"
+
+/* By its name or its first bytes, so that a damaged trace is not called a bad store. */
+static bool is_trace_file(const char *path)
+{
+    char start[32] = "";
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const ssize_t size = fd >= 0 ? pread(fd, start, sizeof start - 1, 0) : 0;
+
+    if (fd >= 0)
+        close(fd);
+    return text_ends(path, TRACE_SUFFIX) || text_ends(path, TRACE_SUFFIX ".zst") ||
+           (size > 0 &&
+            (is_compressed(start, (size_t)size) || strstr(start, "{\"type\":\"header\"")));
+}
 
 static bool check_options(const struct args *args, struct error *err)
 {
@@ -18,6 +37,9 @@ static bool check_options(const struct args *args, struct error *err)
     /* `--html *.db` is an easy slip, and would cost a store. */
     if (page && is_db_file(page))
         return bad_input(err, "%s: --html would overwrite this store; name a file for the page",
+                         page);
+    if (page && is_trace_file(page))
+        return bad_input(err, "%s: --html would overwrite this trace; name a file for the page",
                          page);
     return true;
 }
@@ -89,12 +111,48 @@ static void print_report(const struct args *args, const struct scores *scores)
     }
 }
 
+static bool report_on_run(const struct args *args, struct error *err)
+{
+    struct arena *arena = args->arena;
+    const char *page = args_value(args, "html");
+    const struct verdict *verdict = NULL;
+
+    if (args->operands.count > 1 || args_has(args, "compare"))
+        return bad_input(err, "a report on a trace takes that one trace, and no --compare; "
+                              "`run --db` keeps many runs in a store");
+
+    const struct trace *trace = load_only_trace(args, err);
+    if (!trace)
+        return false;
+    if (!judge_recorded(arena, trace, &verdict, err)) {
+        error_prefix(err, "%s", args->operands.items[0]);
+        return false;
+    }
+
+    const struct json *account = account_of(arena, trace, verdict);
+    const char *html = page ? account_text(arena, account, ACCOUNT_HTML) : "";
+    if (page && !file_replace(page, html, strlen(html), err))
+        return false;
+    if (args_has(args, "json"))
+        say_json(stdout, account);
+    else
+        fputs(account_text(arena, account,
+                           args_has(args, "markdown") ? ACCOUNT_MARKDOWN : ACCOUNT_PLAIN),
+              stdout);
+    return true;
+}
+
 static enum status report(const struct args *args, struct error *err)
 {
     const char *page = args_value(args, "html");
+    const char *first = args->operands.items[0];
     struct scores scores = { 0 };
 
-    if (!check_options(args, err) || !scores_load(args->arena, &scores, args->operands, err) ||
+    if (!check_options(args, err))
+        return err->status;
+    if (args_has(args, "db") || text_equal(first, "-") || is_trace_file(first))
+        return report_on_run(args, err) ? STATUS_PASSED : err->status;
+    if (!scores_load(args->arena, &scores, args->operands, err) ||
         !compare_models(args, &scores, err) ||
         (page && !save_page(args->arena, &scores, page, err)))
         return err->status;
@@ -109,8 +167,8 @@ static enum status report(const struct args *args, struct error *err)
 
 const struct command report_command = {
     .name = "report",
-    .operands = "DB...",
-    .summary = "Merge stores of graded runs, and score and compare their models",
+    .operands = "TRACE|DB...",
+    .summary = "Report on one run; or merge stores, and score and compare their models",
     .example = "deskproof report results.db --html report.html",
     .options =
         (const struct option_spec[]){
@@ -118,6 +176,7 @@ const struct command report_command = {
             { "markdown", NULL, "print the report as Markdown" },
             { "html", "FILE", "also write it as one self-contained page" },
             { "compare", "MODEL", "give twice, to compare those two; else each with the next" },
+            OPTION_FROM_DB,
             { 0 },
         },
     .run = report,

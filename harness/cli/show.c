@@ -1,5 +1,4 @@
 #include "cli/shelf.h"
-#include "oracle/oracle.h"
 #include "report/terminal.h"
 #include "report/timeline.h"
 
@@ -19,21 +18,16 @@ static bool show_state(const struct args *args, const struct trace *trace, struc
 
 static bool show_timeline(const struct args *args, const struct trace *trace, struct error *err)
 {
-    struct verdict verdict = { 0 };
+    const struct verdict *verdict = NULL;
 
     if (args_has(args, "step"))
         return bad_input(err, "--step needs --state");
-    /* The trace holds no sentences, so they come from judging it again. */
-    if (trace->complete && !oracle_judge_alone(args->arena, trace, &verdict, err))
+    if (!judge_recorded(args->arena, trace, &verdict, err))
         return false;
-    if (trace->complete && !json_equal(verdict_failures(args->arena, verdict, false),
-                                       json_get(trace->verdict, "failures")))
-        say(stderr, "deskproof: the recorded verdict is not the one that its checks give now; "
-                    "`deskproof replay` shows the difference\n");
     if (args_has(args, "json"))
-        say_json(stdout, timeline_to_json(args->arena, trace, trace->complete ? &verdict : NULL));
+        say_json(stdout, timeline_to_json(args->arena, trace, verdict));
     else
-        print_timeline(trace, trace->complete ? &verdict : NULL);
+        print_timeline(trace, verdict);
     return true;
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/json/edit.h"
 #include "base/json/write.h"
+#include "oracle/oracle.h"
+#include "report/replies.h"
 #include "report/terminal.h"
 
 const char *describe_incomplete(struct arena *arena, const struct trace *trace)
@@ -10,6 +12,42 @@ const char *describe_incomplete(struct arena *arena, const struct trace *trace)
         return "the trace is incomplete: it stops before any whole step";
     return text_numbered(arena, "the trace is incomplete: its last whole step is step ",
                          trace_last_step(trace));
+}
+
+bool judge_recorded(struct arena *arena, const struct trace *trace, const struct verdict **verdict,
+                    struct error *err)
+{
+    struct verdict *judged = ARENA_NEW(arena, struct verdict);
+
+    *verdict = trace->complete ? judged : NULL;
+    if (!trace->complete)
+        return true;
+    if (!oracle_judge_alone(arena, trace, judged, err))
+        return false;
+    if (!json_equal(verdict_failures(arena, *judged, false), json_get(trace->verdict, "failures")))
+        say(stderr, "deskproof: the recorded verdict is not the one that its checks give now; "
+                    "`deskproof replay` shows the difference\n");
+    return true;
+}
+
+static void print_reply(struct arena *arena, const struct json *reply)
+{
+    const char *text = text_trim(arena, json_get_text(reply, "text"));
+    const char *ending = describe_ending(json_get_text(reply, "ended"));
+    const struct json *calls = json_get(reply, "calls");
+
+    say_in(stdout, COLOUR_FAINT, "reply");
+    if (calls)
+        say(stdout, " (%s)", counted(arena, json_count(calls), "call"));
+    say(stdout, "%s%s\n", *text ? " " : "", text_clip(arena, text, 400));
+    JSON_EACH (it, calls) {
+        if (json_get(it.value, "error"))
+            say(stdout, "      not run: %s: %s\n",
+                text_clip(arena, json_get_text(it.value, "name"), 200),
+                text_clip(arena, json_get_text(it.value, "error"), 400));
+    }
+    if (ending)
+        say(stdout, "      note: %s\n", ending);
 }
 
 static void print_step(struct arena *arena, size_t index, const struct trace_step *step)
@@ -46,8 +84,16 @@ void print_timeline(const struct trace *trace, const struct verdict *verdict)
         say(stdout, "%s: %s\n", json_get_text(scenario, "id"), json_get_text(scenario, "request"));
     else
         say(stdout, "The %s world, with no scenario\n", json_get_text(trace->header, "world"));
-    for (size_t i = 0; i < trace->step_count; i++) {
-        print_step(&arena, i, &trace->steps[i]);
+    for (size_t i = 0; i < trace->line_count; i++) {
+        const struct trace_line *line = &trace->lines[i];
+
+        if (text_equal(line->type, "call"))
+            print_step(&arena, line->step, &trace->steps[line->step]);
+        else if (text_equal(line->type, "reply"))
+            print_reply(&arena, line->fields);
+        else if (text_equal(line->type, "agent") && *json_get_text(line->fields, "model"))
+            say(stdout, "model %s, in %s mode\n", json_get_text(line->fields, "model"),
+                json_get_text(line->fields, "mode"));
         arena_reset(&arena);
     }
     if (!verdict) {
@@ -83,6 +129,25 @@ static const struct json *step_as_json(struct arena *arena, size_t index,
                        { "patch", json_built_array(arena, patch) });
 }
 
+/* NULL if there are none. */
+static const struct json *replies_of(struct arena *arena, const struct trace *trace)
+{
+    const struct json *replies = NULL;
+
+    for (size_t i = 0; i < trace->line_count; i++) {
+        const struct trace_line *line = &trace->lines[i];
+
+        if (!text_equal(line->type, "reply"))
+            continue;
+
+        const struct json *reply =
+            json_without(arena, json_without(arena, line->fields, "hash"), "type");
+        replies = json_append(
+            arena, replies, json_with(arena, reply, "after_step", step_to_json(arena, line->step)));
+    }
+    return replies;
+}
+
 const struct json *timeline_to_json(struct arena *arena, const struct trace *trace,
                                     const struct verdict *verdict)
 {
@@ -94,7 +159,7 @@ const struct json *timeline_to_json(struct arena *arena, const struct trace *tra
     return JSON_OBJECT(
         arena, { "id", json_get(scenario, "id") }, { "nl", json_get(scenario, "request") },
         { "world", json_get(trace->header, "world") }, { "steps", json_built_array(arena, steps) },
-        { "complete", json_bool(trace->complete) },
+        { "replies", replies_of(arena, trace) }, { "complete", json_bool(trace->complete) },
         { "verified", json_bool(verdict && verdict->count == 0) },
         { "failures", verdict ? verdict_failures(arena, *verdict, true) : &json_empty_array },
         { "digest", json_string(arena, trace->complete ? trace->digest.hex : NULL) });

@@ -1,7 +1,13 @@
 /* A trace for people: each step with its call, result and changes, then the verdict. */
 #pragma once
 
+#include "base/error.h"
 #include "oracle/verdict.h"
+
+/* A trace holds no sentences, so they come from judging it again. Warns if that gives another
+ * verdict than the recorded one. Leaves NULL in `*verdict` for a trace that is incomplete. */
+bool judge_recorded(struct arena *arena, const struct trace *trace, const struct verdict **verdict,
+                    struct error *err);
 
 /* `verdict` is NULL for a trace that is incomplete. */
 void print_timeline(const struct trace *trace, const struct verdict *verdict);

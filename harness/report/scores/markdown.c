@@ -1,33 +1,14 @@
 /* The report in GitHub's Markdown. */
+#include "report/markup.h"
 #include "report/scores/forms.h"
 #include "report/scores/sheets.h"
 #include "report/scores/wording.h"
-
-/* Whether the character would make a bare address into a link. */
-static bool starts_link(const char *text, const char *at)
-{
-    return text_starts(at, "://") || (*at == '.' && at > text && (at[-1] | ' ') == 'w');
-}
-
-/* `text` is on one line already. */
-static void add_inline(struct buffer *out, const char *text)
-{
-    for (const char *at = text; *at; at++) {
-        if (strchr("<>&", *at)) {
-            buffer_add_text(out, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
-            continue;
-        }
-        if (strchr("\\`*_[]|~$", *at) || starts_link(text, at))
-            buffer_add_char(out, '\\');
-        buffer_add_char(out, *at);
-    }
-}
 
 static void add_row(struct buffer *out, const char *const *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         buffer_add_text(out, "| ");
-        add_inline(out, cells[i]);
+        add_markdown_text(out, cells[i]);
         buffer_add_char(out, ' ');
     }
     buffer_add_text(out, "|\n");

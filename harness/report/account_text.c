@@ -1,0 +1,188 @@
+/* The report on one run, for people. One outline is written in each of three forms. */
+#include "base/json/write.h"
+#include "report/account.h"
+#include "report/markup.h"
+
+#define MOST_CHARACTERS 4000
+
+struct page {
+    struct arena *arena;
+    enum account_form form;
+    struct buffer out;
+};
+
+/* The policy is a second guard: even text that escaped could neither run nor load anything. */
+static const char html_head[] =
+    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" "
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<title>deskproof run</title>\n<style>:root{color-scheme:light dark}\n"
+    "body{margin:0 auto;padding:32px 20px;max-width:900px;font:15px/1.5 system-ui,sans-serif;"
+    "overflow-wrap:anywhere}\nh3{margin:16px 0 4px;font-size:15px}p{margin:2px 0}\n"
+    "pre{margin:4px 0;padding:8px 12px;border-radius:6px;background:#8882;white-space:pre-wrap}\n"
+    "</style></head><body>\n";
+
+/* The text with its control characters, line feeds too, spelt as escapes. */
+static const char *on_one_line(struct arena *arena, const char *text)
+{
+    struct buffer line = { 0 };
+
+    while (*text) {
+        const uint32_t c = utf8_next(&text);
+
+        if (char_is_control(c) || c == '\n')
+            buffer_printf(&line, "\\u%04x", c);
+        else
+            utf8_add(&line, c);
+    }
+    return buffer_finish(&line, arena);
+}
+
+static void add_text(struct page *page, const char *text)
+{
+    static void (*const writers[])(struct buffer *, const char *) = {
+        [ACCOUNT_PLAIN] = buffer_add_text,
+        [ACCOUNT_MARKDOWN] = add_markdown_text,
+        [ACCOUNT_HTML] = add_xml_text,
+    };
+
+    writers[page->form](&page->out,
+                        on_one_line(page->arena, text_clip(page->arena, text, MOST_CHARACTERS)));
+}
+
+static void add_heading(struct page *page, int level, const char *text)
+{
+    if (page->form == ACCOUNT_HTML)
+        buffer_printf(&page->out, "<h%d>", level);
+    else if (page->form == ACCOUNT_MARKDOWN)
+        buffer_printf(&page->out, "%s%.*s ", level > 1 ? "\n" : "", level, "###");
+    else
+        buffer_add_text(&page->out, level == 2 ? "\n" : level == 3 ? "  " : "");
+    add_text(page, text);
+    if (page->form == ACCOUNT_HTML)
+        buffer_printf(&page->out, "</h%d>", level);
+    buffer_add_char(&page->out, '\n');
+}
+
+/* Nothing is added for a fact that is not known. */
+static void add_fact(struct page *page, const char *label, const char *text)
+{
+    static const char *const marks[][3] = {
+        [ACCOUNT_PLAIN] = { "  ", ": ", "\n" },
+        [ACCOUNT_MARKDOWN] = { "\n**", ":** ", "\n" },
+        [ACCOUNT_HTML] = { "<p><b>", ":</b> ", "</p>\n" },
+    };
+
+    if (!*text)
+        return;
+    buffer_printf(&page->out, "%s%s%s", marks[page->form][0], label, marks[page->form][1]);
+    add_text(page, text);
+    buffer_add_text(&page->out, marks[page->form][2]);
+}
+
+/* A Markdown fence that is longer than any run of backticks in the text, which so cannot end it. */
+static const char *fence_for(struct arena *arena, const char *text)
+{
+    size_t size = 3;
+
+    for (size_t run = 0; *text; text++) {
+        run = *text == '`' ? run + 1 : 0;
+        size = run >= size ? run + 1 : size;
+    }
+    return memset(arena_alloc(arena, size + 1), '`', size);
+}
+
+static void add_block(struct page *page, const char *whole)
+{
+    const char *text = text_clip(page->arena, whole, MOST_CHARACTERS);
+    const struct texts lines = text_split(page->arena, text, '\n');
+    const char *fence = fence_for(page->arena, text);
+
+    if (page->form == ACCOUNT_HTML) {
+        buffer_add_text(&page->out, "<pre>");
+        add_xml_text(&page->out, text);
+        buffer_add_text(&page->out, "</pre>\n");
+        return;
+    }
+    if (page->form == ACCOUNT_MARKDOWN)
+        buffer_printf(&page->out, "\n%s\n", fence);
+    for (size_t i = 0; i < lines.count; i++)
+        buffer_printf(&page->out, "%s%s\n", page->form == ACCOUNT_PLAIN ? "      " : "",
+                      on_one_line(page->arena, lines.items[i]));
+    if (page->form == ACCOUNT_MARKDOWN)
+        buffer_printf(&page->out, "%s\n", fence);
+}
+
+static void add_call(struct page *page, const struct json *call)
+{
+    struct arena *arena = page->arena;
+    const struct json *step = json_get(call, "step");
+
+    add_heading(page, 3,
+                json_is_set(step)
+                    ? arena_printf(arena, "Step %s, %s: %s", json_to_text(arena, step),
+                                   result_is_ok(call) ? "ok" : "refused",
+                                   json_get_text(call, "uri"))
+                    : arena_printf(arena, "Not run: %s", json_get_text(call, "tool")));
+    add_block(page, arena_printf(arena, "arguments %s\nresult    %s",
+                                 text_clip(arena, json_to_text(arena, json_get(call, "args")),
+                                           MOST_CHARACTERS / 2),
+                                 json_to_text(arena, json_get(call, "result"))));
+}
+
+static void add_usage(struct page *page, const struct json *usage)
+{
+    static const char *const fields[][2] = {
+        { "Tokens in", "input_tokens" },
+        { "Tokens out", "output_tokens" },
+        { "Cost", "cost" },
+    };
+
+    for (size_t i = 0; json_is_set(usage) && i < COUNT_OF(fields); i++) {
+        const struct json *amount = json_get(usage, fields[i][1]);
+
+        add_fact(page, fields[i][0],
+                 json_is_set(amount) ? json_to_text(page->arena, amount) : "unknown");
+    }
+}
+
+static void add_verdict(struct page *page, const struct json *account)
+{
+    add_heading(page, 2,
+                json_is_true(json_get(account, "verified"))   ? "Verdict: verified"
+                : json_is_true(json_get(account, "complete")) ? "Verdict: failed"
+                                                              : "Verdict: not verified");
+    add_fact(page, "Note", json_get_text(account, "note"));
+    JSON_EACH (it, json_get(account, "failures"))
+        add_fact(page, "Failure",
+                 arena_printf(page->arena, "%s [%s]: %s", json_get_text(it.value, "kind"),
+                              json_get_text(it.value, "check"),
+                              json_get_text(it.value, "message")));
+    add_fact(page, "Digest", json_get_text(account, "digest"));
+}
+
+const char *account_text(struct arena *arena, const struct json *account, enum account_form form)
+{
+    const struct json *calls = json_get(account, "toolCalls");
+    const char *last_message = json_get_text(account, "finalMessage");
+    struct page page = { .arena = arena, .form = form };
+
+    buffer_add_text(&page.out, form == ACCOUNT_HTML ? html_head : "");
+    add_heading(&page, 1, json_text_or(json_get(account, "id"), "A run with no scenario"));
+    add_fact(&page, "Goal", text_trim(arena, json_get_text(account, "goal")));
+    add_fact(&page, "World", json_get_text(account, "world"));
+    add_fact(&page, "Model", json_get_text(account, "model"));
+    add_fact(&page, "Mode", json_get_text(account, "mode"));
+    add_usage(&page, json_get(account, "usage"));
+    add_heading(&page, 2, text_numbered(arena, "Tool calls: ", json_count(calls)));
+    JSON_EACH (it, calls)
+        add_call(&page, it.value);
+    if (*last_message) {
+        add_heading(&page, 2, "Last message");
+        add_block(&page, last_message);
+    }
+    add_verdict(&page, account);
+    buffer_add_text(&page.out, form == ACCOUNT_HTML ? "</body></html>\n" : "");
+    return buffer_finish(&page.out, arena);
+}
