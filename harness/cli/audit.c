@@ -13,7 +13,8 @@ static bool choose(const struct args *args, struct catalog *catalog, struct erro
         if (!world_is_simulated(catalog->items[i]->world))
             return bad_input(err,
                              "%s: an audit runs thousands of harmful plans, so only in a "
-                             "simulated world; try wrong plans with `run --plan`",
+                             "simulated world; choose one with --world, and try wrong plans on "
+                             "this with `run --plan`",
                              catalog->items[i]->file);
         if (!catalog->items[i]->plan)
             return bad_input(err, "%s: the scenario has no reference `plan` to break; add one",

@@ -103,7 +103,7 @@ static bool follow_plan(const struct series *series, struct trial *trial,
     }
     run_start(run, &trial->arena, setup, &trial->bytes, plan->error);
     /* A simulated run can be made again, so one write at its end is enough. */
-    if (text_equal(json_get_text(setup->header, "world"), "external"))
+    if (setup->system)
         run->stream = stream;
     return run_follow(run, plan, &trial->cause) && (run->stream || save_trace(trial, stream->path));
 }

@@ -8,7 +8,7 @@ static const char *detail_of(const struct run_result *result)
 
     if (result->error)
         return result->error;
-    return run->setup->world ? run->setup->world->summarise(run->arena, run->trace.state) : "";
+    return run->setup->world->summarise(run->arena, run->trace.state);
 }
 
 static const struct json *world_of(const struct run_result *result)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from program import BINARY, ENV, ROOT, checks, step
+from scripted_model import KEY, Say
 
 TOY = ["--", sys.executable, ROOT / "tests" / "peers" / "toy_server.py"]
 MEMORY = ["--", ROOT / "tests" / "peers" / "node_modules" / ".bin" / "mcp-server-memory"]
@@ -69,7 +70,7 @@ def test_a_scenario_gives_verdicts_on_an_mcp_server(deskproof, quirk):
 
 
 @pytest.mark.parametrize("call, expected", [
-    (step("echo", n=9007199254740993, text="\0"), {"ok": True, "n": 9007199254740993, "text": "\0"}),
+    (step("echo", n=9007199254740993, t="\0"), {"ok": True, "n": 9007199254740993, "t": "\0"}),
     (step("notes_list"), {"ok": True, "titles": []}),
     (step("close", id="x"), {"ok": False, "code": "TOOL_ERROR", "error": "no note"}),
     (step("fail"), {"ok": False, "code": "TOOL_ERROR", "error": "cannot"}),
@@ -139,7 +140,7 @@ def test_an_interrupt_ends_the_server_and_all_that_it_started(deskproof):
     (NOTES + "  - {name: c, called: clsoe, times: 0}", TOY, 2, "s.yaml:11: "),
     (NOTES + "prepare: [fail]", TOY, 3, "`prepare` call fail failed"),
     (NOTES + "state: {}", TOY, 2, "read it with `observe`"),
-    (NOTES.replace("external", "vm").replace("plan:", "prepare:"), [], 2, "is for `world: external`"),
+    (NOTES.replace("external", "vm").replace("plan:", "prepare:"), [], 2, "`world: external`"),
 ], ids=lambda value: value if isinstance(value, str) and "\n" not in value else "")
 def test_mistakes_are_named(deskproof, scenario, args, code, said):
     deskproof.write("s.yaml", scenario)
@@ -193,3 +194,23 @@ def test_bindings_that_fail_or_are_wrong(deskproof):
                             bindings, code=3)
     deskproof.write("b.json", '{"bindings": {\n"a://b/c/d": {"argv": "ls -l"}}}')
     assert "b.json:2: " in run(deskproof, [], "--bindings", bindings, code=2)
+
+
+@pytest.mark.parametrize("shape, image", [
+    ("openai", "data:image/png;base64,AAAA"), ("anthropic", '"media_type": "image/png"')])
+def test_a_model_drives_the_server_and_is_shown_its_images(deskproof, model, shape, image):
+    scenario = deskproof.write("notes.yaml", NOTES)
+    model.script(Say(calls=[("open", {"title": "hello"}), ("picture", {}), ("notes_list", {})]),
+                 Say(calls=[("close", {"id": "n0"})]), Say("Done."))
+    command = model.command("--mode", "tools", "--json", *TOY, shape=shape, scenario=scenario)
+    done = deskproof(*command, env={f"{shape.upper()}_API_KEY": KEY})
+    assert image in json.dumps(model.messages(1)) and "notes_list" in str(model.requests[0].body)
+    deskproof("replay", json.loads(done.stdout)["results"][0]["trace_file"])
+
+
+def test_a_server_that_dies_never_counts_against_the_model(deskproof, model):
+    scenario = deskproof.write("notes.yaml", NOTES)
+    model.script(Say(calls=[("die", {})]))
+    deskproof(*model.command("--mode", "tools", "--db", "r.db", *TOY, scenario=scenario), code=3)
+    scores, = deskproof.json("report", "r.db")["models"]
+    assert (scores["runs"], scores["errors"]) == (0, 1)

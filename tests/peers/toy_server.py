@@ -8,7 +8,7 @@ import time
 QUIRKS = sys.argv[1:]
 OBJECT = {"type": "object"}
 TOOLS = [{"name": name, "description": name, "inputSchema": OBJECT} for name in
-         ("notes.list", "close", "echo", "fail", "picture", "env", "hang", "die", "flood", "chatter")]
+         "notes.list close echo fail picture env hang die flood chatter".split()]
 TOOLS.append({"name": "open", "inputSchema": {**OBJECT, "required": ["title"]}})
 notes = {}
 
@@ -47,7 +47,7 @@ def call(name, arguments):
 
 
 def answer(method, params):
-    if "modern" in QUIRKS and "io.modelcontextprotocol/protocolVersion" not in params.get("_meta", {}):
+    if "modern" in QUIRKS and "2026-07-28" not in params.get("_meta", {}).values():
         return None
     if method in ("initialize", "server/discover"):
         return {"protocolVersion": params.get("protocolVersion"), "capabilities": {"tools": {}},

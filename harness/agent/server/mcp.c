@@ -81,9 +81,8 @@ static const struct json *introduction(struct arena *arena, const struct scenari
 {
     struct buffer text = { 0 };
 
-    if (scenario->world)
-        buffer_printf(&text, "%s\n\n", scenario->world->about);
-    if (scenario->request && *scenario->request)
+    buffer_printf(&text, "%s\n\n", scenario->world->about);
+    if (*scenario->request)
         buffer_printf(&text, "Your task: %s\n\nDo all that is asked, and change nothing else. ",
                       scenario->request);
     buffer_add_text(&text, "If a call is refused, its error says what to do instead. Close what "
@@ -234,9 +233,14 @@ static const struct json *as_modern(struct arena *arena, const struct json *resu
         result = json_with(arena, result, "ttlMs", json_size(arena, 0));
         result = json_with(arena, result, "cacheScope", json_string(arena, "private"));
     }
-    result = json_with(arena, result, "resultType", json_string(arena, "complete"));
-    return json_with(arena, result, "_meta",
-                     JSON_OBJECT(arena, { META "serverInfo", server_info(arena) }));
+    /* A result from the user's server may have these already. */
+    if (!json_get(result, "resultType"))
+        result = json_with(arena, result, "resultType", json_string(arena, "complete"));
+    if (JSON_AT(result, "_meta", META "serverInfo"))
+        return result;
+    return json_with(
+        arena, result, "_meta",
+        json_with(arena, json_get(result, "_meta"), META "serverInfo", server_info(arena)));
 }
 
 bool mcp_looks_modern(const char *method, const struct json *params)

@@ -197,11 +197,11 @@ static void carry_out(struct visitors *visitors, struct exchange *exchange, cons
 
     struct playback *playback = visitor->client.server->playback;
     const struct trace_step *played =
-        playback ? playback_call(playback, exchange->arena, order->uri, order->payload, &err)
+        playback ? playback_call(playback, &exchange->arena, order->uri, order->payload, &err)
                  : NULL;
     const struct json *data = played ? played->result
                               : playback
-                                  ? refusal(exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
+                                  ? refusal(&exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
                                   : client_call(&visitor->client, order->uri, order->payload, &err);
     client_touch(&visitor->client);
     if (data)
