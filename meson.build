@@ -15,6 +15,8 @@ add_project_arguments(
   '-Wconversion',
   '-Wshadow',
   '-Wmissing-prototypes',
+  # Calls into libc and the libraries are many and short.
+  '-fno-plt',
   # Fused multiply-adds would round differently from one machine to the next.
   '-ffp-contract=off',
   language: 'c',

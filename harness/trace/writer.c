@@ -19,8 +19,7 @@ static size_t begin_line(struct buffer *out, const char *type, size_t step)
 static void add_key(struct buffer *out, const char *key)
 {
     buffer_add_char(out, ',');
-    json_write_text(out, key);
-    buffer_add_char(out, ':');
+    json_write_key(out, key);
 }
 
 static void add_field(struct buffer *out, const char *key, const struct json *value)

@@ -42,6 +42,27 @@ static void write_string(struct buffer *out, const char *text, size_t size)
     buffer_add_char(out, '"');
 }
 
+/* Keys are short, so copying one as it is checked beats measuring it first. */
+void json_write_key(struct buffer *out, const char *key)
+{
+    enum {
+        SHORT = 16
+    };
+    char *room = buffer_room(out, SHORT + 3);
+    size_t size = 0;
+
+    for (room[0] = '"'; size < SHORT && key[size] >= 'a' && key[size] <= 'z'; size++)
+        room[size + 1] = key[size];
+    if (key[size]) {
+        json_write_text(out, key);
+        buffer_add_char(out, ':');
+        return;
+    }
+    room[size + 1] = '"';
+    room[size + 2] = ':';
+    out->size += size + 3;
+}
+
 void json_write_text(struct buffer *out, const char *text)
 {
     write_string(out, text, strlen(text));
@@ -88,10 +109,8 @@ void json_write(struct buffer *out, const struct json *value)
         JSON_EACH (it, value) {
             if (it.index > 0)
                 buffer_add_char(out, ',');
-            if (it.key) {
-                json_write_text(out, it.key);
-                buffer_add_char(out, ':');
-            }
+            if (it.key)
+                json_write_key(out, it.key);
             json_write(out, it.value);
         }
         buffer_add_char(out, value->type == JSON_ARRAY ? ']' : '}');

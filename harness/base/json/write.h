@@ -9,6 +9,9 @@ void json_write(struct buffer *out, const struct json *value);
 /* Writes `text` as a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
 void json_write_text(struct buffer *out, const char *text);
 
+/* The same with a colon after it. */
+void json_write_key(struct buffer *out, const char *key);
+
 /* The same values, indented for people. */
 void json_write_indented(struct buffer *out, const struct json *value);
 
