@@ -28,7 +28,8 @@ static const struct json *call_for_scenario(struct arena *arena, struct system *
     return answer ? external_result(arena, system->protocol, answer) : NULL;
 }
 
-/* A query that fails, as for a file that is not there yet, leaves its name out of the state. */
+/* A state that could not be read must not be judged. Only a query that `may_fail`, as for a file
+ * that is not there yet, leaves its name out instead. */
 static const struct json *observe(struct arena *arena, struct system *system,
                                   const struct toolbox *toolbox, const struct json *header,
                                   struct error *err)
@@ -42,6 +43,13 @@ static const struct json *observe(struct arena *arena, struct system *system,
 
         if (!result)
             return NULL;
+        if (!result_is_ok(result) && !json_is_true(json_get(it.value, "may_fail"))) {
+            (void)bad_surroundings(err,
+                                   "the `observe` call %s failed: %.300s; if it may, give it "
+                                   "`may_fail: true`",
+                                   json_get_text(it.value, "uri"), json_get_text(result, "error"));
+            return NULL;
+        }
         if (it.key && result_is_ok(result))
             state = json_with(arena, state, it.key, json_without(arena, result, "ok"));
     }

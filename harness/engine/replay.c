@@ -11,17 +11,54 @@ static bool is_note(const char *type)
     return text_equal(type, "agent") || text_equal(type, "reply") || text_equal(type, "exchange");
 }
 
-static bool run_again(struct run *run, struct arena *arena, const struct setup *setup,
-                      const struct trace *recorded, struct buffer *bytes, struct error *err)
+static bool is_greeting(const struct trace_line *line)
 {
+    const char *method = json_get_text(line->fields, "method");
+
+    return text_equal(line->type, "exchange") &&
+           (text_equal(method, "initialize") || text_equal(method, "server/discover"));
+}
+
+/* A real server is asked the proxy's other requests again too. Returns the line's new fields. */
+static const struct json *note_again(struct run *run, const struct trace_line *line,
+                                     struct error *err)
+{
+    struct system *system = run->setup->system;
+    const struct json *method = json_get(line->fields, "method");
+    const struct json *params = json_get(line->fields, "params");
+
+    if (!system || !system->request || !text_equal(line->type, "exchange") || is_greeting(line))
+        return line->fields;
+
+    const struct json *reply = system->request(system, run->arena, json_text(method), params, err);
+    return reply ? JSON_OBJECT(run->arena, { "method", method }, { "params", params },
+                               { "result", json_get(reply, "result") },
+                               { "error", json_get(reply, "error") })
+                 : NULL;
+}
+
+/* Leaves the first note that differs in the replay's `divergence`. */
+static bool run_again(struct replay *replay, struct arena *arena, const struct setup *setup,
+                      const struct trace *recorded, const struct tolerance *tolerance,
+                      struct buffer *bytes, struct error *err)
+{
+    struct run *run = &replay->run;
+
     run_start(run, arena, setup, bytes, NULL);
-    for (size_t i = 0; i < recorded->line_count; i++) {
+    for (size_t i = 0; i < recorded->line_count && !run->broken; i++) {
         const struct trace_line *line = &recorded->lines[i];
 
-        if (is_note(line->type))
-            run_note(run, line->type, line->fields);
-        else if (text_equal(line->type, "call") && run_goes_on(run))
+        if (text_equal(line->type, "call") && run_goes_on(run))
             run_call(run, resolve_again(arena, recorded->steps[line->step].call, &run->trace));
+        if (!is_note(line->type))
+            continue;
+
+        const struct json *fields = note_again(run, line, err);
+        if (!fields)
+            return false;
+        run_note(run, line->type, fields);
+        if (fields != line->fields && !replay->divergence)
+            replay->divergence = compare_exchange(arena, line, fields, tolerance);
     }
     return run_finish(run, err);
 }
@@ -38,7 +75,7 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     }
     if (!world_is_simulated(setup->world))
         setup->system = system_from_trace(arena, recorded);
-    if (!run_again(&replay->run, arena, setup, recorded, bytes, err))
+    if (!run_again(replay, arena, setup, recorded, &(struct tolerance){ 0 }, bytes, err))
         return false;
     replay->divergence = trace_compare(arena, recorded, bytes);
     return true;
@@ -49,6 +86,7 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
                       struct buffer *bytes, struct error *err)
 {
     const struct json *header = recorded->header;
+    struct run_options options = { .system = *spec };
 
     /* A simulated world's state, and so its scenario, has no counterpart in a real system. */
     tolerance.results_only = !text_equal(json_get_text(header, "world"), external_world.name);
@@ -59,13 +97,19 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
             json_with(arena, header, "world_version", json_size(arena, external_world.version));
     }
 
-    const struct setup *setup =
-        external_setup(arena, header, &(struct run_options){ .system = *spec }, NULL, err);
+    for (size_t i = 0; i < recorded->line_count && !options.system.greeting; i++) {
+        if (is_greeting(&recorded->lines[i]) && json_get(recorded->lines[i].fields, "result"))
+            options.system.greeting = recorded->lines[i].fields;
+    }
     *replay = (struct replay){ .live = true };
 
-    const bool ok = setup && run_again(&replay->run, arena, setup, recorded, bytes, err);
+    const struct setup *setup = external_setup(arena, header, &options, NULL, err);
+    const bool ok = setup && run_again(replay, arena, setup, recorded, &tolerance, bytes, err);
+    const struct divergence *in_steps =
+        ok ? compare_behaviour(arena, recorded, &replay->run.trace, &tolerance) : NULL;
+
     setup_close(setup);
-    if (ok)
-        replay->divergence = compare_behaviour(arena, recorded, &replay->run.trace, &tolerance);
+    if (in_steps)
+        replay->divergence = in_steps;
     return ok;
 }

@@ -98,18 +98,15 @@ static void flush(struct run *run, size_t start)
     }
 }
 
-static void write_step(struct run *run, const struct trace_step *step)
+static void write_outcome(struct run *run, const struct trace_step *step)
 {
     const size_t index = trace_last_step(&run->trace);
-    const size_t start = run->bytes->size;
 
-    trace_write_call(run->bytes, index, &step->call);
     if (step->answer)
         TRACE_WRITE(run->bytes, "answer", index, { "answer", step->answer });
     TRACE_WRITE(run->bytes, "result", index, { "result", step->result });
     if (step->patch.count > 0)
         trace_write_diff(run->bytes, run->arena, index, step->patch);
-    flush(run, start);
 }
 
 void run_note(struct run *run, const char *type, const struct json *fields)
@@ -131,39 +128,42 @@ static const struct json *handle(struct run *run, const struct route *route,
     return result;
 }
 
-/* The trace keeps the call that got no answer, as its last line. */
-static const struct json *break_at_call(struct run *run, const struct trace_call *call,
-                                        const struct error *cause)
+/* The call is in the trace before it is made, so that one which never returns is seen there. */
+static const struct json *ask_system(struct run *run, const struct trace_call *call,
+                                     const struct json *arguments, size_t start)
 {
-    const size_t start = run->bytes->size;
+    struct error err;
 
-    break_run(run, cause);
-    trace_write_call(run->bytes, run->trace.step_count, call);
     flush(run, start);
-    return refusal(run->arena, CODE_TOOL_ERROR, "%s", cause->message);
+
+    const struct json *result = run->broken ? NULL : external_call(run, call->uri, arguments, &err);
+    if (!result && !run->broken)
+        break_run(run, &err);
+    return result;
 }
 
 const struct json *run_call(struct run *run, struct trace_call call)
 {
+    const size_t start = run->bytes->size;
     const struct tool *tool = NULL;
     const struct json *arguments = NULL;
-    struct error err;
+    const struct json *result = NULL;
 
     run->answer = NULL;
+    if (!run->broken) {
+        result = admit(run, &call, &tool, &arguments);
+        /* The user's system may need a secret as an argument, and its trace must not keep it. */
+        if (run->setup->system)
+            call.payload = secrets_scrub(run->arena, call.payload);
+        trace_write_call(run->bytes, run->trace.step_count, &call);
+        if (!result)
+            result = tool && tool->route ? handle(run, tool->route, arguments)
+                                         : ask_system(run, &call, arguments, start);
+    }
     if (run->broken)
         return refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
-
-    const struct json *result = admit(run, &call, &tool, &arguments);
-    if (!result && tool && tool->route)
-        result = handle(run, tool->route, arguments);
-    else if (!result)
-        result = external_call(run, call.uri, arguments, &err);
-    /* The user's system may need a secret as an argument, and its trace must not keep it. */
-    if (run->setup->system)
-        call.payload = secrets_scrub(run->arena, call.payload);
-    if (!result)
-        return break_at_call(run, &call, &err);
-    write_step(run, add_step(run, call, result));
+    write_outcome(run, add_step(run, call, result));
+    flush(run, start);
     return result;
 }
 

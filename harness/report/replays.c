@@ -7,8 +7,9 @@ static const char *describe_divergence(struct arena *arena, const struct diverge
 {
     return arena_printf(
         arena, "%s, %s: recorded %s, replayed %s%s",
-        divergence->derived           ? "the verdict"
-        : divergence->step == NO_STEP ? "the header"
+        divergence->derived                         ? "the verdict"
+        : text_starts(divergence->type, "exchange") ? divergence->type
+        : divergence->step == NO_STEP               ? "the header"
                                       : text_numbered(arena, "step ", divergence->step),
         text_clip(arena, divergence->path, 200),
         divergence->recorded ? json_brief(arena, divergence->recorded) : "nothing",

@@ -140,11 +140,17 @@ static bool read_calls(struct arena *arena, const struct json *source, const cha
                          type == JSON_ARRAY ? "a list of calls" : "a name for each query call");
     JSON_EACH (it, written) {
         struct json *call = ARENA_NEW(arena, struct json);
+        const struct json *may_fail = it.key ? json_get(it.value, "may_fail") : NULL;
 
-        if (!read_steps(arena, json_single(arena, it.value), &plan, err))
+        if (may_fail && may_fail->type != JSON_BOOL)
+            return bad_value(err, may_fail, "`may_fail` needs true or false");
+        if (!read_steps(
+                arena,
+                json_single(arena, may_fail ? json_without(arena, it.value, "may_fail") : it.value),
+                &plan, err))
             return false;
         *call = *JSON_OBJECT(arena, { "uri", json_string(arena, plan.steps[0].uri) },
-                             { "payload", plan.steps[0].payload });
+                             { "payload", plan.steps[0].payload }, { "may_fail", may_fail });
         call->line = it.value->line;
         json_build(arena, &calls, it.key, call);
     }

@@ -10,14 +10,19 @@
 #include "base/limits.h"
 #include "tape/process.h"
 
-#define GRACE_MS 2000
-
 deadline_t deadline_in(size_t milliseconds)
 {
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000 + (deadline_t)milliseconds;
+}
+
+static _Atomic deadline_t last_deadline = INT64_MAX;
+
+void children_hurry(void)
+{
+    last_deadline = deadline_in(CHILD_GRACE_MS);
 }
 
 static void close_once(int *fd)
@@ -66,7 +71,7 @@ static void end_after(struct child *child, int patience)
     if (!process_exits_within(child->pid, patience)) {
         close_once(&child->output);
         kill(-child->pid, SIGTERM);
-        process_exits_within(child->pid, GRACE_MS);
+        process_exits_within(child->pid, CHILD_GRACE_MS);
     }
     child->status = process_finish(child->pid);
     child->pid = 0;
@@ -74,9 +79,14 @@ static void end_after(struct child *child, int patience)
     close_once(&child->errors);
 }
 
+void child_close_input(struct child *child)
+{
+    close_once(&child->input);
+}
+
 void child_end(struct child *child)
 {
-    end_after(child, GRACE_MS);
+    end_after(child, CHILD_GRACE_MS);
 }
 
 void child_abort(struct child *child)
@@ -120,12 +130,15 @@ static bool pump(struct child *child, bool writing, deadline_t deadline, bool *g
     struct pollfd fds[] = { { child->output, POLLIN, 0 },
                             { child->errors, POLLIN, 0 },
                             { writing ? child->input : -1, POLLOUT, 0 } };
-    const deadline_t left = deadline - deadline_in(0);
+    const deadline_t left = (deadline < last_deadline ? deadline : last_deadline) - deadline_in(0);
     const bool flooded =
         child->received.size - child->taken + child->error_text.size > LIMIT_TEXT_BYTES;
 
     if (left <= 0 || flooded) {
         child_abort(child);
+        if (!flooded && deadline > last_deadline)
+            return bad_surroundings(err, "%s had not answered when a signal came, and was ended",
+                                    child->name);
         if (flooded)
             return bad_surroundings(err,
                                     "%s flooded its output, past the limit of %zu MiB, and "

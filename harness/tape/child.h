@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#define CHILD_GRACE_MS 2000
+
 /* A time on the monotonic clock. */
 typedef int64_t deadline_t;
 deadline_t deadline_in(size_t milliseconds);
@@ -28,6 +30,9 @@ struct child {
  * started is exit 3. After a failure there is nothing to end. `argv` is kept. */
 bool child_start(struct child *child, struct texts argv, bool capture_errors, struct error *err);
 
+/* From now on no wait for a child is longer than a moment. Safe in a signal handler. */
+void children_hurry(void);
+
 /* The failures below are exit 3, and say whether it died, hung or flooded its output. */
 
 bool child_send(struct child *child, const void *bytes, size_t size, deadline_t deadline,
@@ -39,6 +44,8 @@ const char *child_read_line(struct child *child, deadline_t deadline, size_t *si
 
 /* Closes its input, and reads until it exits. The output is in `received` and `error_text`. */
 bool child_read_all(struct child *child, deadline_t deadline, struct error *err);
+
+void child_close_input(struct child *child);
 
 /* Closes its input, waits a little, then sends SIGTERM and at last SIGKILL. Safe to repeat. */
 void child_end(struct child *child);

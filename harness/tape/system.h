@@ -21,6 +21,8 @@ struct system_spec {
     const char *bindings;
     const char *node;
     size_t timeout_ms; /* For one call; 0 for the default. */
+    const struct json
+        *greeting; /* A recorded `exchange` to open with, as its client did; or NULL. */
 };
 
 static inline bool system_is_named(const struct system_spec *spec)
@@ -37,7 +39,10 @@ struct system {
     const struct json *(*ask)(struct system *system, struct arena *arena, const char *uri,
                               const struct json *arguments, struct error *err);
 
-    /* Both may be NULL. Only a recording knows its state without being asked. */
+    /* The rest may be NULL. Only an MCP server takes other requests, and returns its whole reply.
+     * Only a recording knows its state without being asked. */
+    const struct json *(*request)(struct system *system, struct arena *arena, const char *method,
+                                  const struct json *params, struct error *err);
     const struct json *(*known_state)(struct system *system);
     void (*close)(struct system *system);
 };

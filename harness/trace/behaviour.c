@@ -1,5 +1,7 @@
 #include "trace/behaviour.h"
 
+#include "base/json/edit.h"
+
 static bool is_ignored(const struct tolerance *tolerance, struct pointer path)
 {
     for (size_t i = 0; i < tolerance->ignored_count; i++) {
@@ -21,27 +23,52 @@ static const struct json *moment(struct arena *arena, const struct trace *trace,
         { "state", tolerance->results_only ? NULL : trace_state_after(trace, step) });
 }
 
+/* `type` is NULL to take it from the field that differs. */
+static const struct divergence *compare(struct arena *arena, size_t step, const char *type,
+                                        const struct json *recorded, const struct json *replayed,
+                                        const struct tolerance *tolerance)
+{
+    struct patch patch = patch_between(arena, recorded, replayed);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < patch.count; i++) {
+        if (!is_ignored(tolerance, patch.changes[i].path))
+            patch.changes[kept++] = patch.changes[i];
+    }
+    if (kept == 0)
+        return NULL;
+
+    struct divergence *divergence = ARENA_NEW(arena, struct divergence);
+    divergence->step = step;
+    divergence->type = type ? type : patch.changes[0].path.keys[0];
+    blame_change(arena, divergence, (struct patch){ patch.changes, kept });
+    return divergence;
+}
+
 const struct divergence *compare_behaviour(struct arena *arena, const struct trace *recorded,
                                            const struct trace *replayed,
                                            const struct tolerance *tolerance)
 {
-    for (size_t step = NO_STEP; step + 1 <= recorded->step_count; step++) {
-        struct patch patch = patch_between(arena, moment(arena, recorded, step, tolerance),
-                                           moment(arena, replayed, step, tolerance));
-        size_t kept = 0;
+    const struct divergence *found = NULL;
 
-        for (size_t i = 0; i < patch.count; i++) {
-            if (!is_ignored(tolerance, patch.changes[i].path))
-                patch.changes[kept++] = patch.changes[i];
-        }
-        if (kept > 0) {
-            struct divergence *divergence = ARENA_NEW(arena, struct divergence);
+    for (size_t step = NO_STEP; !found && step + 1 <= recorded->step_count; step++)
+        found = compare(arena, step, step == NO_STEP ? "header" : NULL,
+                        moment(arena, recorded, step, tolerance),
+                        moment(arena, replayed, step, tolerance), tolerance);
+    return found;
+}
 
-            divergence->step = step;
-            divergence->type = step == NO_STEP ? "header" : patch.changes[0].path.keys[0];
-            blame_change(arena, divergence, (struct patch){ patch.changes, kept });
-            return divergence;
-        }
-    }
-    return NULL;
+static const struct json *reply_of(struct arena *arena, const struct json *exchange)
+{
+    return JSON_OBJECT(arena, { "error", json_get(exchange, "error") },
+                       { "result", json_without(arena, json_get(exchange, "result"), "_meta") });
+}
+
+const struct divergence *compare_exchange(struct arena *arena, const struct trace_line *recorded,
+                                          const struct json *replayed,
+                                          const struct tolerance *tolerance)
+{
+    return compare(arena, recorded->step,
+                   arena_printf(arena, "exchange %s", json_get_text(replayed, "method")),
+                   reply_of(arena, recorded->fields), reply_of(arena, replayed), tolerance);
 }

@@ -15,3 +15,8 @@ struct tolerance {
 const struct divergence *compare_behaviour(struct arena *arena, const struct trace *recorded,
                                            const struct trace *replayed,
                                            const struct tolerance *tolerance);
+
+/* The same for the reply to a request that is not a call. Its `type` is "exchange METHOD". */
+const struct divergence *compare_exchange(struct arena *arena, const struct trace_line *recorded,
+                                          const struct json *replayed,
+                                          const struct tolerance *tolerance);

@@ -22,6 +22,14 @@ static const struct json *schema_of(struct arena *arena, const struct route *rou
                        { "type", json_string(arena, "object") });
 }
 
+/* By some other tool than the one being added. */
+static bool is_taken(const struct toolbox *toolbox, const char *name)
+{
+    const size_t *index = table_find(&toolbox->index, name);
+
+    return index && *index != toolbox->count;
+}
+
 /* On a clash urirun adds the segments from the third on, and then a number. */
 static const char *free_name(struct arena *arena, const struct toolbox *toolbox, const char *uri)
 {
@@ -29,9 +37,9 @@ static const char *free_name(struct arena *arena, const struct toolbox *toolbox,
     const char *base = uri_tool_name(arena, uri);
     const char *name = base;
 
-    for (size_t i = 5; i < parts.count && table_find(&toolbox->index, base); i++)
+    for (size_t i = 5; i < parts.count && is_taken(toolbox, base); i++)
         name = uri_tool_name(arena, arena_printf(arena, "%s_%s", name, parts.items[i]));
-    for (size_t number = 2; table_find(&toolbox->index, name); number++) {
+    for (size_t number = 2; is_taken(toolbox, name); number++) {
         const char *suffix = text_numbered(arena, "_", number);
 
         name = arena_printf(arena, "%.*s%s", (int)(64 - strlen(suffix)), base, suffix);
@@ -67,6 +75,9 @@ const struct toolbox *toolbox_of_system(struct arena *arena, const char *protoco
 {
     struct toolbox *toolbox = ARENA_NEW(arena, struct toolbox);
 
+    /* First, so that no tool is given a name that is a later one's own. */
+    JSON_EACH (it, tools)
+        *table_at(arena, &toolbox->index, json_get_text(it.value, "uri")) = it.index;
     JSON_EACH (it, tools) {
         const struct json *schema = json_get(it.value, "inputSchema");
 

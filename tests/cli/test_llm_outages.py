@@ -61,7 +61,10 @@ def test_an_error_that_would_hit_all_stops_the_asking(model, answer):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("mode", ["plan", "tools"])
 @pytest.mark.parametrize("body", ["<html>Log in</html>", "", '{"choices":[]}', '{"choices":[{',
-                                  '{"choices":[{"message":{"tool_calls":[1]}}]}'])
+                                  '{"choices":[{"message":{"tool_calls":[1]}}]}',
+                                  '{"choices":[{"message":{}}]}',
+                                  '{"choices":[{"message":{"content":"[]"},'
+                                  '"finish_reason":"abort"}]}'])
 def test_a_broken_reply_is_an_error_and_not_an_empty_plan(model, shape, mode, body):
     model.script(Raw(200, body, NOW))
     result = model.result("--mode", mode, "--retries", 1, shape=shape, code=3)

@@ -126,6 +126,7 @@ def test_an_interrupt_ends_the_server_and_all_that_it_started(deskproof):
         while process.poll() is None and not (pids.exists() and pids.read_text()):
             time.sleep(0.02)
         process.send_signal(signal.SIGTERM)
+    assert deskproof.lines("deskproof-out/external.trace.jsonl")[-1]["uri"] == "hang"
     assert all(map(is_gone, pids.read_text().split()))
 
 
@@ -139,12 +140,25 @@ def test_an_interrupt_ends_the_server_and_all_that_it_started(deskproof):
     (NOTES.replace("ever: {notes.", "ever: {note."), TOY, 2, "s.yaml:9: "),
     (NOTES + "  - {name: c, called: clsoe, times: 0}", TOY, 2, "s.yaml:11: "),
     (NOTES + "prepare: [fail]", TOY, 3, "`prepare` call fail failed"),
+    (NOTES.replace("notes.list}", "notes.list, more: fail}"), TOY, 3, "`may_fail: true`"),
     (NOTES + "state: {}", TOY, 2, "read it with `observe`"),
     (NOTES.replace("external", "vm").replace("plan:", "prepare:"), [], 2, "`world: external`"),
 ], ids=lambda value: value if isinstance(value, str) and "\n" not in value else "")
 def test_mistakes_are_named(deskproof, scenario, args, code, said):
     deskproof.write("s.yaml", scenario)
     assert said in deskproof("run", "--scenario", "s.yaml", *args, code=code).stderr
+
+
+def test_a_query_that_may_fail_is_left_out_of_the_state(deskproof):
+    source = NOTES.replace("notes.list}", "notes.list, more: {fail: {}, may_fail: true}}")
+    source += "  - {name: absent, end: {more: {exists: false}}}"
+    deskproof("run", "--scenario", deskproof.write("s.yaml", source), *TOY)
+
+
+def test_tools_whose_names_clash_stay_apart(deskproof):
+    plan = [step("notes_list_2"), step("notes_list", a=1)]
+    trace = run(deskproof, plan, *TOY, "clash")["trace"]
+    assert [entry["uri"] for entry in trace] == ["notes.list", "notes_list"]
 
 
 def test_a_dry_run_calls_no_tool(deskproof):

@@ -2,6 +2,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 from program import BINARY, ENV, ROOT, reference_plan
@@ -66,6 +67,36 @@ def test_every_byte_passes_unchanged_and_the_servers_own_requests_are_no_replies
     deskproof("replay", TRACE)
 
 
+def test_a_replay_on_the_server_repeats_the_other_requests_too(deskproof):
+    deskproof("serve", *TOY, stdin=lines(SESSION[:5]))
+    deskproof("replay", TRACE, *TOY)
+    assert ("resources/list, /result/resources/0/name" in
+            deskproof("replay", TRACE, *TOY, "shout", code=1).stdout)
+    deskproof("replay", TRACE, "--update", *TOY, "shout")
+    done = deskproof("serve", "--from", TRACE, code=1, stdin=lines(
+        [SESSION[3], request("resources/read", uri="toy://a")]))
+    assert replies(done)[0]["result"]["resources"][0]["name"] == "A"
+    assert "not recorded" in replies(done)[1]["error"]["message"]
+
+
+def test_broken_unicode_is_recorded_and_what_cannot_be_is_owned_up_to(deskproof):
+    deep = json.loads("[" * 200 + "]" * 200)
+    done = deskproof("serve", *TOY, code=2, stdin=lines([call("echo", {"a": deep})]))
+    assert "could not be recorded" in done.stderr and len(replies(done)) == 1
+    deskproof("serve", *TOY, stdin=lines([call("echo", {"a": "x\ud83d\u0041\ude00"})]))
+    assert of_type(traces(deskproof)["run-1"], "call")[0]["payload"] == {"a": "x\ufffdA\ufffd"}
+
+
+@pytest.mark.parametrize("flags, code", [([], 0), (["--deny", "die"], 3)])
+def test_a_signal_during_a_call_leaves_it_in_an_incomplete_trace(deskproof, flags, code):
+    with Server(deskproof, *flags, *TOY) as server:
+        server.write(lines([call("hang")]))
+        while server.process.poll() is None and not (deskproof.folder / "pids").exists():
+            time.sleep(0.02)
+        server.stop(code=code)
+    assert deskproof.lines(TRACE)[-1]["uri"] == "hang"
+
+
 def test_a_client_that_calls_nothing_leaves_nothing(deskproof):
     assert len(replies(deskproof("serve", *TOY, stdin=lines(SESSION[:4])))) == 3
     assert list(deskproof.folder.iterdir()) == []
@@ -91,7 +122,8 @@ def test_any_trace_plays_back_also_over_http(deskproof):
     assert len(seen["tools"]) == 20 and not any(result["isError"] for result in seen["results"])
     with HttpServer(deskproof, "--from", golden) as server:
         first = reference_plan("vm/finance")[0]
-        assert [server.send("POST", "/run", first).status for _ in range(2)] == [200, 400]
+        assert [server.send("POST", f"/run/{name}", first).status for name in "aba"] == [
+            200, 200, 400]
         server.stop(code=1)
     assert traces(deskproof) == {}
     deskproof("serve", "--from", golden, "--world", "vm", code=2)

@@ -10,6 +10,8 @@ OBJECT = {"type": "object"}
 TOOLS = [{"name": name, "description": name, "inputSchema": OBJECT} for name in
          "notes.list close echo fail picture env hang die flood chatter".split()]
 TOOLS.append({"name": "open", "inputSchema": {**OBJECT, "required": ["title"]}})
+if "clash" in QUIRKS:
+    TOOLS.append({"name": "notes_list", "inputSchema": OBJECT})
 notes = {}
 
 
@@ -43,7 +45,7 @@ def call(name, arguments):
         os.abort()
     while name in ("flood", "chatter"):
         sys.stdout.write("x" * 65536 if name == "flood" else "log\n" * 9999)
-    return text(json.dumps(arguments)) if name == "echo" else None
+    return text(json.dumps(arguments)) if name in ("echo", "notes_list") else None
 
 
 def answer(method, params):
@@ -57,7 +59,7 @@ def answer(method, params):
             return {"tools": TOOLS[3:]}
         return {"tools": TOOLS[:3], "nextCursor": ""}
     if method == "resources/list":
-        return {"resources": [{"uri": "toy://a", "name": "a"}]}
+        return {"resources": [{"uri": "toy://a", "name": "A" if "shout" in QUIRKS else "a"}]}
     return call(params["name"], params.get("arguments", {})) if method == "tools/call" else None
 
 

@@ -92,8 +92,8 @@ bool conversation_ask(struct conversation *conversation, struct reply *reply, st
     struct http_response response;
 
     for (size_t retries = 0; send_request(conversation, &response, err);) {
-        const struct json *body =
-            json_parse(conversation->arena, response.body, strlen(response.body), JSON_STRICT, err);
+        const struct json *body = json_parse(conversation->arena, response.body,
+                                             strlen(response.body), JSON_MENDING, err);
 
         *reply = (struct reply){ 0 };
         if (!answer_is_error(&response, body) && model->api->read(conversation, body, reply)) {

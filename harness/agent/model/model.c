@@ -1,5 +1,7 @@
 #include "agent/model/model.h"
 
+#include <stdlib.h>
+
 #include "agent/model/api.h"
 #include "base/json/write.h"
 #include "tape/secrets.h"
@@ -100,6 +102,9 @@ static bool add_headers(struct model *model, const struct variables *variables, 
         texts_add(arena, &model->headers, model->api->version_header);
     if (key)
         texts_add(arena, &model->headers, arena_printf(arena, "%s%s", model->api->key_lead, key));
+    /* The user's server would inherit it, and could print it to our stderr. */
+    if (model->key_variable)
+        unsetenv(model->key_variable);
     return true;
 }
 

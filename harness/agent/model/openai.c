@@ -56,7 +56,8 @@ static bool read_completion(struct conversation *conversation, const struct json
     const struct json *calls = json_get(message, "tool_calls");
     struct json_builder echoed = { 0 };
 
-    if (!json_is(message, JSON_OBJECT) || (json_is_set(calls) && !json_is(calls, JSON_ARRAY)))
+    if (!json_is(message, JSON_OBJECT) || message->count == 0 ||
+        (json_is_set(calls) && !json_is(calls, JSON_ARRAY)))
         return false;
     JSON_EACH (it, calls) {
         if (!json_is(json_get(it.value, "function"), JSON_OBJECT))

@@ -23,8 +23,11 @@ static const struct json *error_in(const struct json *body)
 
 bool answer_is_error(const struct http_response *response, const struct json *body)
 {
-    return response->status / 100 != 2 || error_in(body) ||
-           text_equal(json_text(JSON_AT(body, "choices", "0", "finish_reason")), "error");
+    const char *reason = json_text(JSON_AT(body, "choices", "0", "finish_reason"));
+
+    /* vLLM and DeepSeek give the last two when the server, not the model, gives up. */
+    return response->status / 100 != 2 || error_in(body) || text_equal(reason, "error") ||
+           text_equal(reason, "abort") || text_equal(reason, "insufficient_system_resource");
 }
 
 static unsigned status_of(const struct http_response *response, const struct json *error)

@@ -9,8 +9,12 @@
 static const struct json *give_answer(struct system *system, struct arena *arena, const char *uri,
                                       const struct json *arguments, struct error *err)
 {
-    (void)arena, (void)uri, (void)arguments, (void)err;
-    return ((struct listener *)system)->answer;
+    const struct json *answer = ((struct listener *)system)->answer;
+
+    (void)arena, (void)uri, (void)arguments;
+    if (!answer)
+        (void)bad_surroundings(err, "the server did not answer");
+    return answer;
 }
 
 static bool is_call(const struct json *request)
@@ -98,6 +102,16 @@ static void note_exchange(struct listener *listener, const struct json *request,
     json_build(arena, &listener->early_exchanges, NULL, exchange);
 }
 
+static void record_call(struct listener *listener, const struct json *request)
+{
+    const struct json *arguments = JSON_AT(request, "params", "arguments");
+
+    run_call(
+        &listener->run,
+        (struct trace_call){ .uri = json_text(JSON_AT(request, "params", "name")),
+                             .payload = json_is_set(arguments) ? arguments : &json_empty_object });
+}
+
 static bool hear_reply(struct listener *listener, const struct json *message, struct error *err)
 {
     struct arena *arena = listener->arena;
@@ -105,14 +119,10 @@ static bool hear_reply(struct listener *listener, const struct json *message, st
     const struct json *request =
         json_get(message, "method") ? NULL : settle(listener, json_get(message, "id"));
     const struct json *reply = request ? secrets_scrub(arena, json_copy(arena, message)) : NULL;
-    const struct json *arguments = JSON_AT(request, "params", "arguments");
 
     if (request && is_call(request)) {
         listener->answer = mcp_answer(arena, reply);
-        run_call(&listener->run,
-                 (struct trace_call){ .uri = json_text(JSON_AT(request, "params", "name")),
-                                      .payload = json_is_set(arguments) ? arguments
-                                                                        : &json_empty_object });
+        record_call(listener, request);
     } else if (request) {
         note_exchange(listener, request, reply);
     }
@@ -124,12 +134,19 @@ static bool hear(struct listener *listener, const char *line, size_t size,
                  struct error *err)
 {
     struct arena scratch = { 0 };
-    struct error unused;
+    struct json_stop stop;
     const size_t mark = size >= 3 && text_starts(line, UTF8_BOM) ? 3 : 0;
     const struct json *parsed =
-        json_parse(&scratch, line + mark, size - mark, JSON_STRICT, &unused);
+        json_parse_start(&scratch, line + mark, size - mark, JSON_MENDING, &stop);
     bool ok = true;
 
+    /* Noise and malformed requests are not calls. A call or a result that is too deep, or has a key
+     * twice, may well be one to the other side. */
+    if (!parsed && stop.fault > JSON_SYNTAX) {
+        json_explain(line + mark, &stop, &listener->cause);
+        listener->lost = true;
+        listener->unanswered = listener->request_count = 0;
+    }
     JSON_EACH (it, json_is(parsed, JSON_OBJECT) ? json_single(&scratch, parsed) : parsed)
         ok = ok && hear_one(listener, it.value, err);
     arena_release(&scratch);
@@ -139,19 +156,40 @@ static bool hear(struct listener *listener, const char *line, size_t size,
 bool listener_hear_client(struct listener *listener, const char *line, size_t size,
                           struct error *err)
 {
-    return hear(listener, line, size, hear_request, err);
+    return listener->lost || hear(listener, line, size, hear_request, err);
 }
 
 bool listener_hear_server(struct listener *listener, const char *line, size_t size,
                           struct error *err)
 {
-    return hear(listener, line, size, hear_reply, err);
+    return listener->lost || hear(listener, line, size, hear_reply, err);
+}
+
+static const struct json *first_unanswered_call(const struct listener *listener)
+{
+    for (size_t i = 0; i < listener->request_count; i++) {
+        if (is_call(listener->pending[i]))
+            return listener->pending[i];
+    }
+    return NULL;
 }
 
 bool listener_finish(struct listener *listener, bool server_failed, struct error *err)
 {
-    const bool ok = !listener->recording || server_failed || run_finish(&listener->run, err);
+    const struct json *unanswered = first_unanswered_call(listener);
+    bool ok = true;
 
+    if (listener->lost) {
+        ok = bad_input(err,
+                       "a message was passed on but could not be recorded, so the trace stops "
+                       "before it: %s",
+                       listener->cause.message);
+    } else if (listener->recording && unanswered) {
+        listener->answer = NULL;
+        record_call(listener, unanswered);
+    } else if (listener->recording && !server_failed) {
+        ok = run_finish(&listener->run, err);
+    }
     trace_stream_close(&listener->stream);
     buffer_release(&listener->bytes);
     return ok;

@@ -18,6 +18,8 @@ struct listener {
     struct json_builder tools;
     struct json_builder early_exchanges;
     const struct json *answer;
+    bool lost; /* A message could not be read, so the trace stops there. */
+    struct error cause;
     bool recording; /* From the first call on, so a client that calls nothing leaves nothing. */
     struct run run;
     struct buffer bytes;
@@ -31,5 +33,6 @@ bool listener_hear_client(struct listener *listener, const char *line, size_t si
 bool listener_hear_server(struct listener *listener, const char *line, size_t size,
                           struct error *err);
 
-/* Ends the trace; or, if the server failed, leaves it incomplete. */
+/* Ends the trace. If the server failed, or a call has no answer, it is left incomplete. Fails if
+ * it could not be written, or if a message was lost. */
 bool listener_finish(struct listener *listener, bool server_failed, struct error *err);

@@ -3,11 +3,10 @@
 #include "base/json/edit.h"
 #include "tape/secrets.h"
 
-/* Indexes of steps or of lines, in order; NO_STEP for one that was played. */
+/* Indexes of steps or of lines, in order. */
 struct queue {
     size_t *items;
     size_t count;
-    size_t first; /* All before it were played. */
 };
 
 static const char *call_key(struct arena *arena, const struct playback *playback, const char *name,
@@ -70,33 +69,48 @@ bool playback_open(struct playback *playback, struct arena *arena, const struct 
     return true;
 }
 
-static size_t take_step(struct playback *playback, struct queue *queue)
+static size_t *first_unplayed(const struct playback *playback, struct playhead *playhead,
+                              const struct queue *queue)
 {
-    size_t chosen = queue->first;
+    if (!playhead->first) {
+        playhead->first = ARENA_ARRAY(&playhead->arena, size_t, playback->queue_count);
+        playhead->played = ARENA_ARRAY(&playhead->arena, bool, playback->trace->step_count);
+    }
+    return &playhead->first[queue - playback->queues];
+}
 
-    for (size_t i = queue->first; i < queue->count; i++) {
-        if (queue->items[i] != NO_STEP && queue->items[i] >= playback->position) {
-            chosen = i;
-            playback->position = queue->items[i] + 1;
+void playhead_release(struct playhead *playhead)
+{
+    arena_release(&playhead->arena);
+    *playhead = (struct playhead){ 0 };
+}
+
+static size_t take_step(struct playhead *playhead, const struct queue *queue, size_t *first)
+{
+    size_t step = queue->items[*first];
+
+    for (size_t i = *first; i < queue->count; i++) {
+        if (queue->items[i] >= playhead->position) {
+            step = queue->items[i];
+            playhead->position = step + 1;
             break;
         }
     }
-
-    const size_t step = queue->items[chosen];
-    queue->items[chosen] = NO_STEP;
-    while (queue->first < queue->count && queue->items[queue->first] == NO_STEP)
-        queue->first++;
+    playhead->played[step] = true;
+    while (*first < queue->count && playhead->played[queue->items[*first]])
+        ++*first;
     return step;
 }
 
-const struct trace_step *playback_call(struct playback *playback, struct arena *arena,
-                                       const char *name, const struct json *arguments,
-                                       struct error *err)
+const struct trace_step *playback_call(struct playback *playback, struct playhead *playhead,
+                                       struct arena *arena, const char *name,
+                                       const struct json *arguments, struct error *err)
 {
-    struct queue *queue = find_queue(playback, call_key(arena, playback, name, arguments));
+    const struct queue *queue = find_queue(playback, call_key(arena, playback, name, arguments));
+    size_t *first = queue ? first_unplayed(playback, playhead, queue) : NULL;
 
-    if (queue && queue->first < queue->count)
-        return &playback->trace->steps[take_step(playback, queue)];
+    if (queue && *first < queue->count)
+        return &playback->trace->steps[take_step(playhead, queue, first)];
     playback->misses++;
     (void)bad_input(
         err,
@@ -107,15 +121,17 @@ const struct trace_step *playback_call(struct playback *playback, struct arena *
     return NULL;
 }
 
-const struct json *playback_exchange(struct playback *playback, struct arena *arena,
-                                     const char *method, const struct json *params)
+const struct json *playback_exchange(struct playback *playback, struct playhead *playhead,
+                                     struct arena *arena, const char *method,
+                                     const struct json *params)
 {
     struct queue *queue = find_queue(playback, exchange_key(arena, method, params));
 
     if (!queue)
         return NULL;
 
-    const size_t line = queue->items[queue->first];
-    queue->first += queue->first + 1 < queue->count;
+    size_t *first = first_unplayed(playback, playhead, queue);
+    const size_t line = queue->items[*first];
+    *first += *first + 1 < queue->count;
     return playback->trace->lines[line].fields;
 }

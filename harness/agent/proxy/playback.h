@@ -13,9 +13,18 @@ struct playback {
     struct table index;
     struct queue *queues; /* The recorded answers to each distinct request. */
     size_t queue_count;
-    size_t position; /* After the latest step that was played. */
     size_t misses;
 };
+
+/* How far one client has come. A zeroed struct is at the start. */
+struct playhead {
+    struct arena arena;
+    size_t *first;   /* For each queue, all before this were played. */
+    bool *played;    /* For each step. */
+    size_t position; /* After the latest step that was played. */
+};
+
+void playhead_release(struct playhead *playhead);
 
 bool playback_open(struct playback *playback, struct arena *arena, const struct trace *trace,
                    struct error *err);
@@ -23,10 +32,11 @@ bool playback_open(struct playback *playback, struct arena *arena, const struct 
 /* Each recorded step is played once. Of several with the same call, that is the next one after
  * the latest played, so a read after a write sees the write. If there is none, returns NULL,
  * counts a miss and fills `err`. */
-const struct trace_step *playback_call(struct playback *playback, struct arena *arena,
-                                       const char *name, const struct json *arguments,
-                                       struct error *err);
+const struct trace_step *playback_call(struct playback *playback, struct playhead *playhead,
+                                       struct arena *arena, const char *name,
+                                       const struct json *arguments, struct error *err);
 
 /* The `exchange` line for any other request, or NULL. The last of several stays. */
-const struct json *playback_exchange(struct playback *playback, struct arena *arena,
-                                     const char *method, const struct json *params);
+const struct json *playback_exchange(struct playback *playback, struct playhead *playhead,
+                                     struct arena *arena, const char *method,
+                                     const struct json *params);

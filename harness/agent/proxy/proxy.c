@@ -121,16 +121,23 @@ static bool relay(struct proxy *proxy, struct error *err)
 {
     const struct listener *listener = &proxy->listener;
     struct child *server = &proxy->server;
+    deadline_t farewell = 0;
 
-    while (!proxy->stopped && !proxy->down.ended &&
-           !(proxy->up.ended && proxy->up.heard == 0 && listener->unanswered == 0)) {
+    while (!proxy->stopped && !proxy->down.ended && (!farewell || deadline_in(0) < farewell)) {
         if (!relay_once(proxy, err)) {
             child_abort(server);
             return false;
         }
+        /* The server hears of the end only now, since some drop their answers when they do. */
+        if (!farewell && proxy->up.ended && proxy->up.heard == 0 && listener->unanswered == 0) {
+            child_close_input(server);
+            farewell = deadline_in(CHILD_GRACE_MS);
+        }
     }
+    if (!proxy->down.ended && (farewell || listener->unanswered > 0))
+        child_abort(server);
     child_end(server);
-    if (proxy->stopped || !proxy->down.ended || (server->status == 0 && listener->unanswered == 0))
+    if (proxy->stopped || farewell || (server->status == 0 && listener->unanswered == 0))
         return true;
     return child_died(server, err);
 }

@@ -176,11 +176,13 @@ static struct rpc_reply reply_to_call(struct arena *arena, const struct setup *s
                                .data = result };
 }
 
-static struct rpc_reply play_call(struct arena *arena, struct playback *playback, const char *name,
+static struct rpc_reply play_call(struct arena *arena, struct client *client, const char *name,
                                   const struct json *arguments)
 {
+    struct playback *playback = client->server->playback;
     struct error err;
-    const struct trace_step *step = playback_call(playback, arena, name, arguments, &err);
+    const struct trace_step *step =
+        playback_call(playback, &client->playhead, arena, name, arguments, &err);
 
     if (step)
         return reply_to_call(arena, playback->setup, step->result, step->answer);
@@ -201,7 +203,7 @@ static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
         return rpc_error(arena, RPC_BAD_PARAMS,
                          "tools/call needs a `name`, and its `arguments` as an object");
     if (peer->client->server->playback)
-        return play_call(arena, peer->client->server->playback, name->text, arguments);
+        return play_call(arena, peer->client, name->text, arguments);
 
     const struct json *result = client_call(peer->client, name->text, arguments, &err);
     if (!result)
@@ -270,17 +272,27 @@ static const struct method *find_method(const char *name, bool modern)
 }
 
 /* A recorded reply replaces our own, but the version is the one agreed with this client. */
-static struct rpc_reply as_recorded(struct arena *arena, struct playback *playback,
+static struct rpc_reply as_recorded(struct arena *arena, struct client *client,
                                     const struct rpc_request *request, struct rpc_reply own)
 {
+    struct playback *playback = client->server->playback;
     const struct json *exchange =
-        playback_exchange(playback, arena, request->method, request->params);
+        playback_exchange(playback, &client->playhead, arena, request->method, request->params);
     const struct json *result = json_get(exchange, "result");
     const struct json *version = json_get(own.result, "protocolVersion");
 
+    /* A server that was recorded in a legacy revision is stood in for in one. */
+    if (!exchange && text_equal(request->method, "server/discover") &&
+        playback_exchange(playback, &client->playhead, arena, "initialize", NULL))
+        own.code = RPC_UNKNOWN_METHOD;
     if (result)
         return success(version ? json_with(arena, result, "protocolVersion", version) : result);
-    return exchange && own.code != RPC_FINE ? error_as_given(json_get(exchange, "error")) : own;
+    if (exchange || own.code != RPC_UNKNOWN_METHOD)
+        return exchange && own.code != RPC_FINE ? error_as_given(json_get(exchange, "error")) : own;
+    /* Hosts try lists and settings in passing, but a client that reads something needs it. */
+    playback->misses += text_ends(request->method, "/read") || text_ends(request->method, "/get");
+    return rpc_error(arena, RPC_UNKNOWN_METHOD, "this request of %s was not recorded",
+                     text_quote(arena, request->method));
 }
 
 static struct rpc_reply answer_request(void *context, struct arena *arena,
@@ -302,7 +314,7 @@ static struct rpc_reply answer_request(void *context, struct arena *arena,
                 : rpc_error(arena, RPC_UNKNOWN_METHOD, "no method %s; this server has only tools",
                             text_quote(arena, request->method));
     if (peer->client->server->playback)
-        reply = as_recorded(arena, peer->client->server->playback, request, reply);
+        reply = as_recorded(arena, peer->client, request, reply);
     if (modern && reply.code == RPC_FINE)
         reply.result = as_modern(arena, reply.result, method && method->cacheable);
     return reply;

@@ -120,7 +120,7 @@ const struct json *client_call(struct client *client, const char *uri, const str
     if (!run->broken) {
         const size_t before = run->bytes->size;
 
-        run->stream = client->hurried ? NULL : &client->served->stream;
+        run->stream = client->hurried && !run->setup->system ? NULL : &client->served->stream;
 
         /* A simulated world would copy a secret into its state. A real one may need it. */
         payload = json_copy(arena, run->setup->system ? payload : secrets_scrub(arena, payload));
@@ -220,6 +220,7 @@ void client_end_run(struct client *client, const char *why)
     struct server *server = client->server;
     struct error err;
 
+    playhead_release(&client->playhead);
     if (!client->served)
         return;
 

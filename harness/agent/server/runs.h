@@ -32,6 +32,7 @@ struct client {
     struct server *server;
     char name[LIMIT_NAME_BYTES + 1]; /* Starts its traces' names; "" or one that is_run_name. */
     struct served_run *served;       /* NULL while it has no run. */
+    struct playhead playhead;
     int64_t heard_at;
     bool hurried; /* More calls are waiting, so the trace's file can wait for client_save. */
 };

@@ -7,6 +7,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "tape/child.h"
+
 static volatile sig_atomic_t asked;
 
 /* A flag alone would miss a signal that comes between its test and the wait. */
@@ -19,6 +21,7 @@ static void note_signal(int signal_number)
 
     (void)signal_number;
     asked = 1;
+    children_hurry();
     (void)!write(alarm_fd, &one, sizeof one);
     errno = saved;
 }

@@ -10,6 +10,7 @@ enum json_flags {
     JSON_LENIENT = 1,    /* Comments, trailing commas, and raw line breaks in strings. */
     JSON_NOTE_LINES = 2, /* Fill in each value's `line`. */
     JSON_DEEPER = 4,     /* For a trace's lines, which wrap values that are at the limit. */
+    JSON_MENDING = 8,    /* Half a surrogate pair, or a byte that is not UTF-8, becomes U+FFFD. */
 };
 
 enum json_fault {

@@ -7,6 +7,8 @@
 #include "base/json/plain.h"
 #include "base/limits.h"
 
+#define REPLACEMENT "\xEF\xBF\xBD"
+
 static bool fail(struct scan *scan, enum json_fault fault)
 {
     scan->fault = fault;
@@ -82,7 +84,6 @@ static bool scan_hex(struct scan *scan, unsigned *unit)
 
 static bool scan_escape(struct scan *scan)
 {
-    static const char *const pair = "both halves of a surrogate pair";
     const char *from = scan->at++;
     unsigned unit = 0;
 
@@ -96,14 +97,18 @@ static bool scan_escape(struct scan *scan)
         respell(scan, from, UTF8_NUL);
     if ((unit & 0xF800) != 0xD800)
         return true;
-    if (unit < 0xDC00 && !(take(scan, '\\') && take(scan, 'u')))
-        return expected(scan, pair);
-    if (unit < 0xDC00 && !scan_hex(scan, &unit))
-        return false;
-    if ((unit & 0xFC00) == 0xDC00 && scan->at - from == 12)
+
+    const char *half = scan->at;
+    if (unit < 0xDC00 && take(scan, '\\') && take(scan, 'u') && scan_hex(scan, &unit) &&
+        (unit & 0xFC00) == 0xDC00)
         return true;
-    scan->at = from;
-    return expected(scan, pair);
+    if (scan->at < scan->end)
+        scan->at = scan->flags & JSON_MENDING ? half : from;
+    if (scan->at != half || !(scan->flags & JSON_MENDING))
+        return expected(scan, "both halves of a surrogate pair");
+    scan->fault = JSON_FINE;
+    respell(scan, from, REPLACEMENT);
+    return true;
 }
 
 static bool scan_string(struct scan *scan)
@@ -122,9 +127,11 @@ static bool scan_string(struct scan *scan)
         } else if ((signed char)c < 0) {
             const size_t length = utf8_valid_length(at, (size_t)(scan->end - at));
 
-            if (length == 0)
+            if (length == 0 && !(scan->flags & JSON_MENDING))
                 return fail(scan, JSON_NOT_UTF8);
-            scan->at += length;
+            scan->at += length ? length : 1;
+            if (length == 0)
+                respell(scan, at, REPLACEMENT);
         } else if ((scan->flags & JSON_LENIENT) && (c == '\n' || c == '\r' || c == '\t')) {
             scan->at++;
         } else {

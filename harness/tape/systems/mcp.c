@@ -58,7 +58,7 @@ static bool receive(struct client *client, struct arena *arena, deadline_t deadl
     *bytes += size;
     /* Banners and logs on stdout are passed over; a reply that cannot be read is not. */
     if (ok && *text_skip_spaces(line) == '{') {
-        const struct json *message = json_parse(&scratch, line, size, JSON_STRICT, &cause);
+        const struct json *message = json_parse(&scratch, line, size, JSON_MENDING, &cause);
         const struct json *id = json_get(message, "id");
 
         if (!message && strstr(line, "\"jsonrpc\""))
@@ -78,13 +78,13 @@ static const struct json *request(struct client *client, struct arena *arena, co
                                   const struct json *params, struct error *err)
 {
     const deadline_t deadline = deadline_in(client->timeout_ms);
+    const size_t id = ++client->last_id;
     const struct json *reply = NULL;
     size_t bytes = 0;
     bool ok = send_message(
         client, arena,
         JSON_OBJECT(
-            arena, { "id", json_size(arena, ++client->last_id) },
-            { "method", json_string(arena, method) },
+            arena, { "id", json_size(arena, id) }, { "method", json_string(arena, method) },
             { "params", client->meta ? json_with(arena, params, "_meta", client->meta) : params }),
         deadline, err);
 
@@ -111,18 +111,22 @@ static bool has_result(struct client *client, struct arena *arena, const char *m
 
 /* The legacy greeting goes first, because some legacy servers exit at anything else, while a
  * modern server only refuses it. */
-static bool greet(struct client *client, struct arena *arena, struct error *err)
+static bool greet(struct client *client, struct arena *arena, const struct json *recorded,
+                  struct error *err)
 {
     const struct json *who = JSON_OBJECT(arena, { "name", json_string(arena, "deskproof") },
                                          { "version", json_string(arena, DESKPROOF_VERSION) });
-    const struct json *reply =
-        request(client, arena, "initialize",
-                JSON_OBJECT(arena, { "protocolVersion", json_string(arena, "2025-11-25") },
-                            { "capabilities", &json_empty_object }, { "clientInfo", who }),
-                err);
+    const struct json *hello =
+        JSON_OBJECT(arena, { "protocolVersion", json_string(arena, "2025-11-25") },
+                    { "capabilities", &json_empty_object }, { "clientInfo", who });
+    const struct json *reply = NULL;
 
-    if (!reply)
-        return false;
+    if (!text_equal(json_get_text(recorded, "method"), "server/discover")) {
+        reply = request(client, arena, "initialize",
+                        recorded ? json_get(recorded, "params") : hello, err);
+        if (!reply)
+            return false;
+    }
     if (json_get(reply, "result"))
         return send_message(
             client, arena,
@@ -131,8 +135,11 @@ static bool greet(struct client *client, struct arena *arena, struct error *err)
     client->meta =
         JSON_OBJECT(arena, { META "protocolVersion", json_string(arena, "2026-07-28") },
                     { META "clientCapabilities", &json_empty_object }, { META "clientInfo", who });
-    return json_get(request(client, arena, "server/discover", &json_empty_object, err), "result") ||
-           has_result(client, arena, "initialize", reply, err);
+
+    const struct json *found = request(client, arena, "server/discover", &json_empty_object, err);
+    return json_get(found, "result") ||
+           has_result(client, arena, reply ? "initialize" : "server/discover",
+                      reply ? reply : found, err);
 }
 
 static bool list_tools(struct client *client, struct arena *arena, struct error *err)
@@ -186,6 +193,13 @@ static const struct json *ask(struct system *system, struct arena *arena, const 
     return reply ? mcp_answer(arena, reply) : NULL;
 }
 
+static const struct json *request_any(struct system *system, struct arena *arena,
+                                      const char *method, const struct json *params,
+                                      struct error *err)
+{
+    return request((struct client *)system, arena, method, params, err);
+}
+
 static void close_client(struct system *system)
 {
     child_release(&((struct client *)system)->child);
@@ -195,10 +209,12 @@ struct system *mcp_start(struct arena *arena, const struct system_spec *spec, st
 {
     struct client *client = ARENA_NEW(arena, struct client);
 
-    client->system = (struct system){ .protocol = PROTOCOL_MCP, .ask = ask, .close = close_client };
+    client->system = (struct system){
+        .protocol = PROTOCOL_MCP, .ask = ask, .request = request_any, .close = close_client
+    };
     client->timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS;
-    if (child_start(&client->child, spec->command, false, err) && greet(client, arena, err) &&
-        list_tools(client, arena, err))
+    if (child_start(&client->child, spec->command, false, err) &&
+        greet(client, arena, spec->greeting, err) && list_tools(client, arena, err))
         return &client->system;
     child_release(&client->child);
     return NULL;

@@ -32,7 +32,7 @@ static const struct json *fetch(struct node *node, struct arena *arena, const ch
         return NULL;
 
     const struct json *answer =
-        json_parse(arena, response.body, strlen(response.body), JSON_STRICT, err);
+        json_parse(arena, response.body, strlen(response.body), JSON_MENDING, err);
     if (json_is(json_get(answer, "ok"), JSON_BOOL) &&
         (response.status == 200 || (response.status == 400 && body)))
         return answer;

@@ -197,7 +197,8 @@ static void carry_out(struct visitors *visitors, struct exchange *exchange, cons
 
     struct playback *playback = visitor->client.server->playback;
     const struct trace_step *played =
-        playback ? playback_call(playback, &exchange->arena, order->uri, order->payload, &err)
+        playback ? playback_call(playback, &visitor->client.playhead, &exchange->arena, order->uri,
+                                 order->payload, &err)
                  : NULL;
     const struct json *data = played ? played->result
                               : playback

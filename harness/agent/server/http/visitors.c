@@ -33,6 +33,7 @@ struct visitor *visitor_add(struct visitors *visitors, const char *name)
             place = it;
     }
     if (place) {
+        playhead_release(&place->client.playhead);
         *place = (struct visitor){ .present = true, .client.server = visitors->server };
         snprintf(place->client.name, sizeof place->client.name, "%s", name);
         client_touch(&place->client);
