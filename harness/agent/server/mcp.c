@@ -313,7 +313,7 @@ static struct rpc_reply answer_request(void *context, struct arena *arena,
                 ? method->answer(arena, peer, request)
                 : rpc_error(arena, RPC_UNKNOWN_METHOD, "no method %s; this server has only tools",
                             text_quote(arena, request->method));
-    if (peer->client->server->playback)
+    if (peer->client->server->playback && (!method || method->answer != call_tool))
         reply = as_recorded(arena, peer->client, request, reply);
     if (modern && reply.code == RPC_FINE)
         reply.result = as_modern(arena, reply.result, method && method->cacheable);
