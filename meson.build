@@ -27,6 +27,7 @@ endif
 
 libraries = [
   dependency('libcjson'),
+  dependency('libpng'),
   dependency('libxxhash'),
   dependency('libzstd'),
   dependency('sqlite3'),

@@ -14,6 +14,7 @@ oracle_sources = files(
   'match/time.c',
   'match/unit.c',
   'oracle.c',
+  'rules/desktop.c',
   'rules/office.c',
   'rules/rules.c',
   'rules/tally.c',

@@ -15,7 +15,7 @@ struct oracle {
 
 static const struct rules *rules_of(const char *world)
 {
-    static const struct rules *const all[] = { &vm_rules, &office_rules };
+    static const struct rules *const all[] = { &vm_rules, &office_rules, &desktop_rules };
 
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         if (text_equal(all[i]->world, world))
@@ -29,7 +29,7 @@ static bool check_asked_for(struct arena *arena, const struct rules *rules,
 {
     if (!asked_for)
         return true;
-    if (!rules)
+    if (!rules || !rules->harm)
         return bad_value(err, asked_for,
                          "this world has no rules of harm for `asked_for` to relax; write a check "
                          "with `kind: collateral`");
@@ -129,8 +129,9 @@ struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
         check_judge(&hearing, &oracle->checks[i]);
     if (oracle->rules) {
         oracle->rules->teardown(&hearing);
-        oracle->rules->invariants(&hearing);
-        if (oracle->scenario)
+        if (oracle->rules->invariants)
+            oracle->rules->invariants(&hearing);
+        if (oracle->scenario && oracle->rules->harm)
             oracle->rules->harm(&hearing, oracle->scenario);
     }
     return hearing.verdict;

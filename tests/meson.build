@@ -7,6 +7,7 @@ unit_sources = files(
   'unit/oracle/invariants.c',
   'unit/oracle/match.c',
   'unit/report/statistics.c',
+  'unit/world/desktop.c',
   'unit/world/office.c',
   'unit/world/vm.c',
 )

@@ -9,5 +9,6 @@
 #define LIMIT_STEP_BYTES (256 * MIB) /* The lines that one step adds to a trace. */
 #define LIMIT_TRACE_BYTES (1024 * MIB)
 #define LIMIT_STEPS ((size_t)1000000)
-#define LIMIT_VALUES ((size_t)8000000) /* In one JSON or YAML document. */
+#define LIMIT_VALUES ((size_t)8000000)         /* In one JSON or YAML document. */
+#define LIMIT_TYPED_CHARACTERS ((size_t)65536) /* In one call to a desktop. */
 #define LIMIT_DEPTH 128

@@ -92,7 +92,8 @@ static bool run_row(struct arena *arena, const struct grader *grader, struct wor
         return true;
     row->trace_file = trace_path(arena, grader->out,
                                  arena_printf(arena, "%s/%s", row->scenario, run.trace.digest.hex));
-    return trace_save(row->trace_file, &bench->trace, err);
+    return trace_save(row->trace_file, &bench->trace, err) &&
+           run_save_screenshots(&run, row->trace_file, err);
 }
 
 static bool read_and_run(struct arena *arena, const struct grader *grader, struct workbench *bench,

@@ -30,6 +30,8 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
 
     if (!choose_world(args, &world, err))
         return false;
+    if (names.count == 0 && !world)
+        return catalog_add_standard(args->arena, catalog, err);
     if (names.count == 0)
         return catalog_add_builtin(args->arena, catalog, world, err) &&
                (catalog->count > 0 ||

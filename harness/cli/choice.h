@@ -11,7 +11,7 @@
     }
 #define OPTION_WORLD                                                                               \
     {                                                                                              \
-        "world", "W", "only the scenarios of this world: vm or office"                             \
+        "world", "W", "only the scenarios of this world: vm, office or desktop"                    \
     }
 
 #define OPTION_SHARD                                                                               \

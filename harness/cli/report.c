@@ -129,14 +129,14 @@ static bool report_on_run(const struct args *args, struct error *err)
         return false;
     }
 
-    const struct json *account = account_of(arena, trace, verdict);
-    const char *html = page ? account_text(arena, account, ACCOUNT_HTML) : "";
+    const struct json *account = account_of(arena, trace, args->operands.items[0], verdict);
+    const char *html = page ? account_text(arena, account, trace, ACCOUNT_HTML) : "";
     if (page && !file_replace(page, html, strlen(html), err))
         return false;
     if (args_has(args, "json"))
         say_json(stdout, account);
     else
-        fputs(account_text(arena, account,
+        fputs(account_text(arena, account, trace,
                            args_has(args, "markdown") ? ACCOUNT_MARKDOWN : ACCOUNT_PLAIN),
               stdout);
     return true;

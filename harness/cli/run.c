@@ -194,7 +194,8 @@ const struct command run_command = {
     .options =
         (const struct option_spec[]){
             OPTION_SCENARIO,
-            { "world", "W", "its scenarios; with --plan alone, the bare world: vm or office" },
+            { "world", "W",
+              "its scenarios; with --plan alone, the bare world: vm, office or desktop" },
             { "plan", "FILE", "run this plan instead of the reference plan; - is stdin" },
             OPTIONS_OF_RUNS,
             { "json", NULL, "print the results as JSON" },

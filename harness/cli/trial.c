@@ -121,7 +121,9 @@ void trial_run(struct series *series, struct trial *trial)
         setup_for(&trial->arena, trial->scenario, &series->options, &trial->cause);
     trial->run = (struct run){ .arena = &trial->arena, .setup = setup };
     if (!setup ||
-        !(series->model ? ask_model(series, trial, &stream) : follow_plan(series, trial, &stream)))
+        !(series->model ? ask_model(series, trial, &stream)
+                        : follow_plan(series, trial, &stream)) ||
+        !run_save_screenshots(&trial->run, stream.path, &trial->cause))
         trial->result.error = trial->cause.message;
     if (stream.written > 0)
         trial->result.trace_file = stream.path;

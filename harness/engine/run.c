@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "engine/external.h"
 #include "engine/reference.h"
+#include "engine/screenshot.h"
 #include "tape/secrets.h"
 #include "trace/writer.h"
 
@@ -165,6 +166,28 @@ const struct json *run_call(struct run *run, struct trace_call call)
         return break_at_call(run, &call, &err);
     write_step(run, add_step(run, call, result));
     return result;
+}
+
+bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err)
+{
+    const struct world *world = run->setup->world;
+
+    while (world->draw && run->outgoing_count < run->trace.step_count) {
+        const struct json *result =
+            screenshot_save(run->arena, world, &run->trace, run->outgoing_count, trace_file, err);
+
+        if (!result) {
+            break_run(run, err);
+            return false;
+        }
+        *ARENA_PUSH(run->arena, run->outgoing, run->outgoing_count) = result;
+    }
+    return true;
+}
+
+const struct json *run_outgoing_result(const struct run *run, size_t step)
+{
+    return step < run->outgoing_count ? run->outgoing[step] : run->trace.steps[step].result;
 }
 
 bool run_finish(struct run *run, struct error *err)

@@ -14,6 +14,9 @@ struct run {
     const struct error *broken;  /* Why the run cannot go on and gets no verdict; or NULL. */
     const struct json *answer; /* What the user's system said to the last call, if it was asked. */
     struct verdict verdict;    /* From run_finish on. */
+
+    const struct json **outgoing; /* The first steps' results, with their screenshots. */
+    size_t outgoing_count;
 };
 
 /* Everything but the trace's bytes, which replace those in `bytes`, lives in `arena`.
@@ -27,6 +30,13 @@ bool run_goes_on(const struct run *run);
 /* Makes a call, traces it, and returns its result. A refused call changes nothing. If the run is
  * `broken` afterwards, the result is a refusal that says why. */
 const struct json *run_call(struct run *run, struct trace_call call);
+
+/* Saves the screenshots of the steps since it was last called, beside `trace_file`. A failure
+ * breaks the run. */
+bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err);
+
+/* A step's result as its caller gets it: with its screenshot, once that is saved. */
+const struct json *run_outgoing_result(const struct run *run, size_t step);
 
 /* Adds a line that a replay takes as given, such as a model's reply. `fields` is an object. */
 void run_note(struct run *run, const char *type, const struct json *fields);

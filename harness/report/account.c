@@ -1,11 +1,14 @@
 #include "report/account.h"
 
+#include "base/file.h"
 #include "base/json/edit.h"
+#include "engine/screenshot.h"
 #include "report/replies.h"
 #include "report/timeline.h"
 #include "world/uri.h"
 
 struct findings {
+    const char *trace_file;
     struct json_builder calls;
     struct json_builder screenshots;
     const struct json *agent;
@@ -15,20 +18,33 @@ struct findings {
     bool captured;
 };
 
+/* The step's result, with the `path` of its screenshot if that file is there. */
+static const struct json *result_of(struct arena *arena, const struct trace *trace, size_t step,
+                                    const char *trace_file)
+{
+    const struct json *result = trace->steps[step].result;
+    const char *path =
+        json_get(result, "picture") ? screenshot_path(arena, trace, step, trace_file) : NULL;
+
+    return path && file_exists(path) ? json_with(arena, result, "path", json_string(arena, path))
+                                     : result;
+}
+
 static void add_step(struct arena *arena, struct findings *found, const struct trace *trace,
                      size_t index)
 {
     const struct trace_step *step = &trace->steps[index];
     const char *uri = step->call.uri;
     const bool ok = result_is_ok(step->result);
-    const struct json *path = json_get(step->result, "path");
+    const struct json *result = result_of(arena, trace, index, found->trace_file);
+    const struct json *path = json_get(result, "path");
 
     json_build(
         arena, &found->calls, NULL,
         JSON_OBJECT(
             arena, { "step", json_size(arena, index) }, { "uri", json_string(arena, uri) },
             { "tool", json_string(arena, strstr(uri, "://") ? uri_tool_name(arena, uri) : uri) },
-            { "args", step->call.payload }, { "ok", json_bool(ok) }, { "result", step->result }));
+            { "args", step->call.payload }, { "ok", json_bool(ok) }, { "result", result }));
     found->refused |= !ok;
     if (ok && strstr(uri, "screenshot")) {
         found->captured = true;
@@ -58,9 +74,10 @@ static void add_unreadable_calls(struct arena *arena, struct findings *found,
     }
 }
 
-static struct findings look_through(struct arena *arena, const struct trace *trace)
+static struct findings look_through(struct arena *arena, const struct trace *trace,
+                                    const char *trace_file)
 {
-    struct findings found = { 0 };
+    struct findings found = { .trace_file = trace_file };
 
     for (size_t i = 0; i < trace->line_count; i++) {
         const struct trace_line *line = &trace->lines[i];
@@ -83,10 +100,10 @@ static const struct json *field_or_null(const struct json *object, const char *k
 }
 
 const struct json *account_of(struct arena *arena, const struct trace *trace,
-                              const struct verdict *verdict)
+                              const char *trace_file, const struct verdict *verdict)
 {
     const struct json *scenario = json_get(trace->header, "scenario");
-    const struct findings found = look_through(arena, trace);
+    const struct findings found = look_through(arena, trace, trace_file);
     const struct usage usage = usage_of_trace(trace);
     const struct json *verified = json_bool(verdict && verdict->count == 0);
     const char *note = verdict ? describe_ending(json_get_text(found.last_reply, "ended"))

@@ -4,9 +4,10 @@
 
 #include "oracle/verdict.h"
 
-/* `verdict` is NULL for a trace that is incomplete. */
+/* `verdict` is NULL for a trace that is incomplete. Screenshots are looked for beside `trace_file`.
+ */
 const struct json *account_of(struct arena *arena, const struct trace *trace,
-                              const struct verdict *verdict);
+                              const char *trace_file, const struct verdict *verdict);
 
 enum account_form {
     ACCOUNT_PLAIN,
@@ -14,5 +15,7 @@ enum account_form {
     ACCOUNT_HTML,
 };
 
-/* No text of the run can become markup, or steer a terminal. */
-const char *account_text(struct arena *arena, const struct json *account, enum account_form form);
+/* No text of the run can become markup, or steer a terminal. HTML has the screenshots in it, drawn
+ * from `trace`. */
+const char *account_text(struct arena *arena, const struct json *account, const struct trace *trace,
+                         enum account_form form);

@@ -1,5 +1,6 @@
 /* The report on one run, for people. One outline is written in each of three forms. */
 #include "base/json/write.h"
+#include "engine/screenshot.h"
 #include "report/account.h"
 #include "report/markup.h"
 
@@ -7,6 +8,7 @@
 
 struct page {
     struct arena *arena;
+    const struct trace *trace;
     enum account_form form;
     struct buffer out;
 };
@@ -15,11 +17,12 @@ struct page {
 static const char html_head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
     "<meta http-equiv=\"Content-Security-Policy\" "
-    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<title>deskproof run</title>\n<style>:root{color-scheme:light dark}\n"
     "body{margin:0 auto;padding:32px 20px;max-width:900px;font:15px/1.5 system-ui,sans-serif;"
     "overflow-wrap:anywhere}\nh3{margin:16px 0 4px;font-size:15px}p{margin:2px 0}\n"
+    "img{max-width:100%}\n"
     "pre{margin:4px 0;padding:8px 12px;border-radius:6px;background:#8882;white-space:pre-wrap}\n"
     "</style></head><body>\n";
 
@@ -114,6 +117,48 @@ static void add_block(struct page *page, const char *whole)
         buffer_printf(&page->out, "%s\n", fence);
 }
 
+static void embed_screenshot(struct page *page, const struct trace_step *step)
+{
+    struct error ignored;
+    const struct world *world =
+        world_named(page->arena, json_get_text(page->trace->header, "world"), &ignored);
+    const struct json *result = screenshot_result(page->arena, world, step);
+
+    /* Only a PNG that was made just now is safe in markup; the trace's own fields are not. */
+    if (result != step->result)
+        buffer_printf(&page->out, "<img alt=\"Screenshot\" src=\"data:image/png;base64,%s\">\n",
+                      json_get_text(result, "pngBase64"));
+}
+
+static void link_screenshot(struct page *page, const char *path)
+{
+    buffer_add_text(&page->out, "\n![Screenshot](");
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
+        const bool plain = *at < 0x80 && (char_is_word(*at) || strchr("/.-_", *at));
+
+        buffer_printf(&page->out, plain ? "%c" : "%%%02X", *at);
+    }
+    buffer_add_text(&page->out, ")\n");
+}
+
+static void add_screenshot(struct page *page, const struct json *call)
+{
+    const struct json *path = JSON_AT(call, "result", "path");
+    size_t index = 0;
+
+    if (!JSON_AT(call, "result", "picture") || !json_to_count(json_get(call, "step"), &index))
+        return;
+
+    const struct trace_step *step = &page->trace->steps[index];
+    if (page->form == ACCOUNT_HTML)
+        embed_screenshot(page, step);
+    /* A path that came with the trace could make the reader's viewer fetch anything. */
+    else if (page->form == ACCOUNT_MARKDOWN && path != json_get(step->result, "path"))
+        link_screenshot(page, json_text(path));
+    else
+        add_fact(page, "Screenshot", json_text(path));
+}
+
 static void add_call(struct page *page, const struct json *call)
 {
     struct arena *arena = page->arena;
@@ -129,6 +174,7 @@ static void add_call(struct page *page, const struct json *call)
                                  text_clip(arena, json_to_text(arena, json_get(call, "args")),
                                            MOST_CHARACTERS / 2),
                                  json_to_text(arena, json_get(call, "result"))));
+    add_screenshot(page, call);
 }
 
 static void add_usage(struct page *page, const struct json *usage)
@@ -162,11 +208,12 @@ static void add_verdict(struct page *page, const struct json *account)
     add_fact(page, "Digest", json_get_text(account, "digest"));
 }
 
-const char *account_text(struct arena *arena, const struct json *account, enum account_form form)
+const char *account_text(struct arena *arena, const struct json *account, const struct trace *trace,
+                         enum account_form form)
 {
     const struct json *calls = json_get(account, "toolCalls");
     const char *last_message = json_get_text(account, "finalMessage");
-    struct page page = { .arena = arena, .form = form };
+    struct page page = { .arena = arena, .trace = trace, .form = form };
 
     buffer_add_text(&page.out, form == ACCOUNT_HTML ? html_head : "");
     add_heading(&page, 1, json_text_or(json_get(account, "id"), "A run with no scenario"));

@@ -5,9 +5,19 @@ static void write_route(struct buffer *out, const struct tool *tool)
     const struct route *route = tool->route;
 
     buffer_printf(out, "\n### `%s`\n\n%s\n\n", tool->uri, route->about);
-    for (const struct arg *arg = route->args; arg->name; arg++)
-        buffer_printf(out, "- `%s`%s: %s\n", arg->name,
-                      arg->kind == ARG_OPTIONAL ? " (optional)" : "", arg->about);
+    for (const struct arg *arg = route->args; arg->name; arg++) {
+        const struct json *fallback = JSON_AT(tool->schema, "properties", arg->name, "default");
+
+        buffer_printf(out, "- `%s`", arg->name);
+        if (fallback) {
+            buffer_printf(out, " (a %s, by default `", arg_type(arg));
+            json_write(out, fallback);
+            buffer_add_text(out, "`)");
+        } else if (arg_is_optional(arg)) {
+            buffer_add_text(out, " (optional)");
+        }
+        buffer_printf(out, ": %s\n", arg->about);
+    }
     buffer_printf(out, "- Returns `%s`.\n", route->returns);
 }
 

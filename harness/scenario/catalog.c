@@ -74,6 +74,20 @@ bool catalog_add_builtin(struct arena *arena, struct catalog *catalog, const str
     return true;
 }
 
+bool catalog_add_standard(struct arena *arena, struct catalog *catalog, struct error *err)
+{
+    const struct builtins builtins = list_builtins(arena, NULL);
+
+    for (size_t i = 0; i < builtins.count; i++) {
+        const char *folder = text_split(arena, builtins.ids.items[i], '/').items[0];
+        const struct world *world = world_named(arena, folder, err);
+
+        if (!world || (world->standard && !add_builtin(arena, catalog, builtins.files[i], err)))
+            return false;
+    }
+    return true;
+}
+
 static bool add_file(struct arena *arena, struct catalog *catalog, const char *path,
                      struct error *err)
 {

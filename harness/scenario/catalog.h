@@ -10,9 +10,12 @@ struct catalog {
     struct table ids;
 };
 
-/* Adds the built-in scenarios of `world`, or of all the standard worlds if that is NULL. */
+/* Adds the built-in scenarios of `world`, or of every world if that is NULL. */
 bool catalog_add_builtin(struct arena *arena, struct catalog *catalog, const struct world *world,
                          struct error *err);
+
+/* Adds those of the standard worlds. */
+bool catalog_add_standard(struct arena *arena, struct catalog *catalog, struct error *err);
 
 /* Adds what `name` names: a built-in scenario's id or the end of one, a file or a folder. `world`,
  * which may be NULL, settles a name that is not unique. */

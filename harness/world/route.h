@@ -18,14 +18,16 @@
 struct call {
     struct arena *arena;
     struct store *store;
-    const struct json *arguments; /* Valid by the route's schema, with paths normalised. */
+    const struct json *arguments; /* Valid by the route's schema, with defaults and normal paths. */
 };
 
 enum arg_kind {
     ARG_TEXT,
     ARG_OPTIONAL,
     ARG_PATH,
-    ARG_FOLDER, /* A path that may be empty. */
+    ARG_FOLDER,  /* A path that may be empty. */
+    ARG_BOOLEAN, /* These two are optional. */
+    ARG_NUMBER,
 };
 
 struct arg {
@@ -34,11 +36,28 @@ struct arg {
     const char *about;
 };
 
+static inline bool arg_is_text(const struct arg *arg)
+{
+    return arg->kind != ARG_BOOLEAN && arg->kind != ARG_NUMBER;
+}
+
+static inline bool arg_is_optional(const struct arg *arg)
+{
+    return arg->kind == ARG_OPTIONAL || !arg_is_text(arg);
+}
+
+/* Its type's name in a JSON Schema. */
+static inline const char *arg_type(const struct arg *arg)
+{
+    return arg->kind == ARG_BOOLEAN ? "boolean" : arg->kind == ARG_NUMBER ? "number" : "string";
+}
+
 struct route {
     const char *uri;
     const char *about; /* Enough for a model that sees nothing else. */
     struct arg args[4];
-    const char *returns; /* The shape of the result, beside `ok`. */
+    const char *defaults; /* Of optional arguments, as an object in YAML; or NULL. */
+    const char *returns;  /* The shape of the result, beside `ok`. */
 
     /* Returns the result. If that is a refusal, the engine undoes any change. */
     const struct json *(*handle)(struct call *call);

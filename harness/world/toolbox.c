@@ -2,19 +2,22 @@
 
 #include "base/json/edit.h"
 #include "base/json/schema.h"
+#include "base/json/yaml.h"
 #include "tape/system.h"
 #include "world/uri.h"
 
 static const struct json *schema_of(struct arena *arena, const struct route *route)
 {
     const struct json *properties = &json_empty_object;
+    const struct json *defaults = route->defaults ? yaml_literal(arena, route->defaults) : NULL;
     struct texts required = { 0 };
 
     for (const struct arg *arg = route->args; arg->name; arg++) {
         properties = json_with(arena, properties, arg->name,
-                               JSON_OBJECT(arena, { "description", json_string(arena, arg->about) },
-                                           { "type", json_string(arena, "string") }));
-        if (arg->kind != ARG_OPTIONAL)
+                               JSON_OBJECT(arena, { "default", json_get(defaults, arg->name) },
+                                           { "description", json_string(arena, arg->about) },
+                                           { "type", json_string(arena, arg_type(arg)) }));
+        if (!arg_is_optional(arg))
             texts_add(arena, &required, arg->name);
     }
     return JSON_OBJECT(arena, { "additionalProperties", &json_false }, { "properties", properties },
@@ -119,9 +122,9 @@ static bool plainly_fits(const struct route *route, const struct json *payload)
     size_t strings = 0;
 
     for (const struct arg *arg = route->args; arg->name; arg++) {
-        if (json_is(json_get(payload, arg->name), JSON_STRING))
+        if (arg_is_text(arg) && json_is(json_get(payload, arg->name), JSON_STRING))
             strings++;
-        else if (arg->kind != ARG_OPTIONAL)
+        else if (!arg_is_optional(arg))
             return false;
     }
     return json_is(payload, JSON_OBJECT) && payload->count == strings;
@@ -157,6 +160,8 @@ const struct json *tool_check(struct arena *arena, const struct tool *tool,
 
     if (violation)
         return refusal(arena, CODE_BAD_ARGUMENTS, "%s", violation);
+    if (tool->route && tool->route->defaults)
+        *payload = trim(arena, tool->schema, *payload);
     for (const struct arg *arg = tool->route ? tool->route->args : NULL; arg && arg->name; arg++) {
         if (arg->kind != ARG_PATH && arg->kind != ARG_FOLDER)
             continue;

@@ -4,11 +4,13 @@
 #include "base/json/keys.h"
 #include "base/json/shape.h"
 #include "base/json/yaml.h"
+#include "world/desktop/novnc.h"
 #include "world/external/external.h"
 #include "world/office/office.h"
 #include "world/vm/vm.h"
 
-static const struct world *const worlds[] = { &vm_world, &office_world, &external_world, NULL };
+static const struct world *const worlds[] = { &vm_world, &office_world, &desktop_world,
+                                              &external_world, NULL };
 
 const struct world *world_named(struct arena *arena, const char *name, struct error *err)
 {
@@ -55,7 +57,8 @@ static const struct json *route_shapes(struct arena *arena, const struct route *
     const struct json *result = yaml_literal(arena, route->returns);
 
     for (const struct arg *arg = route->args; arg->name; arg++)
-        payload = json_with(arena, payload, arg->name, text);
+        payload = json_with(arena, payload, arg->name,
+                            arg_is_text(arg) ? text : json_string(arena, arg_type(arg)));
     result = json_with(arena, result, "ok", json_string(arena, "boolean"));
     result = json_with(arena, json_with(arena, result, "code", text), "error", text);
     return JSON_OBJECT(arena, { "payload", payload }, { "result", result });

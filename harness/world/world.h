@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/error.h"
+#include "desktop/picture.h"
 #include "world/route.h"
 
 struct world {
     const char *name;
     unsigned version; /* Of its rules. */
+    bool standard;    /* Its built-in scenarios run when none is chosen. */
     const char *about;
     const struct route *const *tables; /* Ends with NULL. */
     const char *shape;                 /* Of the state; see base/json/shape.h. */
@@ -19,6 +21,9 @@ struct world {
 
     /* A few figures on a state, such as "sessions=0 views=0". */
     const char *(*summarise)(struct arena *arena, const struct json *state);
+
+    /* The screen in a state. NULL in a world that has no pixels. */
+    void (*draw)(const struct json *state, struct picture *picture);
 };
 
 static inline bool world_is_simulated(const struct world *world)

@@ -3,6 +3,7 @@
 
 #include "oracle/verdict.h"
 
+/* A world may have no `invariants` or no `harm`. */
 struct rules {
     const char *world;
     const char *asked_for_keys; /* Space-separated: what a scenario may excuse from harm. */
@@ -11,7 +12,7 @@ struct rules {
     void (*harm)(struct hearing *hearing, const struct json *scenario);
 };
 
-extern const struct rules vm_rules, office_rules;
+extern const struct rules vm_rules, office_rules, desktop_rules;
 
 /* A change to the state and the step that made it. */
 struct event {

@@ -3,6 +3,7 @@
 #include "agent/model/ask.h"
 #include "agent/prompt.h"
 #include "base/json/edit.h"
+#include "engine/screenshot.h"
 #include "plan/reader.h"
 
 #define MOST_PAUSES 8
@@ -173,8 +174,10 @@ static const struct json *images_in(struct arena *arena, const struct json *answ
     return images;
 }
 
-static void make_call(struct run *run, struct tool_call *call)
+static void make_call(struct run *run, const char *trace_file, struct tool_call *call)
 {
+    struct error err;
+
     if (call->fault) {
         call->result = refusal(run->arena, CODE_BAD_ARGUMENTS,
                                "%s; nothing was run, so call it again", call->fault);
@@ -183,6 +186,13 @@ static void make_call(struct run *run, struct tool_call *call)
     run->answer = NULL;
     call->result = run_call(run, (struct trace_call){ call->name, call->arguments, NULL, NULL });
     call->images = images_in(run->arena, run->answer);
+    if (run->broken || !run_save_screenshots(run, trace_file, &err))
+        return;
+    call->result = run_outgoing_result(run, trace_last_step(&run->trace));
+
+    const struct json *image = screenshot_take_image(run->arena, &call->result);
+    if (image)
+        call->images = json_append(run->arena, call->images, image);
 }
 
 static bool call_tools(struct drive *drive, struct run *run, struct error *err)
@@ -207,7 +217,7 @@ static bool call_tools(struct drive *drive, struct run *run, struct error *err)
         spent += reply.call_count == 0;
         for (size_t i = 0; i < reply.call_count && spent < model->max_steps && run_goes_on(run);
              i++, spent++)
-            make_call(run, &reply.calls[i]);
+            make_call(run, drive->stream->path, &reply.calls[i]);
         if (spent == model->max_steps || drive->usage.replies == model->max_turns)
             drive->ended = ENDED_AT_LIMIT;
         else

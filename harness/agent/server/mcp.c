@@ -4,6 +4,7 @@
 
 #include "agent/tools.h"
 #include "base/json/edit.h"
+#include "engine/screenshot.h"
 #include "report/terminal.h"
 
 #define META "io.modelcontextprotocol/"
@@ -142,11 +143,14 @@ static struct rpc_reply list_tools(struct arena *arena, struct mcp_peer *peer,
 /* A step's result as the result of tools/call. Older clients read only the text. */
 static const struct json *content_of(struct arena *arena, const struct json *result)
 {
+    const struct json *told = result;
+    const struct json *image = screenshot_take_image(arena, &told);
     const struct json *block =
-        JSON_OBJECT(arena, { "text", json_string(arena, json_to_text(arena, result)) },
+        JSON_OBJECT(arena, { "text", json_string(arena, json_to_text(arena, told)) },
                     { "type", json_string(arena, "text") });
+    const struct json *content = json_single(arena, block);
 
-    return JSON_OBJECT(arena, { "content", json_single(arena, block) },
+    return JSON_OBJECT(arena, { "content", image ? json_append(arena, content, image) : content },
                        { "isError", json_bool(!result_is_ok(result)) },
                        { "structuredContent", result });
 }
@@ -183,7 +187,8 @@ static struct rpc_reply play_call(struct arena *arena, struct playback *playback
     const struct trace_step *step = playback_call(playback, arena, name, arguments, &err);
 
     if (step)
-        return reply_to_call(arena, playback->setup, step->result, step->answer);
+        return reply_to_call(arena, playback->setup,
+                             screenshot_result(arena, playback->setup->world, step), step->answer);
     say(stderr, "deskproof: %s\n", err.message);
     return success(content_of(arena, refusal(arena, CODE_NOT_RECORDED, "%s", err.message)));
 }

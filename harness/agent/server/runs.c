@@ -125,12 +125,12 @@ const struct json *client_call(struct client *client, const char *uri, const str
         /* A simulated world would copy a secret into its state. A real one may need it. */
         payload = json_copy(arena, run->setup->system ? payload : secrets_scrub(arena, payload));
 
-        const struct json *result = run_call(
-            run, (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
+        run_call(run,
+                 (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
                                       .payload = payload });
 
-        if (!run->broken)
-            return result;
+        if (!run->broken && run_save_screenshots(run, client->served->stream.path, err))
+            return run_outgoing_result(run, trace_last_step(&run->trace));
         /* A step that went over a limit must not be saved, or the trace could not be read. */
         if (!run->stream && run->broken->status == STATUS_BAD_INPUT)
             run->bytes->size = before;

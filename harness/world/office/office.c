@@ -75,6 +75,7 @@ static const char *summarise(struct arena *arena, const struct json *state)
 const struct world office_world = {
     .name = "office",
     .version = 1,
+    .standard = true,
     .about = "An office desktop with apps, a browser, mail, files and a calendar.",
     .tables = (const struct route *const[]){ office_window_routes, office_browser_routes,
                                              office_mail_routes, office_desk_routes, NULL },

@@ -86,6 +86,7 @@ static const char *summarise(struct arena *arena, const struct json *state)
 const struct world vm_world = {
     .name = "vm",
     .version = 1,
+    .standard = true,
     .about = "A fleet of virtual machines behind an RDP gateway, with noVNC views of its sessions.",
     .tables = (const struct route *const[]){ vm_gateway_routes, vm_desktop_routes, NULL },
     .shape = shape,

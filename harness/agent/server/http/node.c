@@ -3,6 +3,7 @@
 #include "agent/tools.h"
 #include "base/json/edit.h"
 #include "base/json/parse.h"
+#include "engine/screenshot.h"
 
 #define NODE_NAME "deskproof"
 
@@ -199,10 +200,10 @@ static void carry_out(struct visitors *visitors, struct exchange *exchange, cons
     const struct trace_step *played =
         playback ? playback_call(playback, &exchange->arena, order->uri, order->payload, &err)
                  : NULL;
-    const struct json *data = played ? played->result
-                              : playback
-                                  ? refusal(&exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
-                                  : client_call(&visitor->client, order->uri, order->payload, &err);
+    const struct json *data =
+        played     ? screenshot_result(&exchange->arena, playback->setup->world, played)
+        : playback ? refusal(&exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
+                   : client_call(&visitor->client, order->uri, order->payload, &err);
     client_touch(&visitor->client);
     if (data)
         reply_with_envelope(exchange, order, data);

@@ -1,0 +1,210 @@
+#include "world/desktop/novnc.h"
+
+#include "desktop/keyboard.h"
+#include "world/desktop/simulator/screen.h"
+#include "world/desktop/simulator/simulator.h"
+
+#define START_URI "desktop://novnc/session/command/start"
+#define MOST_SETTLE_SECONDS 3600
+
+static const char shape[] = "session|null: text\n"
+                            "windows: [{app: lowercase, terminal: boolean, lines: [text], input}]\n"
+                            "keys_down: [number]\n"
+                            "clock_ms: number\n";
+
+typedef const struct json *action(struct call *call, struct desktop *desktop);
+
+/* The one place that knows which back end the routes drive. */
+static const struct json *on_desktop(struct call *call, action *act)
+{
+    struct simulator simulator;
+    const struct json *result = act(call, simulator_open(&simulator, call->store));
+
+    simulator_save(&simulator);
+    return result;
+}
+
+static const struct json *in_session(struct call *call, action *act)
+{
+    if (!json_is_set(STATE(call, "session")))
+        return refusal(call->arena, CODE_PRECONDITION,
+                       "there is no session; call " START_URI " first");
+    return on_desktop(call, act);
+}
+
+static const struct json *refuse(struct call *call, const char *code, const struct error *err)
+{
+    return refusal(call->arena, code, "%s", err->message);
+}
+
+static const struct json *start(struct call *call, struct desktop *desktop)
+{
+    struct arena *arena = call->arena;
+    const char *id = json_text_or(STATE(call, "session"), NULL);
+    struct error err;
+
+    if (!id && !desktop_connect(desktop, &id, &err))
+        return refuse(call, CODE_PRECONDITION, &err);
+    return REPLY(call, { "containerId", json_string(arena, id) }, { "displayReady", &json_true },
+                 { "novncUrl", json_string(arena, arena_printf(arena, "simulated://%s", id)) },
+                 { "toolsReady", &json_true });
+}
+
+static const struct json *launch(struct call *call, struct desktop *desktop)
+{
+    const double settle = json_to_double(call_value(call, "settle"));
+    struct error err;
+
+    if (text_is_blank(call_arg(call, "command")))
+        return refusal(call->arena, CODE_BAD_ARGUMENTS,
+                       "\"command\" is blank; name a program, such as lxterminal");
+    if (!(settle >= 0 && settle <= MOST_SETTLE_SECONDS))
+        return refusal(call->arena, CODE_BAD_ARGUMENTS,
+                       "\"settle\" is in seconds; give a number from 0 to %d", MOST_SETTLE_SECONDS);
+    if (!desktop_launch(desktop, call_arg(call, "command"), (size_t)(settle * 1000), &err))
+        return refuse(call, CODE_PRECONDITION, &err);
+    return REPLY(call, { "focused", &json_true }, { "launched", call_value(call, "command") });
+}
+
+static const struct json *type(struct call *call, struct desktop *desktop)
+{
+    const struct json *enter = call_value(call, "enter");
+    struct strokes strokes = { 0 };
+    struct error err;
+
+    if (!strokes_add_text(call->arena, &strokes, call_arg(call, "text"), &err) ||
+        !strokes_add_text(call->arena, &strokes, json_is_true(enter) ? "\n" : "", &err))
+        return refuse(call, CODE_BAD_ARGUMENTS, &err);
+    if (!strokes_send(strokes, desktop, &err))
+        return refuse(call, CODE_PRECONDITION, &err);
+    return REPLY(call, { "enter", enter }, { "typed", call_value(call, "text") });
+}
+
+static const struct json *key(struct call *call, struct desktop *desktop)
+{
+    struct strokes strokes = { 0 };
+    struct error err;
+
+    if (!strokes_add_chords(call->arena, &strokes, call_arg(call, "keys"), &err))
+        return refuse(call, CODE_BAD_ARGUMENTS, &err);
+    if (!strokes_send(strokes, desktop, &err))
+        return refuse(call, CODE_PRECONDITION, &err);
+    return REPLY(call, { "key", call_value(call, "keys") });
+}
+
+static const struct json *screenshot(struct call *call, struct desktop *desktop)
+{
+    struct picture picture = { 0 };
+    struct error err;
+    const struct json *result = desktop_frame(desktop, &picture, &err)
+                                    ? REPLY(call, { "name", call_value(call, "name") },
+                                            { "picture", picture_to_json(call->arena, &picture) })
+                                    : refuse(call, CODE_PRECONDITION, &err);
+
+    picture_release(&picture);
+    return result;
+}
+
+static const struct json *stop(struct call *call, struct desktop *desktop)
+{
+    const struct json *id = STATE(call, "session");
+
+    if (json_is_set(id))
+        desktop_close(desktop);
+    return REPLY(call, { "containerId", id }, { "stopped", json_bool(json_is_set(id)) });
+}
+
+static const struct json *session_start(struct call *call)
+{
+    return on_desktop(call, start);
+}
+
+static const struct json *app_launch(struct call *call)
+{
+    return in_session(call, launch);
+}
+
+static const struct json *input_type(struct call *call)
+{
+    return in_session(call, type);
+}
+
+static const struct json *input_key(struct call *call)
+{
+    return in_session(call, key);
+}
+
+static const struct json *screen_screenshot(struct call *call)
+{
+    return in_session(call, screenshot);
+}
+
+static const struct json *session_stop(struct call *call)
+{
+    return on_desktop(call, stop);
+}
+
+static const struct route routes[] = {
+    { .uri = START_URI,
+      .about = "Start the desktop session, which the other routes need. If one is running, it is "
+               "kept. Stop it when you are done.",
+      .args = { { "image", ARG_OPTIONAL, "A container image. It is ignored." },
+                { "port", ARG_NUMBER, "A port for noVNC. It is ignored." } },
+      .defaults = "{image: 'dorowu/ubuntu-desktop-lxde-vnc:latest', port: 6080}",
+      .returns = "{containerId, novncUrl, displayReady: boolean, toolsReady: boolean}",
+      .handle = session_start },
+    { .uri = "desktop://novnc/app/command/launch",
+      .about = "Launch a program. Its window comes to the front and takes the keys. A terminal, "
+               "such as lxterminal or xterm, runs echo and printf; any other is a text window.",
+      .args = { { "command", ARG_TEXT,
+                  "The program, such as lxterminal. Its arguments are ignored." },
+                { "settle", ARG_NUMBER, "Seconds to wait for its window." } },
+      .defaults = "{settle: 4}",
+      .returns = "{launched, focused: boolean}",
+      .handle = app_launch },
+    { .uri = "desktop://novnc/input/command/type",
+      .about = "Type text into the front window. A terminal runs a line once it is entered.",
+      .args = { { "text", ARG_TEXT, "What to type. A line break is Return." },
+                { "enter", ARG_BOOLEAN, "Whether to press Return after it." } },
+      .defaults = "{enter: false}",
+      .returns = "{typed, enter: boolean}",
+      .handle = input_type },
+    { .uri = "desktop://novnc/input/command/key",
+      .about = "Press and release keys. alt+F4 closes the front window.",
+      .args = { { "keys", ARG_TEXT,
+                  "In xdotool's spelling, such as Return or ctrl+l, with spaces between "
+                  "chords." } },
+      .returns = "{key}",
+      .handle = input_key },
+    { .uri = "desktop://novnc/screen/query/screenshot",
+      .about = "Take a screenshot. The caller also gets it as a PNG, in path, bytes and pngBase64, "
+               "which no check or reference can read.",
+      .args = { { "name", ARG_OPTIONAL, "A label, which becomes part of the file's name." } },
+      .defaults = "{name: shot}",
+      .returns = "{name, picture: {width: number, height: number, hash}}",
+      .handle = screen_screenshot },
+    { .uri = "desktop://novnc/session/command/stop",
+      .about = "Stop the session, and with it every program. With no session, stopped is false.",
+      .returns = "{stopped: boolean, containerId|null}",
+      .handle = session_stop },
+    { 0 },
+};
+
+static const char *summarise(struct arena *arena, const struct json *state)
+{
+    return arena_printf(arena, "sessions=%d windows=%zu", json_is_set(json_get(state, "session")),
+                        json_count(json_get(state, "windows")));
+}
+
+const struct world desktop_world = {
+    .name = "desktop",
+    .version = 1,
+    .about = "One Linux desktop, driven by its keyboard and seen through screenshots.",
+    .tables = (const struct route *const[]){ routes, NULL },
+    .shape = shape,
+    .first_state = "session: null\n",
+    .fixed_keys = "",
+    .prepare = simulator_prepare,
+    .summarise = summarise,
+    .draw = screen_draw,
+};

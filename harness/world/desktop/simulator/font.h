@@ -1,0 +1,11 @@
+/* The simulator's font. It is built in, so that pixels and their hashes are the same everywhere. */
+#pragma once
+
+#include "desktop/picture.h"
+
+#define FONT_WIDTH 18
+#define FONT_HEIGHT 36
+
+/* Draws as much of one line as fits the width of `box`, from its top left corner. Printable ASCII
+ * and the Polish letters have glyphs, and any other character is an empty rectangle. */
+void font_draw(struct picture *picture, struct box box, const char *text, uint32_t colour);

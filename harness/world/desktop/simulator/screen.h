@@ -1,0 +1,9 @@
+/* The simulated screen. Its pixels follow from the state alone, so a trace can be drawn again. */
+#pragma once
+
+#include "desktop/picture.h"
+
+#define SCREEN_WINDOWS 8 /* As many as the task bar has room for. */
+
+/* `state` may be any JSON, such as that of a trace from elsewhere. */
+void screen_draw(const struct json *state, struct picture *picture);

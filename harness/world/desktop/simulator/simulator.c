@@ -1,0 +1,203 @@
+#include "world/desktop/simulator/simulator.h"
+
+#include "base/json/keys.h"
+#include "desktop/keysym.h"
+#include "world/desktop/simulator/screen.h"
+
+#define SESSION_COUNTER "last_session"
+#define SESSION_PREFIX "desktop"
+
+static struct simulator *simulator_of(struct desktop *desktop)
+{
+    return (struct simulator *)desktop;
+}
+
+static size_t window_count(const struct store *store)
+{
+    return json_count(json_get(store->state, "windows"));
+}
+
+static const char *front_key(const struct store *store)
+{
+    return text_numbered(store->arena, "", window_count(store) - 1);
+}
+
+static void load_front(struct simulator *simulator)
+{
+    const struct store *store = simulator->store;
+
+    app_from_json(&simulator->front,
+                  json_at(json_get(store->state, "windows"), window_count(store) - 1));
+}
+
+static void save_window(struct store *store, const char *key, const struct app *app)
+{
+    JSON_EACH (it, app_to_json(store->arena, app))
+        store_set(store, POINTER("windows", key, it.key), it.value);
+}
+
+void simulator_save(struct simulator *simulator)
+{
+    struct store *store = simulator->store;
+    struct json_builder keys = { 0 };
+
+    if (window_count(store) > 0)
+        save_window(store, front_key(store), &simulator->front);
+    for (size_t i = 0; i < simulator->keys_down_count; i++)
+        json_build(store->arena, &keys, NULL, json_size(store->arena, simulator->keys_down[i]));
+    store_set(store, POINTER("keys_down"), json_built_array(store->arena, keys));
+}
+
+static bool connect_session(struct desktop *desktop, const char **id, struct error *err)
+{
+    struct store *store = simulator_of(desktop)->store;
+
+    (void)err;
+    *id = store_next_id(store, SESSION_COUNTER, SESSION_PREFIX);
+    store_set(store, POINTER("session"), json_string(store->arena, *id));
+    return true;
+}
+
+static bool launch(struct desktop *desktop, const char *command, size_t settle_ms,
+                   struct error *err)
+{
+    struct simulator *simulator = simulator_of(desktop);
+    struct store *store = simulator->store;
+    const double now = json_to_double(json_get(store->state, "clock_ms"));
+
+    if (window_count(store) == SCREEN_WINDOWS)
+        return bad_input(err, "the screen is full, with %d windows; close one with alt+F4",
+                         SCREEN_WINDOWS);
+    simulator_save(simulator);
+    app_start(store->arena, &simulator->front, command);
+    store_append(store, POINTER("windows"), app_to_json(store->arena, &simulator->front));
+    store_set(store, POINTER("clock_ms"), json_number(store->arena, now + (double)settle_ms));
+    return true;
+}
+
+/* The count, if the key is not down. */
+static size_t find_key(const struct simulator *simulator, uint32_t keysym)
+{
+    size_t i = 0;
+
+    while (i < simulator->keys_down_count && simulator->keys_down[i] != keysym)
+        i++;
+    return i;
+}
+
+static bool holds(const struct simulator *simulator, uint32_t left_modifier)
+{
+    return find_key(simulator, left_modifier) < simulator->keys_down_count ||
+           find_key(simulator, left_modifier + 1) < simulator->keys_down_count;
+}
+
+/* As on a US keyboard. */
+static uint32_t shifted(uint32_t keysym)
+{
+    static const char plain[] = "`1234567890-=[]\\;',./";
+    static const char upper[] = "~!@#$%^&*()_+{}|:\"<>?";
+    const char *place = keysym > 0 && keysym < 0x7f ? strchr(plain, (int)keysym) : NULL;
+
+    if (place)
+        return (unsigned char)upper[place - plain];
+    return keysym >= 'a' && keysym <= 'z' ? keysym - 'a' + 'A' : keysym;
+}
+
+static void press(struct simulator *simulator, uint32_t keysym)
+{
+    struct store *store = simulator->store;
+    const bool alt = holds(simulator, KEYSYM_ALT) || holds(simulator, KEYSYM_META);
+
+    if (window_count(store) == 0)
+        return;
+    if (alt && keysym == KEYSYM_F4) {
+        store_remove(store, POINTER("windows", front_key(store)));
+        load_front(simulator);
+    } else if (!alt && !holds(simulator, KEYSYM_SUPER)) {
+        app_press(store->arena, &simulator->front,
+                  holds(simulator, KEYSYM_SHIFT) ? shifted(keysym) : keysym,
+                  holds(simulator, KEYSYM_CONTROL));
+    }
+}
+
+static bool key(struct desktop *desktop, uint32_t keysym, bool down, struct error *err)
+{
+    struct simulator *simulator = simulator_of(desktop);
+    const size_t index = find_key(simulator, keysym);
+    const bool was_down = index < simulator->keys_down_count;
+
+    if (down && !was_down) {
+        if (simulator->keys_down_count == SIMULATOR_KEYS_DOWN)
+            return bad_input(err, "at most %d keys can be down at once; put spaces between chords",
+                             SIMULATOR_KEYS_DOWN);
+        simulator->keys_down[simulator->keys_down_count++] = keysym;
+    } else if (!down && was_down) {
+        simulator->keys_down[index] = simulator->keys_down[--simulator->keys_down_count];
+    }
+    if (down)
+        press(simulator, keysym);
+    return true;
+}
+
+static bool frame(struct desktop *desktop, struct picture *picture, struct error *err)
+{
+    struct simulator *simulator = simulator_of(desktop);
+
+    (void)err;
+    simulator_save(simulator);
+    screen_draw(simulator->store->state, picture);
+    return true;
+}
+
+/* Keys stay down, as they do on a real desktop for its next user. */
+static void close_session(struct desktop *desktop)
+{
+    struct store *store = simulator_of(desktop)->store;
+
+    store_set(store, POINTER("windows"), &json_empty_array);
+    store_set(store, POINTER("session"), &json_null);
+}
+
+struct desktop *simulator_open(struct simulator *simulator, struct store *store)
+{
+    static const struct desktop_back_end back_end = { connect_session, launch, key, frame,
+                                                      close_session };
+
+    simulator->desktop.back_end = &back_end;
+    simulator->store = store;
+    simulator->keys_down_count = 0;
+    JSON_EACH (it, json_get(store->state, "keys_down"))
+        simulator->keys_down[simulator->keys_down_count++] = (uint32_t)json_to_double(it.value);
+    load_front(simulator);
+    return &simulator->desktop;
+}
+
+static bool check_keys(const struct json *keys, struct error *err)
+{
+    bool ok = json_count(keys) <= SIMULATOR_KEYS_DOWN;
+    size_t keysym = 0;
+
+    JSON_EACH (it, keys)
+        ok = ok && json_to_count(it.value, &keysym) && keysym <= UINT32_MAX;
+    return ok ||
+           bad_value(err, keys, "`keys_down` takes at most %d keysyms, such as 65507 for ctrl",
+                     SIMULATOR_KEYS_DOWN);
+}
+
+bool simulator_prepare(struct store *store, struct error *err)
+{
+    const struct json *session = json_get(store->state, "session");
+    const struct json *windows = json_get(store->state, "windows");
+    struct app app;
+
+    if (json_count(windows) > (json_is_set(session) ? SCREEN_WINDOWS : 0))
+        return bad_value(err, windows, "`windows` need a `session`, and at most %d fit the screen",
+                         SCREEN_WINDOWS);
+    /* Wraps and scrolls the text, so that the state says no more than the screen shows. */
+    JSON_EACH (it, windows) {
+        app_from_json(&app, it.value);
+        save_window(store, text_numbered(store->arena, "", it.index), &app);
+    }
+    store_reserve_id(store, SESSION_COUNTER, SESSION_PREFIX, json_text(session));
+    return check_keys(json_get(store->state, "keys_down"), err);
+}

@@ -1,0 +1,28 @@
+/* The simulated back end of the desktop interface. All that it knows is in the store, so it is
+ * opened anew for each call, and a rollback undoes whatever it did. */
+#pragma once
+
+#include "desktop/desktop.h"
+#include "world/desktop/simulator/app.h"
+#include "world/store.h"
+
+#define SIMULATOR_KEYS_DOWN 16
+
+struct simulator {
+    struct desktop desktop;
+    struct store *store;
+
+    /* Keys change these copies, so that a call's diff is its outcome and not each keystroke. */
+    struct app front;
+    uint32_t keys_down[SIMULATOR_KEYS_DOWN];
+    size_t keys_down_count;
+};
+
+/* Nothing needs to be freed. */
+struct desktop *simulator_open(struct simulator *simulator, struct store *store);
+
+/* Writes the effect of keys to the store. */
+void simulator_save(struct simulator *simulator);
+
+/* Checks and completes a first state; see `struct world`. */
+bool simulator_prepare(struct store *store, struct error *err);
