@@ -30,7 +30,7 @@ def measure(*command: Any, runs: int = 3, before: Callable[[], Any] = lambda: No
         start = time.monotonic()
         with open(stdin) as source:
             process = subprocess.Popen(list(map(str, command)), stdin=source,
-                                       stdout=subprocess.DEVNULL)
+                                       stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, command
         costs.append(Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start))
