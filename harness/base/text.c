@@ -81,6 +81,14 @@ bool text_to_count(const char *text, size_t *count)
     return digits > 0 && text[digits] == '\0';
 }
 
+bool text_to_number(const char *text, double least, double most, double *number)
+{
+    char *end = NULL;
+
+    *number = strtod(text, &end);
+    return end > text && *end == '\0' && *number >= least && *number <= most;
+}
+
 const char *text_numbered(struct arena *arena, const char *prefix, size_t count)
 {
     const size_t prefix_size = strlen(prefix);

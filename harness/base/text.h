@@ -41,6 +41,9 @@ struct texts text_split(struct arena *arena, const char *text, char separator);
 /* Reads a whole string of decimal digits. */
 bool text_to_count(const char *text, size_t *count);
 
+/* Reads a whole string that is a number from `least` to `most`. */
+bool text_to_number(const char *text, double least, double most, double *number);
+
 /* `prefix` followed by `count` in decimal. */
 const char *text_numbered(struct arena *arena, const char *prefix, size_t count);
 

@@ -1,7 +1,5 @@
 #include "cli/choice.h"
 
-#include <stdlib.h>
-
 #include "world/external/external.h"
 
 bool choose_shard(const struct args *args, struct shard *shard, struct error *err)
@@ -55,9 +53,11 @@ bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog,
 
     if (args_has(args, "scenario"))
         return choose_scenarios(args, catalog, err);
-    if (!choose_world(args, &world, err))
+
+    struct system_spec system;
+    if (!choose_world(args, &world, err) || !choose_system(args, &system, err))
         return false;
-    if (!world && (args->program.count > 0 || args_has(args, "bindings") || args_has(args, "node")))
+    if (!world && system_is_named(&system))
         world = &external_world;
     if (!world)
         return bad_input(err, "this needs --scenario or --world, to say where it runs");
@@ -67,10 +67,9 @@ bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog,
 bool choose_system(const struct args *args, struct system_spec *spec, struct error *err)
 {
     const char *timeout = args_value(args, "timeout");
-    char *end = NULL;
-    const double seconds = timeout ? strtod(timeout, &end) : 0;
+    double seconds = 0;
 
-    if (timeout && (*end || !(seconds >= 0.001 && seconds <= 1e6)))
+    if (timeout && !text_to_number(timeout, 0.001, 1e6, &seconds))
         return bad_input(err, "--timeout needs a number of seconds, such as 30, not \"%s\"",
                          timeout);
     *spec = (struct system_spec){ .command = args->program,

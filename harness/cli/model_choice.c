@@ -1,7 +1,5 @@
 #include "cli/model_choice.h"
 
-#include <stdlib.h>
-
 #include "base/limits.h"
 
 static bool refuse_stray_options(const struct args *args, struct error *err)
@@ -25,13 +23,11 @@ static bool read_mode(const char *text, enum model_mode *mode, struct error *err
 static bool read_temperature(const struct args *args, struct model *model, struct error *err)
 {
     const char *text = args_value(args, "temperature");
-    char *end = NULL;
+    double value = 0;
 
     if (!text)
         return true;
-
-    const double value = strtod(text, &end);
-    if (*end || !(value >= 0 && value <= 2))
+    if (!text_to_number(text, 0, 2, &value))
         return bad_input(err, "--temperature needs a number from 0 to 2, not \"%s\"", text);
     model->temperature = json_number(args->arena, value);
     return true;

@@ -68,14 +68,6 @@ static bool choose_what_runs(struct job *job, struct error *err)
     return true;
 }
 
-/* Runs on the user's own system may share its files or its database, and so disturb each other. */
-static size_t default_jobs(const struct args *args)
-{
-    return args->program.count > 0 || args_has(args, "bindings") || args_has(args, "node")
-               ? 1
-               : core_count();
-}
-
 static bool prepare(struct job *job, struct error *err)
 {
     const struct args *args = job->args;
@@ -88,6 +80,10 @@ static bool prepare(struct job *job, struct error *err)
         !choose_shard(args, &job->shard, err) || !choose_model(args, &series->model, err) ||
         !choose_run_options(args, &series->options, err) || !choose_what_runs(job, err))
         return false;
+    /* Runs on the user's own system may share its files or its database, and so disturb each other.
+     */
+    if (system_is_named(&series->options.system) && !args_has(args, "jobs"))
+        job->jobs = 1;
     if (args_has(args, "label"))
         series->label = args_value(args, "label");
     if (job->jobs > job->catalog.count * series->trials)
@@ -170,7 +166,7 @@ static enum status run_scenarios(const struct args *args, struct error *err)
                     .trials = 1,
                     .dry_run = dry_run,
                     .store_lock = PTHREAD_MUTEX_INITIALIZER },
-        .jobs = default_jobs(args),
+        .jobs = core_count(),
         .results = { .arena = args->arena, .as_json = args_has(args, "json"), .dry_run = dry_run },
         .err = err,
     };

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "agent/proxy/proxy.h"
@@ -15,10 +14,10 @@
 
 static bool read_idle(const char *text, int64_t *milliseconds, struct error *err)
 {
-    char *end = NULL;
-    const double seconds = text ? strtod(text, &end) : USUAL_IDLE_SECONDS;
+    double seconds = USUAL_IDLE_SECONDS;
 
-    if (text && (*end || !(seconds == 0 || (seconds >= 0.001 && seconds <= LONGEST_IDLE_SECONDS))))
+    if (text && !text_to_number(text, 0.001, LONGEST_IDLE_SECONDS, &seconds) &&
+        !text_to_number(text, 0, 0, &seconds))
         return bad_input(err, "--idle needs seconds, such as 60, or 0 for never, not \"%s\"", text);
     *milliseconds = (int64_t)(seconds * 1000);
     return true;

@@ -75,7 +75,7 @@ static struct trace_step *add_step(struct run *run, struct trace_call call,
     return step;
 }
 
-static void break_run(struct run *run, const struct error *cause)
+void run_break(struct run *run, const struct error *cause)
 {
     if (!run->broken)
         run->broken = memcpy(ARENA_NEW(run->arena, struct error), cause, sizeof *cause);
@@ -93,9 +93,9 @@ static void flush(struct run *run, size_t start)
                         "step, or %zu MiB in all",
                         trace_last_step(&run->trace), LIMIT_STEPS, LIMIT_STEP_BYTES / MIB,
                         LIMIT_TRACE_BYTES / MIB);
-        break_run(run, &err);
+        run_break(run, &err);
     } else if (run->stream && !trace_stream_sync(run->stream, run->bytes, &err)) {
-        break_run(run, &err);
+        run_break(run, &err);
     }
 }
 
@@ -139,7 +139,7 @@ static const struct json *ask_system(struct run *run, const struct trace_call *c
 
     const struct json *result = run->broken ? NULL : external_call(run, call->uri, arguments, &err);
     if (!result && !run->broken)
-        break_run(run, &err);
+        run_break(run, &err);
     return result;
 }
 
@@ -177,7 +177,7 @@ bool run_save_screenshots(struct run *run, const char *trace_file, struct error 
             screenshot_save(run->arena, world, &run->trace, run->outgoing_count, trace_file, err);
 
         if (!result) {
-            break_run(run, err);
+            run_break(run, err);
             return false;
         }
         *ARENA_PUSH(run->arena, run->outgoing, run->outgoing_count) = result;

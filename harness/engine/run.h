@@ -38,6 +38,9 @@ bool run_save_screenshots(struct run *run, const char *trace_file, struct error 
 /* A step's result as its caller gets it: with its screenshot, once that is saved. */
 const struct json *run_outgoing_result(const struct run *run, size_t step);
 
+/* Sets `broken`, unless there is a cause already. */
+void run_break(struct run *run, const struct error *cause);
+
 /* Adds a line that a replay takes as given, such as a model's reply. `fields` is an object. */
 void run_note(struct run *run, const char *type, const struct json *fields);
 

@@ -6,6 +6,9 @@
 #include "base/limits.h"
 #include "trace/trace.h"
 
+#define MCP_MODERN "2026-07-28"
+#define MCP_NEWEST_LEGACY "2025-11-25"
+#define MCP_META "io.modelcontextprotocol/"
 #define MCP_TIMEOUT_MS 60000
 
 /* An MCP server that sends this much without an answer is flooding. */

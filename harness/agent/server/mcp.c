@@ -7,11 +7,8 @@
 #include "engine/screenshot.h"
 #include "report/terminal.h"
 
-#define META "io.modelcontextprotocol/"
-#define NEWEST_LEGACY "2025-11-25"
-
-static const char *const versions[] = { MCP_MODERN, NEWEST_LEGACY, "2025-06-18", MCP_WITH_BATCHES,
-                                        "2024-11-05" };
+static const char *const versions[] = { MCP_MODERN, MCP_NEWEST_LEGACY, "2025-06-18",
+                                        MCP_WITH_BATCHES, "2024-11-05" };
 
 const char *mcp_known_version(const char *version)
 {
@@ -45,12 +42,12 @@ struct rpc_reply mcp_refuse_version(struct arena *arena, const char *version)
 
 const char *mcp_named_version(const struct json *params)
 {
-    return json_text_or(json_get(json_get(params, "_meta"), META "protocolVersion"), NULL);
+    return json_text_or(json_get(json_get(params, "_meta"), MCP_META "protocolVersion"), NULL);
 }
 
 static const struct json *named_capabilities(const struct json *params)
 {
-    return json_get(json_get(params, "_meta"), META "clientCapabilities");
+    return json_get(json_get(params, "_meta"), MCP_META "clientCapabilities");
 }
 
 struct rpc_reply mcp_check_modern(struct arena *arena, const struct json *params)
@@ -61,7 +58,7 @@ struct rpc_reply mcp_check_modern(struct arena *arena, const struct json *params
         return mcp_refuse_version(arena, version);
     if (!version || !json_is(named_capabilities(params), JSON_OBJECT))
         return rpc_error(arena, RPC_BAD_PARAMS,
-                         "`params._meta` needs " META "protocolVersion and " META
+                         "`params._meta` needs " MCP_META "protocolVersion and " MCP_META
                          "clientCapabilities");
     return (struct rpc_reply){ 0 };
 }
@@ -104,7 +101,7 @@ static struct rpc_reply initialize(struct arena *arena, struct mcp_peer *peer,
         return rpc_error(arena, RPC_BAD_REQUEST, "initialize cannot be part of a batch");
     if (!json_is(asked, JSON_STRING))
         return rpc_error(arena, RPC_BAD_PARAMS, "initialize needs a `protocolVersion`");
-    peer->version = known && !is_modern(known) ? known : NEWEST_LEGACY;
+    peer->version = known && !is_modern(known) ? known : MCP_NEWEST_LEGACY;
     result = json_with(arena, result, "protocolVersion", json_string(arena, peer->version));
     return success(json_with(arena, result, "serverInfo", server_info(arena)));
 }
@@ -243,11 +240,11 @@ static const struct json *as_modern(struct arena *arena, const struct json *resu
     /* A result from the user's server may have these already. */
     if (!json_get(result, "resultType"))
         result = json_with(arena, result, "resultType", json_string(arena, "complete"));
-    if (JSON_AT(result, "_meta", META "serverInfo"))
+    if (JSON_AT(result, "_meta", MCP_META "serverInfo"))
         return result;
     return json_with(
         arena, result, "_meta",
-        json_with(arena, json_get(result, "_meta"), META "serverInfo", server_info(arena)));
+        json_with(arena, json_get(result, "_meta"), MCP_META "serverInfo", server_info(arena)));
 }
 
 bool mcp_looks_modern(const char *method, const struct json *params)

@@ -5,7 +5,6 @@
 #include "agent/server/rpc.h"
 #include "agent/server/runs.h"
 
-#define MCP_MODERN "2026-07-28"
 #define MCP_WITH_BATCHES "2025-03-26"
 
 /* The other end of a connection. */

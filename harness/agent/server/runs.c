@@ -149,7 +149,7 @@ void client_save(struct client *client)
         return;
     served->run.stream = &served->stream;
     if (!trace_stream_sync(&served->stream, &served->bytes, &err) && !served->run.broken) {
-        served->run.broken = memcpy(ARENA_NEW(&served->arena, struct error), &err, sizeof err);
+        run_break(&served->run, &err);
         complain(client->server, &err);
     }
 }

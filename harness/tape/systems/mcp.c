@@ -6,7 +6,6 @@
 #include "tape/secrets.h"
 #include "tape/systems/kinds.h"
 
-#define META "io.modelcontextprotocol/"
 #define MOST_PAGES 1000
 
 struct client {
@@ -117,7 +116,7 @@ static bool greet(struct client *client, struct arena *arena, const struct json 
     const struct json *who = JSON_OBJECT(arena, { "name", json_string(arena, "deskproof") },
                                          { "version", json_string(arena, DESKPROOF_VERSION) });
     const struct json *hello =
-        JSON_OBJECT(arena, { "protocolVersion", json_string(arena, "2025-11-25") },
+        JSON_OBJECT(arena, { "protocolVersion", json_string(arena, MCP_NEWEST_LEGACY) },
                     { "capabilities", &json_empty_object }, { "clientInfo", who });
     const struct json *reply = NULL;
 
@@ -132,9 +131,9 @@ static bool greet(struct client *client, struct arena *arena, const struct json 
             client, arena,
             JSON_OBJECT(arena, { "method", json_string(arena, "notifications/initialized") }),
             deadline_in(client->timeout_ms), err);
-    client->meta =
-        JSON_OBJECT(arena, { META "protocolVersion", json_string(arena, "2026-07-28") },
-                    { META "clientCapabilities", &json_empty_object }, { META "clientInfo", who });
+    client->meta = JSON_OBJECT(
+        arena, { MCP_META "protocolVersion", json_string(arena, MCP_MODERN) },
+        { MCP_META "clientCapabilities", &json_empty_object }, { MCP_META "clientInfo", who });
 
     const struct json *found = request(client, arena, "server/discover", &json_empty_object, err);
     return json_get(found, "result") ||
