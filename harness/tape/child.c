@@ -25,6 +25,11 @@ void children_hurry(void)
     last_deadline = deadline_in(CHILD_GRACE_MS);
 }
 
+deadline_t deadline_left(deadline_t deadline)
+{
+    return (deadline < last_deadline ? deadline : last_deadline) - deadline_in(0);
+}
+
 static void close_once(int *fd)
 {
     if (*fd >= 0)
@@ -32,8 +37,9 @@ static void close_once(int *fd)
     *fd = -1;
 }
 
-bool child_start(struct child *child, struct texts argv, bool capture_errors, struct error *err)
+bool child_start(struct child *child, struct texts argv, unsigned flags, struct error *err)
 {
+    const bool capture_errors = flags & CHILD_CAPTURE_ERRORS;
     int in[2] = { -1, -1 };
     int out[2] = { -1, -1 };
     int errors[2] = { -1, -1 };
@@ -48,7 +54,8 @@ bool child_start(struct child *child, struct texts argv, bool capture_errors, st
         (struct child){ .name = words[0], .input = in[1], .output = out[0], .errors = errors[0] };
     if (piped)
         child->pid = process_start(
-            words, (const int[]){ in[0], out[1], capture_errors ? errors[1] : STDERR_FILENO }, err);
+            words, (const int[]){ in[0], out[1], capture_errors ? errors[1] : STDERR_FILENO },
+            flags & CHILD_TIDIES_UP, err);
     else
         (void)bad_surroundings(err, "cannot start %s: %s", words[0], strerror(errno));
     close_once(&in[0]);
@@ -130,7 +137,7 @@ static bool pump(struct child *child, bool writing, deadline_t deadline, bool *g
     struct pollfd fds[] = { { child->output, POLLIN, 0 },
                             { child->errors, POLLIN, 0 },
                             { writing ? child->input : -1, POLLOUT, 0 } };
-    const deadline_t left = (deadline < last_deadline ? deadline : last_deadline) - deadline_in(0);
+    const deadline_t left = deadline_left(deadline);
     const bool flooded =
         child->received.size - child->taken + child->error_text.size > LIMIT_TEXT_BYTES;
 

@@ -13,6 +13,15 @@
 typedef int64_t deadline_t;
 deadline_t deadline_in(size_t milliseconds);
 
+/* The milliseconds until then, which children_hurry shortens. */
+deadline_t deadline_left(deadline_t deadline);
+
+enum child_flags {
+    CHILD_PLAIN = 0,
+    CHILD_CAPTURE_ERRORS = 1, /* Otherwise its stderr is ours. */
+    CHILD_TIDIES_UP = 2,      /* If this program is interrupted or dies, it gets SIGTERM first. */
+};
+
 struct child {
     pid_t pid; /* 0 if it is not running. */
     const char *name;
@@ -26,9 +35,9 @@ struct child {
     int status; /* From child_end on: its exit code, or minus the signal that ended it. */
 };
 
-/* No shell is involved. Its stderr is ours, unless `capture_errors`. A program that cannot be
- * started is exit 3. After a failure there is nothing to end. `argv` is kept. */
-bool child_start(struct child *child, struct texts argv, bool capture_errors, struct error *err);
+/* No shell is involved. A program that cannot be started is exit 3. After a failure there is
+ * nothing to end. `argv` is kept. */
+bool child_start(struct child *child, struct texts argv, unsigned flags, struct error *err);
 
 /* From now on no wait for a child is longer than a moment. Safe in a signal handler. */
 void children_hurry(void);

@@ -10,7 +10,7 @@ static bool start_driver(struct arena *arena, struct http_client *client, struct
     const char *path = driver_path(arena, "http-client", "libcurl4-openssl-dev", err);
 
     child_release(&client->driver);
-    if (!path || !child_start(&client->driver, (struct texts){ &path, 1 }, false, err))
+    if (!path || !child_start(&client->driver, (struct texts){ &path, 1 }, CHILD_PLAIN, err))
         return false;
     client->driver.name = "deskproof-http-client";
     return true;

@@ -4,12 +4,15 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-/* The groups that this program started and has not yet reaped. */
+#define TIDYING_MS 3000
+
+/* The groups that this program started and has not yet reaped; negative if they tidy up. */
 static _Atomic pid_t groups[4096];
 
 static void swap_group(pid_t old, pid_t new)
@@ -27,8 +30,16 @@ static void end_groups_and_die(int signal_number)
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         const pid_t group = groups[i];
 
-        if (group > 0)
-            kill(-group, SIGKILL);
+        if (group != 0)
+            kill(-abs(group), group > 0 ? SIGKILL : SIGTERM);
+    }
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        const pid_t group = groups[i];
+
+        if (group < 0) {
+            process_exits_within(-group, TIDYING_MS);
+            kill(group, SIGKILL);
+        }
     }
     raise(signal_number);
 }
@@ -47,12 +58,12 @@ static void watch_signals(void)
     }
 }
 
-static _Noreturn void become(char *const *argv, const int streams[3], int report)
+static _Noreturn void become(char *const *argv, const int streams[3], bool tidies_up, int report)
 {
     sigset_t none;
 
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, tidies_up ? SIGTERM : SIGKILL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGPIPE, SIG_DFL);
@@ -67,18 +78,18 @@ static _Noreturn void become(char *const *argv, const int streams[3], int report
     _exit(write(report, &cause, sizeof cause) > 0 ? 127 : 126);
 }
 
-pid_t process_start(char *const *argv, const int streams[3], struct error *err)
+pid_t process_start(char *const *argv, const int streams[3], bool tidies_up, struct error *err)
 {
     int report[2] = { -1, -1 };
     const pid_t pid = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
     int cause = pid < 0 ? errno : 0;
 
     if (pid == 0)
-        become(argv, streams, report[1]);
+        become(argv, streams, tidies_up, report[1]);
     close(report[1]);
     if (pid > 0) {
         watch_signals();
-        swap_group(0, pid);
+        swap_group(0, tidies_up ? -pid : pid);
         while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)
             continue;
     }
@@ -110,6 +121,7 @@ int process_finish(pid_t pid)
 
     kill(-pid, SIGKILL);
     swap_group(pid, 0);
+    swap_group(-pid, 0);
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
         continue;
     return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);

@@ -5,8 +5,9 @@
 
 #include "base/error.h"
 
-/* Runs `argv` with these descriptors as its stdin, stdout and stderr. Returns 0 on failure. */
-pid_t process_start(char *const *argv, const int streams[3], struct error *err);
+/* Runs `argv` with these descriptors as its stdin, stdout and stderr. Returns 0 on failure. One
+ * that `tidies_up` is given SIGTERM and a moment where another would be killed. */
+pid_t process_start(char *const *argv, const int streams[3], bool tidies_up, struct error *err);
 
 /* Waits for at most this long, and tells whether it has exited. It is not reaped, so its id still
  * names its group. */

@@ -39,7 +39,8 @@ struct trace {
     const struct json *header;
     struct trace_step *steps;
     size_t step_count;
-    const struct json *state; /* After the last step. */
+    const struct json *state;      /* After the last step. */
+    const struct traffic *traffic; /* NULL if it has no packets. */
 
     /* Only a trace that was read from bytes has the rest. */
     struct trace_line *lines;

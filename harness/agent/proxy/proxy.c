@@ -163,7 +163,7 @@ bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char
     struct proxy proxy = { .listener = { .arena = arena, .out = out },
                            .timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS,
                            .strict_timeout = spec->timeout_ms > 0 };
-    bool ok = child_start(&proxy.server, spec->command, false, err) && relay(&proxy, err);
+    bool ok = child_start(&proxy.server, spec->command, CHILD_PLAIN, err) && relay(&proxy, err);
 
     if (!ok)
         fail_pending(&proxy.listener, err->message);

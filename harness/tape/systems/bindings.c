@@ -128,7 +128,7 @@ static const struct json *ask(struct system *system, struct arena *arena, const 
     const char *complaint = render(arena, uri, binding, arguments, &argv);
     if (complaint)
         return failure(arena, "schema", complaint);
-    if (child_start(&child, argv, true, err) &&
+    if (child_start(&child, argv, CHILD_CAPTURE_ERRORS, err) &&
         child_read_all(&child, deadline_in(bindings->timeout_ms), err))
         envelope = JSON_OBJECT(
             arena, { "ok", json_bool(child.status == 0) },

@@ -1,0 +1,72 @@
+/* Between the part that the VNC and RDP drivers share, the host, and a client library.
+ *
+ * The library talks to one end of a socket pair, and the host's tap carries the bytes to the server
+ * or plays a recording to it. So that a replay gives the same bytes, what a client sends must
+ * follow only from the server's bytes and from these calls: no clock, no random number, no other
+ * thread. One thread makes all the calls below. The tap runs on another, so they may block. */
+#pragma once
+
+#include "base/error.h"
+#include "desktop/input.h"
+#include "desktop/picture.h"
+
+struct host;
+struct client;
+
+/* A failure with STATUS_BAD_INPUT is a refusal: nothing was sent, and the connection goes on. Any
+ * other ends the connection. */
+struct client_kind {
+    /* Makes the handshake on `fd`, which becomes the client's. `settings` is the `connect` request,
+     * and lives as long as the client. NULL on failure. */
+    struct client *(*open)(struct host *host, int fd, const struct json *settings,
+                           struct error *err);
+
+    /* Called when `fd` is readable or `buffered` is not 0. Handles at least some of that. */
+    bool (*receive)(struct client *client, struct error *err);
+
+    /* How many bytes the library has read from `fd` that `receive` could still handle. */
+    size_t (*buffered)(struct client *client);
+
+    /* Sends all of the inputs or none. The first keys are preceded by whatever undoes the state in
+     * which an earlier user left the keyboard. */
+    bool (*send)(struct client *client, struct inputs inputs, struct error *err);
+
+    /* Puts text on the machine's clipboard, or refuses text that would not arrive intact. */
+    bool (*copy)(struct client *client, const char *text, struct error *err);
+
+    /* Asks for something that a live server answers after all that was sent before, even on a still
+     * screen. The answer leads to host_answered. */
+    bool (*probe)(struct client *client, struct error *err);
+
+    /* Says goodbye if the protocol has a way to, closes `fd` and frees the client. The host has
+     * already sent the releases of whatever was down. */
+    void (*close)(struct client *client);
+};
+
+/* The driver's whole life. Returns its exit code. */
+int host_main(const struct client_kind *kind);
+
+/* What a client tells the host. */
+
+/* Names what is being waited for, such as "authentication", for an error or a time-out. */
+void host_stage(struct host *host, const char *stage);
+
+/* What follows cannot be replayed at the wire. */
+void host_encrypted(struct host *host);
+
+/* Whether the server is on this machine, where any certificate will do. */
+bool host_is_loopback(const struct host *host);
+
+/* The library's own pixels: blue, green, red and one unused byte. They stay valid until the next
+ * call of this, which a resize makes. */
+void host_screen(struct host *host, const uint8_t *pixels, unsigned width, unsigned height,
+                 size_t stride);
+
+/* A part of those pixels may have changed; and, with the second, an update is whole. */
+void host_painted(struct host *host, struct box box);
+void host_update_ends(struct host *host);
+
+void host_answered(struct host *host);
+
+/* The machine's clipboard now holds this UTF-8 text. */
+void host_clipboard(struct host *host, const char *text);

@@ -1,0 +1,35 @@
+/* The real machines that the command line names: --target, --fleet and --live. Nothing here ever
+ * comes from a trace or a scenario. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json/value.h"
+
+struct fleet_choice {
+    struct texts targets; /* Each is [NAME=]URL. */
+    const char *file;     /* Or NULL. */
+    bool live;
+    bool insecure;
+    bool unconfined;   /* With `live`: an agent may drive it even if its apps cannot be confined. */
+    size_t timeout_ms; /* For one stage of a connection, or one command; 0 for the default. */
+};
+
+/* Threads may share it. */
+struct fleet;
+
+/* Reads and checks the choice, and gives the passwords to secrets_add. It starts and contacts
+ * nothing. The result lives in `arena`; NULL on failure. */
+const struct fleet *fleet_read(struct arena *arena, const struct fleet_choice *choice,
+                               struct error *err);
+
+/* Whether its machines are throw-away ones. Such a fleet has a machine of any name. */
+bool fleet_is_live(const struct fleet *fleet);
+
+/* The machines that were named, in byte order. */
+struct texts fleet_names(const struct fleet *fleet);
+
+size_t fleet_timeout_ms(const struct fleet *fleet);
+
+/* Call it before any run. For --live, it fails if a program is missing, and if the apps cannot be
+ * confined while `driven_by_agent` and not `unconfined`. For a plan, that is only a warning. */
+bool fleet_check(const struct fleet *fleet, bool driven_by_agent, struct error *err);

@@ -1,0 +1,47 @@
+/* The desktop of --live: Xvnc, a window manager, websockify and perhaps xrdp, on loopback and
+ * without root. The driver deskproof-desktop keeps them, and ends them whatever becomes of this
+ * program. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Fails, naming the packages, if a program that it needs is missing. Leaves NULL in `*unconfined`
+ * if apps can be confined here, and otherwise the reason. */
+bool throwaway_check(struct arena *arena, const char **unconfined, struct error *err);
+
+/* The strings live until throwaway_close. Those after `folder` are set while it is on. */
+struct throwaway {
+    const char *folder; /* The files that its apps see, in their working folder. */
+    const char *password;
+    const char *vnc_url;
+    const char *ws_url;
+    const char *rdp_url;   /* NULL unless it was asked for. */
+    const char *page_url;  /* noVNC's page. */
+    const char *watch_url; /* The same, with a password that can only watch. */
+};
+
+/* Makes its empty folder, and nothing runs yet. NULL on failure. */
+struct throwaway *throwaway_open(struct error *err);
+
+/* Returns once it takes connections. */
+bool throwaway_start(struct throwaway *desktop, unsigned width, unsigned height, bool rdp,
+                     struct error *err);
+void throwaway_stop(struct throwaway *desktop);
+
+/* Stops it, and removes its folder. Accepts NULL. */
+void throwaway_close(struct throwaway *desktop);
+
+enum app_kind {
+    APP_PROGRAM,     /* The words are its arguments. */
+    APP_COMMAND,     /* The one word is a line for its shell. Any terminal's name starts xterm. */
+    APP_TEXT_WINDOW, /* The one word is its title. It shows what is typed, copies and pastes. */
+    APP_VIEWER,      /* A title and a text, shown beside the other windows without the focus. */
+};
+
+/* Returns once the app's window takes keys, or it has ended well, or after `timeout_ms`; `ready`
+ * tells the first. One that ends with an error by then fails with STATUS_BAD_INPUT. */
+bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kind,
+                      struct texts words, size_t timeout_ms, bool *ready, struct error *err);
+
+void throwaway_end_apps(struct throwaway *desktop, size_t owner);

@@ -1,0 +1,36 @@
+/* A `packet` line: bytes of a TCP connection, or its opening or its end. */
+#pragma once
+
+#include "trace/trace.h"
+
+enum side {
+    SIDE_CLIENT,
+    SIDE_SERVER
+};
+
+enum packet_kind {
+    PACKET_DATA,
+    PACKET_OPEN,
+    PACKET_FIN,
+    PACKET_RESET,
+    PACKET_GAP, /* `size` bytes that a capture missed. */
+};
+
+struct packet {
+    enum packet_kind kind;
+    size_t conn; /* Counts from 1, in the order in which they open. */
+    enum side from;
+    uint64_t time; /* Microseconds since the start. */
+    uint8_t *data;
+    size_t size;
+    const char *client; /* For PACKET_OPEN: "127.0.0.1:5900" or "[::1]:5900". */
+    const char *server;
+    bool by_kernel; /* For an end: libpcap saw it, so it is more than the harness's word. */
+};
+
+/* Adds the packet's line to `out`. `step` may be NO_STEP. */
+void trace_write_packet(struct buffer *out, size_t step, const struct packet *packet);
+
+/* Reads the fields of such a line. `data` replaces the bytes of `scratch`, and the addresses point
+ * into `fields`. False if they are not a packet's. */
+bool packet_from_json(const struct json *fields, struct packet *packet, struct buffer *scratch);

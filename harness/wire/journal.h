@@ -1,0 +1,35 @@
+/* Turns packets into a trace's lines: each packet's own, and those that are decoded from it. Live
+ * runs, replays and imports all write through here, so they cannot disagree. Its memory follows the
+ * open connections, and not their length. */
+#pragma once
+
+#include "desktop/input.h"
+#include "trace/packet.h"
+
+struct journal;
+
+/* With `hide_credentials`, whatever holds a password, or could be cracked for one, is zeroed.
+ * Zeroing what is already zeroed changes nothing, so a replay gives the same lines. */
+struct journal *journal_open(bool hide_credentials);
+
+/* Accepts NULL. */
+void journal_close(struct journal *journal);
+
+/* Adds the packet's line to `out`, and then any `input` and `wire` lines. Credentials are zeroed in
+ * `packet->data` itself. `step` may be NO_STEP. */
+void journal_packet(struct journal *journal, struct buffer *out, size_t step,
+                    struct packet *packet);
+
+/* What a driver says that it sent. These add `input` lines only if the connection is encrypted,
+ * since otherwise they come from its packets. */
+void journal_sent(struct journal *journal, struct buffer *out, size_t step, size_t conn,
+                  struct inputs inputs);
+void journal_copied(struct journal *journal, struct buffer *out, size_t step, size_t conn,
+                    const char *text);
+
+/* Adds the `cleanup` line. The traffic stays as it is from here on. */
+void journal_cleanup(struct journal *journal, struct buffer *out);
+
+/* For `struct trace`: the same that reading the lines would give. It lives as long as the journal.
+ */
+const struct traffic *journal_traffic(const struct journal *journal);
