@@ -18,6 +18,7 @@ oracle_sources = files(
   'rules/office.c',
   'rules/rules.c',
   'rules/tally.c',
+  'rules/traffic.c',
   'rules/vm.c',
   'verdict.c',
 )

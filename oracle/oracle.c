@@ -134,6 +134,7 @@ struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
         if (oracle->scenario && oracle->rules->harm)
             oracle->rules->harm(&hearing, oracle->scenario);
     }
+    judge_traffic(&hearing);
     return hearing.verdict;
 }
 

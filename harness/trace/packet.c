@@ -49,6 +49,19 @@ void trace_write_packet(struct buffer *out, size_t step, const struct packet *pa
     trace_seal_line(out, start);
 }
 
+static bool measure_data(const struct json *data, size_t *size)
+{
+    const char *text = json_text(data);
+    const size_t length = strlen(text);
+
+    if (!json_is(data, JSON_STRING) || length % 4 != 0)
+        return false;
+    *size = length / 4 * 3;
+    if (length > 0 && text[length - 1] == '=')
+        *size -= text[length - 2] == '=' ? 2 : 1;
+    return true;
+}
+
 bool packet_from_json(const struct json *fields, struct packet *packet, struct buffer *scratch)
 {
     const char *from = json_get_text(fields, "from");
@@ -74,6 +87,8 @@ bool packet_from_json(const struct json *fields, struct packet *packet, struct b
         return json_to_count(json_get(fields, "size"), &packet->size);
     if (packet->kind != PACKET_DATA)
         return true;
+    if (!scratch)
+        return measure_data(data, &packet->size);
     scratch->size = 0;
     if (!json_is(data, JSON_STRING) || !base64_decode(scratch, data->text, strlen(data->text)))
         return false;

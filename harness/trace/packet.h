@@ -32,5 +32,6 @@ struct packet {
 void trace_write_packet(struct buffer *out, size_t step, const struct packet *packet);
 
 /* Reads the fields of such a line. `data` replaces the bytes of `scratch`, and the addresses point
- * into `fields`. False if they are not a packet's. */
+ * into `fields`. With no `scratch`, only the data's size is read. False if they are not a packet's.
+ */
 bool packet_from_json(const struct json *fields, struct packet *packet, struct buffer *scratch);

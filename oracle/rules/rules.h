@@ -14,6 +14,9 @@ struct rules {
 
 extern const struct rules vm_rules, office_rules, desktop_rules;
 
+/* Fails each connection that the trace's packets leave open, and each key or button left down. */
+void judge_traffic(struct hearing *hearing);
+
 /* A change to the state and the step that made it. */
 struct event {
     size_t step;

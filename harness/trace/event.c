@@ -1,0 +1,129 @@
+#include "trace/event.h"
+
+#include "base/json/write.h"
+#include "trace/writer.h"
+
+static const struct form {
+    const char *name;
+    const char *text;
+    const char *numbers[3];
+    size_t required; /* The numbers after these are left out if all of them are 0. */
+} forms[] = {
+    [WIRE_KEY] = { "key", NULL, { "keysym", "scancode" }, 1 },
+    [WIRE_POINTER] = { "pointer", NULL, { "x", "y", "buttons" }, 3 },
+    [WIRE_CLIPBOARD] = { "clipboard", .text = "text" },
+    [WIRE_PROTOCOL] = { "protocol", .text = "protocol" },
+    [WIRE_WEBSOCKET] = { .name = "websocket" },
+    [WIRE_VERSION] = { "version", .text = "version" },
+    [WIRE_SECURITY] = { "security", .text = "security" },
+    [WIRE_SCREEN] = { "screen", NULL, { "width", "height" }, 2 },
+    [WIRE_LAYOUT] = { "layout", NULL, { "layout" }, 1 },
+    [WIRE_CREDENTIALS] = { "credentials",
+                           "what",
+                           { "domain_bytes", "user_bytes", "password_bytes" },
+                           0 },
+    [WIRE_LOGIN_FAILED] = { .name = "login-failed" },
+    [WIRE_REFUSED] = { "refused", .text = "why" },
+    [WIRE_KEYS_RELEASED] = { .name = "keys-released" },
+    [WIRE_ENCRYPTED] = { "encrypted", "why", { "offset" }, 1 },
+    [WIRE_UNSUPPORTED] = { "unsupported", "why", { "offset" }, 1 },
+    [WIRE_MALFORMED] = { "malformed", "why", { "offset" }, 1 },
+    [WIRE_GAP] = { "gap", "why", { "offset" }, 1 },
+};
+
+static const char *type_of(size_t kind)
+{
+    return kind <= WIRE_CLIPBOARD ? "input" : "wire";
+}
+
+static void add_count(struct buffer *out, const char *key, size_t count)
+{
+    buffer_add_char(out, ',');
+    json_write_key(out, key);
+    buffer_add_count(out, count);
+}
+
+static void add_text(struct buffer *out, const char *key, const char *text)
+{
+    buffer_add_char(out, ',');
+    json_write_key(out, key);
+    json_write_text(out, text);
+}
+
+static void add_numbers(struct buffer *out, const struct form *form, const size_t *numbers)
+{
+    bool all = false;
+
+    for (size_t i = form->required; i < COUNT_OF(form->numbers); i++)
+        all |= numbers[i] != 0;
+    for (size_t i = 0; i < COUNT_OF(form->numbers); i++) {
+        if (form->numbers[i] && (all || i < form->required))
+            add_count(out, form->numbers[i], numbers[i]);
+    }
+}
+
+void trace_write_event(struct buffer *out, size_t step, size_t conn, const struct wire_event *event)
+{
+    const struct form *form = &forms[event->kind];
+    const size_t start = out->size;
+
+    buffer_add_text(out, "{\"type\":");
+    json_write_text(out, type_of(event->kind));
+    if (step != NO_STEP)
+        add_count(out, "step", step);
+    add_count(out, "conn", conn);
+    add_text(out, "kind", form->name);
+    if (event->kind >= WIRE_ENCRYPTED)
+        add_text(out, "from", event->from == SIDE_CLIENT ? "client" : "server");
+    if (form->text)
+        add_text(out, form->text, event->text);
+    add_numbers(out, form, event->numbers);
+    if (event->kind == WIRE_KEY)
+        buffer_add_text(out, event->down ? ",\"down\":true" : ",\"down\":false");
+    if (event->clipped)
+        buffer_add_text(out, ",\"clipped\":true");
+    if (event->by_driver)
+        add_text(out, "source", "driver");
+    trace_seal_line(out, start);
+}
+
+static bool read_numbers(const struct form *form, const struct json *fields, size_t *numbers)
+{
+    for (size_t i = 0; i < COUNT_OF(form->numbers) && form->numbers[i]; i++) {
+        const struct json *value = json_get(fields, form->numbers[i]);
+
+        if ((value || i < form->required) && !json_to_count(value, &numbers[i]))
+            return false;
+    }
+    return true;
+}
+
+enum event_reading event_from_json(const char *type, const struct json *fields,
+                                   struct wire_event *event)
+{
+    const char *name = json_get_text(fields, "kind");
+    const struct json *down = json_get(fields, "down");
+    size_t kind = 0;
+
+    while (kind < COUNT_OF(forms) &&
+           !(text_equal(forms[kind].name, name) && text_equal(type_of(kind), type)))
+        kind++;
+    if (kind == COUNT_OF(forms))
+        return *name ? EVENT_UNKNOWN : EVENT_MALFORMED;
+
+    const struct form *form = &forms[kind];
+    *event = (struct wire_event){
+        .kind = (enum wire_kind)kind,
+        .text = form->text ? json_text_or(json_get(fields, form->text), NULL) : NULL,
+        .from = text_equal(json_get_text(fields, "from"), "server") ? SIDE_SERVER : SIDE_CLIENT,
+        .down = json_is_true(down),
+        .clipped = json_is_true(json_get(fields, "clipped")),
+        .by_driver = text_equal(json_get_text(fields, "source"), "driver"),
+    };
+    if ((form->text && !event->text) || !read_numbers(form, fields, event->numbers))
+        return EVENT_MALFORMED;
+    if (kind == WIRE_KEY && (!json_is(down, JSON_BOOL) || event->numbers[0] > UINT32_MAX ||
+                             event->numbers[1] > UINT32_MAX))
+        return EVENT_MALFORMED;
+    return EVENT_READ;
+}

@@ -1,0 +1,15 @@
+/* What the keysym of an `input` line means. It may come from anyone's client, so more are known
+ * here than a plan can type. */
+#pragma once
+
+#include "base/text.h"
+
+/* The character that the key types, or 0. Enter gives a line feed, and Tab a tab. */
+uint32_t key_character(uint32_t keysym);
+
+/* Whether one key gives both keysyms, with Shift and without. A client may name it by one as it
+ * goes down, and by the other as it comes up. */
+bool key_is_same(uint32_t a, uint32_t b);
+
+/* For a sentence: `Control_L`, `"a"` or `0x1008ff11`. */
+const char *key_name(struct arena *arena, uint32_t keysym);

@@ -1,0 +1,83 @@
+/* What a trace's `packet`, `input` and `wire` lines say of each connection, up to the `cleanup`
+ * line. It grows with the number of connections, and not with their length. */
+#pragma once
+
+#include "base/table.h"
+#include "trace/event.h"
+
+#define TRAFFIC_BUTTONS 9
+#define TRAFFIC_MOST_KEYS 256 /* Down at once: more than a keyboard has. */
+
+struct held_key {
+    uint32_t keysym;
+    uint32_t scancode; /* 0 if there is none. */
+    size_t step;
+};
+
+/* One side's stream. */
+struct flow {
+    uint64_t bytes; /* Without those that a gap lost. */
+    bool gaps;
+    /* If `why` is not NULL, it was read only as far as `offset`, and `stop` is the kind of reason.
+     */
+    const char *why;
+    enum wire_kind stop;
+    size_t offset;
+};
+
+/* Text that is not known is NULL, and a number 0. Any step may be NO_STEP. */
+struct connection {
+    size_t conn;
+    const char *client;
+    const char *server;
+    size_t opened_step;
+    struct flow flows[2]; /* By `enum side`. */
+
+    /* The first end that the kernel saw, or else the first that the tap reported. */
+    bool ended;
+    bool reset;
+    bool by_kernel;
+    enum side ended_by;
+    size_t ended_step;
+
+    const char *protocol;
+    const char *version;
+    const char *security;
+    const char *refusal;
+    size_t width, height; /* The first size that it had. */
+    bool websocket;
+    bool credentials;
+    bool login_failed;
+
+    size_t key_events;
+    size_t pointer_events;
+    struct held_key *keys; /* Still down, in the order in which they were pressed. */
+    size_t key_count;
+    size_t key_room;
+    bool too_many_keys;   /* One went down that `keys` had no room for. */
+    unsigned buttons;     /* Still down. */
+    size_t *button_steps; /* When each of the TRAFFIC_BUTTONS last went down. */
+};
+
+struct traffic {
+    struct connection **connections; /* In the order of their first lines. */
+    size_t count;
+    bool cleaned_up;
+
+    struct arena *arena;
+    struct table strays; /* Indexes of those whose number is not their place. */
+};
+
+/* It lives in `arena`, and copies what it keeps. */
+struct traffic *traffic_new(struct arena *arena);
+
+/* Takes a line of type `packet`, `input`, `wire` or `cleanup`. False if it is malformed. */
+bool traffic_read_line(struct traffic *traffic, const char *type, const struct json *fields);
+
+/* The same for lines that are being written. `packet->data` is not read. */
+bool traffic_add_packet(struct traffic *traffic, size_t step, const struct packet *packet);
+bool traffic_add_event(struct traffic *traffic, size_t step, size_t conn,
+                       const struct wire_event *event);
+
+/* NULL if there is none with that number. */
+const struct connection *traffic_find(const struct traffic *traffic, size_t conn);

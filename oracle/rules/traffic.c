@@ -1,0 +1,70 @@
+/* Teardown as the wire shows it, in whatever world. */
+#include "trace/traffic.h"
+
+#include "oracle/rules/rules.h"
+#include "trace/key.h"
+
+static const char *at_step(struct arena *arena, const char *verb, size_t step)
+{
+    return step == NO_STEP ? "" : arena_printf(arena, ", %s at step %zu,", verb, step);
+}
+
+static const char *name_of(struct arena *arena, const struct connection *connection)
+{
+    const char *name = text_numbered(arena, "connection ", connection->conn);
+
+    return connection->server ? arena_printf(arena, "%s to %s", name, connection->server) : name;
+}
+
+static void judge_keys(struct hearing *hearing, const struct connection *connection)
+{
+    struct arena *arena = hearing->arena;
+
+    for (size_t i = 0; i < connection->key_count; i++) {
+        const struct held_key *key = &connection->keys[i];
+
+        hearing_fail(hearing, FAILURE_TEARDOWN, "no-key-left-down", key->step,
+                     "the key %s%s was never released on %s",
+                     key->keysym ? key_name(arena, key->keysym)
+                                 : arena_printf(arena, "with scancode 0x%x", key->scancode),
+                     at_step(arena, "pressed", key->step), name_of(arena, connection));
+    }
+    if (connection->too_many_keys)
+        hearing_fail(hearing, FAILURE_TEARDOWN, "no-key-left-down", connection->opened_step,
+                     "more than %d keys were down at once on %s", TRAFFIC_MOST_KEYS,
+                     name_of(arena, connection));
+}
+
+static void judge_buttons(struct hearing *hearing, const struct connection *connection)
+{
+    static const char *const names[TRAFFIC_BUTTONS] = {
+        "left",       "middle",      "right", "wheel-up", "wheel-down",
+        "wheel-left", "wheel-right", "back",  "forward",
+    };
+    struct arena *arena = hearing->arena;
+
+    for (unsigned i = 0; i < TRAFFIC_BUTTONS; i++) {
+        if (connection->buttons & 1U << i)
+            hearing_fail(hearing, FAILURE_TEARDOWN, "no-button-left-down",
+                         connection->button_steps[i], "the %s button%s was never released on %s",
+                         names[i], at_step(arena, "pressed", connection->button_steps[i]),
+                         name_of(arena, connection));
+    }
+}
+
+void judge_traffic(struct hearing *hearing)
+{
+    const struct traffic *traffic = hearing->trace->traffic;
+    struct arena *arena = hearing->arena;
+
+    for (size_t i = 0; traffic && i < traffic->count; i++) {
+        const struct connection *connection = traffic->connections[i];
+
+        if (!connection->ended)
+            hearing_fail(hearing, FAILURE_TEARDOWN, "no-connection-left", connection->opened_step,
+                         "%s%s was never closed", name_of(arena, connection),
+                         at_step(arena, "opened", connection->opened_step));
+        judge_keys(hearing, connection);
+        judge_buttons(hearing, connection);
+    }
+}
