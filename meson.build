@@ -74,3 +74,14 @@ if microhttpd.found()
     install_dir: driver_folder,
   )
 endif
+
+freetype = dependency('freetype2', include_type: 'system', required: false)
+if freetype.found()
+  executable(
+    'deskproof-print',
+    'harness/drivers/print.c',
+    dependencies: [core, freetype],
+    install: true,
+    install_dir: driver_folder,
+  )
+endif

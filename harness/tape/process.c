@@ -58,7 +58,8 @@ static void watch_signals(void)
     }
 }
 
-static _Noreturn void become(char *const *argv, const int streams[3], bool tidies_up, int report)
+static _Noreturn void become(const struct process_place *place, char *const *argv,
+                             const int streams[3], bool tidies_up, int report)
 {
     sigset_t none;
 
@@ -72,7 +73,10 @@ static _Noreturn void become(char *const *argv, const int streams[3], bool tidie
     signal(SIGTTOU, SIG_IGN);
     for (int fd = 0; fd < 3; fd++)
         dup2(streams[fd], fd);
-    execvp(argv[0], argv);
+    if (place->environment)
+        environ = place->environment;
+    if (!place->folder || chdir(place->folder) == 0)
+        execvp(argv[0], argv);
 
     const int cause = errno;
     _exit(write(report, &cause, sizeof cause) > 0 ? 127 : 126);
@@ -80,12 +84,18 @@ static _Noreturn void become(char *const *argv, const int streams[3], bool tidie
 
 pid_t process_start(char *const *argv, const int streams[3], bool tidies_up, struct error *err)
 {
+    return process_start_in(&(struct process_place){ 0 }, argv, streams, tidies_up, err);
+}
+
+pid_t process_start_in(const struct process_place *place, char *const *argv, const int streams[3],
+                       bool tidies_up, struct error *err)
+{
     int report[2] = { -1, -1 };
     const pid_t pid = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
     int cause = pid < 0 ? errno : 0;
 
     if (pid == 0)
-        become(argv, streams, tidies_up, report[1]);
+        become(place, argv, streams, tidies_up, report[1]);
     close(report[1]);
     if (pid > 0) {
         watch_signals();
@@ -117,9 +127,14 @@ bool process_exits_within(pid_t pid, int milliseconds)
 
 int process_finish(pid_t pid)
 {
+    kill(-pid, SIGKILL);
+    return process_reap(pid);
+}
+
+int process_reap(pid_t pid)
+{
     int status = 0;
 
-    kill(-pid, SIGKILL);
     swap_group(pid, 0);
     swap_group(-pid, 0);
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)

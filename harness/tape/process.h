@@ -9,9 +9,21 @@
  * that `tidies_up` is given SIGTERM and a moment where another would be killed. */
 pid_t process_start(char *const *argv, const int streams[3], bool tidies_up, struct error *err);
 
+/* Where a process runs, and with which variables. NULL in either means as this program does. */
+struct process_place {
+    const char *folder;
+    char **environment;
+};
+
+pid_t process_start_in(const struct process_place *place, char *const *argv, const int streams[3],
+                       bool tidies_up, struct error *err);
+
 /* Waits for at most this long, and tells whether it has exited. It is not reaped, so its id still
  * names its group. */
 bool process_exits_within(pid_t pid, int milliseconds);
 
 /* Kills what is left of its group, and reaps it. Returns its exit code, or minus its signal. */
 int process_finish(pid_t pid);
+
+/* The same for one that has exited, but the rest of its group runs on, even after this program. */
+int process_reap(pid_t pid);

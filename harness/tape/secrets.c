@@ -18,14 +18,21 @@ void secrets_add(const char *value)
         texts_add(&kept, &secrets, arena_strdup(&kept, value));
 }
 
-void secrets_add_variable(const char *name, const char *value)
+bool secrets_is_variable(const char *name)
 {
     static const char *const endings[] = { "_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD" };
 
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         if (text_ends(name, endings[i]))
-            secrets_add(value);
+            return true;
     }
+    return false;
+}
+
+void secrets_add_variable(const char *name, const char *value)
+{
+    if (secrets_is_variable(name))
+        secrets_add(value);
 }
 
 void secrets_add_environment(void)

@@ -7,7 +7,10 @@
 /* Call these before any thread starts. A value too short to be a secret is ignored. */
 void secrets_add(const char *value);
 
-/* These add a variable's value if its name ends in _API_KEY, _TOKEN, _SECRET or _PASSWORD. */
+/* Whether the name ends in _API_KEY, _TOKEN, _SECRET or _PASSWORD. */
+bool secrets_is_variable(const char *name);
+
+/* These add the value of such a variable. */
 void secrets_add_variable(const char *name, const char *value);
 void secrets_add_environment(void);
 

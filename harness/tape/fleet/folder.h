@@ -1,0 +1,27 @@
+/* A machine's folder, in which its apps may have planted anything. A path is followed one segment
+ * at a time, never through a link, and only regular files are read, so nothing blocks.
+ *
+ * Failures are as in machine.h: with STATUS_BAD_INPUT, the message does not hold `root`. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define FOLDER_DEPTH 32
+
+/* Returns -1 on failure. */
+int folder_open(const char *root, struct error *err);
+
+/* Makes the folders above `path`, then puts the whole new file there or leaves the old one. */
+bool folder_save(const char *root, const char *path, const char *text, struct error *err);
+
+/* Fills the empty `bytes`, if there is such a file. */
+bool folder_read(const char *root, const char *path, struct buffer *bytes, bool *found,
+                 struct error *err);
+
+/* Fills the empty `bytes` from the file `name` in the open folder `parent`. Returns 0, or a value
+ * of errno: ENOENT for anything but a regular file, and EFBIG for one over `limit`. */
+int folder_read_entry(int parent, const char *name, size_t limit, struct buffer *bytes);
+
+/* A file's bytes as this program's text; NULL if they are not UTF-8. */
+const char *folder_text(struct arena *arena, const struct buffer *bytes);
