@@ -85,3 +85,17 @@ if freetype.found()
     install_dir: driver_folder,
   )
 endif
+
+x11 = dependency('x11', version: '>=1.7', required: false)
+xft = dependency('xft', include_type: 'system', required: false)
+if x11.found() and xft.found()
+  subdir('harness/drivers/desktop')
+  executable(
+    'deskproof-desktop',
+    desktop_sources,
+    dependencies: [core, x11, xft],
+    implicit_include_directories: false,
+    install: true,
+    install_dir: driver_folder,
+  )
+endif

@@ -114,6 +114,7 @@ harness_sources = files(
   'tape/fleet/machine.c',
   'tape/fleet/standing.c',
   'tape/fleet/survey.c',
+  'tape/fleet/throwaway.c',
   'tape/http.c',
   'tape/link.c',
   'tape/message.c',

@@ -1,0 +1,20 @@
+/* One window's use of the CLIPBOARD selection, as UTF-8 text. */
+#pragma once
+
+#include <X11/Xlib.h>
+
+#include "base/text.h"
+
+struct clipboard {
+    Display *display;
+    Window window;
+    struct buffer copied;
+};
+
+void clipboard_copy(struct clipboard *clipboard, const char *text);
+
+/* Gives what was copied to the client that asks for it. */
+void clipboard_answer(struct clipboard *clipboard, const XSelectionRequestEvent *request);
+
+/* Adds the clipboard's bytes to `out`. Keys that come meanwhile stay queued, and so in order. */
+void clipboard_paste(struct clipboard *clipboard, struct buffer *out);

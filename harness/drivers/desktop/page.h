@@ -1,0 +1,14 @@
+/* Drawing a text in a window, wrapped at its edge. */
+#pragma once
+
+#include <X11/Xlib.h>
+
+#include "base/text.h"
+
+struct page;
+
+/* It lives in `arena`, and for as long as the display. NULL if there is no font. */
+struct page *page_open(struct arena *arena, Display *display, Window window);
+
+/* Of a text that does not fit, one with a `cursor` shows its end, and another its start. */
+void page_draw(struct page *page, const char *text, bool cursor);

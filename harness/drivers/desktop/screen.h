@@ -1,0 +1,35 @@
+/* The driver's own view of the X server, from which it learns when a window takes keys. If the
+ * server goes away, these find no windows. */
+#pragma once
+
+#include "base/error.h"
+
+#define SCREEN_COOKIE_NAME "MIT-MAGIC-COOKIE-1"
+#define SCREEN_COOKIE_BYTES 16
+
+struct screen;
+
+struct windows {
+    unsigned long *ids;
+    size_t count;
+};
+
+bool windows_have(struct windows windows, unsigned long id);
+
+/* Connects, and gives the desktop its look. NULL on failure. */
+struct screen *screen_open(const char *display, char *cookie);
+
+/* Accepts NULL. */
+void screen_close(struct screen *screen);
+
+bool screen_is_managed(struct screen *screen);
+
+/* Those that the window manager has taken on, oldest first. */
+struct windows screen_windows(struct arena *arena, struct screen *screen);
+
+bool screen_is_viewer(struct screen *screen, unsigned long window);
+bool screen_has_focus(struct screen *screen, unsigned long window);
+bool screen_has_icon_name(struct screen *screen, unsigned long window, const char *name);
+
+/* Whether its top left corner is more than one plain colour. */
+bool screen_is_drawn(struct screen *screen, unsigned long window);

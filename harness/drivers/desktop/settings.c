@@ -1,0 +1,111 @@
+#include "drivers/desktop/settings.h"
+
+#include "base/file.h"
+#include "drivers/desktop/site.h"
+
+/* Heights are percentages of the screen. */
+#define PLACES 4
+#define PLACE_STEP 15
+#define VIEWER_TOP 62
+
+const char settings_resources[] = "Xft.dpi: 96\n"
+                                  "Xft.antialias: 1\n"
+                                  "Xft.rgba: none\n"
+                                  "XTerm*faceName: " SETTINGS_FONT "\n"
+                                  "XTerm*background: white\n"
+                                  "XTerm*foreground: black\n"
+                                  "XTerm*cursorColor: " SETTINGS_CURSOR_COLOUR "\n"
+                                  "XTerm*cursorBlink: never\n"
+                                  "XTerm*internalBorder: 12\n"
+                                  "XTerm*locale: false\n"
+                                  "XTerm*utf8: 2\n"
+                                  "XTerm*buffered: false\n"
+                                  "XTerm*metaSendsEscape: true\n"
+                                  "XTerm*ttyModes: erase ^?\n"
+                                  "XTerm*backarrowKey: false\n"
+                                  "XTerm.title: Terminal\n"
+                                  "XTerm.utmpInhibit: true\n"
+                                  "XTerm.waitForMap: true\n";
+
+static const char theme[] = "border.width: 1\n"
+                            "border.color: #c4ccd6\n"
+                            "padding.width: 12\n"
+                            "padding.height: 4\n"
+                            "window.handle.width: 0\n"
+                            "window.client.padding.width: 0\n"
+                            "window.*.title.bg: flat solid\n"
+                            "window.active.title.bg.color: #cfe0f7\n"
+                            "window.inactive.title.bg.color: #ececec\n"
+                            "window.*.label.bg: parentrelative\n"
+                            "window.*.label.text.color: #000000\n";
+
+/* Naming the keys and buttons drops the built-in ones, and with them every menu. */
+static const char window_manager[] =
+    "<openbox_config xmlns='http://openbox.org/3.4/rc'>\n"
+    "<theme><name>deskproof</name><titleLayout>L</titleLayout>\n"
+    " <animateIconify>no</animateIconify>\n"
+    " <font place='ActiveWindow'><name>DejaVu Sans</name><size>14</size>"
+    "<weight>normal</weight></font>\n"
+    " <font place='InactiveWindow'><name>DejaVu Sans</name><size>14</size>"
+    "<weight>normal</weight></font>\n"
+    "</theme>\n"
+    "<desktops><number>1</number></desktops>\n"
+    "<keyboard>\n"
+    " <keybind key='A-F4'><action name='Close'/></keybind>\n"
+    " <keybind key='A-Tab'><action name='NextWindow'><dialog>none</dialog></action></keybind>\n"
+    "</keyboard>\n"
+    "<mouse><context name='Client Titlebar'><mousebind button='Left' action='Press'>\n"
+    " <action name='Focus'/><action name='Raise'/>\n"
+    "</mousebind></context></mouse>\n"
+    "<applications>\n"
+    "<application class='*'><focus>yes</focus></application>\n"
+    "<application class='*' type='normal'><maximized>yes</maximized></application>\n";
+
+const char *settings_place(struct arena *arena, size_t below, bool above_viewer)
+{
+    return text_numbered(arena, above_viewer ? "short" : "tall", below % PLACES);
+}
+
+static void add_place(struct buffer *out, const char *name, size_t top, size_t bottom, bool focus)
+{
+    buffer_printf(out,
+                  "<application name='%s' type='normal'><focus>%s</focus>"
+                  "<maximized>no</maximized>"
+                  "<position force='yes'><x>0</x><y>%zu%%</y></position>"
+                  "<size><width>100%%</width><height>%zu%%</height></size></application>\n",
+                  name, focus ? "yes" : "no", top, bottom - top);
+}
+
+static const char *window_manager_rules(struct arena *arena)
+{
+    struct buffer out = { 0 };
+
+    buffer_add_text(&out, window_manager);
+    for (size_t i = 0; i < PLACES; i++) {
+        add_place(&out, settings_place(arena, i, false), i * PLACE_STEP, 100, true);
+        add_place(&out, settings_place(arena, i, true), i * PLACE_STEP, VIEWER_TOP, true);
+    }
+    add_place(&out, SETTINGS_VIEWER_PLACE, VIEWER_TOP, 100, false);
+    buffer_add_text(&out, "</applications>\n</openbox_config>\n");
+    return buffer_finish(&out, arena);
+}
+
+bool settings_write(struct arena *arena, struct error *err)
+{
+    const char *const files[][2] = {
+        { "openbox/rc.xml", window_manager_rules(arena) },
+        { "openbox/menu.xml", "<openbox_menu xmlns='http://openbox.org/3.4/menu'/>\n" },
+        { "themes/deskproof/openbox-3/themerc", theme },
+        { "gtk-3.0/settings.ini", "[Settings]\ngtk-cursor-blink=false\n"
+                                  "gtk-enable-animations=false\ngtk-font-name=DejaVu Sans 14\n" },
+        { "passwd", "operator:x:1000:1000::/files:/bin/bash\n" },
+        { "group", "operator:x:1000:\n" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (!file_replace(arena_printf(arena, SITE_SETTINGS "/%s", files[i][0]), files[i][1],
+                          strlen(files[i][1]), err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,25 @@
+/* How the desktop looks and behaves: large dark text on a light ground, for OCR, and nothing that
+ * moves by itself or differs between runs. */
+#pragma once
+
+#include "base/error.h"
+
+#define SETTINGS_FONT "DejaVu Sans Mono:size=16"
+#define SETTINGS_WINDOW_FONT "DejaVu Sans:size=16"
+#define SETTINGS_ROOT_COLOUR 0xdde4ec
+
+/* So pale that OCR takes it for paper, and reads no character into it. */
+#define SETTINGS_CURSOR_COLOUR "#d8e4f4"
+
+/* The window manager places a window by its resource name. */
+#define SETTINGS_VIEWER_PLACE "viewer"
+
+/* The place of a window that opens over `below` others. Each starts lower than the last, which
+ * leaves their first lines in sight. */
+const char *settings_place(struct arena *arena, size_t below, bool above_viewer);
+
+/* For the root window's RESOURCE_MANAGER. */
+extern const char settings_resources[];
+
+/* Fills SITE_SETTINGS. */
+bool settings_write(struct arena *arena, struct error *err);
