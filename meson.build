@@ -32,6 +32,7 @@ libraries = [
   dependency('libzstd'),
   dependency('sqlite3'),
   dependency('yaml-0.1'),
+  dependency('zlib'),
   dependency('threads'),
   cc.find_library('m'),
 ]

@@ -1,15 +1,45 @@
 #include "wire/journal.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "trace/traffic.h"
 #include "trace/writer.h"
+#include "wire/decoder.h"
+
+/* Unlike the traffic, this goes on after the `cleanup` line. */
+struct reading {
+    size_t conn;
+    struct decoder *decoder; /* NULL once the connection is over. */
+    bool finished[2];
+    bool encrypted;
+};
 
 struct journal {
     struct arena arena;
     struct traffic *traffic;
-    bool hide_credentials;
+    struct sink sink;
+
+    struct reading *readings;
+    size_t reading_count;
+    struct table strays; /* Indexes of those whose number is not their place. */
+
+    /* Of the packet that is being decoded. Its own line comes first, but can be written only once
+     * its secrets are zeroed, so the lines of its events wait here. */
+    size_t step;
+    struct reading *reading;
+    struct buffer events;
 };
+
+static void take_event(void *context, const struct wire_event *event)
+{
+    struct journal *journal = context;
+
+    trace_write_event(&journal->events, journal->step, journal->reading->conn, event);
+    traffic_add_event(journal->traffic, journal->step, journal->reading->conn, event);
+    if (event->kind == WIRE_ENCRYPTED && event->from == SIDE_CLIENT)
+        journal->reading->encrypted = true;
+}
 
 struct journal *journal_open(bool hide_credentials)
 {
@@ -18,7 +48,7 @@ struct journal *journal_open(bool hide_credentials)
     if (!journal)
         out_of_memory();
     journal->traffic = traffic_new(&journal->arena);
-    journal->hide_credentials = hide_credentials;
+    journal->sink = (struct sink){ take_event, journal, hide_credentials };
     return journal;
 }
 
@@ -26,22 +56,93 @@ void journal_close(struct journal *journal)
 {
     if (!journal)
         return;
+    for (size_t i = 0; i < journal->reading_count; i++)
+        decoder_close(journal->readings[i].decoder);
+    buffer_release(&journal->events);
     arena_release(&journal->arena);
     free(journal);
 }
 
+/* NULL if it has had no packet. The address is valid until another has its first. */
+static struct reading *find_reading(const struct journal *journal, size_t conn)
+{
+    char key[24];
+
+    if (conn - 1 < journal->reading_count && journal->readings[conn - 1].conn == conn)
+        return &journal->readings[conn - 1];
+    snprintf(key, sizeof key, "%zu", conn);
+
+    const size_t *place = table_find(&journal->strays, key);
+    return place ? &journal->readings[*place] : NULL;
+}
+
+static struct reading *add_reading(struct journal *journal, size_t conn)
+{
+    struct arena *arena = &journal->arena;
+
+    if (conn != journal->reading_count + 1)
+        *table_at(arena, &journal->strays, text_numbered(arena, "", conn)) = journal->reading_count;
+
+    struct reading *reading = ARENA_PUSH(arena, journal->readings, journal->reading_count);
+    reading->conn = conn;
+    reading->decoder = decoder_open(&journal->sink, false);
+    return reading;
+}
+
+static void note_end(const struct journal *journal, struct reading *reading,
+                     const struct packet *packet)
+{
+    /* In a live run, the kernel's word of an end can overtake the tap's last bytes. */
+    if (packet->by_kernel && journal->sink.hide_credentials)
+        return;
+    reading->finished[packet->from] = true;
+    if (packet->kind == PACKET_RESET ||
+        (reading->finished[SIDE_CLIENT] && reading->finished[SIDE_SERVER])) {
+        decoder_close(reading->decoder);
+        reading->decoder = NULL;
+    }
+}
+
+static void decode(const struct journal *journal, struct reading *reading, struct packet *packet)
+{
+    if (!reading->decoder) {
+        /* Nothing says any more whether these bytes are a secret. */
+        if (packet->kind == PACKET_DATA && packet->from == SIDE_CLIENT && packet->size > 0 &&
+            journal->sink.hide_credentials)
+            memset(packet->data, 0, packet->size);
+        return;
+    }
+
+    struct stream *stream = decoder_stream(reading->decoder, packet->from);
+    if (packet->kind == PACKET_DATA)
+        stream_feed(stream, packet->data, packet->size);
+    else if (packet->kind == PACKET_GAP)
+        stream_fail(stream, WIRE_GAP, "the capture missed %zu bytes", packet->size);
+    else if (packet->kind != PACKET_OPEN)
+        note_end(journal, reading, packet);
+}
+
 void journal_packet(struct journal *journal, struct buffer *out, size_t step, struct packet *packet)
 {
-    trace_write_packet(out, step, packet);
+    struct reading *known = find_reading(journal, packet->conn);
+
+    journal->step = step;
+    journal->reading = known ? known : add_reading(journal, packet->conn);
+    journal->events.size = 0;
     traffic_add_packet(journal->traffic, step, packet);
+    decode(journal, journal->reading, packet);
+    if (!out)
+        return;
+    trace_write_packet(out, step, packet);
+    buffer_add(out, journal->events.data, journal->events.size);
 }
 
 static void add_from_driver(struct journal *journal, struct buffer *out, size_t step, size_t conn,
                             struct wire_event event)
 {
-    const struct connection *connection = traffic_find(journal->traffic, conn);
+    const struct reading *reading = find_reading(journal, conn);
 
-    if (!connection || connection->flows[SIDE_CLIENT].stop != WIRE_ENCRYPTED)
+    if (!reading || !reading->encrypted)
         return;
     event.by_driver = true;
     trace_write_event(out, step, conn, &event);

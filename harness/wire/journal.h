@@ -16,7 +16,7 @@ struct journal *journal_open(bool hide_credentials);
 void journal_close(struct journal *journal);
 
 /* Adds the packet's line to `out`, and then any `input` and `wire` lines. Credentials are zeroed in
- * `packet->data` itself. `step` may be NO_STEP. */
+ * `packet->data` itself. `step` may be NO_STEP. With no `out`, it only does that. */
 void journal_packet(struct journal *journal, struct buffer *out, size_t step,
                     struct packet *packet);
 

@@ -1,0 +1,28 @@
+/* Both streams of a connection, or of what a WebSocket carries. It tells the protocol from the
+ * first bytes, whatever the port. It does no I/O, and its memory is bounded whatever the bytes
+ * claim. */
+#pragma once
+
+#include "wire/stream.h"
+
+struct decoder;
+
+/* `sink` is kept. A WebSocket is looked for only in a connection that is not `nested` in one. */
+struct decoder *decoder_open(const struct sink *sink, bool nested);
+
+/* Accepts NULL. */
+void decoder_close(struct decoder *decoder);
+
+/* To be fed. */
+struct stream *decoder_stream(struct decoder *decoder, enum side side);
+
+/* What the decoder needs to know of a protocol. */
+struct protocol {
+    const char *name;
+    size_t state_size;
+    /* Sets the step that reads the first bytes of each stream: six or more. `state` is zeroed. */
+    void (*start)(struct stream *client, struct stream *server);
+    void (*release)(void *state); /* May be NULL. */
+};
+
+extern const struct protocol rfb_protocol, rdp_protocol, http_protocol;

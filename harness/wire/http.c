@@ -1,0 +1,123 @@
+/* HTTP, as far as the upgrade to WebSocket. Requests that fail may come first, as with a proxy. */
+#include "wire/websocket.h"
+
+static bool line_is(const struct http_side *head, const char *text)
+{
+    return head->length == strlen(text) && memcmp(head->line, text, head->length) == 0;
+}
+
+static void line_add(struct http_side *head, uint8_t c)
+{
+    if (head->length < sizeof head->line && c != '\r')
+        head->line[head->length++] = (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+static void request_byte(struct stream *client, struct http_side *head, uint8_t *c)
+{
+    if (*c == '\n') {
+        head->length = 0;
+        return;
+    }
+    /* A line that begins with a space continues the one before. */
+    if (head->length == 0 && *c != ' ' && *c != '\t')
+        head->in_secret = false;
+    if (head->in_secret) {
+        if (*c != '\r' && head->length > 0 && client->sink->hide_credentials)
+            *c = 0;
+        head->length = 1;
+        return;
+    }
+    line_add(head, *c);
+    if (*c == ':' && (line_is(head, "authorization:") || line_is(head, "proxy-authorization:") ||
+                      line_is(head, "cookie:"))) {
+        head->in_secret = true;
+        stream_report(client, (struct wire_event){ WIRE_CREDENTIALS, .text = "HTTP header" });
+    }
+}
+
+static size_t request(struct stream *client, uint8_t *bytes, size_t size)
+{
+    struct websocket *socket = client->state;
+    struct http_side *head = &socket->heads[SIDE_CLIENT];
+
+    for (size_t i = 0; i < size; i++) {
+        /* These may be frames whose upgrade was missed, so they must not pass for headers. */
+        if (client->peer->stopped || (head->length == 0 && (bytes[i] < '\t' || bytes[i] > '~'))) {
+            if (i == 0)
+                stream_fail(client, WIRE_UNSUPPORTED, "no upgrade to WebSocket was read");
+            return i;
+        }
+        request_byte(client, head, &bytes[i]);
+    }
+    return size;
+}
+
+static void read_status(struct stream *server, struct websocket *socket, const char *line)
+{
+    char why[] = "HTTP 000";
+    const char *code = line + strlen("http/1.1 ");
+
+    if (!text_starts(line, "http/1.") || !char_is_digit((uint8_t)code[0]) ||
+        !char_is_digit((uint8_t)code[1]) || !char_is_digit((uint8_t)code[2]))
+        return;
+    socket->switching = text_starts(code, "101");
+    memcpy(why + strlen("HTTP "), code, 3);
+    if (code[0] >= '4')
+        stream_report(server, (struct wire_event){ WIRE_REFUSED, .text = why });
+}
+
+static void upgrade(struct stream *server, struct websocket *socket)
+{
+    stream_report(server, (struct wire_event){ .kind = WIRE_WEBSOCKET });
+    socket->inner = decoder_open(server->sink, true);
+    websocket_expect_frame(server);
+    /* A server that answers in the middle of a secret must not end the hiding of it. */
+    if (socket->heads[SIDE_CLIENT].length > 0)
+        stream_fail(server->peer, WIRE_MALFORMED, "the server upgraded before the request ended");
+    websocket_expect_frame(server->peer);
+}
+
+static size_t response(struct stream *server, uint8_t *bytes, size_t size)
+{
+    struct websocket *socket = server->state;
+    struct http_side *head = &socket->heads[SIDE_SERVER];
+
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i] != '\n') {
+            line_add(head, bytes[i]);
+            continue;
+        }
+        if (head->length == 0 && socket->switching) {
+            upgrade(server, socket);
+            return i + 1;
+        }
+        if (head->length >= strlen("http/1.1 101"))
+            read_status(server, socket, head->line);
+        head->length = 0;
+    }
+    return size;
+}
+
+static void first_bytes(struct stream *stream, struct cursor *bytes)
+{
+    struct websocket *socket = stream->state;
+
+    while (bytes->left > 0)
+        line_add(&socket->heads[stream->side], cursor_byte(bytes));
+    stream_expect_any(stream, stream->side == SIDE_CLIENT ? request : response);
+}
+
+static void start(struct stream *client, struct stream *server)
+{
+    stream_expect(client, 6, first_bytes);
+    stream_expect(server, 6, first_bytes);
+}
+
+static void release(void *state)
+{
+    const struct websocket *socket = state;
+
+    decoder_close(socket->inner);
+}
+
+const struct protocol http_protocol = { "http", sizeof(struct websocket), start, release };

@@ -1,0 +1,306 @@
+/* RDP's framing (TPKT, X.224, MCS and the fast path), its negotiation and its log-on. */
+#include "wire/decoder.h"
+#include "wire/rdp/rdp.h"
+
+#define TPKT_VERSION 3
+#define TLS_HANDSHAKE 0x16
+#define DATA_HEADER 7 /* TPKT's, and X.224's for data. */
+#define INFO_HEADER 18
+#define DEFAULT_IO_CHANNEL 1003
+#define STANDARD_ENCRYPTION "RDP's standard encryption"
+
+enum {
+    X224_CONFIRM = 0xd0,
+    X224_DATA = 0xf0,
+    NEGOTIATION_RESPONSE = 2,
+    NEGOTIATION_FAILURE = 3,
+    PROTOCOL_NLA = 2 | 8,
+    MCS_SEND_REQUEST = 0x64,
+    MCS_SEND_INDICATION = 0x68,
+    MCS_CONNECT = 0x7f,
+    SECURITY_EXCHANGE = 0x01,
+    SECURITY_ENCRYPTED = 0x08,
+    SECURITY_INFO = 0x40,
+    INFO_UNICODE = 0x10,
+    SHARE_CONFIRM_ACTIVE = 0x13,
+    SHARE_DATA = 0x17,
+    DATA_INPUT = 28,
+    DATA_COMPRESSED = 0x20,
+    FAST_ENCRYPTED = 0x80,
+};
+
+static void frame_start(struct stream *stream, struct cursor *bytes);
+
+static void expect_frame(struct stream *stream)
+{
+    stream_expect(stream, 2, frame_start);
+}
+
+static size_t tpkt_length(struct cursor bytes)
+{
+    cursor_take(&bytes, 2);
+    return cursor_be16(&bytes);
+}
+
+static const char *failure_reason(uint32_t code)
+{
+    static const char *const reasons[] = {
+        "the negotiation failed",
+        "the server requires TLS",
+        "the server does not allow TLS",
+        "the server has no certificate for TLS",
+        "the client's flags are inconsistent",
+        "the server requires NLA",
+        "the server requires TLS with a client certificate",
+    };
+
+    return reasons[code < COUNT_OF(reasons) ? code : 0];
+}
+
+static void read_negotiation(struct stream *server, struct cursor bytes)
+{
+    const uint8_t type = cursor_byte(&bytes);
+
+    cursor_take(&bytes, 3);
+
+    const uint32_t value = cursor_le32(&bytes);
+    if (type == NEGOTIATION_FAILURE) {
+        stream_report(server, (struct wire_event){ WIRE_REFUSED, .text = failure_reason(value) });
+        return;
+    }
+
+    const bool tls = type == NEGOTIATION_RESPONSE && value != 0;
+    const bool nla = tls && (value & PROTOCOL_NLA);
+    stream_report(server, (struct wire_event){ WIRE_SECURITY, .text = nla   ? "nla"
+                                                                      : tls ? "tls"
+                                                                            : "rdp" });
+    if (tls) {
+        stream_encrypted(server->peer, server->peer->offset, nla ? "TLS with NLA" : "TLS");
+        stream_encrypted(server, server->offset, nla ? "TLS with NLA" : "TLS");
+    }
+}
+
+static void read_share_data(struct stream *client, struct cursor body)
+{
+    cursor_take(&body, 8);
+
+    const uint8_t type = cursor_byte(&body);
+    const uint8_t compression = cursor_byte(&body);
+    cursor_take(&body, 2);
+    if (type != DATA_INPUT)
+        return;
+    if (compression & DATA_COMPRESSED)
+        stream_fail(client, WIRE_UNSUPPORTED, "compressed RDP input");
+    else if (!rdp_read_slow_input(client, body))
+        stream_fail(client, WIRE_MALFORMED, "RDP input events that do not fit their PDU");
+}
+
+/* What has a security header instead, as licensing does, has no such type in that place. */
+static void read_share(struct stream *client, struct cursor data)
+{
+    cursor_le16(&data);
+
+    const uint16_t type = cursor_le16(&data);
+    cursor_le16(&data);
+    if (type == SHARE_DATA)
+        read_share_data(client, data);
+    else if (type == SHARE_CONFIRM_ACTIVE)
+        rdp_read_capabilities(client, data);
+}
+
+/* Steps over the header of MCS's Send Data, and gives its channel. */
+static uint16_t read_send_header(struct cursor *pdu)
+{
+    cursor_take(pdu, 3);
+
+    const uint16_t channel = cursor_be16(pdu);
+    cursor_byte(pdu);
+    cursor_packed_length(pdu);
+    return channel;
+}
+
+static void read_mcs(struct stream *stream, struct cursor pdu)
+{
+    const struct rdp *rdp = stream->state;
+    const uint8_t type = pdu.left > 0 ? pdu.at[0] : 0;
+
+    if (type == MCS_CONNECT)
+        rdp_read_settings(stream, pdu);
+    if (type != MCS_SEND_REQUEST && type != MCS_SEND_INDICATION)
+        return;
+
+    const uint16_t channel = read_send_header(&pdu);
+    if (channel == rdp->clipboard_channel && rdp->clipboard_place > 0)
+        rdp_read_clipboard(stream, pdu);
+    else if (channel == rdp->io_channel && stream->side == SIDE_CLIENT)
+        read_share(stream, pdu);
+}
+
+static void whole_tpkt(struct stream *stream, struct cursor *bytes)
+{
+    expect_frame(stream);
+    cursor_take(bytes, 5);
+
+    const unsigned type = cursor_byte(bytes) & 0xf0;
+    cursor_take(bytes, type == X224_DATA ? 1 : 5);
+    if (type == X224_DATA)
+        read_mcs(stream, *bytes);
+    else if (type == X224_CONFIRM && stream->side == SIDE_SERVER)
+        read_negotiation(stream, *bytes);
+}
+
+static size_t encrypted_from_here(struct stream *client, __attribute__((unused)) uint8_t *bytes,
+                                  __attribute__((unused)) size_t size)
+{
+    stream_encrypted(client, client->offset, STANDARD_ENCRYPTION);
+    return 0;
+}
+
+static size_t rest_of_info(struct stream *client, __attribute__((unused)) uint8_t *bytes,
+                           __attribute__((unused)) size_t size)
+{
+    struct rdp *rdp = client->state;
+
+    stream_skip(client, rdp->info_left);
+    rdp->logged_on = true;
+    client->guarded = false;
+    if (rdp->exchanged)
+        stream_expect_any(client, encrypted_from_here);
+    else
+        expect_frame(client);
+    return 0;
+}
+
+/* Leaves the cursor after the security header, and gives its flags. */
+static uint16_t read_security_header(struct cursor *frame)
+{
+    cursor_take(frame, DATA_HEADER);
+    read_send_header(frame);
+    return (uint16_t)cursor_le32(frame);
+}
+
+static void plain_info(struct stream *client, struct cursor *bytes)
+{
+    struct rdp *rdp = client->state;
+    const size_t rest = tpkt_length(*bytes) - bytes->left;
+    struct wire_event event = { WIRE_CREDENTIALS, .text = "RDP log-on" };
+    size_t secret = 0;
+
+    read_security_header(bytes);
+    cursor_le32(bytes);
+
+    const size_t terminator = cursor_le32(bytes) & INFO_UNICODE ? 2 : 1;
+    for (size_t i = 0; i < COUNT_OF(event.numbers); i++) {
+        event.numbers[i] = cursor_le16(bytes);
+        secret += event.numbers[i] + terminator;
+    }
+    if (secret > rest) {
+        stream_fail(client, WIRE_MALFORMED, "RDP log-on fields that do not fit their PDU");
+        return;
+    }
+    if (secret > COUNT_OF(event.numbers) * terminator)
+        stream_report(client, event);
+    rdp->info_left = rest - secret;
+    stream_hide(client, secret, NULL);
+    stream_expect_any(client, rest_of_info);
+}
+
+/* Until the log-on, no more of a PDU is read than is sure to hold no secret. */
+static void early_data(struct stream *client, struct cursor *bytes)
+{
+    struct rdp *rdp = client->state;
+    const size_t length = tpkt_length(*bytes);
+    const size_t seen = bytes->left;
+    const uint16_t flags = read_security_header(bytes);
+
+    if (bytes->overrun && seen < length) {
+        stream_extend(client, seen + 1, early_data);
+    } else if (flags & SECURITY_EXCHANGE) {
+        rdp->exchanged = true;
+        stream_encrypted(client->peer, client->peer->offset, STANDARD_ENCRYPTION);
+        stream_hide(client, length - seen, NULL);
+        expect_frame(client);
+    } else if ((flags & SECURITY_INFO) && (flags & SECURITY_ENCRYPTED)) {
+        rdp->exchanged = true;
+        stream_hide(client, length - seen, "encrypted RDP log-on");
+        stream_expect_any(client, rest_of_info);
+    } else if ((flags & SECURITY_INFO) && seen + INFO_HEADER <= length) {
+        stream_extend(client, seen + INFO_HEADER, plain_info);
+    } else {
+        stream_fail(client, WIRE_MALFORMED, "RDP data before the log-on");
+    }
+}
+
+static void tpkt_start(struct stream *stream, struct cursor *bytes)
+{
+    const struct rdp *rdp = stream->state;
+    const size_t length = tpkt_length(*bytes);
+    const bool early = stream->side == SIDE_CLIENT && !rdp->logged_on;
+
+    if (bytes->at[0] != TPKT_VERSION || length < DATA_HEADER)
+        stream_fail(stream, WIRE_MALFORMED, "this is not a TPKT header");
+    else if (early && length > DATA_HEADER && bytes->left <= DATA_HEADER)
+        stream_extend(stream, DATA_HEADER + 1, tpkt_start);
+    else if (early && length > DATA_HEADER && bytes->at[5] == X224_DATA &&
+             bytes->at[DATA_HEADER] == MCS_SEND_REQUEST)
+        stream_extend(stream, DATA_HEADER + 1, early_data);
+    else
+        stream_extend(stream, length, whole_tpkt);
+}
+
+static void fast_path(struct stream *stream, struct cursor *bytes)
+{
+    const size_t seen = bytes->left;
+    const uint8_t header = cursor_byte(bytes);
+    const size_t length = cursor_packed_length(bytes);
+
+    if (bytes->overrun) {
+        stream_extend(stream, 3, fast_path);
+    } else if (length < seen) {
+        stream_fail(stream, WIRE_MALFORMED, "a fast-path PDU shorter than its header");
+    } else if (stream->side == SIDE_SERVER) {
+        stream_skip(stream, length - seen);
+        expect_frame(stream);
+    } else if (header & FAST_ENCRYPTED) {
+        stream_encrypted(stream, stream->mark, STANDARD_ENCRYPTION);
+    } else if (seen < length) {
+        stream_extend(stream, length, fast_path);
+    } else if (rdp_read_fast_input(stream, *bytes, header >> 2 & 0x0f)) {
+        expect_frame(stream);
+    } else {
+        stream_fail(stream, WIRE_MALFORMED, "RDP input events that do not fit their PDU");
+    }
+}
+
+static void frame_start(struct stream *stream, struct cursor *bytes)
+{
+    const struct rdp *rdp = stream->state;
+    const uint8_t first = cursor_byte(bytes);
+
+    if (first == TPKT_VERSION)
+        stream_extend(stream, 4, tpkt_start);
+    else if (first == TLS_HANDSHAKE && !rdp->logged_on)
+        stream_encrypted(stream, stream->mark, "TLS");
+    else if ((first & 3) == 0 && (rdp->logged_on || stream->side == SIDE_SERVER))
+        stream_extend(stream, 2, fast_path);
+    else
+        stream_fail(stream, WIRE_MALFORMED, "this is not the start of an RDP PDU");
+}
+
+static void start(struct stream *client, struct stream *server)
+{
+    struct rdp *rdp = client->state;
+
+    rdp->io_channel = DEFAULT_IO_CHANNEL;
+    stream_expect(client, 6, tpkt_start);
+    stream_expect(server, 6, tpkt_start);
+}
+
+static void release(void *state)
+{
+    struct rdp *rdp = state;
+
+    buffer_release(&rdp->clipboard);
+}
+
+const struct protocol rdp_protocol = { "rdp", sizeof(struct rdp), start, release };

@@ -1,0 +1,77 @@
+/* One side's bytes, as a protocol's decoder takes them.
+ *
+ * A decoder never sees packets. It says how many bytes it needs next and which function reads them,
+ * so its events are the same however the stream was cut. It names secret bytes before they come,
+ * and never reads them, so they can be zeroed as they pass and the zeroed stream decodes the same.
+ */
+#pragma once
+
+#include "trace/event.h"
+#include "wire/cursor.h"
+
+/* The most that is kept of a clipboard, and so of any message. */
+#define WIRE_MOST_TEXT ((size_t)1024 * 1024)
+
+struct stream;
+
+/* Reads the bytes that were asked for. Unless it asks for something else, it is called again for as
+ * many more. */
+typedef void stream_step(struct stream *stream, struct cursor *bytes);
+
+/* Takes bytes as they come, and may change them. Returns how many it took, which may be none only
+ * if it has asked for something else. */
+typedef size_t stream_pass(struct stream *stream, uint8_t *bytes, size_t size);
+
+struct sink {
+    void (*take)(void *context, const struct wire_event *event);
+    void *context;
+    bool hide_credentials;
+};
+
+/* A zeroed struct, given a sink and a side, is ready to be told what to expect. */
+struct stream {
+    const struct sink *sink;
+    enum side side;
+    struct stream *peer;
+    void *state; /* The protocol's, which both sides share. */
+
+    /* Credentials may be yet to come. If the thread is lost now, all that follows is a secret. */
+    bool guarded;
+    bool stopped;
+    size_t offset;
+    size_t mark; /* The offset of the bytes that are being read. */
+
+    uint64_t skip;
+    bool secret;
+    const char *credentials;
+    stream_step *step;
+    stream_pass *pass;
+    size_t wanted;
+    bool again;
+    struct buffer held;
+};
+
+/* Secrets are zeroed in `bytes`, if the sink asks for that. */
+void stream_feed(struct stream *stream, uint8_t *bytes, size_t size);
+
+/* Whether the next byte is already known to be one that will be zeroed. */
+bool stream_hides_next(const struct stream *stream);
+
+void stream_expect(struct stream *stream, size_t size, stream_step *step);
+void stream_expect_any(struct stream *stream, stream_pass *pass);
+
+/* From a step: `step` gets the same bytes again, with enough more to make `size`. */
+void stream_extend(struct stream *stream, size_t size, stream_step *step);
+
+/* These pass over bytes, before whatever is expected. If `credentials` is not NULL, it is reported
+ * once the first of them comes. */
+void stream_skip(struct stream *stream, uint64_t size);
+void stream_hide(struct stream *stream, uint64_t size, const char *credentials);
+
+void stream_report(const struct stream *stream, struct wire_event event);
+
+/* Each of these ends the reading for good. The first says nothing. */
+void stream_finish(struct stream *stream);
+void stream_fail(struct stream *stream, enum wire_kind kind, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void stream_encrypted(struct stream *stream, size_t offset, const char *why);
