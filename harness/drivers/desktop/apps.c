@@ -100,11 +100,13 @@ static bool start(struct arena *arena, struct app *app, const struct sandbox *sa
 
 static bool is_ready(struct screen *screen, unsigned long window, const struct recipe *recipe)
 {
-    if (recipe->viewer)
-        return screen_is_viewer(screen, window) && screen_is_drawn(screen, window);
-    return screen_has_focus(screen, window) &&
-           (!recipe->prompts || screen_has_icon_name(screen, window, SANDBOX_PROMPT_MARK)) &&
-           (!(recipe->prompts || recipe->text) || screen_is_drawn(screen, window));
+    if (!(recipe->viewer ? screen_is_viewer(screen, window) : screen_has_focus(screen, window)))
+        return false;
+    if ((recipe->text || recipe->prompts) &&
+        !screen_has_icon_name(screen, window, SETTINGS_READY_MARK))
+        return false;
+    /* A terminal may be sent its prompt before it is on the screen. */
+    return !recipe->prompts || screen_is_drawn(screen, window);
 }
 
 /* Gives 0 if there is none. It drops from `before` those that have gone, as X reuses their ids. */

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "drivers/desktop/apps.h"
-#include "drivers/desktop/settings.h"
 #include "tape/message.h"
 
 struct desk {
@@ -39,7 +38,7 @@ static const struct json *handle_open(struct arena *arena, struct desk *desk,
     struct sandbox *sandbox = &desk->servers.sandbox;
 
     (void)request;
-    if (!servers_are_installed(arena, false, err) || !settings_write(arena, err))
+    if (!servers_are_installed(arena, false, err))
         return NULL;
 
     const char *folder = arena_printf(arena, "%s/" SITE_FILES, sandbox->site->path);

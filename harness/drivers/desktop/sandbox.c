@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "drivers/desktop/modes.h"
+#include "drivers/desktop/settings.h"
 #include "drivers/desktop/task.h"
 
 #define INNER_FILES "/files"
@@ -82,7 +83,7 @@ static void add_variables(struct arena *arena, struct texts *to, const struct sa
         { "NO_AT_BRIDGE", "1", "" },
         /* PS1 itself would be overruled by the machine's bashrc. */
         { "PROMPT_COMMAND", "PS1='operator@desktop:\\w$ ",
-          "\\[\\e]1;" SANDBOX_PROMPT_MARK "\\a\\]'" },
+          "\\[\\e]1;" SETTINGS_READY_MARK "\\a\\]'" },
     };
 
     for (size_t i = 0; i < COUNT_OF(variables); i++)

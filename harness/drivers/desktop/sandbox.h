@@ -7,9 +7,6 @@
 #define SANDBOX_PATH "/usr/local/bin:/usr/bin:/bin"
 #define SANDBOX_COOKIE_FILE "/Xauthority" /* In SITE_SETTINGS. */
 
-/* A shell gives its terminal this icon name with the last bytes of its prompt. */
-#define SANDBOX_PROMPT_MARK "prompt"
-
 struct sandbox {
     const struct site *site;
     bool confined;

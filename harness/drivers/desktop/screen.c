@@ -10,7 +10,8 @@
 #include "drivers/desktop/task.h"
 
 #define MOST_ITEMS 4096
-#define CORNER_PIXELS 64
+#define CORNER_WIDTH 128
+#define CORNER_HEIGHT 36
 
 struct screen {
     Display *display;
@@ -192,8 +193,8 @@ bool screen_has_icon_name(struct screen *screen, unsigned long window, const cha
 bool screen_is_drawn(struct screen *screen, unsigned long window)
 {
     XImage *corner = screen->lost ? NULL
-                                  : XGetImage(screen->display, window, 0, 0, CORNER_PIXELS,
-                                              CORNER_PIXELS / 2, AllPlanes, ZPixmap);
+                                  : XGetImage(screen->display, window, 0, 0, CORNER_WIDTH,
+                                              CORNER_HEIGHT, AllPlanes, ZPixmap);
     bool drawn = false;
 
     if (!corner)

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "drivers/desktop/modes.h"
+#include "drivers/desktop/settings.h"
 
 #define START_MS 60000
 #define GLANCE_MS 10
@@ -164,7 +165,7 @@ bool servers_start(struct arena *arena, struct servers *servers, size_t width, s
     if (report < 0)
         return false;
 
-    bool ok = servers_are_installed(arena, rdp, err) &&
+    bool ok = servers_are_installed(arena, rdp, err) && settings_write(arena, height, err) &&
               credentials_make(arena, &servers->credentials, err) &&
               port_take(&servers->vnc, false, err) && port_take(&servers->web, true, err) &&
               start_x(arena, servers, arena_printf(arena, "%zux%zu", width, height), report, err) &&

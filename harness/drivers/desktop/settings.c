@@ -8,6 +8,10 @@
 #define PLACE_STEP 15
 #define VIEWER_TOP 62
 
+/* What the title bar and the borders add to a window's height. */
+#define FRAME_PIXELS 32
+#define LEAST_PIXELS 40
+
 const char settings_resources[] = "Xft.dpi: 96\n"
                                   "Xft.antialias: 1\n"
                                   "Xft.rgba: none\n"
@@ -66,34 +70,39 @@ const char *settings_place(struct arena *arena, size_t below, bool above_viewer)
     return text_numbered(arena, above_viewer ? "short" : "tall", below % PLACES);
 }
 
-static void add_place(struct buffer *out, const char *name, size_t top, size_t bottom, bool focus)
+static void add_place(struct buffer *out, const char *name, size_t top, size_t bottom, bool viewer)
 {
+    const size_t frame = bottom - top;
+
     buffer_printf(out,
-                  "<application name='%s' type='normal'><focus>%s</focus>"
-                  "<maximized>no</maximized>"
-                  "<position force='yes'><x>0</x><y>%zu%%</y></position>"
-                  "<size><width>100%%</width><height>%zu%%</height></size></application>\n",
-                  name, focus ? "yes" : "no", top, bottom - top);
+                  "<application name='%s' type='normal'>%s<maximized>no</maximized>"
+                  "<position force='yes'><x>0</x><y>%zu</y></position>"
+                  "<size><width>100%%</width><height>%zu</height></size></application>\n",
+                  name, viewer ? "<focus>no</focus><layer>above</layer>" : "", top,
+                  frame > FRAME_PIXELS + LEAST_PIXELS ? frame - FRAME_PIXELS : LEAST_PIXELS);
 }
 
-static const char *window_manager_rules(struct arena *arena)
+static const char *window_manager_rules(struct arena *arena, size_t height)
 {
+    const size_t viewer_top = height * VIEWER_TOP / 100;
     struct buffer out = { 0 };
 
     buffer_add_text(&out, window_manager);
     for (size_t i = 0; i < PLACES; i++) {
-        add_place(&out, settings_place(arena, i, false), i * PLACE_STEP, 100, true);
-        add_place(&out, settings_place(arena, i, true), i * PLACE_STEP, VIEWER_TOP, true);
+        const size_t top = height * i * PLACE_STEP / 100;
+
+        add_place(&out, settings_place(arena, i, false), top, height, false);
+        add_place(&out, settings_place(arena, i, true), top, viewer_top, false);
     }
-    add_place(&out, SETTINGS_VIEWER_PLACE, VIEWER_TOP, 100, false);
+    add_place(&out, SETTINGS_VIEWER_PLACE, viewer_top, height, true);
     buffer_add_text(&out, "</applications>\n</openbox_config>\n");
     return buffer_finish(&out, arena);
 }
 
-bool settings_write(struct arena *arena, struct error *err)
+bool settings_write(struct arena *arena, size_t height, struct error *err)
 {
     const char *const files[][2] = {
-        { "openbox/rc.xml", window_manager_rules(arena) },
+        { "openbox/rc.xml", window_manager_rules(arena, height) },
         { "openbox/menu.xml", "<openbox_menu xmlns='http://openbox.org/3.4/menu'/>\n" },
         { "themes/deskproof/openbox-3/themerc", theme },
         { "gtk-3.0/settings.ini", "[Settings]\ngtk-cursor-blink=false\n"

@@ -11,6 +11,10 @@
 /* So pale that OCR takes it for paper, and reads no character into it. */
 #define SETTINGS_CURSOR_COLOUR "#d8e4f4"
 
+/* The icon name of a window of this program's once it is drawn, and of a terminal once it has been
+ * sent the last byte of a prompt. */
+#define SETTINGS_READY_MARK "ready"
+
 /* The window manager places a window by its resource name. */
 #define SETTINGS_VIEWER_PLACE "viewer"
 
@@ -21,5 +25,5 @@ const char *settings_place(struct arena *arena, size_t below, bool above_viewer)
 /* For the root window's RESOURCE_MANAGER. */
 extern const char settings_resources[];
 
-/* Fills SITE_SETTINGS. */
-bool settings_write(struct arena *arena, struct error *err);
+/* Fills SITE_SETTINGS, for a screen of that height. */
+bool settings_write(struct arena *arena, size_t height, struct error *err);

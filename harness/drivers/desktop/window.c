@@ -11,6 +11,7 @@
 #include "drivers/desktop/clipboard.h"
 #include "drivers/desktop/modes.h"
 #include "drivers/desktop/page.h"
+#include "drivers/desktop/settings.h"
 
 struct window {
     struct buffer text;
@@ -42,6 +43,12 @@ static void erase(struct window *window)
     window->text.size = (size_t)(end - start);
 }
 
+/* Keys such as Escape and Delete give control characters. */
+static bool is_text(char c)
+{
+    return c == '\t' || c == '\r' || c == '\n' || ((unsigned char)c >= ' ' && c != 0x7f);
+}
+
 static void press(struct window *window, XKeyEvent *event)
 {
     const unsigned chord = event->state & (ControlMask | Mod1Mask | Mod4Mask);
@@ -57,7 +64,7 @@ static void press(struct window *window, XKeyEvent *event)
         clipboard_paste(&window->clipboard, &added);
     else if (!chord && key == XK_BackSpace)
         erase(window);
-    else if (!chord && ((unsigned char)*typed >= ' ' ? *typed != 0x7f : !!strchr("\t\r\n", *typed)))
+    else if (!chord && is_text(*typed))
         buffer_add_text(&added, typed);
     insert(window, &added);
     buffer_release(&added);
@@ -72,6 +79,7 @@ static _Noreturn void serve(Display *display, struct window *window)
 
         if (window->stale && !XPending(display)) {
             page_draw(window->page, buffer_text(&window->text), window->input != NULL);
+            XSetIconName(display, window->clipboard.window, SETTINGS_READY_MARK);
             window->stale = false;
         }
         XNextEvent(display, &event);
