@@ -100,3 +100,29 @@ if x11.found() and xft.found()
     install_dir: driver_folder,
   )
 endif
+
+# What the VNC and RDP drivers share.
+openssl = dependency('openssl', version: '>=3.0', required: false, disabler: true)
+subdir('harness/drivers/remote')
+remote = declare_dependency(
+  link_with: static_library(
+    'remote',
+    remote_sources,
+    dependencies: [core, openssl],
+    implicit_include_directories: false,
+  ),
+  dependencies: [core, openssl],
+)
+
+vncclient = dependency('libvncclient', version: '>=0.9.13', required: false)
+if vncclient.found()
+  subdir('harness/drivers/vnc')
+  executable(
+    'deskproof-vnc',
+    vnc_sources,
+    dependencies: [remote, vncclient],
+    implicit_include_directories: false,
+    install: true,
+    install_dir: driver_folder,
+  )
+endif

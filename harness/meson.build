@@ -139,6 +139,7 @@ harness_sources = files(
   'trace/traffic.c',
   'trace/writer.c',
   'wire/decoder.c',
+  'wire/frames.c',
   'wire/http.c',
   'wire/journal.c',
   'wire/rdp/clipboard.c',

@@ -57,6 +57,9 @@ void host_encrypted(struct host *host);
 /* Whether the server is on this machine, where any certificate will do. */
 bool host_is_loopback(const struct host *host);
 
+/* Fails for a screen that is too large to hold. Ask before allocating one. */
+bool host_screen_fits(unsigned width, unsigned height, struct error *err);
+
 /* The library's own pixels: blue, green, red and one unused byte. They stay valid until the next
  * call of this, which a resize makes. */
 void host_screen(struct host *host, const uint8_t *pixels, unsigned width, unsigned height,

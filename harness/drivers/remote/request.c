@@ -1,0 +1,279 @@
+#include "drivers/remote/request.h"
+
+#include "base/json/edit.h"
+
+static void put(struct request *request, const char *key, const struct json *value)
+{
+    request->answer = json_with(request->arena, request->answer, key, value);
+}
+
+static void put_size(struct request *request, const char *key, size_t size)
+{
+    put(request, key, json_size(request->arena, size));
+}
+
+static void put_text(struct request *request, const char *key, const char *text)
+{
+    put(request, key, json_string(request->arena, text));
+}
+
+static size_t number(const struct request *request, const char *key, size_t otherwise)
+{
+    json_to_count(json_get(request->message.fields, key), &otherwise);
+    return otherwise;
+}
+
+static void put_state(struct request *request, const struct connection *connection)
+{
+    const struct progress *progress = &connection->progress;
+    const enum phase phase = connection->phase;
+
+    put_text(request, "state",
+             phase == PHASE_CONNECTING  ? "connecting"
+             : phase == PHASE_CONNECTED ? "connected"
+                                        : "closed");
+    put(request, "encrypted", json_bool(progress->encrypted || connection->address.tls));
+    if (connection->error)
+        put_text(request, "error", connection->error);
+    if (connection->released && progress->job_begun)
+        put_size(request, "released", progress->at_job.seen);
+    if (phase == PHASE_CLOSED && (connection->error || progress->failed || !progress->finished))
+        put_size(request, "broken", progress->counts.seen);
+}
+
+static bool answer_with(struct request *request, struct connection *connection,
+                        struct counts counts, const void *bytes, size_t size)
+{
+    put_state(request, connection);
+    put_size(request, "width", counts.width);
+    put_size(request, "height", counts.height);
+    put_size(request, "changes", counts.changes);
+    put_size(request, "copies", counts.copies);
+    put_size(request, "seen", counts.seen);
+    outbox_add(connection->outbox, JSON_OBJECT(request->arena, { "answer", request->answer }),
+               bytes, size);
+    return true;
+}
+
+static bool answer(struct request *request, struct connection *connection)
+{
+    return answer_with(request, connection, connection->progress.counts, NULL, 0);
+}
+
+static bool refuse(struct request *request, struct connection *connection, const char *why)
+{
+    put_text(request, "refused", why);
+    return answer(request, connection);
+}
+
+static bool serve_connect(struct request *request, struct connection *connection)
+{
+    if (connection->phase != PHASE_NONE)
+        return refuse(request, connection, "a driver holds one connection; start another");
+    connection_open(connection, request->message.fields);
+    return answer(request, connection);
+}
+
+static bool is_late(struct request *request, struct connection *connection)
+{
+    const size_t limit = number(request, "timeout_ms", connection->timeout_ms);
+
+    return !connection->tap.replaying &&
+           connection_is_past(connection, request->came + (deadline_t)limit);
+}
+
+/* Gives the job, and returns true once it `is_done` or the connection has closed. */
+static bool run_job(struct request *request, struct connection *connection, enum job_kind kind,
+                    bool (*is_done)(const struct connection *), const char *stage)
+{
+    if (connection->phase != PHASE_CONNECTED)
+        return connection->phase != PHASE_CONNECTING;
+    if (!request->started)
+        connection_give(connection, kind, request->message.fields);
+    request->started = true;
+    if (is_done(connection) || connection->progress.job_refused)
+        return true;
+    if (is_late(request, connection))
+        connection_time_out(connection, stage,
+                            number(request, "timeout_ms", connection->timeout_ms));
+    return false;
+}
+
+/* `counts` are given the moment at which a replay is to act. */
+static bool answer_job(struct request *request, struct connection *connection, struct counts counts)
+{
+    const struct progress *progress = &connection->progress;
+
+    if (!request->started || !progress->job_begun) {
+        put(request, "unsent", &json_true);
+        return answer(request, connection);
+    }
+    if (progress->job_refused)
+        put_text(request, "refused", progress->refusal.message);
+    counts.seen = progress->at_job.seen;
+    return answer_with(request, connection, counts, NULL, 0);
+}
+
+static bool serve_sending(struct request *request, struct connection *connection,
+                          enum job_kind kind, const char *stage)
+{
+    if (!run_job(request, connection, kind, connection_has_sent, stage))
+        return false;
+    if (!connection->progress.job_refused)
+        connection->quiet_since = connection->now;
+    return answer_job(request, connection, connection->progress.at_job);
+}
+
+static bool serve_input(struct request *request, struct connection *connection)
+{
+    return serve_sending(request, connection, JOB_INPUT, "input");
+}
+
+static bool serve_copy(struct request *request, struct connection *connection)
+{
+    return serve_sending(request, connection, JOB_COPY, "clipboard");
+}
+
+static bool serve_probe(struct request *request, struct connection *connection)
+{
+    return serve_sending(request, connection, JOB_PROBE, "input");
+}
+
+static bool serve_release(struct request *request, struct connection *connection)
+{
+    return serve_sending(request, connection, JOB_RELEASE, "input");
+}
+
+/* Whether the library has handled every byte that has come. */
+static bool is_caught_up(const struct connection *connection)
+{
+    return queue_size(&connection->tap.to_library) == 0 &&
+           connection->progress.counts.seen == connection->tap.delivered;
+}
+
+static bool is_settled(struct request *request, struct connection *connection, const char *until)
+{
+    const struct counts *counts = &connection->progress.counts;
+    const deadline_t quiet = (deadline_t)number(request, "quiet_ms", 0);
+
+    if (text_equal(until, "changed"))
+        return counts->changes > number(request, "since", 0);
+    if (text_equal(until, "copied"))
+        return counts->copies > number(request, "since", 0);
+    if (connection->phase != PHASE_CONNECTED)
+        return false;
+    /* An update that is still on its way is no stillness. */
+    return text_equal(until, "connected") ||
+           (text_equal(until, "stable") &&
+            connection_is_past(connection, connection->quiet_since + quiet) &&
+            is_caught_up(connection));
+}
+
+static bool serve_wait(struct request *request, struct connection *connection)
+{
+    const char *until = json_get_text(request->message.fields, "until");
+
+    if (text_equal(until, "answered")) {
+        if (!run_job(request, connection, JOB_PROBE, connection_is_answered, "input"))
+            return false;
+        put(request, "settled", json_bool(request->started && connection_is_answered(connection)));
+        return answer_job(request, connection, connection->progress.counts);
+    }
+
+    const bool settled = is_settled(request, connection, until);
+    const bool open = connection->phase != PHASE_NONE && connection->phase != PHASE_CLOSED;
+    if (!settled && open && !is_late(request, connection))
+        return false;
+    put(request, "settled", json_bool(settled));
+    return answer(request, connection);
+}
+
+static bool serve_paste(struct request *request, struct connection *connection)
+{
+    put(request, "text", &json_null);
+    if (!connection->worker)
+        return answer(request, connection);
+
+    struct shown *shown = worker_hold(connection->worker);
+    if (shown->counts.copies > 0)
+        put_text(request, "text", buffer_text(&shown->clipboard));
+    answer_with(request, connection, shown->counts, NULL, 0);
+    worker_let_go(connection->worker);
+    return true;
+}
+
+static bool serve_frame(struct request *request, struct connection *connection)
+{
+    if (!connection->worker) {
+        put(request, "picture", picture_to_json(request->arena, &(struct picture){ 0 }));
+        return answer(request, connection);
+    }
+
+    struct shown *shown = worker_hold(connection->worker);
+    const struct picture *picture = &shown->picture;
+    const size_t stride = (size_t)picture->width * PICTURE_CHANNELS;
+    struct rows rows = { 0, picture->height };
+
+    if (json_is_true(json_get(request->message.fields, "patch"))) {
+        rows = shown->changed;
+        put_size(request, "top", rows.top);
+    }
+    shown->changed = (struct rows){ 0 };
+    put(request, "picture", picture_to_json(request->arena, picture));
+    answer_with(request, connection, shown->counts,
+                rows.bottom ? picture->pixels.data + rows.top * stride : NULL,
+                (rows.bottom - rows.top) * stride);
+    worker_let_go(connection->worker);
+    return true;
+}
+
+static bool serve_close(struct request *request, struct connection *connection)
+{
+    connection_close(connection);
+    return connection->phase == PHASE_CLOSED && answer(request, connection);
+}
+
+static bool serve_feed(struct request *request, struct connection *connection)
+{
+    struct tap *tap = &connection->tap;
+
+    if (connection->phase == PHASE_CLOSED)
+        return answer(request, connection);
+    if (!request->started) {
+        request->started = true;
+        buffer_add(&tap->to_library.bytes, request->message.bytes, request->message.size);
+        tap->input_ended |= json_is_true(json_get(request->message.fields, "last"));
+        if (tap->input_ended && queue_size(&tap->to_library) == 0)
+            tap_starve(tap);
+    }
+    return !tap->input_ended && connection->progress.opened && is_caught_up(connection) &&
+           answer(request, connection);
+}
+
+static const struct operation {
+    const char *name;
+    bool (*serve)(struct request *request, struct connection *connection);
+    bool only_in_replay;
+} operations[] = {
+    { "connect", serve_connect, false }, { "status", answer, false },
+    { "wait", serve_wait, false },       { "input", serve_input, false },
+    { "copy", serve_copy, false },       { "paste", serve_paste, false },
+    { "frame", serve_frame, false },     { "close", serve_close, false },
+    { "feed", serve_feed, true },        { "probe", serve_probe, true },
+    { "release", serve_release, true },
+};
+
+bool request_serve(struct request *request, struct connection *connection)
+{
+    const char *name = json_get_text(request->message.fields, "op");
+
+    /* The packets of the end come before the answer that tells of it. */
+    if (connection->phase == PHASE_RELEASING || connection->phase == PHASE_ENDING)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        if (text_equal(name, operations[i].name) &&
+            (connection->tap.replaying || !operations[i].only_in_replay))
+            return operations[i].serve(request, connection);
+    }
+    return refuse(request, connection, "the driver has no such request; install it again");
+}

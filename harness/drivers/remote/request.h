@@ -1,0 +1,18 @@
+/* The requests of docs/drivers.md. One that has to wait is served again after each advance. */
+#pragma once
+
+#include "drivers/remote/connection.h"
+#include "tape/message.h"
+
+/* Start with only the first three set. */
+struct request {
+    struct arena *arena;
+    struct message message;
+    deadline_t came;
+
+    bool started;
+    const struct json *answer;
+};
+
+/* Returns whether it has been answered. */
+bool request_serve(struct request *request, struct connection *connection);

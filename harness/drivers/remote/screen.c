@@ -1,0 +1,175 @@
+#include "drivers/remote/screen.h"
+
+#include <endian.h>
+
+#include "drivers/remote/client.h"
+
+#define SOURCE_CHANNELS 4
+#define MOST_PIXELS ((size_t)8192 * 4320)
+
+static unsigned least(unsigned a, unsigned b)
+{
+    return a < b ? a : b;
+}
+
+static unsigned most(unsigned a, unsigned b)
+{
+    return a > b ? a : b;
+}
+
+static void widen(struct rows *rows, struct rows more)
+{
+    rows->top = rows->bottom ? least(rows->top, more.top) : more.top;
+    rows->bottom = most(rows->bottom, more.bottom);
+}
+
+bool host_screen_fits(unsigned width, unsigned height, struct error *err)
+{
+    const size_t pixels = (size_t)width * height;
+
+    return (pixels > 0 && pixels <= MOST_PIXELS) ||
+           bad_surroundings(err,
+                            "the server's screen is %ux%u; it must have some pixels, and no more "
+                            "than one of 8192x4320",
+                            width, height);
+}
+
+void screen_use(struct screen *screen, const uint8_t *pixels, unsigned width, unsigned height,
+                size_t stride)
+{
+    screen->source = pixels;
+    screen->width = width;
+    screen->height = height;
+    screen->stride = stride;
+    screen->new_source = true;
+    screen->painted_count = 0;
+}
+
+static struct box around(struct box a, struct box b)
+{
+    const unsigned x = least(a.x, b.x);
+    const unsigned y = least(a.y, b.y);
+
+    return (struct box){ x, y, most(a.x + a.width, b.x + b.width) - x,
+                         most(a.y + a.height, b.y + b.height) - y };
+}
+
+void screen_paint(struct screen *screen, struct box box)
+{
+    if (box.x >= screen->width || box.y >= screen->height || box.width == 0 || box.height == 0)
+        return;
+    box.width = least(box.width, screen->width - box.x);
+    box.height = least(box.height, screen->height - box.y);
+    if (screen->painted_count == SCREEN_BOXES)
+        box = around(box, screen->painted[--screen->painted_count]);
+    screen->painted[screen->painted_count++] = box;
+}
+
+/* Four bytes at a time, so `out` needs one to spare. */
+static void convert(char *out, const uint8_t *in, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t pixel;
+
+        memcpy(&pixel, in + i * SOURCE_CHANNELS, sizeof pixel);
+        pixel = htobe32(le32toh(pixel) << 8);
+        memcpy(out + i * PICTURE_CHANNELS, &pixel, sizeof pixel);
+    }
+}
+
+static size_t measure(const struct json *area, const char *key)
+{
+    size_t value = 0;
+
+    json_to_count(json_get(area, key), &value);
+    return value;
+}
+
+static void blacken(const struct json *mask, char *row, struct box box, unsigned y)
+{
+    JSON_EACH (it, mask) {
+        const size_t top = measure(it.value, "y");
+
+        if (y < top || y - top >= measure(it.value, "height"))
+            continue;
+
+        size_t left = measure(it.value, "x");
+        size_t right = left + measure(it.value, "width");
+        left = left > box.x ? left - box.x : 0;
+        right = right > box.x ? right - box.x : 0;
+        right = right < box.width ? right : box.width;
+        if (left < right)
+            memset(row + left * PICTURE_CHANNELS, 0, (right - left) * PICTURE_CHANNELS);
+    }
+}
+
+/* Returns whether a pixel changed. With `fresh`, there is nothing to compare with. */
+static bool take(struct screen *screen, struct box box, bool fresh)
+{
+    const size_t size = (size_t)box.width * PICTURE_CHANNELS;
+    char *row = buffer_room(&screen->row, size + 1);
+    bool changed = false;
+
+    for (unsigned y = box.y; y < box.y + box.height; y++) {
+        char *kept =
+            screen->whole.pixels.data + ((size_t)y * screen->width + box.x) * PICTURE_CHANNELS;
+
+        convert(row, screen->source + y * screen->stride + (size_t)box.x * SOURCE_CHANNELS,
+                box.width);
+        blacken(screen->mask, row, box, y);
+        if (fresh || memcmp(kept, row, size) != 0) {
+            memcpy(kept, row, size);
+            widen(&screen->unshown, (struct rows){ y, y + 1 });
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+void screen_end_update(struct screen *screen)
+{
+    const bool resized =
+        screen->width != screen->whole.width || screen->height != screen->whole.height;
+    bool changed = false;
+
+    /* A new size is announced before its pixels come, and a blank screen was never there. */
+    if (screen->painted_count == 0)
+        return;
+    if (resized) {
+        picture_resize(&screen->whole, screen->width, screen->height);
+        screen->unshown = (struct rows){ 0 };
+    }
+    if (screen->new_source) {
+        screen->painted[0] = (struct box){ 0, 0, screen->width, screen->height };
+        screen->painted_count = 1;
+    }
+    for (size_t i = 0; i < screen->painted_count; i++)
+        changed |= take(screen, screen->painted[i], resized);
+    screen->changes += changed;
+    screen->painted_count = 0;
+    screen->new_source = false;
+}
+
+void screen_show(struct screen *screen, struct picture *shown, struct rows *changed)
+{
+    const struct picture *whole = &screen->whole;
+    const size_t stride = (size_t)whole->width * PICTURE_CHANNELS;
+    struct rows rows = screen->unshown;
+
+    if (rows.bottom == 0)
+        return;
+    if (shown->width != whole->width || shown->height != whole->height) {
+        picture_resize(shown, whole->width, whole->height);
+        *changed = rows;
+    }
+    memcpy(shown->pixels.data + rows.top * stride, whole->pixels.data + rows.top * stride,
+           (rows.bottom - rows.top) * stride);
+    widen(changed, rows);
+    screen->unshown = (struct rows){ 0 };
+}
+
+void screen_release(struct screen *screen)
+{
+    picture_release(&screen->whole);
+    buffer_release(&screen->row);
+}

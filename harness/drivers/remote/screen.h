@@ -1,0 +1,39 @@
+/* The screen as of the last whole update. A library paints piece by piece and may stall between the
+ * pieces, so the pixels go from its own to `whole`, and from there to a picture that is shown. */
+#pragma once
+
+#include "desktop/picture.h"
+
+#define SCREEN_BOXES 64
+
+/* The rows from `top` to just before `bottom`. A zeroed struct is none. */
+struct rows {
+    unsigned top, bottom;
+};
+
+/* Start with only `mask` set. */
+struct screen {
+    const struct json *mask; /* A list of areas that stay black. */
+    const uint8_t *source;
+    unsigned width, height;
+    size_t stride;
+    bool new_source;
+    struct box painted[SCREEN_BOXES];
+    size_t painted_count;
+
+    struct picture whole;
+    struct rows unshown;
+    size_t changes;
+    struct buffer row;
+};
+
+/* These are as host_screen, host_painted and host_update_ends. */
+void screen_use(struct screen *screen, const uint8_t *pixels, unsigned width, unsigned height,
+                size_t stride);
+void screen_paint(struct screen *screen, struct box box);
+void screen_end_update(struct screen *screen);
+
+/* Brings `shown` up to date, and widens `changed` to the rows that this took. */
+void screen_show(struct screen *screen, struct picture *shown, struct rows *changed);
+
+void screen_release(struct screen *screen);

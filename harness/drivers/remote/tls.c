@@ -1,0 +1,159 @@
+#include "drivers/remote/tls.h"
+
+#include <ctype.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <stdlib.h>
+
+#define RECORD_BYTES 16384
+#define FINGERPRINT_SIZE (2 * SHA256_DIGEST_LENGTH + 1)
+
+struct tls {
+    SSL *ssl;
+    struct buffer *wire;
+    const char *fingerprint; /* Or "". */
+    bool any_will_do;
+    bool open;
+};
+
+static void flush(struct tls *tls)
+{
+    BIO *out = SSL_get_wbio(tls->ssl);
+    size_t size = BIO_ctrl_pending(out);
+
+    if (size > 0 && BIO_read_ex(out, buffer_room(tls->wire, size), size, &size))
+        tls->wire->size += size;
+}
+
+struct tls *tls_open(const struct address *address, const struct json *settings, bool loopback,
+                     struct buffer *wire)
+{
+    struct tls *tls = calloc(1, sizeof *tls);
+    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+    BIO *in = BIO_new(BIO_s_mem());
+    BIO *out = BIO_new(BIO_s_mem());
+
+    if (!tls || !context || !in || !out)
+        out_of_memory();
+    tls->wire = wire;
+    tls->fingerprint = json_get_text(settings, "fingerprint");
+    /* A fingerprint that was given is held to on loopback too, which may be a tunnel's end. */
+    tls->any_will_do =
+        json_is_true(json_get(settings, "insecure")) || (loopback && !*tls->fingerprint);
+    if (!tls->any_will_do && !*tls->fingerprint)
+        SSL_CTX_set_default_verify_paths(context);
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    tls->ssl = SSL_new(context);
+    SSL_CTX_free(context);
+    if (!tls->ssl)
+        out_of_memory();
+    SSL_set_bio(tls->ssl, in, out);
+    if (!X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls->ssl), address->host)) {
+        SSL_set1_host(tls->ssl, address->host);
+        SSL_set_tlsext_host_name(tls->ssl, address->host);
+    }
+    SSL_connect(tls->ssl);
+    flush(tls);
+    return tls;
+}
+
+static bool is_fingerprint(const char *given, const char *actual)
+{
+    for (; *given; given++) {
+        if (*given != ':' && tolower((unsigned char)*given) != *actual++)
+            return false;
+    }
+    return *actual == '\0';
+}
+
+static bool check_certificate(const struct tls *tls, struct error *err)
+{
+    const X509 *certificate = SSL_get0_peer_certificate(tls->ssl);
+    const long verdict = SSL_get_verify_result(tls->ssl);
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char actual[FINGERPRINT_SIZE];
+
+    if (tls->any_will_do)
+        return true;
+    if (!certificate || !X509_digest(certificate, EVP_sha256(), digest, NULL))
+        return bad_surroundings(err, "the server showed no certificate");
+    for (size_t i = 0; i < sizeof digest; i++)
+        snprintf(actual + 2 * i, 3, "%02x", digest[i]);
+    if (*tls->fingerprint)
+        return is_fingerprint(tls->fingerprint, actual) ||
+               bad_surroundings(err,
+                                "the certificate's fingerprint is %s, not the one that the fleet "
+                                "file gives; if the machine has a new one, put that there",
+                                actual);
+    return verdict == X509_V_OK ||
+           bad_surroundings(err,
+                            "the certificate is not trusted (%s); if it is the machine's, give "
+                            "`fingerprint: %s` in the fleet file, or pass --insecure",
+                            X509_verify_cert_error_string(verdict), actual);
+}
+
+/* After a call that gave no more: whether that is for want of bytes, or a proper end. */
+static bool is_sound(const struct tls *tls, struct error *err)
+{
+    const int problem = SSL_get_error(tls->ssl, 0);
+    const char *reason = ERR_reason_error_string(ERR_peek_error());
+
+    return problem == SSL_ERROR_WANT_READ || problem == SSL_ERROR_ZERO_RETURN ||
+           bad_surroundings(err, "%s%s", reason ? reason : "TLS failed",
+                            tls->open ? "" : "; if the server has no TLS, use ws://");
+}
+
+static bool advance(struct tls *tls, struct buffer *plain, struct error *err)
+{
+    size_t size = 0;
+
+    if (!tls->open) {
+        if (SSL_connect(tls->ssl) != 1)
+            return is_sound(tls, err);
+        if (!check_certificate(tls, err))
+            return false;
+        tls->open = true;
+    }
+    while (SSL_read_ex(tls->ssl, buffer_room(plain, RECORD_BYTES), RECORD_BYTES, &size))
+        plain->size += size;
+    return is_sound(tls, err);
+}
+
+bool tls_receive(struct tls *tls, const char *bytes, size_t size, struct buffer *plain,
+                 struct error *err)
+{
+    ERR_clear_error();
+    if (!BIO_write_ex(SSL_get_rbio(tls->ssl), bytes, size, &size))
+        out_of_memory();
+
+    const bool ok = advance(tls, plain, err);
+    flush(tls);
+    return ok;
+}
+
+bool tls_is_open(const struct tls *tls)
+{
+    return tls->open;
+}
+
+void tls_send(struct tls *tls, const char *bytes, size_t size)
+{
+    /* A write to memory fails only after a read has, and that was reported. */
+    SSL_write_ex(tls->ssl, bytes, size, &size);
+    flush(tls);
+}
+
+void tls_say_goodbye(struct tls *tls)
+{
+    if (tls->open)
+        SSL_shutdown(tls->ssl);
+    flush(tls);
+}
+
+void tls_close(struct tls *tls)
+{
+    if (tls)
+        SSL_free(tls->ssl);
+    free(tls);
+}

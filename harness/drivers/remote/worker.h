@@ -1,0 +1,79 @@
+/* The thread that dials and then runs the client library, and so may block. All that it has to tell
+ * is published between two calls of the library, so it follows from `seen` alone. */
+#pragma once
+
+#include "drivers/remote/client.h"
+#include "drivers/remote/dial.h"
+#include "drivers/remote/screen.h"
+
+struct job {
+    enum job_kind {
+        JOB_INPUT,
+        JOB_COPY,
+        JOB_PROBE,
+        JOB_RELEASE, /* Lets go of what is down, and probes. */
+    } kind;
+    const struct json *request; /* It must last until the job is done. */
+};
+
+struct counts {
+    unsigned width, height;
+    size_t seen, changes, copies;
+};
+
+struct progress {
+    struct counts counts;
+    const char *stage;
+    bool dialled, opened, encrypted;
+    bool unconfirmed; /* Something is down, or was sent and not followed by an answered probe. */
+    size_t answers;
+
+    /* Of the last job. `at_job` is from before anything could come of it. */
+    bool job_begun, job_done, job_refused;
+    struct counts at_job;
+    size_t answers_at_job;
+    struct error refusal;
+
+    bool finished;
+    bool failed; /* It finished without being told to. */
+    struct error failure;
+};
+
+struct worker_plan {
+    const struct client_kind *kind;
+    const struct json *settings;
+    const struct address *address; /* NULL in a replay, which dials nothing. */
+    deadline_t deadline;
+    int fd;   /* The library's end of the socket pair, which becomes the worker's. */
+    int wake; /* An eventfd, for whenever there is progress. */
+};
+
+/* What the plan points to must last until worker_free. NULL on failure. */
+struct host *worker_start(struct worker_plan plan, struct error *err);
+
+void worker_look(struct host *host, struct progress *progress);
+
+/* Once `dialled`. The socket becomes the caller's. */
+const struct dialled *worker_dialled(const struct host *host);
+
+/* Writes to the tap's end of the pair, as write(2) does, and keeps the count behind `seen`. */
+ssize_t worker_deliver(struct host *host, int fd, const void *bytes, size_t size);
+
+/* One at a time. */
+void worker_give(struct host *host, struct job job);
+
+/* It releases what is down and closes the client, after any job. */
+void worker_stop(struct host *host);
+
+/* What is published holds still between these two. */
+struct shown {
+    struct counts counts;
+    struct picture picture;
+    struct rows changed; /* Since the caller last zeroed this. */
+    struct buffer clipboard;
+};
+struct shown *worker_hold(struct host *host);
+void worker_let_go(struct host *host);
+
+/* Only once it has `finished`. Accepts NULL. */
+void worker_free(struct host *host);

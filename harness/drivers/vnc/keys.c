@@ -1,0 +1,166 @@
+#include "drivers/vnc/keys.h"
+
+#include "desktop/keysym.h"
+#include "drivers/vnc/vnc.h"
+
+#define KEYSYM_CAPS_LOCK 0xffe5
+/* Xvnc puts each on a spare key, and drops them without a word when it has no more. */
+#define MOST_FOREIGN 18
+
+static const char unshifted[] = "`1234567890-=[]\\;',./abcdefghijklmnopqrstuvwxyz";
+static const char shifted[] = "~!@#$%^&*()_+{}|:\"<>?ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+struct press {
+    uint32_t asked, sent;
+};
+
+static const char *find_in(const char *symbols, uint32_t keysym)
+{
+    return keysym < 0x80 ? strchr(symbols, (int)keysym) : NULL;
+}
+
+static void add_key(struct buffer *out, uint32_t keysym, bool down)
+{
+    rfb_add8(out, rfbKeyEvent);
+    rfb_add8(out, down);
+    rfb_add16(out, 0);
+    rfb_add32(out, keysym);
+}
+
+static void add_tap(struct buffer *out, uint32_t keysym)
+{
+    add_key(out, keysym, true);
+    add_key(out, keysym, false);
+}
+
+/* Servers ignore the release of a key that this client did not press, so each is pressed first. On
+ * Windows, Alt or Super alone would open a menu, and Shift with Ctrl or Alt change the layout. */
+static void lift_modifiers(struct buffer *out)
+{
+    add_tap(out, KEYSYM_SHIFT);
+    add_tap(out, KEYSYM_SHIFT + 1);
+    add_key(out, KEYSYM_CONTROL, true);
+    add_tap(out, KEYSYM_ALT);
+    add_tap(out, KEYSYM_ALT + 1);
+    add_tap(out, KEYSYM_SUPER);
+    add_tap(out, KEYSYM_SUPER + 1);
+    add_tap(out, KEYSYM_CONTROL + 1);
+    add_key(out, KEYSYM_CONTROL, false);
+}
+
+static struct press *find_press(const struct keys *keys, uint32_t asked)
+{
+    struct press *presses = (struct press *)(void *)keys->pressed.data;
+
+    for (size_t i = 0; i < keys->pressed.size / sizeof *presses; i++) {
+        if (presses[i].asked == asked)
+            return &presses[i];
+    }
+    return NULL;
+}
+
+static void set_own_shift(struct keys *keys, bool down, struct buffer *out)
+{
+    if (keys->own_shift != down)
+        add_key(out, KEYSYM_SHIFT, down);
+    keys->own_shift = down;
+}
+
+static void press(struct keys *keys, uint32_t asked, struct buffer *out)
+{
+    const bool shift = find_press(keys, KEYSYM_SHIFT) || find_press(keys, KEYSYM_SHIFT + 1);
+    const char *lower = find_in(unshifted, asked);
+    const struct press *repeated = find_press(keys, asked);
+    /* Xvnc would take a small letter under Shift to mean that Caps Lock should be on. */
+    struct press key = { asked, shift && lower ? (uint32_t)shifted[lower - unshifted] : asked };
+
+    if (repeated)
+        key = *repeated;
+    else
+        buffer_add(&keys->pressed, &key, sizeof key);
+    set_own_shift(keys, !shift && find_in(shifted, key.sent), out);
+    add_key(out, key.sent, true);
+}
+
+static void lift(struct keys *keys, uint32_t asked, struct buffer *out)
+{
+    struct press *key = find_press(keys, asked);
+
+    add_key(out, key ? key->sent : asked, false);
+    set_own_shift(keys, false, out);
+    if (key) {
+        keys->pressed.size -= sizeof *key;
+        memmove(key, keys->pressed.data + keys->pressed.size, sizeof *key);
+    }
+}
+
+static void note_foreign(struct buffer *foreign, uint32_t c)
+{
+    for (size_t at = 0; at < foreign->size; at += sizeof c) {
+        if (memcmp(foreign->data + at, &c, sizeof c) == 0)
+            return;
+    }
+    buffer_add(foreign, &c, sizeof c);
+}
+
+static bool check_input(struct keys *keys, const struct input *input, struct error *err)
+{
+    const uint32_t c = keysym_character(input->keysym);
+
+    if (!input->keysym && (input->x > UINT16_MAX || input->y > UINT16_MAX))
+        return bad_input(err, "%u,%u is outside any screen", input->x, input->y);
+    if (c < 0x80 || !input->down || text_equal(keys->layout, "any"))
+        return true;
+    if (text_equal(keys->layout, "us"))
+        return bad_input(err, "U+%04X is not on this machine's US keyboard; use the clipboard", c);
+    note_foreign(&keys->foreign, c);
+    return keys->foreign.size <= MOST_FOREIGN * sizeof c ||
+           bad_input(err,
+                     "U+%04X would make more than %d different characters that a US keyboard "
+                     "lacks, and Xvnc silently drops those; use the clipboard, or give the machine "
+                     "`keyboard: any` in the fleet file if it can take them",
+                     c, MOST_FOREIGN);
+}
+
+static void add_input(struct keys *keys, const struct input *input, struct buffer *out)
+{
+    if (!input->keysym) {
+        rfb_add8(out, rfbPointerEvent);
+        rfb_add8(out, input->buttons);
+        rfb_add16(out, input->x);
+        rfb_add16(out, input->y);
+    } else if (input->down) {
+        if (keys->caps_lock)
+            add_tap(out, KEYSYM_CAPS_LOCK);
+        keys->caps_lock = false;
+        press(keys, input->keysym, out);
+    } else {
+        lift(keys, input->keysym, out);
+    }
+}
+
+bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, struct error *err)
+{
+    const size_t foreign_before = keys->foreign.size;
+
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (!check_input(keys, &inputs.items[i], err)) {
+            keys->foreign.size = foreign_before;
+            return false;
+        }
+    }
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (inputs.items[i].keysym && !keys->tidied) {
+            lift_modifiers(out);
+            keys->tidied = true;
+        }
+        add_input(keys, &inputs.items[i], out);
+    }
+    return true;
+}
+
+void keys_release(struct keys *keys)
+{
+    buffer_release(&keys->pressed);
+    buffer_release(&keys->foreign);
+}

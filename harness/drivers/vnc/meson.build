@@ -1,0 +1,6 @@
+vnc_sources = files(
+  'clipboard.c',
+  'io.c',
+  'keys.c',
+  'main.c',
+)
