@@ -126,3 +126,18 @@ if vncclient.found()
     install_dir: driver_folder,
   )
 endif
+
+# FreeRDP exports a pcap_open of its own, so this program must never be linked with libpcap.
+freerdp = dependency('freerdp2', version: '>=2.10', include_type: 'system', required: false)
+winpr = dependency('winpr2', include_type: 'system', required: false)
+if freerdp.found() and winpr.found()
+  subdir('harness/drivers/rdp')
+  executable(
+    'deskproof-rdp',
+    rdp_sources,
+    dependencies: [remote, freerdp, winpr],
+    implicit_include_directories: false,
+    install: true,
+    install_dir: driver_folder,
+  )
+endif

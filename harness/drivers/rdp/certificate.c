@@ -1,0 +1,114 @@
+/* Whether to trust the server's certificate. */
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include "drivers/rdp/rdp.h"
+
+static const char *fingerprint_of(struct arena *arena, const X509 *certificate)
+{
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+    struct buffer hex = { 0 };
+
+    if (!X509_digest(certificate, EVP_sha256(), digest, &size))
+        out_of_memory();
+    for (unsigned i = 0; i < size; i++)
+        buffer_printf(&hex, "%02x", digest[i]);
+    return buffer_finish(&hex, arena);
+}
+
+static bool is_same_fingerprint(const char *seen, const char *given)
+{
+    for (; *given; given++) {
+        if (*given != ':' && *given != ' ' &&
+            char_fold((unsigned char)*given) != (unsigned char)*seen++)
+            return false;
+    }
+    return *seen == '\0';
+}
+
+static const char *name_in_url(struct arena *arena, const char *url)
+{
+    const char *scheme_end = strstr(url, "://");
+    const char *start = scheme_end ? scheme_end + 3 : url;
+    const char *at = memrchr(start, '@', strcspn(start, "/?"));
+
+    if (at)
+        start = at + 1;
+    if (*start == '[')
+        return arena_strndup(arena, start + 1, strcspn(start + 1, "]"));
+    return arena_strndup(arena, start, strcspn(start, ":/?"));
+}
+
+/* NULL if an authority that this machine trusts gave the certificate to `name`. */
+static const char *find_flaw(X509 *certificate, BIO *rest, const char *name)
+{
+    STACK_OF(X509) *chain = sk_X509_new_null();
+    X509_STORE *store = X509_STORE_new();
+    X509_STORE_CTX *check = X509_STORE_CTX_new();
+    const char *flaw = "it cannot be checked";
+
+    if (!chain || !store || !check)
+        out_of_memory();
+    for (X509 *link = NULL; (link = PEM_read_bio_X509(rest, NULL, NULL, NULL));) {
+        if (!sk_X509_push(chain, link))
+            out_of_memory();
+    }
+    if (*name && X509_STORE_set_default_paths(store) &&
+        X509_STORE_CTX_init(check, store, certificate, chain) &&
+        X509_STORE_CTX_set_default(check, "ssl_server")) {
+        X509_VERIFY_PARAM *wanted = X509_STORE_CTX_get0_param(check);
+
+        if (X509_VERIFY_PARAM_set1_ip_asc(wanted, name) ||
+            X509_VERIFY_PARAM_set1_host(wanted, name, 0))
+            flaw = X509_verify_cert(check) == 1
+                       ? NULL
+                       : X509_verify_cert_error_string(X509_STORE_CTX_get_error(check));
+    }
+    X509_STORE_CTX_free(check);
+    X509_STORE_free(store);
+    sk_X509_pop_free(chain, X509_free);
+    return flaw;
+}
+
+static bool judge(struct arena *arena, const struct client *client, X509 *certificate, BIO *rest,
+                  struct error *err)
+{
+    const char *seen = fingerprint_of(arena, certificate);
+    const char *given = json_get_text(client->request, "fingerprint");
+
+    if (*given)
+        return is_same_fingerprint(seen, given) ||
+               bad_surroundings(err,
+                                "the server's certificate has the SHA-256 fingerprint %s, not "
+                                "the one given; if it was replaced on purpose, change "
+                                "`fingerprint`",
+                                seen);
+    if (host_is_loopback(client->host) || json_is_true(json_get(client->request, "insecure")))
+        return true;
+
+    const char *name = name_in_url(arena, json_get_text(client->request, "url"));
+    const char *flaw = find_flaw(certificate, rest, name);
+    return !flaw || bad_surroundings(err,
+                                     "the server's certificate is not trusted (%s); if it is "
+                                     "the right one, give the machine `fingerprint: %s`, or "
+                                     "accept any with --insecure",
+                                     flaw, seen);
+}
+
+bool certificate_check(const struct client *client, const void *pem, size_t size, struct error *err)
+{
+    struct arena arena = { 0 };
+    BIO *text = size <= INT32_MAX ? BIO_new_mem_buf(pem, (int)size) : NULL;
+    X509 *certificate = text ? PEM_read_bio_X509(text, NULL, NULL, NULL) : NULL;
+    const bool ok = certificate ? judge(&arena, client, certificate, text, err)
+                                : bad_surroundings(err, "the server's certificate cannot be read");
+
+    /* TLS would take what was left there for a failure of its own. */
+    ERR_clear_error();
+    X509_free(certificate);
+    BIO_free(text);
+    arena_release(&arena);
+    return ok;
+}

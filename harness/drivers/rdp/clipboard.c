@@ -1,0 +1,195 @@
+/* Text on the clipboard channel (MS-RDPECLIP). FreeRDP's own plug-in would answer from another
+ * thread, at a moment that no replay could repeat. */
+#include <freerdp/channels/channels.h>
+#include <freerdp/channels/cliprdr.h>
+
+#include "base/encoding.h"
+#include "base/limits.h"
+#include "drivers/rdp/rdp.h"
+#include "wire/cursor.h"
+
+#define UNICODE_TEXT 13
+#define SHORT_NAME_BYTES 32
+
+static void add_le16(struct buffer *out, size_t value)
+{
+    buffer_add(out, (const uint8_t[]){ (uint8_t)value, (uint8_t)(value >> 8) }, 2);
+}
+
+static bool send_message(struct client *client, unsigned type, unsigned flags, const void *body,
+                         size_t size)
+{
+    freerdp *instance = client->context.instance;
+    struct buffer message = { 0 };
+
+    add_le16(&message, type);
+    add_le16(&message, flags);
+    add_le16(&message, size);
+    add_le16(&message, size >> 16);
+    buffer_add(&message, body, size);
+
+    const bool ok = instance->SendChannelData(instance, client->clipboard.channel,
+                                              (const BYTE *)message.data, message.size);
+    buffer_release(&message);
+    return ok;
+}
+
+static bool announce(struct client *client)
+{
+    static const uint8_t format[4 + SHORT_NAME_BYTES] = { UNICODE_TEXT };
+    const size_t size = client->clipboard.ours.size ? sizeof format : 0;
+
+    return send_message(client, CB_FORMAT_LIST, 0, format, size) &&
+           (!client->is_copying || paint_ask(client));
+}
+
+static bool on_ready(struct client *client)
+{
+    /* One general set of 12 bytes, version 2, with no flags: so formats have short names. */
+    static const uint8_t capabilities[16] = { [0] = 1, [4] = 1, [6] = 12, [8] = 2 };
+
+    client->clipboard.is_ready = true;
+    return send_message(client, CB_CLIP_CAPS, 0, capabilities, sizeof capabilities) &&
+           announce(client);
+}
+
+static bool on_formats(struct client *client, struct cursor *formats)
+{
+    static const uint8_t wanted[4] = { UNICODE_TEXT };
+    bool has_text = false;
+
+    while (!has_text && !formats->overrun) {
+        has_text = cursor_le32(formats) == UNICODE_TEXT;
+        cursor_take(formats, SHORT_NAME_BYTES);
+    }
+    if (!has_text)
+        host_clipboard(client->host, "");
+    return send_message(client, CB_FORMAT_LIST_RESPONSE, CB_RESPONSE_OK, NULL, 0) &&
+           (!has_text || send_message(client, CB_FORMAT_DATA_REQUEST, 0, wanted, sizeof wanted));
+}
+
+static bool on_request(struct client *client, struct cursor *request)
+{
+    const struct buffer *ours = &client->clipboard.ours;
+
+    if (cursor_le32(request) != UNICODE_TEXT || ours->size == 0)
+        return send_message(client, CB_FORMAT_DATA_RESPONSE, CB_RESPONSE_FAIL, NULL, 0);
+    return send_message(client, CB_FORMAT_DATA_RESPONSE, CB_RESPONSE_OK, ours->data, ours->size);
+}
+
+static void on_text(struct client *client, struct cursor *units)
+{
+    struct buffer raw = { 0 };
+    struct buffer text = { 0 };
+    size_t size = 0;
+
+    while (size + 2 <= units->left && (units->at[size] || units->at[size + 1]))
+        size += 2;
+    encoding_add_utf16(&raw, ENCODING_UTF16_LE, (const char *)units->at, size);
+    for (const char *at = buffer_text(&raw); *at;) {
+        const uint32_t c = utf8_next(&at);
+
+        if (c != '\r' || *at != '\n')
+            utf8_add(&text, c);
+    }
+    host_clipboard(client->host, buffer_text(&text));
+    buffer_release(&raw);
+    buffer_release(&text);
+}
+
+static bool on_message(struct client *client, const struct buffer *message)
+{
+    struct cursor header = { .at = (const uint8_t *)message->data, .left = message->size };
+    const unsigned type = cursor_le16(&header);
+    const unsigned flags = cursor_le16(&header);
+    struct cursor body = cursor_part(&header, cursor_le32(&header));
+
+    if (header.overrun)
+        return bad_surroundings(&client->failure, "a message of the clipboard is cut short");
+    if (type == CB_MONITOR_READY)
+        return on_ready(client);
+    if (type == CB_FORMAT_LIST)
+        return on_formats(client, &body);
+    if (type == CB_FORMAT_DATA_REQUEST)
+        return on_request(client, &body);
+    if (type == CB_FORMAT_DATA_RESPONSE && (flags & CB_RESPONSE_OK))
+        on_text(client, &body);
+    return true;
+}
+
+static BOOL on_chunk(freerdp *instance, UINT16 channel, const BYTE *bytes, size_t size,
+                     UINT32 flags, size_t total)
+{
+    struct client *client = client_of(instance->context);
+    struct buffer *incoming = &client->clipboard.incoming;
+
+    if (channel != freerdp_channels_get_id_by_name(instance, CLIPRDR_SVC_CHANNEL_NAME))
+        return TRUE;
+    client->clipboard.channel = channel;
+    if (flags & CHANNEL_FLAG_FIRST)
+        incoming->size = 0;
+    if (total > LIMIT_TEXT_BYTES || incoming->size + size > total)
+        return bad_surroundings(&client->failure, "the machine's clipboard is larger than %zu MiB",
+                                LIMIT_TEXT_BYTES / MIB);
+    buffer_add(incoming, bytes, size);
+    return !(flags & CHANNEL_FLAG_LAST) || on_message(client, incoming);
+}
+
+void clipboard_request_channel(struct client *client)
+{
+    rdpSettings *settings = client->context.settings;
+
+    settings->ChannelDefArray[settings->ChannelCount++] = (CHANNEL_DEF){
+        .name = CLIPRDR_SVC_CHANNEL_NAME,
+        .options =
+            CHANNEL_OPTION_INITIALIZED | CHANNEL_OPTION_ENCRYPT_RDP | CHANNEL_OPTION_SHOW_PROTOCOL,
+    };
+    client->context.instance->ReceiveChannelData = on_chunk;
+}
+
+/* xrdp in front of a VNC server drops all but Latin-1, and does not say that it is in front of one.
+ */
+static bool check_text(const struct client *client, const char *text, struct error *err)
+{
+    const bool is_latin1 =
+        client->server == SERVER_XRDP && !client_is_set_to(client, "clipboard", "unicode");
+
+    while (*text) {
+        const uint32_t c = utf8_next(&text);
+
+        if (c == 0)
+            return bad_input(err, "a clipboard cannot hold U+0000; leave it out");
+        if (c > 0xff && is_latin1)
+            return bad_input(err,
+                             "U+%04X would be lost, because xrdp's clipboard may carry only "
+                             "Latin-1; type the text, or give the machine `clipboard: unicode` "
+                             "if it carries more",
+                             c);
+    }
+    return true;
+}
+
+static void encode(struct buffer *out, const char *text)
+{
+    out->size = 0;
+    for (uint32_t before = 0; *text;) {
+        const uint32_t c = utf8_next(&text);
+
+        if (c == '\n' && before != '\r')
+            add_le16(out, '\r');
+        if (c > 0xffff)
+            add_le16(out, utf16_high(c));
+        add_le16(out, c > 0xffff ? utf16_low(c) : c);
+        before = c;
+    }
+    add_le16(out, 0);
+}
+
+bool clipboard_copy(struct client *client, const char *text, struct error *err)
+{
+    if (!check_text(client, text, err))
+        return false;
+    encode(&client->clipboard.ours, text);
+    client->is_copying = true;
+    return !client->clipboard.is_ready || announce(client) || rdp_explain(client, err);
+}

@@ -1,0 +1,53 @@
+/* deskproof-rdp: one RDP connection through FreeRDP. docs/drivers.md describes its requests. */
+#include <stdlib.h>
+
+#include <freerdp/primitives.h>
+
+#include "drivers/rdp/rdp.h"
+
+static bool receive(struct client *client, struct error *err)
+{
+    freerdp *instance = client->context.instance;
+    HANDLE events[MAXIMUM_WAIT_OBJECTS];
+
+    if (!freerdp_check_fds(instance) || freerdp_shall_disconnect(instance))
+        return rdp_explain(client, err);
+    /* The first event is set when the library stopped for lack of time, not of bytes. */
+    client->may_have_more = client->is_encrypted &&
+                            freerdp_get_event_handles(&client->context, events, COUNT_OF(events)) &&
+                            WaitForSingleObject(events[0], 0) == WAIT_OBJECT_0;
+    return true;
+}
+
+/* Without TLS the library never reads past the message that it is handling. */
+static size_t buffered(struct client *client)
+{
+    return client->may_have_more;
+}
+
+/* The library takes its logging, its folders and the time zone that it announces from these. */
+static bool fix_environment(void)
+{
+    return unsetenv("WLOG_APPENDER") == 0 && unsetenv("WLOG_FILTER") == 0 &&
+           unsetenv("XDG_CONFIG_HOME") == 0 && setenv("WLOG_LEVEL", "OFF", 1) == 0 &&
+           setenv("HOME", "/nonexistent", 1) == 0 && setenv("TZ", "UTC", 1) == 0;
+}
+
+int main(void)
+{
+    static const struct client_kind rdp = {
+        .open = rdp_open,
+        .receive = receive,
+        .buffered = buffered,
+        .send = input_send,
+        .copy = clipboard_copy,
+        .probe = input_probe,
+        .close = rdp_close,
+    };
+
+    if (!fix_environment())
+        out_of_memory();
+    /* Pixels must not depend on the processor. */
+    primitives_set_hints(PRIMITIVES_PURE_SOFT);
+    return host_main(&rdp);
+}

@@ -1,0 +1,178 @@
+/* The library's pixels, and what can be told from how they are painted.
+ *
+ * RDP marks neither the end of the first picture nor the answer to a request. Servers paint from
+ * the top, so both are taken to have come once a pixel of the bottom row is painted. */
+#include <freerdp/gdi/gdi.h>
+
+#include "drivers/rdp/rdp.h"
+
+#define ASKED_PIXELS 16 /* They take turns, so that a late answer is not taken for the next. */
+#define XRDP_TITLE_HEIGHT 18
+
+static bool show(struct client *client)
+{
+    const rdpGdi *gdi = client->context.gdi;
+
+    host_screen(client->host, gdi->primary_buffer, (unsigned)gdi->width, (unsigned)gdi->height,
+                gdi->stride);
+    return true;
+}
+
+static bool check_size(struct client *client)
+{
+    const UINT32 width = client->context.settings->DesktopWidth;
+
+    return host_screen_fits(width, client->context.settings->DesktopHeight, &client->failure) &&
+           (width >= ASKED_PIXELS ||
+            bad_surroundings(&client->failure, "the screen is only %u pixels wide", width));
+}
+
+static RECTANGLE_16 awaited_pixel(const struct client *client)
+{
+    const rdpGdi *gdi = client->context.gdi;
+    const UINT16 x = (UINT16)((unsigned)gdi->width - 1 - client->paint.asked % ASKED_PIXELS);
+    const UINT16 y = (UINT16)(gdi->height - 1);
+
+    return (RECTANGLE_16){ x, y, x, y };
+}
+
+bool paint_ask(struct client *client)
+{
+    if (!client->context.settings->RefreshRect)
+        return input_caught_up(client);
+    client->paint.asked++;
+    client->paint.is_asking = true;
+
+    const RECTANGLE_16 pixel = awaited_pixel(client);
+    return client->context.update->RefreshRect(&client->context, 1, &pixel);
+}
+
+static BOOL on_resize(rdpContext *context)
+{
+    struct client *client = client_of(context);
+
+    client->paint.is_whole = false;
+    client->paint.has_bitmap = false;
+    return check_size(client) &&
+           gdi_resize(context->gdi, context->settings->DesktopWidth,
+                      context->settings->DesktopHeight) &&
+           show(client);
+}
+
+/* xrdp draws a window of its own as filled rectangles, the title bar right after the right edge.
+ * A desktop reaches it as bitmaps. */
+static bool is_xrdp_title(struct box edge, struct box bar)
+{
+    return edge.width == 1 && bar.height == XRDP_TITLE_HEIGHT && bar.y == edge.y + 3 &&
+           bar.x + bar.width + 1 == edge.x;
+}
+
+static BOOL on_fill(rdpContext *context, const OPAQUE_RECT_ORDER *order)
+{
+    struct client *client = client_of(context);
+    const struct box box = { (unsigned)order->nLeftRect, (unsigned)order->nTopRect,
+                             (unsigned)order->nWidth, (unsigned)order->nHeight };
+
+    if (client->server == SERVER_XRDP && !client->has_sent &&
+        is_xrdp_title(client->paint.filled, box)) {
+        host_stage(client->host, "authentication");
+        return bad_surroundings(&client->failure,
+                                "xrdp shows its own log-in window: the user or password is wrong, "
+                                "or the desktop behind it is not running");
+    }
+    client->paint.filled = box;
+    return client->paint.fill(context, order);
+}
+
+static BOOL on_cached_bitmap(rdpContext *context, MEMBLT_ORDER *order)
+{
+    struct paint *paint = &client_of(context)->paint;
+
+    paint->has_bitmap = true;
+    return paint->draw_cached(context, order);
+}
+
+static BOOL on_bitmap(rdpContext *context, const BITMAP_UPDATE *update)
+{
+    struct paint *paint = &client_of(context)->paint;
+
+    paint->has_bitmap = true;
+    return paint->draw(context, update);
+}
+
+static struct box box_within(const rdpGdi *gdi, const GDI_RGN *region)
+{
+    const int64_t left = MAX(region->x, 0);
+    const int64_t top = MAX(region->y, 0);
+    const int64_t right = MIN((int64_t)region->x + region->w, gdi->width);
+    const int64_t bottom = MIN((int64_t)region->y + region->h, gdi->height);
+
+    if (right <= left || bottom <= top)
+        return (struct box){ 0 };
+    return (struct box){ (unsigned)left, (unsigned)top, (unsigned)(right - left),
+                         (unsigned)(bottom - top) };
+}
+
+/* Tells the host what was painted, and gives whether the awaited pixel was. */
+static bool report_painted(struct client *client)
+{
+    const rdpGdi *gdi = client->context.gdi;
+    GDI_WND *window = gdi->primary->hdc->hwnd;
+    const RECTANGLE_16 pixel = awaited_pixel(client);
+    bool covered = false;
+
+    for (INT32 i = 0; i < window->ninvalid; i++) {
+        const struct box box = box_within(gdi, &window->cinvalid[i]);
+
+        if (box.width > 0)
+            host_painted(client->host, box);
+        covered = covered || (pixel.left - box.x < box.width && pixel.top - box.y < box.height);
+    }
+    window->ninvalid = 0;
+    window->invalid->null = TRUE;
+    return covered;
+}
+
+static BOOL on_painted(rdpContext *context)
+{
+    struct client *client = client_of(context);
+    struct paint *paint = &client->paint;
+
+    /* A resize can come in the middle of a message, and may have failed. */
+    if (!context->gdi->primary)
+        return FALSE;
+
+    const bool any = context->gdi->primary->hdc->hwnd->ninvalid > 0;
+    const bool covered = report_painted(client) && paint->has_bitmap;
+    paint->is_whole = paint->is_whole || covered;
+    if (paint->is_whole && any)
+        host_update_ends(client->host);
+    if (covered && paint->is_asking) {
+        paint->is_asking = false;
+        return input_caught_up(client);
+    }
+    /* Unlike xrdp, a server may have painted that corner already, with its backdrop. */
+    if (!paint->is_whole && paint->has_bitmap && !paint->is_asking &&
+        client->server != SERVER_XRDP) {
+        paint->is_whole = !context->settings->RefreshRect;
+        return paint_ask(client);
+    }
+    return TRUE;
+}
+
+bool paint_start(struct client *client)
+{
+    rdpUpdate *update = client->context.update;
+
+    if (!check_size(client) || !gdi_init(client->context.instance, PIXEL_FORMAT_BGRX32))
+        return false;
+    client->paint.fill = update->primary->OpaqueRect;
+    client->paint.draw_cached = update->primary->MemBlt;
+    client->paint.draw = update->BitmapUpdate;
+    update->primary->OpaqueRect = on_fill;
+    update->primary->MemBlt = on_cached_bitmap;
+    update->BitmapUpdate = on_bitmap;
+    update->EndPaint = on_painted;
+    update->DesktopResize = on_resize;
+    return show(client);
+}
