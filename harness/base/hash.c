@@ -4,6 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/arena.h"
+
 /* Writes eight hex digits at once: each nibble is spread to a byte, and then made a character. */
 static void write_hex(char *out, uint32_t value)
 {
@@ -17,9 +19,8 @@ static void write_hex(char *out, uint32_t value)
     memcpy(out, &word, sizeof word);
 }
 
-struct hash hash_bytes(const void *bytes, size_t size)
+static struct hash spell(XXH128_hash_t value)
 {
-    const XXH128_hash_t value = XXH3_128bits(bytes, size);
     struct hash hash;
 
     write_hex(hash.hex, (uint32_t)(value.high64 >> 32));
@@ -28,6 +29,36 @@ struct hash hash_bytes(const void *bytes, size_t size)
     write_hex(hash.hex + 24, (uint32_t)value.low64);
     hash.hex[HASH_HEX_SIZE] = '\0';
     return hash;
+}
+
+struct hash hash_bytes(const void *bytes, size_t size)
+{
+    return spell(XXH3_128bits(bytes, size));
+}
+
+struct hasher *hasher_open(void)
+{
+    XXH3_state_t *state = XXH3_createState();
+
+    if (!state)
+        out_of_memory();
+    XXH3_128bits_reset(state);
+    return (struct hasher *)state;
+}
+
+void hasher_add(struct hasher *hasher, const void *bytes, size_t size)
+{
+    XXH3_128bits_update((XXH3_state_t *)hasher, bytes, size);
+}
+
+struct hash hasher_value(const struct hasher *hasher)
+{
+    return spell(XXH3_128bits_digest((const XXH3_state_t *)hasher));
+}
+
+void hasher_close(struct hasher *hasher)
+{
+    XXH3_freeState((XXH3_state_t *)hasher);
 }
 
 uint64_t hash_key(const char *key)

@@ -90,8 +90,9 @@ static bool run_row(struct arena *arena, const struct grader *grader, struct wor
     record_outcome(arena, &row->record, &run, grader->to_store);
     if (!grader->out)
         return true;
-    row->trace_file = trace_path(arena, grader->out,
-                                 arena_printf(arena, "%s/%s", row->scenario, run.trace.digest.hex));
+    row->trace_file =
+        trace_path(arena, grader->out,
+                   arena_printf(arena, "%s/%s", row->scenario, run.trace.digest.hex), false);
     return trace_save(row->trace_file, &bench->trace, err) &&
            run_save_screenshots(&run, row->trace_file, err);
 }

@@ -1,6 +1,8 @@
 #include "cli/choice.h"
 
+#include "world/desktop/novnc.h"
 #include "world/external/external.h"
+#include "world/vm/vm.h"
 
 bool choose_shard(const struct args *args, struct shard *shard, struct error *err)
 {
@@ -10,6 +12,23 @@ bool choose_shard(const struct args *args, struct shard *shard, struct error *er
     return (parts.count == 2 && text_to_count(parts.items[0], &shard->index) &&
             text_to_count(parts.items[1], &shard->count) && shard->index < shard->count) ||
            bad_input(err, "--shard needs I/N with I from 0 to N-1, such as 0/4, not \"%s\"", text);
+}
+
+static bool names_desktops(const struct args *args)
+{
+    return args_has(args, "target") || args_has(args, "fleet") || args_has(args, "live");
+}
+
+static const struct world *world_for_plan(struct arena *arena, const struct plan *plan)
+{
+    for (const struct world *const *world = worlds; plan && plan->count > 0 && *world; world++) {
+        struct plan_step first = plan->steps[0];
+
+        if ((*world)->reality &&
+            toolbox_find(arena, toolbox_of(arena, *world), &first.uri, &first.payload))
+            return *world;
+    }
+    return &desktop_world;
 }
 
 bool choose_world(const struct args *args, const struct world **world, struct error *err)
@@ -28,6 +47,8 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
 
     if (!choose_world(args, &world, err))
         return false;
+    if (names.count == 0 && !world && names_desktops(args))
+        world = args_has(args, "target") ? &desktop_world : &vm_world;
     if (names.count == 0 && !world)
         return catalog_add_standard(args->arena, catalog, err);
     if (names.count == 0)
@@ -47,7 +68,8 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
     return catalog->count > 0 || bad_input(err, "no scenario that was named is in that --world");
 }
 
-bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog, struct error *err)
+bool choose_scenarios_or_world(const struct args *args, const struct plan *plan,
+                               struct catalog *catalog, struct error *err)
 {
     const struct world *world = NULL;
 
@@ -59,6 +81,8 @@ bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog,
         return false;
     if (!world && system_is_named(&system))
         world = &external_world;
+    if (!world && names_desktops(args))
+        world = world_for_plan(args->arena, plan);
     if (!world)
         return bad_input(err, "this needs --scenario or --world, to say where it runs");
     return catalog_add(args->arena, catalog, scenario_of_world(args->arena, world), err);
@@ -80,12 +104,35 @@ bool choose_system(const struct args *args, struct system_spec *spec, struct err
            bad_input(err, "give only one of -- CMD..., --bindings and --node");
 }
 
-bool choose_run_options(const struct args *args, struct run_options *options, struct error *err)
+bool choose_fleet(const struct args *args, const struct system_spec *system, bool by_agent,
+                  const struct fleet **fleet, struct error *err)
+{
+    const struct fleet_choice choice = {
+        .targets = args_values(args, "target"),
+        .file = args_value(args, "fleet"),
+        .live = args_has(args, "live"),
+        .insecure = args_has(args, "insecure"),
+        .unconfined = args_has(args, "unconfined"),
+        .timeout_ms = system->timeout_ms,
+    };
+
+    *fleet = NULL;
+    if (!names_desktops(args))
+        return true;
+    if (system_is_named(system))
+        return bad_input(err, "give either real desktops or your own system, not both");
+    *fleet = fleet_read(args->arena, &choice, err);
+    return *fleet && (args_has(args, "dry-run") || fleet_check(*fleet, by_agent, err));
+}
+
+bool choose_run_options(const struct args *args, bool by_agent, struct run_options *options,
+                        struct error *err)
 {
     *options =
         (struct run_options){ .policy = { args_values(args, "allow"), args_values(args, "deny") },
                               .dry_run = args_has(args, "dry-run") };
-    return choose_system(args, &options->system, err);
+    return choose_system(args, &options->system, err) &&
+           choose_fleet(args, &options->system, by_agent, &options->fleet, err);
 }
 
 const char *choose_out(const struct args *args)

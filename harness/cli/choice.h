@@ -25,30 +25,51 @@ bool choose_shard(const struct args *args, struct shard *shard, struct error *er
     { "bindings", "FILE", "your own system: urirun argv-template bindings" },                      \
         { "node", "URL", "your own system: a urirun node" },                                       \
     {                                                                                              \
-        "timeout", "SECONDS", "how long your system may take over one call"                        \
+        "timeout", "SECONDS",                                                                      \
+            "how long your system may take over a call, or a desktop over a stage"                 \
     }
+
+#define OPTIONS_OF_DESKTOPS                                                                        \
+    { "target", "[NAME=]URL", "a real desktop: vnc://, rdp://, ws:// or wss://; repeatable" },     \
+        { "fleet", "FILE", "real desktops, with their apps, power commands and folders" },         \
+        { "live", NULL, "start throw-away real desktops on this machine" },                        \
+        { "insecure", NULL,                                                                        \
+          "accept a certificate that neither verifies nor matches a fingerprint" },                \
+    {                                                                                              \
+        "unconfined", NULL, "with --live, let an agent drive apps that cannot be confined"         \
+    }
+
+/* Reads OPTIONS_OF_DESKTOPS, and leaves NULL in `*fleet` if none is named. `by_agent` tells that
+ * the calls will come from a model, a client or a trace, rather than from the user's own plan. */
+bool choose_fleet(const struct args *args, const struct system_spec *system, bool by_agent,
+                  const struct fleet **fleet, struct error *err);
 
 /* Reads OPTIONS_OF_SYSTEM, and the MCP server's command after "--". */
 bool choose_system(const struct args *args, struct system_spec *spec, struct error *err);
 
 #define OPTIONS_OF_RUNS                                                                            \
-    OPTIONS_OF_SYSTEM, { "out", "DIR", "where traces go; deskproof-out by default" },              \
+    OPTIONS_OF_SYSTEM, OPTIONS_OF_DESKTOPS,                                                        \
+        { "out", "DIR", "where traces go; deskproof-out by default" },                             \
         { "allow", "GLOB", "refuse routes that match no --allow; repeatable" },                    \
     {                                                                                              \
         "deny", "GLOB", "refuse these routes, whatever is allowed; repeatable"                     \
     }
 
 /* Reads OPTIONS_OF_RUNS. */
-bool choose_run_options(const struct args *args, struct run_options *options, struct error *err);
+bool choose_run_options(const struct args *args, bool by_agent, struct run_options *options,
+                        struct error *err);
 const char *choose_out(const struct args *args);
 
-/* The scenarios that --scenario names; with none named, the bare world. */
-bool choose_scenarios_or_world(const struct args *args, struct catalog *catalog, struct error *err);
+/* The scenarios that --scenario names; with none named, the bare world. On real desktops that is by
+ * default the one whose routes `plan`, which may be NULL, calls. */
+bool choose_scenarios_or_world(const struct args *args, const struct plan *plan,
+                               struct catalog *catalog, struct error *err);
 
 /* Leaves NULL in `*world` if there is no --world. */
 bool choose_world(const struct args *args, const struct world **world, struct error *err);
 
-/* The scenarios that --scenario and --world select; by default, the standard ones. */
+/* The scenarios that --scenario and --world select; by default, the standard ones, or on
+ * real desktops those that can run there. */
 bool choose_scenarios(const struct args *args, struct catalog *catalog, struct error *err);
 
 /* The width of the longest id, for a column. */

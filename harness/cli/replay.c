@@ -6,11 +6,24 @@
 struct job {
     struct shelf shelf;
     struct system_spec system;
+    const struct fleet *fleet;
     struct tolerance tolerance;
     struct replays replays;
     struct buffer bytes;
     bool update;
 };
+
+static bool run_again(struct job *job, struct replay *replay, struct arena *arena,
+                      const struct trace *recorded, struct error *err)
+{
+    if (job->fleet)
+        return replay_on_fleet(replay, arena, recorded, job->fleet, job->tolerance, &job->bytes,
+                               err);
+    if (system_is_named(&job->system))
+        return replay_on_system(replay, arena, recorded, &job->system, job->tolerance, &job->bytes,
+                                err);
+    return replay_trace(replay, arena, recorded, &job->bytes, err);
+}
 
 static bool replay_one(struct job *job, struct arena *arena, size_t index, struct error *err)
 {
@@ -20,18 +33,19 @@ static bool replay_one(struct job *job, struct arena *arena, size_t index, struc
 
     if (!recorded)
         return false;
-    if (system_is_named(&job->system) ? !replay_on_system(&replay, arena, recorded, &job->system,
-                                                          job->tolerance, &job->bytes, err)
-                                      : !replay_trace(&replay, arena, recorded, &job->bytes, err)) {
+    if (!run_again(job, &replay, arena, recorded, err)) {
         error_prefix(err, "%s", path);
         return false;
     }
 
     /* Rewriting an incomplete trace would turn a crash into a finished run, and rewriting one
-     * from another world would lose its scenario. */
+     * from another world would lose its scenario. Only a new recording mends the packets. */
     const bool rewrite =
         job->update && replay.divergence && recorded->complete && !text_equal(path, "-") &&
-        json_equal(json_get(recorded->header, "world"), json_get(replay.run.trace.header, "world"));
+        json_equal(json_get(recorded->header, "world"),
+                   json_get(replay.run.trace.header, "world")) &&
+        header_is_live(recorded->header) == header_is_live(replay.run.trace.header) &&
+        !replay.wire.divergence;
     if (rewrite && !trace_save(path, &job->bytes, err))
         return false;
     replays_add(&job->replays, path, recorded, &replay, rewrite);
@@ -67,17 +81,18 @@ static bool read_ignored(const struct args *args, struct job *job, struct error 
                              texts.items[i]);
     }
     job->tolerance = (struct tolerance){ .ignored = ignored, .ignored_count = texts.count };
-    return texts.count == 0 || system_is_named(&job->system) ||
-           bad_input(err,
-                     "--ignore is for a replay on your own system; without one, nothing varies");
+    return texts.count == 0 || job->fleet || system_is_named(&job->system) ||
+           bad_input(err, "--ignore is for a replay on your own system or a real desktop; without "
+                          "one, nothing varies");
 }
 
 static enum status replay_traces(const struct args *args, struct error *err)
 {
     struct job job = { .replays = { .arena = args->arena, .as_json = args_has(args, "json") },
                        .update = args_has(args, "update") };
-    const bool ready = choose_system(args, &job.system, err) && read_ignored(args, &job, err) &&
-                       shelf_open(args, &job.shelf, err) &&
+    const bool ready = choose_system(args, &job.system, err) &&
+                       choose_fleet(args, &job.system, true, &job.fleet, err) &&
+                       read_ignored(args, &job, err) && shelf_open(args, &job.shelf, err) &&
                        (!job.shelf.db.sqlite || !job.update ||
                         bad_input(err, "--update rewrites files; to update a store, grade its rows "
                                        "into it again"));
@@ -100,8 +115,8 @@ const struct command replay_command = {
             { "junit", "FILE", "also write the results as JUnit XML" },
             OPTION_FROM_DB,
             OPTIONS_OF_SYSTEM,
-            { "ignore", "POINTER",
-              "on your own system, leave out a field that varies; repeatable" },
+            OPTIONS_OF_DESKTOPS,
+            { "ignore", "POINTER", "on a real system, leave out a field that varies; repeatable" },
             { 0 },
         },
     .takes_program = true,

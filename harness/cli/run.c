@@ -48,8 +48,8 @@ static bool choose_what_runs(struct job *job, struct error *err)
     const struct model *model = job->series.model;
 
     if (args_has(args, "plan"))
-        return choose_scenarios_or_world(args, &job->catalog, err) &&
-               read_plan(job, args_value(args, "plan"), err);
+        return read_plan(job, args_value(args, "plan"), err) &&
+               choose_scenarios_or_world(args, job->series.plan, &job->catalog, err);
     if (!choose_scenarios(args, &job->catalog, err))
         return false;
     job->series.label = model ? model->name : "reference";
@@ -78,11 +78,17 @@ static bool prepare(struct job *job, struct error *err)
     if (!args_count(args, "trials", 1, MOST_TRIALS, &series->trials, err) ||
         !args_count(args, "jobs", 1, MOST_JOBS, &job->jobs, err) ||
         !choose_shard(args, &job->shard, err) || !choose_model(args, &series->model, err) ||
-        !choose_run_options(args, &series->options, err) || !choose_what_runs(job, err))
+        !choose_run_options(args, series->model != NULL, &series->options, err) ||
+        !choose_what_runs(job, err))
         return false;
+    if (series->options.fleet && !fleet_is_live(series->options.fleet) && job->jobs > 1 &&
+        args_has(args, "jobs"))
+        return bad_input(err,
+                         "runs at once would type into each other's desktops; leave out --jobs");
     /* Runs on the user's own system may share its files or its database, and so disturb each other.
      */
-    if (system_is_named(&series->options.system) && !args_has(args, "jobs"))
+    if ((system_is_named(&series->options.system) || series->options.fleet) &&
+        !args_has(args, "jobs"))
         job->jobs = 1;
     if (args_has(args, "label"))
         series->label = args_value(args, "label");
@@ -199,7 +205,8 @@ const struct command run_command = {
             { "dry-run", NULL, "check routes, schemas and policy, and run nothing" },
             OPTIONS_OF_MODELS,
             { "trials", "N", "run each scenario N times" },
-            { "jobs", "N", "runs at once; one for each core, or 1 on your own system" },
+            { "jobs", "N",
+              "runs at once; one for each core, or 1 on your own system or real desktops" },
             { "db", "FILE", "keep results and traces in this store; a model's runs resume" },
             { "label", "NAME", "the model's name in the store, to tell its settings apart" },
             OPTION_SHARD,

@@ -40,10 +40,11 @@ static bool prepare_playback(const struct args *args, struct server *server, str
     struct scenario *scenario = ARENA_NEW(arena, struct scenario);
     const char *path = args_value(args, "from");
 
-    if (system_is_named(&server->options.system) || has_any(args, "scenario world allow deny db"))
+    if (system_is_named(&server->options.system) ||
+        has_any(args, "scenario world allow deny db target fleet live"))
         return bad_input(err,
                          "--from only plays a trace back, so it takes no scenario, world, system, "
-                         "policy or store");
+                         "desktop, policy or store");
 
     const struct trace *trace = trace_load(arena, path, err);
     server->playback = ARENA_NEW(arena, struct playback);
@@ -71,11 +72,11 @@ static bool prepare(const struct args *args, struct server *server, struct error
         .model = args_has(args, "model") ? args_value(args, "model") : "",
     };
     if (!read_idle(args_value(args, "idle"), &server->idle_ms, err) ||
-        !choose_run_options(args, &server->options, err))
+        !choose_run_options(args, true, &server->options, err))
         return false;
     if (args_has(args, "from"))
         return prepare_playback(args, server, err);
-    if (!choose_scenarios_or_world(args, &catalog, err) ||
+    if (!choose_scenarios_or_world(args, NULL, &catalog, err) ||
         !options_suit(catalog.items[0], &server->options, err))
         return false;
     if (catalog.count != 1)

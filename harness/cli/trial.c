@@ -24,7 +24,7 @@ static const char *path_of(const struct series *series, struct trial *trial)
 
     if (series->trials > 1)
         name = arena_printf(&trial->arena, "%s.trial-%zu", name, trial->number);
-    return trace_path(&trial->arena, series->out, name);
+    return trace_path(&trial->arena, series->out, name, series->options.fleet != NULL);
 }
 
 static bool save_trace(struct trial *trial, const char *path)
@@ -103,7 +103,7 @@ static bool follow_plan(const struct series *series, struct trial *trial,
     }
     run_start(run, &trial->arena, setup, &trial->bytes, plan->error);
     /* A simulated run can be made again, so one write at its end is enough. */
-    if (setup->system)
+    if (setup_is_real(setup))
         run->stream = stream;
     return run_follow(run, plan, &trial->cause) && (run->stream || save_trace(trial, stream->path));
 }
@@ -127,9 +127,9 @@ void trial_run(struct series *series, struct trial *trial)
         trial->result.error = trial->cause.message;
     if (stream.written > 0)
         trial->result.trace_file = stream.path;
+    setup_close(setup);
     trace_stream_close(&stream);
     trial->run.stream = NULL;
-    setup_close(setup);
 }
 
 static const struct json *extra_of(const struct series *series, struct trial *trial)
@@ -160,8 +160,11 @@ bool trial_store(struct series *series, struct trial *trial, struct error *err)
         .scenario = trial->scenario->id,
         .error = trial->result.error,
     };
-    if (!record.error)
+    if (!record.error) {
+        if (!run_reload(&trial->run, trial->result.trace_file, err))
+            return false;
         record_outcome(&trial->arena, &record, &trial->run, true);
+    }
 
     pthread_mutex_lock(&series->store_lock);
     const bool ok = recorder_add(&series->recorder, &record, err) &&

@@ -43,7 +43,10 @@ void record_outcome(struct arena *arena, struct record *record, const struct run
     if (with_trace) {
         struct buffer packed = { 0 };
 
-        compress_bytes(&packed, run->bytes->data, run->bytes->size);
+        if (is_compressed(run->bytes->data, run->bytes->size))
+            buffer_add(&packed, run->bytes->data, run->bytes->size);
+        else
+            compress_bytes(&packed, run->bytes->data, run->bytes->size);
         record->zstd_size = packed.size;
         record->zstd = buffer_finish(&packed, arena);
     }

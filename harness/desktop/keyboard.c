@@ -4,11 +4,6 @@
 #include "base/limits.h"
 #include "desktop/keysym.h"
 
-static void add(struct arena *arena, struct strokes *strokes, uint32_t keysym, bool down)
-{
-    *ARENA_PUSH(arena, strokes->items, strokes->count) = (struct stroke){ keysym, down };
-}
-
 static bool check_length(const char *text, struct error *err)
 {
     return utf8_count_characters(text) <= LIMIT_TYPED_CHARACTERS ||
@@ -16,8 +11,8 @@ static bool check_length(const char *text, struct error *err)
                      LIMIT_TYPED_CHARACTERS);
 }
 
-bool strokes_add_text(struct arena *arena, struct strokes *strokes, const char *text,
-                      struct error *err)
+bool inputs_add_text(struct arena *arena, struct inputs *inputs, const char *text,
+                     struct error *err)
 {
     if (!check_length(text, err))
         return false;
@@ -30,17 +25,17 @@ bool strokes_add_text(struct arena *arena, struct strokes *strokes, const char *
         /* CRLF is one line break. */
         if (c == '\r' && *text == '\n')
             continue;
-        add(arena, strokes, keysym, true);
-        add(arena, strokes, keysym, false);
+        inputs_add_key(arena, inputs, keysym, true);
+        inputs_add_key(arena, inputs, keysym, false);
     }
     return true;
 }
 
-static bool add_chord(struct arena *arena, struct strokes *strokes, const char *chord,
+static bool add_chord(struct arena *arena, struct inputs *inputs, const char *chord,
                       struct error *err)
 {
     const struct texts names = text_split(arena, chord, '+');
-    const size_t first = strokes->count;
+    const size_t first = inputs->count;
 
     for (size_t i = 0; i < names.count; i++) {
         const uint32_t keysym = keysym_named(names.items[i]);
@@ -50,16 +45,16 @@ static bool add_chord(struct arena *arena, struct strokes *strokes, const char *
                              "there is no key %s; write keys as xdotool does, such as Return, "
                              "ctrl+l or ctrl+plus",
                              text_quote(arena, names.items[i]));
-        add(arena, strokes, keysym, true);
+        inputs_add_key(arena, inputs, keysym, true);
     }
     /* Modifiers come up last, so that they hold for the whole of the key that they modify. */
-    for (size_t i = strokes->count; i > first; i--)
-        add(arena, strokes, strokes->items[i - 1].keysym, false);
+    for (size_t i = inputs->count; i > first; i--)
+        inputs_add_key(arena, inputs, inputs->items[i - 1].keysym, false);
     return true;
 }
 
-bool strokes_add_chords(struct arena *arena, struct strokes *strokes, const char *keys,
-                        struct error *err)
+bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys,
+                       struct error *err)
 {
     if (text_is_blank(keys))
         return bad_input(err, "no key is named; give one such as Return or ctrl+l");
@@ -68,16 +63,7 @@ bool strokes_add_chords(struct arena *arena, struct strokes *strokes, const char
 
     const struct texts chords = text_split(arena, keys, ' ');
     for (size_t i = 0; i < chords.count; i++) {
-        if (*chords.items[i] && !add_chord(arena, strokes, chords.items[i], err))
-            return false;
-    }
-    return true;
-}
-
-bool strokes_send(struct strokes strokes, struct desktop *desktop, struct error *err)
-{
-    for (size_t i = 0; i < strokes.count; i++) {
-        if (!desktop_key(desktop, strokes.items[i].keysym, strokes.items[i].down, err))
+        if (*chords.items[i] && !add_chord(arena, inputs, chords.items[i], err))
             return false;
     }
     return true;

@@ -2,23 +2,14 @@
  * before any of it is sent. */
 #pragma once
 
-#include "desktop/desktop.h"
+#include "base/error.h"
+#include "desktop/input.h"
 
-/* A zeroed struct is empty. Every key that goes down in it comes up again. */
-struct strokes {
-    struct stroke {
-        uint32_t keysym;
-        bool down;
-    } * items;
-    size_t count;
-};
-
-/* These add to `strokes`, or fail with what to write instead. */
-bool strokes_add_text(struct arena *arena, struct strokes *strokes, const char *text,
-                      struct error *err);
+/* These add to `inputs`, or fail with what to write instead. Every key that goes down comes up
+ * again. */
+bool inputs_add_text(struct arena *arena, struct inputs *inputs, const char *text,
+                     struct error *err);
 
 /* `keys` is in xdotool's spelling: chords such as "ctrl+l", with spaces between them. */
-bool strokes_add_chords(struct arena *arena, struct strokes *strokes, const char *keys,
-                        struct error *err);
-
-bool strokes_send(struct strokes strokes, struct desktop *desktop, struct error *err);
+bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys,
+                       struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/json/edit.h"
 #include "engine/external.h"
+#include "engine/live.h"
 #include "engine/reference.h"
 #include "world/external/external.h"
 
@@ -37,6 +38,18 @@ static const struct json *note_again(struct run *run, const struct trace_line *l
                  : NULL;
 }
 
+static void play_until(struct replay *replay, size_t line)
+{
+    struct run *run = &replay->run;
+    struct desktops *desktops = run->setup->desktops;
+
+    if (!desktops || replay->live)
+        return;
+    desktops_enter(desktops, run->bytes, NULL, trace_last_step(&run->trace));
+    desktops_play_until(desktops, line);
+    desktops_leave(desktops);
+}
+
 /* Leaves the first note that differs in the replay's `divergence`. */
 static bool run_again(struct replay *replay, struct arena *arena, const struct setup *setup,
                       const struct trace *recorded, const struct tolerance *tolerance,
@@ -48,6 +61,8 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
     for (size_t i = 0; i < recorded->line_count && !run->broken; i++) {
         const struct trace_line *line = &recorded->lines[i];
 
+        if (text_equal(line->type, "call") || is_note(line->type))
+            play_until(replay, i);
         if (text_equal(line->type, "call") && run_goes_on(run))
             run_call(run, resolve_again(arena, recorded->steps[line->step].call, &run->trace));
         if (!is_note(line->type))
@@ -60,6 +75,7 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
         if (fields != line->fields && !replay->divergence)
             replay->divergence = compare_exchange(arena, line, fields, tolerance);
     }
+    play_until(replay, recorded->line_count);
     return run_finish(run, err);
 }
 
@@ -75,7 +91,12 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     }
     if (!world_is_simulated(setup->world))
         setup->system = system_from_trace(arena, recorded);
-    if (!run_again(replay, arena, setup, recorded, &(struct tolerance){ 0 }, bytes, err))
+    if (header_is_live(recorded->header))
+        live_attach(setup, desktops_recorded(recorded));
+
+    const bool ok = run_again(replay, arena, setup, recorded, &(struct tolerance){ 0 }, bytes, err);
+    setup_close(setup);
+    if (!ok)
         return false;
     replay->divergence = trace_compare(arena, recorded, bytes);
     return true;
@@ -111,5 +132,39 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
     setup_close(setup);
     if (in_steps)
         replay->divergence = in_steps;
+    return ok;
+}
+
+/* Addresses are a machine's own, and a simulated screen is nothing like a real one. */
+static struct tolerance allow_for_machines(struct arena *arena, struct tolerance tolerance,
+                                           bool was_live)
+{
+    static const char *const fields[] = { "novncUrl", "url", "picture", "canvas", "text" };
+    const size_t count = was_live ? 2 : COUNT_OF(fields);
+    struct pointer *ignored = ARENA_ARRAY(arena, struct pointer, tolerance.ignored_count + count);
+
+    for (size_t i = 0; i < count; i++)
+        ignored[i] = (struct pointer){ &fields[i], 1 };
+    for (size_t i = 0; i < tolerance.ignored_count; i++)
+        ignored[count + i] = tolerance.ignored[i];
+    return (struct tolerance){ ignored, tolerance.ignored_count + count, .results_only = true };
+}
+
+bool replay_on_fleet(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                     const struct fleet *fleet, struct tolerance tolerance, struct buffer *bytes,
+                     struct error *err)
+{
+    const struct setup *setup = live_setup(arena, recorded->header, fleet, err);
+
+    *replay = (struct replay){ .live = true };
+    tolerance = allow_for_machines(arena, tolerance, header_is_live(recorded->header));
+
+    const bool ok = setup && run_again(replay, arena, setup, recorded, &tolerance, bytes, err);
+    setup_close(setup);
+    if (ok)
+        replay->divergence = compare_behaviour(arena, recorded, &replay->run.trace, &tolerance);
+    if (ok && !replay->divergence && recorded->complete)
+        replay->divergence =
+            compare_failures(arena, recorded, verdict_failures(arena, replay->run.verdict, false));
     return ok;
 }

@@ -4,10 +4,17 @@
 #include "engine/run.h"
 #include "trace/behaviour.h"
 
+struct rewound {
+    size_t at_wire;
+    size_t encrypted;
+    const struct divergence *divergence;
+};
+
 struct replay {
     struct run run;
     const struct divergence *divergence; /* NULL if they are the same. */
     bool live;                           /* Behaviour was compared, and not bytes. */
+    struct rewound wire;
 };
 
 /* The new trace is left in `bytes`. Fails if the header cannot be used, or over a limit. */
@@ -18,3 +25,9 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
 bool replay_on_system(struct replay *replay, struct arena *arena, const struct trace *recorded,
                       const struct system_spec *spec, struct tolerance tolerance,
                       struct buffer *bytes, struct error *err);
+
+/* The same for real desktops. Results are compared, with the hashes of screenshots, and the
+ * verdict. */
+bool replay_on_fleet(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                     const struct fleet *fleet, struct tolerance tolerance, struct buffer *bytes,
+                     struct error *err);

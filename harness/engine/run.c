@@ -1,8 +1,10 @@
 #include "engine/run.h"
 
+#include "base/file.h"
 #include "base/json/edit.h"
 #include "base/limits.h"
 #include "engine/external.h"
+#include "engine/live.h"
 #include "engine/reference.h"
 #include "engine/screenshot.h"
 #include "tape/secrets.h"
@@ -62,14 +64,14 @@ static const struct json *admit(struct run *run, struct trace_call *call, const 
     return tool_check(arena, *tool, arguments);
 }
 
-static struct trace_step *add_step(struct run *run, struct trace_call call,
+static struct trace_step *add_step(struct run *run, struct trace_call call, struct patch prior,
                                    const struct json *result)
 {
     struct trace *trace = &run->trace;
     struct trace_step *step = ARENA_PUSH(run->arena, trace->steps, trace->step_count);
 
-    *step = (struct trace_step){ call,         run->answer,     result, run->store.patch,
-                                 trace->state, run->store.state };
+    *step = (struct trace_step){ call,         run->answer,      result, run->store.patch,
+                                 trace->state, run->store.state, prior };
     trace->state = run->store.state;
     run->store.patch = (struct patch){ 0 };
     return step;
@@ -86,8 +88,8 @@ static void flush(struct run *run, size_t start)
 {
     struct error err;
 
-    if (run->bytes->size - start > LIMIT_STEP_BYTES || run->bytes->size > LIMIT_TRACE_BYTES ||
-        run->trace.step_count > LIMIT_STEPS) {
+    if ((!run->setup->desktops && run->bytes->size - start > LIMIT_STEP_BYTES) ||
+        run->bytes->size > LIMIT_TRACE_BYTES || run->trace.step_count > LIMIT_STEPS) {
         (void)bad_input(&err,
                         "step %zu takes the run over a limit: %zu steps, %zu MiB of trace for one "
                         "step, or %zu MiB in all",
@@ -107,74 +109,135 @@ static void write_outcome(struct run *run, const struct trace_step *step)
         TRACE_WRITE(run->bytes, "answer", index, { "answer", step->answer });
     TRACE_WRITE(run->bytes, "result", index, { "result", step->result });
     if (step->patch.count > 0)
-        trace_write_diff(run->bytes, run->arena, index, step->patch);
+        trace_write_diff(run->bytes, run->arena, index, NULL, step->patch);
+}
+
+/* Packets arrive by themselves, so on real desktops the run must take its turn at the trace. */
+static size_t enter(struct run *run, size_t step)
+{
+    desktops_enter(run->setup->desktops, run->bytes, run->stream, step);
+    if (run->setup->desktops && run->stream)
+        run->stream->drains = true;
+    return run->bytes->size;
 }
 
 void run_note(struct run *run, const char *type, const struct json *fields)
 {
-    const size_t start = run->bytes->size;
+    const size_t start = enter(run, trace_last_step(&run->trace));
 
     trace_write_note(run->bytes, type, fields);
     flush(run, start);
+    desktops_leave(run->setup->desktops);
+}
+
+static struct call call_of(struct run *run, const struct route *route, const struct json *arguments,
+                           struct error *broken)
+{
+    struct desktops *desktops = run->setup->desktops;
+
+    broken->status = STATUS_PASSED;
+    return (struct call){
+        run->arena, &run->store, arguments, route, desktops ? &desktops->outside : NULL, broken
+    };
+}
+
+/* Traces, and returns, what has changed on real desktops since the last call. */
+static struct patch observe(struct run *run, const struct route *route,
+                            const struct json *arguments)
+{
+    struct error broken;
+    struct call call = call_of(run, route, arguments, &broken);
+
+    run->setup->world->reality->observe(&call);
+    if (broken.status)
+        run_break(run, &broken);
+
+    const struct patch prior = run->store.patch;
+    if (prior.count > 0)
+        trace_write_diff(run->bytes, run->arena, run->trace.step_count, "observed", prior);
+    run->trace.state = run->store.state;
+    run->store.patch = (struct patch){ 0 };
+    return prior;
 }
 
 static const struct json *handle(struct run *run, const struct route *route,
                                  const struct json *arguments)
 {
     const struct store checkpoint = run->store;
-    const struct json *result = route->handle(&(struct call){ run->arena, &run->store, arguments });
+    struct error broken;
+    struct call call = call_of(run, route, arguments, &broken);
+    const struct json *result =
+        call.outside && route->real ? route->real(&call) : route->handle(&call);
 
     if (!result_is_ok(result))
         run->store = checkpoint;
+    if (broken.status)
+        run_break(run, &broken);
     return result;
 }
 
-/* The call is in the trace before it is made, so that one which never returns is seen there. */
 static const struct json *ask_system(struct run *run, const struct trace_call *call,
-                                     const struct json *arguments, size_t start)
+                                     const struct json *arguments)
 {
     struct error err;
+    const struct json *result = external_call(run, call->uri, arguments, &err);
 
-    flush(run, start);
-
-    const struct json *result = run->broken ? NULL : external_call(run, call->uri, arguments, &err);
-    if (!result && !run->broken)
+    if (!result)
         run_break(run, &err);
+    return result;
+}
+
+/* Returns the result, or NULL if the run broke before there was one. */
+static const struct json *take_step(struct run *run, struct trace_call call, size_t start)
+{
+    const struct setup *setup = run->setup;
+    const struct tool *tool = NULL;
+    const struct json *arguments = NULL;
+    const struct json *result = admit(run, &call, &tool, &arguments);
+    const struct route *route = tool ? tool->route : NULL;
+    struct patch prior = { 0 };
+
+    /* The user's system may need a secret as an argument, and its trace must not keep it. */
+    if (setup_is_real(setup))
+        call.payload = secrets_scrub(run->arena, call.payload);
+    if (setup->desktops && !result && !(result = live_refuse_secret(run->arena, call.payload)))
+        prior = observe(run, route, arguments);
+    trace_write_call(run->bytes, run->trace.step_count, &call);
+    /* The call is in the file before it is made, so that one which never returns is seen there. */
+    if (setup_is_real(setup) && !result)
+        flush(run, start);
+    if (!result && !run->broken)
+        result = route ? handle(run, route, arguments) : ask_system(run, &call, arguments);
+    if (run->broken)
+        return NULL;
+    write_outcome(run, add_step(run, call, prior, result));
+    flush(run, start);
     return result;
 }
 
 const struct json *run_call(struct run *run, struct trace_call call)
 {
-    const size_t start = run->bytes->size;
-    const struct tool *tool = NULL;
-    const struct json *arguments = NULL;
     const struct json *result = NULL;
+    struct error err;
 
     run->answer = NULL;
     if (!run->broken) {
-        result = admit(run, &call, &tool, &arguments);
-        /* The user's system may need a secret as an argument, and its trace must not keep it. */
-        if (run->setup->system)
-            call.payload = secrets_scrub(run->arena, call.payload);
-        trace_write_call(run->bytes, run->trace.step_count, &call);
-        if (!result)
-            result = tool && tool->route ? handle(run, tool->route, arguments)
-                                         : ask_system(run, &call, arguments, start);
+        result = take_step(run, call, enter(run, run->trace.step_count));
+        desktops_leave(run->setup->desktops);
     }
-    if (run->broken)
-        return refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
-    write_outcome(run, add_step(run, call, result));
-    flush(run, start);
-    return result;
+    if (result && run->setup->desktops && run->stream)
+        run_save_screenshots(run, run->stream->path, &err);
+    return result ? result : refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
 }
 
 bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err)
 {
-    const struct world *world = run->setup->world;
+    const struct desktops *desktops = run->setup->desktops;
 
-    while (world->draw && run->outgoing_count < run->trace.step_count) {
+    while ((desktops || run->setup->world->draw) && run->outgoing_count < run->trace.step_count) {
         const struct json *result =
-            screenshot_save(run->arena, world, &run->trace, run->outgoing_count, trace_file, err);
+            screenshot_save(run->arena, &run->trace, run->outgoing_count,
+                            desktops ? desktops_picture(desktops) : NULL, trace_file, err);
 
         if (!result) {
             run_break(run, err);
@@ -185,21 +248,55 @@ bool run_save_screenshots(struct run *run, const char *trace_file, struct error 
     return true;
 }
 
-const struct json *run_outgoing_result(const struct run *run, size_t step)
+const struct json *run_outgoing_result(struct arena *arena, const struct run *run, size_t step)
 {
-    return step < run->outgoing_count ? run->outgoing[step] : run->trace.steps[step].result;
+    const struct json *result = run->trace.steps[step].result;
+
+    return step < run->outgoing_count && run->outgoing[step] != result
+               ? screenshot_with_png(arena, run->outgoing[step])
+               : result;
+}
+
+bool run_reload(struct run *run, const char *trace_file, struct error *err)
+{
+    return run->bytes->size > 0 || file_read(trace_file, LIMIT_TRACE_BYTES, run->bytes, err);
+}
+
+static void write_verdict(struct run *run)
+{
+    run->verdict = oracle_judge(run->arena, run->setup->oracle, &run->trace);
+    TRACE_WRITE(run->bytes, "verdict", NO_STEP, { "verified", json_bool(run->verdict.count == 0) },
+                { "failures", verdict_failures(run->arena, run->verdict, false) });
+    run->trace.digest = trace_stream_digest(run->stream, run->bytes);
+    trace_write_end(run->bytes, run->trace.digest);
+    flush(run, run->bytes->size);
+}
+
+/* The trace says why it stops, and what the harness did about it. */
+static void finish_on_desktops(struct run *run, struct desktops *desktops)
+{
+    struct error err;
+
+    enter(run, trace_last_step(&run->trace));
+    if (run->broken)
+        TRACE_WRITE(run->bytes, "broken", NO_STEP,
+                    { "error", json_string(run->arena, run->broken->message) });
+    desktops_clean_up(desktops);
+    run->trace.traffic = journal_traffic(desktops->journal);
+    if (!run->broken)
+        write_verdict(run);
+    run->trace.traffic = NULL;
+    if (run->stream && !trace_stream_finish(run->stream, run->bytes, &err))
+        run_break(run, &err);
+    desktops_leave(desktops);
 }
 
 bool run_finish(struct run *run, struct error *err)
 {
-    if (!run->broken) {
-        run->verdict = oracle_judge(run->arena, run->setup->oracle, &run->trace);
-        TRACE_WRITE(run->bytes, "verdict", NO_STEP,
-                    { "verified", json_bool(run->verdict.count == 0) },
-                    { "failures", verdict_failures(run->arena, run->verdict, false) });
-        run->trace.digest = trace_write_end(run->bytes);
-        flush(run, run->bytes->size);
-    }
+    if (run->setup->desktops)
+        finish_on_desktops(run, run->setup->desktops);
+    else if (!run->broken)
+        write_verdict(run);
     if (run->broken)
         *err = *run->broken;
     return run->trace.complete = !run->broken;
@@ -242,7 +339,7 @@ void run_dry(struct run *run, struct arena *arena, const struct setup *setup,
         const struct json *arguments = NULL;
         const struct json *refused = admit(run, &call, &tool, &arguments);
 
-        add_step(run, call, refused ? refused : accepted);
+        add_step(run, call, (struct patch){ 0 }, refused ? refused : accepted);
     }
     run->verdict = oracle_judge_steps(arena, &run->trace);
     explain_plan_failure(run, plan);

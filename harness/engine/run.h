@@ -10,12 +10,14 @@ struct run {
     struct store store;
     struct trace trace;
     struct buffer *bytes;
-    struct trace_stream *stream; /* If the caller sets this, each line goes there as it is made. */
-    const struct error *broken;  /* Why the run cannot go on and gets no verdict; or NULL. */
-    const struct json *answer; /* What the user's system said to the last call, if it was asked. */
-    struct verdict verdict;    /* From run_finish on. */
+    /* If the caller sets this, each line goes there as it is made. On real desktops the lines then
+     * leave `bytes`, and screenshots are saved as they are taken. */
+    struct trace_stream *stream;
+    const struct error *broken; /* Why the run cannot go on and gets no verdict; or NULL. */
+    const struct json *answer;  /* What the user's system said to the last call, if it was asked. */
+    struct verdict verdict;     /* From run_finish on. */
 
-    const struct json **outgoing; /* The first steps' results, with their screenshots. */
+    const struct json **outgoing; /* The first steps' results, with their screenshots' paths. */
     size_t outgoing_count;
 };
 
@@ -35,8 +37,11 @@ const struct json *run_call(struct run *run, struct trace_call call);
  * breaks the run. */
 bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err);
 
-/* A step's result as its caller gets it: with its screenshot, once that is saved. */
-const struct json *run_outgoing_result(const struct run *run, size_t step);
+/* A step's result as its caller gets it: with its screenshot, in `arena`, once that is saved. */
+const struct json *run_outgoing_result(struct arena *arena, const struct run *run, size_t step);
+
+/* After run_finish: if the lines left `bytes`, reads them back from the file, compressed. */
+bool run_reload(struct run *run, const char *trace_file, struct error *err);
 
 /* Sets `broken`, unless there is a cause already. */
 void run_break(struct run *run, const struct error *cause);
@@ -44,7 +49,8 @@ void run_break(struct run *run, const struct error *cause);
 /* Adds a line that a replay takes as given, such as a model's reply. `fields` is an object. */
 void run_note(struct run *run, const char *type, const struct json *fields);
 
-/* Judges the run and ends its trace. Fails if the run is broken, whose trace stays incomplete. */
+/* Closes what the run left open on real desktops, judges it as it was before that, and ends its
+ * trace. Fails if the run is broken, whose trace stays incomplete. */
 bool run_finish(struct run *run, struct error *err);
 
 /* Makes the plan's calls and finishes the run, which was started with the plan's `error`. */

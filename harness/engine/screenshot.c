@@ -1,63 +1,90 @@
 #include "engine/screenshot.h"
 
-#include <png.h>
-
 #include "base/base64.h"
 #include "base/file.h"
 #include "base/json/edit.h"
+#include "base/limits.h"
+#include "engine/png.h"
 
 #define MOST_NAME_CHARACTERS 48
 
-static void encode(const struct picture *picture, struct buffer *png)
+static const struct json *traced_picture(const struct trace *trace, size_t step)
 {
-    /* Flat colours pack well with no filter, which is several times as quick. */
-    png_image image = { .version = PNG_IMAGE_VERSION,
-                        .width = picture->width,
-                        .height = picture->height,
-                        .format = PNG_FORMAT_RGB,
-                        .flags = PNG_IMAGE_FLAG_FAST };
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-
-    /* With room for the worst case, only a lack of memory can fail it. */
-    if (!png_image_write_to_memory(&image, buffer_room(png, size), &size, 0, picture->pixels.data,
-                                   0, NULL))
-        out_of_memory();
-    png->size = size;
+    return json_get(trace->steps[step].result, "picture");
 }
 
-/* Leaves `png` empty if the step has no picture to give. */
-static const struct json *develop(struct arena *arena, const struct world *world,
-                                  const struct trace_step *step, struct buffer *png)
+/* Leaves `png` empty unless the step's state draws the picture that was traced. */
+static void draw(struct arena *arena, const struct trace *trace, size_t step, struct buffer *png)
 {
-    const struct json *traced = json_get(step->result, "picture");
+    struct error unknown;
+    const struct world *world = world_named(arena, json_get_text(trace->header, "world"), &unknown);
     struct picture picture = { 0 };
 
-    if (!traced || !world || !world->draw)
-        return step->result;
-    world->draw(step->after, &picture);
-    if (json_equal(picture_to_json(arena, &picture), traced))
-        encode(&picture, png);
+    if (!world || !world->draw)
+        return;
+    world->draw(trace->steps[step].after, &picture);
+    if (json_equal(picture_to_json(arena, &picture), traced_picture(trace, step)))
+        png_from_picture(png, &picture);
     picture_release(&picture);
-    if (png->size == 0)
-        return step->result;
-    return json_with(arena, json_with(arena, step->result, "bytes", json_size(arena, png->size)),
-                     "pngBase64", json_string(arena, base64_encode(arena, png->data, png->size)));
 }
 
-const struct json *screenshot_result(struct arena *arena, const struct world *world,
-                                     const struct trace_step *step)
+/* The same for a file, which a later run may have replaced. */
+static void load(struct arena *arena, const char *path, const struct json *traced,
+                 struct buffer *png)
+{
+    struct picture picture = { 0 };
+    struct error missing;
+    size_t width = 0;
+    size_t height = 0;
+
+    if (!json_to_count(json_get(traced, "width"), &width) ||
+        !json_to_count(json_get(traced, "height"), &height) ||
+        !file_read(path, LIMIT_STEP_BYTES, png, &missing) ||
+        !png_to_picture(png, width, height, &picture) ||
+        !json_equal(picture_to_json(arena, &picture), traced))
+        png->size = 0;
+    picture_release(&picture);
+}
+
+static const struct json *with_png(struct arena *arena, const struct json *result,
+                                   struct buffer *png)
+{
+    if (png->size > 0)
+        result =
+            json_with(arena, json_with(arena, result, "bytes", json_size(arena, png->size)),
+                      "pngBase64", json_string(arena, base64_encode(arena, png->data, png->size)));
+    buffer_release(png);
+    return result;
+}
+
+const struct json *screenshot_result(struct arena *arena, const struct trace *trace, size_t step)
+{
+    const struct json *traced = traced_picture(trace, step);
+    struct buffer png = { 0 };
+
+    if (traced && !header_is_live(trace->header))
+        draw(arena, trace, step, &png);
+    else if (traced && trace->file)
+        load(arena, screenshot_path(arena, trace, step, trace->file), traced, &png);
+    return with_png(arena, trace->steps[step].result, &png);
+}
+
+const struct json *screenshot_with_png(struct arena *arena, const struct json *saved)
 {
     struct buffer png = { 0 };
-    const struct json *result = develop(arena, world, step, &png);
+    struct error removed;
 
-    buffer_release(&png);
-    return result;
+    if (!file_read(json_get_text(saved, "path"), LIMIT_STEP_BYTES, &png, &removed))
+        png.size = 0;
+    return with_png(arena, saved, &png);
 }
 
 const char *screenshot_path(struct arena *arena, const struct trace *trace, size_t step,
                             const char *trace_file)
 {
-    const char *name = json_get_text(trace->steps[step].result, "name");
+    const struct json *result = trace->steps[step].result;
+    const char *name = json_text_or(json_get(result, "name"),
+                                    json_text_or(json_get(result, "screenshot"), "shot"));
     const char *slash = strrchr(trace_file, '/');
     const char *suffix = strstr(slash ? slash : trace_file, TRACE_SUFFIX);
     struct buffer path = { 0 };
@@ -74,16 +101,21 @@ const char *screenshot_path(struct arena *arena, const struct trace *trace, size
     return buffer_finish(&path, arena);
 }
 
-const struct json *screenshot_save(struct arena *arena, const struct world *world,
-                                   const struct trace *trace, size_t step, const char *trace_file,
+const struct json *screenshot_save(struct arena *arena, const struct trace *trace, size_t step,
+                                   const struct picture *seen, const char *trace_file,
                                    struct error *err)
 {
+    const struct json *result = trace->steps[step].result;
     struct buffer png = { 0 };
-    const struct json *result = develop(arena, world, &trace->steps[step], &png);
 
+    if (traced_picture(trace, step) && seen)
+        png_from_picture(&png, seen);
+    else if (traced_picture(trace, step))
+        draw(arena, trace, step, &png);
     if (png.size > 0) {
         const char *path = screenshot_path(arena, trace, step, trace_file);
 
+        result = json_with(arena, result, "bytes", json_size(arena, png.size));
         result = file_replace(path, png.data, png.size, err)
                      ? json_with(arena, result, "path", json_string(arena, path))
                      : NULL;

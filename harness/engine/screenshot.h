@@ -1,19 +1,23 @@
 /* Screenshots on their way out. A trace keeps only a picture's size and hash, because PNG bytes
- * differ between versions of zlib; so the pixels are drawn again from the step's state. */
+ * differ between versions of zlib. A simulated one is drawn again from the step's state, and a real
+ * one is kept in a file beside the trace. */
 #pragma once
 
 #include "trace/trace.h"
 #include "world/world.h"
 
-/* The step's result. If it has a picture that `world`, which may be NULL, can draw with the same
- * hash, then `bytes` and `pngBase64` are added. */
-const struct json *screenshot_result(struct arena *arena, const struct world *world,
-                                     const struct trace_step *step);
+/* The step's result. If it has a picture that can be drawn, or found beside the trace's file, with
+ * the same hash, then `bytes` and `pngBase64` are added. */
+const struct json *screenshot_result(struct arena *arena, const struct trace *trace, size_t step);
 
-/* The same, with the PNG saved beside `trace_file` and its `path` added. NULL on failure. */
-const struct json *screenshot_save(struct arena *arena, const struct world *world,
-                                   const struct trace *trace, size_t step, const char *trace_file,
+/* Saves the step's picture beside `trace_file`, and returns its result with `path` and `bytes`;
+ * NULL on failure. `seen` is NULL, or the pixels of a real desktop. */
+const struct json *screenshot_save(struct arena *arena, const struct trace *trace, size_t step,
+                                   const struct picture *seen, const char *trace_file,
                                    struct error *err);
+
+/* What screenshot_save returned, with the file's `pngBase64`. */
+const struct json *screenshot_with_png(struct arena *arena, const struct json *saved);
 
 /* Where screenshot_save puts it: always in the folder of `trace_file`, whatever its name. */
 const char *screenshot_path(struct arena *arena, const struct trace *trace, size_t step,

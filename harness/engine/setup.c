@@ -1,6 +1,7 @@
 #include "engine/setup.h"
 
 #include "engine/external.h"
+#include "engine/live.h"
 #include "trace/writer.h"
 
 static const char *first_match(const struct json *globs, const char *uri)
@@ -47,6 +48,9 @@ static bool open_world(struct arena *arena, struct setup *setup, struct error *e
     const struct json *state = json_get(header, "state");
     const bool simulated = world_is_simulated(setup->world);
 
+    if (header_is_live(header) && !setup->world->reality)
+        return bad_input(err, "the header has machines, which the %s world cannot",
+                         setup->world->name);
     if (simulated && !world_open(arena, setup->world, state, &setup->first, err))
         return false;
     if (simulated && !json_equal(setup->first.state, state))
@@ -79,11 +83,14 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
         setup->denials[i] =
             denial_of(arena, json_get(header, "policy"), setup->toolbox->tools[i].uri);
     setup->stop_on_refusal = json_is_true(json_get(header, "stop_on_refusal"));
-    json_write(&line, JSON_OBJECT(
-                          arena, { "scenario", json_get(header, "scenario") },
-                          { "state", world_is_simulated(setup->world) ? setup->first.state : NULL },
-                          { "world", json_get(header, "world") },
-                          { "world_version", json_get(header, "world_version") }));
+    json_write(&line,
+               JSON_OBJECT(arena, { "scenario", json_get(header, "scenario") },
+                           { "live", header_is_live(header) ? &json_true : NULL },
+                           { "state", world_is_simulated(setup->world) && !header_is_live(header)
+                                          ? setup->first.state
+                                          : NULL },
+                           { "world", json_get(header, "world") },
+                           { "world_version", json_get(header, "world_version") }));
     setup->scenario_hash = hash_bytes(line.data, line.size);
     line.size = 0;
     trace_write_header(&line, header);
@@ -109,6 +116,11 @@ const struct json *header_for(struct arena *arena, const struct scenario *scenar
 bool options_suit(const struct scenario *scenario, const struct run_options *options,
                   struct error *err)
 {
+    if (options->fleet && !scenario->world->reality)
+        return bad_input(err,
+                         "%s is in the %s world, which cannot run on a real desktop; leave out "
+                         "--target, --fleet and --live, or choose another",
+                         scenario->id, scenario->world->name);
     if (world_is_simulated(scenario->world) && system_is_named(&options->system))
         return bad_input(err,
                          "%s is in the simulated %s world, so it cannot use your system; write a "
@@ -128,6 +140,8 @@ const struct setup *setup_for(struct arena *arena, const struct scenario *scenar
 
     if (!options_suit(scenario, options, err))
         return NULL;
+    if (options->fleet && !options->dry_run)
+        return live_setup(arena, header, options->fleet, err);
     return world_is_simulated(scenario->world)
                ? setup_from_header(arena, header, err)
                : external_setup(arena, header, options, scenario->file, err);
@@ -136,4 +150,5 @@ const struct setup *setup_for(struct arena *arena, const struct scenario *scenar
 void setup_close(const struct setup *setup)
 {
     system_close(setup ? setup->system : NULL);
+    desktops_close(setup ? setup->desktops : NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "oracle/oracle.h"
 #include "scenario/scenario.h"
+#include "tape/desktops.h"
 #include "tape/system.h"
 #include "world/toolbox.h"
 
@@ -18,6 +19,7 @@ struct run_options {
     bool go_on_after_refusal; /* For an agent that sees results, and so can recover. */
     bool dry_run;
     struct system_spec system; /* For the external world. */
+    const struct fleet *fleet; /* Real desktops in place of a simulated world; or NULL. */
 };
 
 /* Threads may share the setup of a simulated world. */
@@ -31,9 +33,17 @@ struct setup {
     struct store first;
     const struct json **denials; /* For each tool, the policy's refusal or NULL. */
     bool stop_on_refusal;
-    bool transparent;      /* A proxy's calls pass no gate. */
-    struct system *system; /* NULL in a simulated world. */
+    bool transparent;          /* A proxy's calls pass no gate. */
+    struct system *system;     /* NULL in a simulated world. */
+    struct desktops *desktops; /* NULL unless the run is on real desktops, or replays one. */
 };
+
+/* Whether calls reach something outside, or a recording of it, so that a run cannot be made again.
+ */
+static inline bool setup_is_real(const struct setup *setup)
+{
+    return setup->system || setup->desktops;
+}
 
 /* The results live in `arena`, and keep what they are given. On failure they are NULL. */
 struct setup *setup_from_header(struct arena *arena, const struct json *header, struct error *err);
@@ -48,6 +58,6 @@ bool options_suit(const struct scenario *scenario, const struct run_options *opt
 const struct json *header_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options);
 
-/* Ends whatever setup_for started. The user's own system is started anew for each setup, so make
- * one for each run. Accepts NULL. */
+/* Ends whatever setup_for started. The user's own system and real desktops are opened anew for each
+ * setup, so make one for each run. Accepts NULL. */
 void setup_close(const struct setup *setup);

@@ -119,12 +119,10 @@ static void add_block(struct page *page, const char *whole)
 
 static void embed_screenshot(struct page *page, const struct trace_step *step)
 {
-    struct error ignored;
-    const struct world *world =
-        world_named(page->arena, json_get_text(page->trace->header, "world"), &ignored);
-    const struct json *result = screenshot_result(page->arena, world, step);
+    const struct json *result =
+        screenshot_result(page->arena, page->trace, (size_t)(step - page->trace->steps));
 
-    /* Only a PNG that was made just now is safe in markup; the trace's own fields are not. */
+    /* Only base64 that was made just now is safe in markup; the trace's own fields are not. */
     if (result != step->result)
         buffer_printf(&page->out, "<img alt=\"Screenshot\" src=\"data:image/png;base64,%s\">\n",
                       json_get_text(result, "pngBase64"));

@@ -7,7 +7,7 @@ static const char *describe_divergence(struct arena *arena, const struct diverge
 {
     return arena_printf(
         arena, "%s, %s: recorded %s, replayed %s%s",
-        divergence->derived                         ? "the verdict"
+        text_equal(divergence->type, "verdict")     ? "the verdict"
         : text_starts(divergence->type, "exchange") ? divergence->type
         : divergence->step == NO_STEP               ? "the header"
                                       : text_numbered(arena, "step ", divergence->step),
@@ -47,6 +47,29 @@ static const char *describe_change(const struct trace *recorded, const struct ru
                         describe_verdict(run->arena, old), describe_verdict(run->arena, new));
 }
 
+static bool has_levels(const struct trace *recorded, const struct replay *replay)
+{
+    return header_is_live(recorded->header) && replay->wire.at_wire + replay->wire.encrypted > 0;
+}
+
+/* How far the connections of a live trace were checked; NULL if it has none. */
+static const char *describe_levels(struct arena *arena, const struct trace *recorded,
+                                   const struct replay *replay)
+{
+    const struct rewound *wire = &replay->wire;
+    struct buffer text = { 0 };
+
+    if (!has_levels(recorded, replay))
+        return NULL;
+    if (wire->at_wire > 0)
+        buffer_printf(&text, "%s replayed at the wire, through the client library%s",
+                      counted(arena, wire->at_wire, "connection"), wire->encrypted ? "; " : "");
+    if (wire->encrypted > 0)
+        buffer_printf(&text, "%s replayed only from the driver's recorded answers",
+                      counted(arena, wire->encrypted, "encrypted connection"));
+    return buffer_finish(&text, arena);
+}
+
 static const struct json *divergence_to_json(struct arena *arena, const struct divergence *found)
 {
     if (!found)
@@ -81,6 +104,14 @@ static const struct json *replay_to_json(const char *path, const struct trace *r
         { "divergence", divergence_to_json(arena, replay->divergence) },
         { "updated", json_bool(updated) },
         { "compared", json_string(arena, replay->live ? "behaviour" : "bytes") },
+        { "connections",
+          has_levels(recorded, replay)
+              ? JSON_OBJECT(arena, { "at_wire", json_size(arena, replay->wire.at_wire) },
+                            { "from_answers", json_size(arena, replay->wire.encrypted) })
+              : NULL },
+        { "levels", has_levels(recorded, replay)
+                        ? json_string(arena, describe_levels(arena, recorded, replay))
+                        : NULL },
         { "verdict_changed", json_bool(describe_change(recorded, run) != NULL) });
 }
 
@@ -92,7 +123,8 @@ void replays_add(struct replays *replays, const char *path, const struct trace *
     const char *difference =
         replay->divergence ? describe_divergence(arena, replay->divergence) : NULL;
     const char *incomplete = recorded->complete ? NULL : describe_incomplete(arena, recorded);
-    const char *notes[] = { difference, incomplete, describe_change(recorded, run) };
+    const char *notes[] = { difference, incomplete, describe_change(recorded, run),
+                            describe_levels(arena, recorded, replay) };
     const char *problem = difference ? difference : incomplete;
     const char *state = updated        ? "updated"
                         : difference   ? "differs"

@@ -36,7 +36,7 @@ static const struct json *result_to_json(const struct results *results,
         all_ok &= result_is_ok(step->result);
         json_build(arena, &steps, NULL,
                    JSON_OBJECT(arena, { "ok", json_bool(result_is_ok(step->result)) },
-                               { "result", run_outgoing_result(run, i) },
+                               { "result", run_outgoing_result(arena, run, i) },
                                { "uri", json_string(arena, step->call.uri) }));
     }
     return JSON_OBJECT(

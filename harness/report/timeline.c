@@ -8,10 +8,13 @@
 
 const char *describe_incomplete(struct arena *arena, const struct trace *trace)
 {
-    if (trace->step_count == 0)
-        return "the trace is incomplete: it stops before any whole step";
-    return text_numbered(arena, "the trace is incomplete: its last whole step is step ",
-                         trace_last_step(trace));
+    const char *end = trace->step_count == 0 ? "it stops before any whole step"
+                                             : text_numbered(arena, "its last whole step is step ",
+                                                             trace_last_step(trace));
+
+    return arena_printf(arena, "the trace is incomplete: %s%s%s", end,
+                        trace->broken ? "; then the run broke off: " : "",
+                        trace->broken ? text_clip(arena, trace->broken, 600) : "");
 }
 
 bool judge_recorded(struct arena *arena, const struct trace *trace, const struct verdict **verdict,

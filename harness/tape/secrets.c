@@ -6,16 +6,21 @@
 
 /* Local servers take stand-ins such as "EMPTY" and "ollama", which are also ordinary words. */
 #define SHORTEST_SECRET 7
+#define SHORTEST_PASSWORD 6
 #define MOST_BACKSLASHES 8
-#define STAND_IN "[redacted]"
 
 static struct arena kept;
 static struct texts secrets;
 
+static void add(const char *value, size_t shortest)
+{
+    if (value && strlen(value) >= shortest)
+        texts_add(&kept, &secrets, arena_strdup(&kept, value));
+}
+
 void secrets_add(const char *value)
 {
-    if (value && strlen(value) >= SHORTEST_SECRET)
-        texts_add(&kept, &secrets, arena_strdup(&kept, value));
+    add(value, SHORTEST_SECRET);
 }
 
 bool secrets_is_variable(const char *name)
@@ -32,7 +37,7 @@ bool secrets_is_variable(const char *name)
 void secrets_add_variable(const char *name, const char *value)
 {
     if (secrets_is_variable(name))
-        secrets_add(value);
+        add(value, text_ends(name, "_PASSWORD") ? SHORTEST_PASSWORD : SHORTEST_SECRET);
 }
 
 void secrets_add_environment(void)
@@ -94,7 +99,7 @@ const char *secrets_scrub_text(struct arena *arena, const char *text)
 
         for (const char *found, *end; (found = find_secret(text, secrets.items[i], &end));) {
             buffer_add(&clean, text, (size_t)(found - text));
-            buffer_add_text(&clean, STAND_IN);
+            buffer_add_text(&clean, SECRET_STAND_IN);
             text = end;
         }
         if (clean.size > 0) {

@@ -4,6 +4,8 @@
 
 #include "base/json/value.h"
 
+#define SECRET_STAND_IN "[redacted]"
+
 /* Call these before any thread starts. A value too short to be a secret is ignored. */
 void secrets_add(const char *value);
 

@@ -72,3 +72,11 @@ const struct divergence *compare_exchange(struct arena *arena, const struct trac
                    arena_printf(arena, "exchange %s", json_get_text(replayed, "method")),
                    reply_of(arena, recorded->fields), reply_of(arena, replayed), tolerance);
 }
+
+const struct divergence *compare_failures(struct arena *arena, const struct trace *recorded,
+                                          const struct json *failures)
+{
+    return compare(arena, trace_last_step(recorded), "verdict",
+                   JSON_OBJECT(arena, { "failures", json_get(recorded->verdict, "failures") }),
+                   JSON_OBJECT(arena, { "failures", failures }), &(struct tolerance){ 0 });
+}

@@ -20,3 +20,7 @@ const struct divergence *compare_behaviour(struct arena *arena, const struct tra
 const struct divergence *compare_exchange(struct arena *arena, const struct trace_line *recorded,
                                           const struct json *replayed,
                                           const struct tolerance *tolerance);
+
+/* The same for a verdict's `failures`. */
+const struct divergence *compare_failures(struct arena *arena, const struct trace *recorded,
+                                          const struct json *failures);

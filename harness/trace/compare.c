@@ -15,7 +15,8 @@ static void blame_extra_line(struct arena *arena, struct divergence *divergence,
 {
     const char *old_type = json_get_text(old, "type");
     const char *new_type = json_get_text(new, "type");
-    const bool in_new = text_equal(new_type, "diff") || text_equal(old_type, "verdict") ||
+    const bool in_new = text_equal(new_type, "diff") || text_equal(new_type, "input") ||
+                        text_equal(new_type, "wire") || text_equal(old_type, "verdict") ||
                         (text_equal(old_type, "call") && !text_equal(new_type, "verdict"));
     const struct json *line = in_new ? new : old;
     const char *field = main_field(in_new ? new_type : old_type);
@@ -59,8 +60,8 @@ static void blame_field(struct arena *arena, struct divergence *divergence, cons
     blame_change(arena, divergence, patch);
 }
 
-static const struct divergence *explain(struct arena *arena, const struct trace_line *line,
-                                        const char *bytes, size_t size)
+static struct divergence *explain(struct arena *arena, const struct trace_line *line,
+                                  const char *bytes, size_t size)
 {
     struct divergence *divergence = ARENA_NEW(arena, struct divergence);
     struct json_stop stop;
@@ -72,22 +73,52 @@ static const struct divergence *explain(struct arena *arena, const struct trace_
         blame_field(arena, divergence, line->fields, new);
     else
         blame_extra_line(arena, divergence, line->fields, new);
-    divergence->derived = text_equal(divergence->type, "verdict");
     return divergence;
+}
+
+/* Whether the line at `bytes` is only concluded from the others. */
+static bool is_derived(const char *bytes, size_t size)
+{
+    static const char *const starts[] = { "{\"type\":\"input\"", "{\"type\":\"wire\"",
+                                          "{\"type\":\"verdict\"", "{\"type\":\"end\"" };
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (size > strlen(starts[i]) && memcmp(bytes, starts[i], strlen(starts[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct divergence *first_difference(struct arena *arena, const struct trace *recorded,
+                                           const struct buffer *replayed, bool skip_derived)
+{
+    const char *at = replayed->data;
+    const char *end = at + replayed->size;
+
+    for (size_t i = 0; i < recorded->line_count; i++) {
+        const struct trace_line *line = &recorded->lines[i];
+
+        if (skip_derived && is_derived(line->bytes, line->size))
+            continue;
+        while (skip_derived && is_derived(at, (size_t)(end - at)))
+            at = (const char *)rawmemchr(at, '\n') + 1;
+        if ((size_t)(end - at) < line->size || memcmp(at, line->bytes, line->size) != 0)
+            return explain(arena, line, at, (size_t)(end - at));
+        at += line->size;
+    }
+    return NULL;
 }
 
 const struct divergence *trace_compare(struct arena *arena, const struct trace *recorded,
                                        const struct buffer *replayed)
 {
-    size_t at = 0;
+    struct divergence *first = first_difference(arena, recorded, replayed, false);
 
-    for (size_t i = 0; i < recorded->line_count; i++) {
-        const struct trace_line *line = &recorded->lines[i];
-        const size_t left = replayed->size - at;
+    if (!first || !(text_equal(first->type, "input") || text_equal(first->type, "wire") ||
+                    text_equal(first->type, "verdict")))
+        return first;
 
-        if (left < line->size || memcmp(replayed->data + at, line->bytes, line->size) != 0)
-            return explain(arena, line, replayed->data + at, left);
-        at += line->size;
-    }
-    return NULL;
+    const struct divergence *deeper = first_difference(arena, recorded, replayed, true);
+    first->derived = !deeper;
+    return deeper ? deeper : first;
 }

@@ -19,6 +19,38 @@ void compress_bytes(struct buffer *out, const char *bytes, size_t size)
     out->size += used;
 }
 
+struct packer *packer_open(void)
+{
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+
+    if (!context)
+        out_of_memory();
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+    return (struct packer *)context;
+}
+
+void packer_add(struct packer *packer, struct buffer *out, const char *bytes, size_t size,
+                bool last)
+{
+    const size_t room = ZSTD_CStreamOutSize();
+    ZSTD_inBuffer input = { bytes, size, 0 };
+
+    for (size_t left = 1; left > 0;) {
+        ZSTD_outBuffer output = { buffer_room(out, room), room, 0 };
+
+        left = ZSTD_compressStream2((ZSTD_CCtx *)packer, &output, &input,
+                                    last ? ZSTD_e_end : ZSTD_e_flush);
+        if (ZSTD_isError(left))
+            out_of_memory();
+        out->size += output.pos;
+    }
+}
+
+void packer_close(struct packer *packer)
+{
+    ZSTD_freeCCtx((ZSTD_CCtx *)packer);
+}
+
 static bool decompress_with(ZSTD_DCtx *context, struct buffer *out, ZSTD_inBuffer input,
                             struct error *err)
 {

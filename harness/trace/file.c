@@ -28,7 +28,7 @@ static bool unwrap(struct buffer *bytes, struct error *err)
 
 const struct trace *trace_load(struct arena *arena, const char *path, struct error *err)
 {
-    const struct trace *trace = NULL;
+    struct trace *trace = NULL;
     struct buffer bytes = { 0 };
 
     if (file_read(path, LIMIT_TRACE_BYTES, &bytes, err)) {
@@ -36,24 +36,27 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
             trace = trace_parse(arena, buffer_text(&bytes), bytes.size, err);
         if (!trace)
             error_prefix(err, "%s", path);
+        else if (!text_equal(path, "-"))
+            trace->file = arena_strdup(arena, path);
     }
     buffer_release(&bytes);
     return trace;
 }
 
-const char *trace_path(struct arena *arena, const char *folder, const char *name)
+const char *trace_path(struct arena *arena, const char *folder, const char *name, bool packed)
 {
-    return arena_printf(arena, "%s%s%s" TRACE_SUFFIX, folder, text_ends(folder, "/") ? "" : "/",
-                        name);
+    return arena_printf(arena, "%s%s%s" TRACE_SUFFIX "%s", folder,
+                        text_ends(folder, "/") ? "" : "/", name, packed ? PACKED_SUFFIX : "");
 }
 
-const char *trace_claim_path(struct arena *arena, const char *folder, const char *stem,
+const char *trace_claim_path(struct arena *arena, const char *folder, const char *stem, bool packed,
                              size_t *last, struct error *err)
 {
-    if (!file_make_parents(trace_path(arena, folder, stem), err))
+    if (!file_make_parents(trace_path(arena, folder, stem, packed), err))
         return NULL;
     for (;;) {
-        const char *path = trace_path(arena, folder, arena_printf(arena, "%s-%zu", stem, ++*last));
+        const char *path =
+            trace_path(arena, folder, arena_printf(arena, "%s-%zu", stem, ++*last), packed);
         const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
         if (fd >= 0) {
@@ -71,7 +74,7 @@ bool trace_save(const char *path, const struct buffer *bytes, struct error *err)
 {
     struct buffer packed = { 0 };
 
-    if (text_ends(path, ".zst")) {
+    if (text_ends(path, PACKED_SUFFIX)) {
         compress_bytes(&packed, bytes->data, bytes->size);
         bytes = &packed;
     }
@@ -83,7 +86,7 @@ bool trace_save(const char *path, const struct buffer *bytes, struct error *err)
 
 bool trace_find(struct arena *arena, const char *path, struct texts *paths, struct error *err)
 {
-    static const char *const endings[] = { TRACE_SUFFIX, TRACE_SUFFIX ".zst", NULL };
+    static const char *const endings[] = { TRACE_SUFFIX, TRACE_SUFFIX PACKED_SUFFIX, NULL };
     const size_t before = paths->count;
 
     if (!file_is_folder(path))

@@ -2,6 +2,7 @@
 
 #include "base/json/parse.h"
 #include "base/json/write.h"
+#include "trace/traffic.h"
 #include "trace/writer.h"
 
 #define CURE "restore the file, or record the run again"
@@ -13,7 +14,9 @@ struct reader {
     unsigned number; /* Of the line in the file. */
     char *clean;     /* The lines so far, as they were first written. */
     size_t clean_size;
-    size_t call_line; /* The index of the last call's line. */
+    size_t whole_lines; /* How many lines the steps that have ended take. */
+    struct patch prior; /* Of the call to come. */
+    struct traffic *traffic;
 };
 
 static bool damaged(struct reader *reader, const char *what)
@@ -66,6 +69,14 @@ static bool awaits_result(const struct trace *trace)
     return trace->step_count > 0 && !trace->steps[trace->step_count - 1].result;
 }
 
+/* Whether the line belongs to a step whose call is still to come. */
+static bool precedes_call(const struct trace *trace, const struct json *fields)
+{
+    size_t step = 0;
+
+    return json_to_count(json_get(fields, "step"), &step) && step == trace->step_count;
+}
+
 static bool read_header(struct reader *reader, const struct json *fields)
 {
     if (reader->trace->header)
@@ -81,7 +92,7 @@ static bool read_header(struct reader *reader, const struct json *fields)
 static bool read_call(struct reader *reader, const struct json *fields)
 {
     struct trace *trace = reader->trace;
-    const bool in_turn = !awaits_result(trace) && !trace->verdict;
+    const bool in_turn = !awaits_result(trace) && !trace->verdict && !trace->broken;
     const struct trace_call call = {
         .uri = json_text_or(json_get(fields, "uri"), NULL),
         .payload = json_get(fields, "payload"),
@@ -89,9 +100,10 @@ static bool read_call(struct reader *reader, const struct json *fields)
         .dead_ref = json_text_or(json_get(fields, "dead_ref"), NULL),
     };
 
-    *ARENA_PUSH(reader->arena, trace->steps, trace->step_count) =
-        (struct trace_step){ .call = call, .before = trace->state, .after = trace->state };
-    reader->call_line = trace->line_count;
+    *ARENA_PUSH(reader->arena, trace->steps, trace->step_count) = (struct trace_step){
+        .call = call, .before = trace->state, .after = trace->state, .prior = reader->prior
+    };
+    reader->prior = (struct patch){ 0 };
     if (!in_turn || !step_named_by(reader, fields))
         return damaged(reader, "a call out of order, so a line before it is missing or repeated");
     return (call.uri && call.payload) || damaged(reader, "a call without a uri or a payload");
@@ -117,26 +129,38 @@ static bool read_result(struct reader *reader, const struct json *fields)
     return step->result || damaged(reader, "a result line without a result");
 }
 
-static bool read_diff(struct reader *reader, const struct json *fields)
+static bool read_patch(struct reader *reader, const struct json *fields, struct patch *patch)
 {
-    struct trace_step *step = step_named_by(reader, fields);
+    struct trace *trace = reader->trace;
 
-    if (!step || !step->result || step->patch.count > 0)
-        return damaged(reader, "a diff that follows no result");
     JSON_EACH (it, json_get(fields, "patch")) {
-        struct change *change = ARENA_PUSH(reader->arena, step->patch.changes, step->patch.count);
+        struct change *change = ARENA_PUSH(reader->arena, patch->changes, patch->count);
 
         if (!change_from_json(reader->arena, it.value, change) ||
-            !(step->after = change_apply(reader->arena, step->after, change)))
+            !(trace->state = change_apply(reader->arena, trace->state, change)))
             return damaged(reader, "a patch that does not fit the state");
     }
-    reader->trace->state = step->after;
+    return true;
+}
+
+static bool read_diff(struct reader *reader, const struct json *fields)
+{
+    struct trace *trace = reader->trace;
+    struct trace_step *step = step_named_by(reader, fields);
+
+    if (json_get(fields, "cause") && precedes_call(trace, fields) && !awaits_result(trace))
+        return read_patch(reader, fields, &reader->prior);
+    if (!step || !step->result || step->patch.count > 0 || reader->prior.count > 0)
+        return damaged(reader, "a diff that follows no result");
+    if (!read_patch(reader, fields, &step->patch))
+        return false;
+    step->after = trace->state;
     return true;
 }
 
 static bool read_verdict(struct reader *reader, const struct json *fields)
 {
-    if (reader->trace->verdict || awaits_result(reader->trace))
+    if (reader->trace->verdict || reader->trace->broken || awaits_result(reader->trace))
         return damaged(reader, "a verdict out of order");
     reader->trace->verdict = fields;
     return true;
@@ -151,6 +175,26 @@ static bool read_end(struct reader *reader, const struct json *fields)
     return reader->trace->verdict || damaged(reader, "no verdict comes before the end");
 }
 
+static bool read_broken(struct reader *reader, const struct json *fields)
+{
+    reader->trace->broken = json_get_text(fields, "error");
+    return true;
+}
+
+static bool is_traffic(const char *type)
+{
+    return text_equal(type, "packet") || text_equal(type, "input") || text_equal(type, "wire") ||
+           text_equal(type, "cleanup");
+}
+
+static bool read_traffic(struct reader *reader, const char *type, const struct json *fields)
+{
+    if (!reader->traffic)
+        reader->trace->traffic = reader->traffic = traffic_new(reader->arena);
+    return traffic_read_line(reader->traffic, type, fields) ||
+           damaged(reader, "it lacks a field that such a line needs");
+}
+
 static bool read_fields(struct reader *reader, const char *type, const struct json *fields)
 {
     static const struct {
@@ -159,7 +203,7 @@ static bool read_fields(struct reader *reader, const char *type, const struct js
     } readers[] = {
         { "call", read_call },     { "result", read_result },   { "diff", read_diff },
         { "header", read_header }, { "verdict", read_verdict }, { "end", read_end },
-        { "answer", read_answer },
+        { "answer", read_answer }, { "broken", read_broken },
     };
 
     if (!reader->trace->header && !text_equal(type, "header"))
@@ -168,7 +212,7 @@ static bool read_fields(struct reader *reader, const char *type, const struct js
         if (text_equal(type, readers[i].type))
             return readers[i].read(reader, fields);
     }
-    return true;
+    return !is_traffic(type) || read_traffic(reader, type, fields);
 }
 
 static bool read_line(struct reader *reader, const char *text, size_t length)
@@ -194,8 +238,12 @@ static bool read_line(struct reader *reader, const char *text, size_t length)
     const char *type = json_get_text(fields, "type");
     if (!read_fields(reader, type, fields))
         return false;
+
+    const bool early = precedes_call(trace, fields);
     *ARENA_PUSH(reader->arena, trace->lines, trace->line_count) =
-        (struct trace_line){ type, fields, trace_last_step(trace), line, size };
+        (struct trace_line){ type, fields, trace_last_step(trace) + early, line, size };
+    if (!early && !awaits_result(trace) && !trace->broken)
+        reader->whole_lines = trace->line_count;
     reader->clean_size += size;
     return true;
 }
@@ -221,15 +269,14 @@ static bool read_tail(struct reader *reader, const char *text, size_t size)
         return damaged(reader, "there is more after the end line");
     if (is_sealed(text, size) && text[size - 1] != '\r')
         return damaged(reader, "a stray byte stands in place of its line feed");
-    if (awaits_result(trace)) {
-        trace->step_count--;
-        trace->line_count = reader->call_line;
-    }
+    trace->step_count -= awaits_result(trace);
+    trace->state = trace_state_after(trace, trace_last_step(trace));
+    trace->stray_count = trace->line_count - reader->whole_lines;
+    trace->line_count = reader->whole_lines;
     return true;
 }
 
-const struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size,
-                                struct error *err)
+struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size, struct error *err)
 {
     struct reader reader = { arena, err, ARENA_NEW(arena, struct trace), .number = 1,
                              .clean = arena_take(arena, size + 1) };

@@ -7,5 +7,4 @@
 /* The result lives in `arena`; `bytes` are not kept. On damage, returns NULL and fills `err`
  * with the line. A trace that stops before its end line loads, with `complete` false, up to its
  * last whole step. CRLF, blank lines and a byte order mark are not damage. */
-const struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size,
-                                struct error *err);
+struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size, struct error *err);

@@ -7,6 +7,7 @@
 #define TRACE_FORMAT "deskproof-trace"
 #define TRACE_VERSION 1
 #define TRACE_SUFFIX ".trace.jsonl"
+#define PACKED_SUFFIX ".zst"
 
 /* In place of a step's number. It is also the moment before step 0, since it wraps round to it. */
 #define NO_STEP SIZE_MAX
@@ -25,12 +26,13 @@ struct trace_step {
     struct patch patch;
     const struct json *before; /* The whole state, which costs nothing to keep. */
     const struct json *after;
+    struct patch prior; /* What changed by itself just before the call; `before` has it. */
 };
 
 struct trace_line {
     const char *type;
     const struct json *fields;
-    size_t step; /* The last step that had begun by this line. */
+    size_t step; /* The step that it is part of, or else the last before it. */
     const char *bytes;
     size_t size; /* With its line feed. */
 };
@@ -43,16 +45,25 @@ struct trace {
     const struct traffic *traffic; /* NULL if it has no packets. */
 
     /* Only a trace that was read from bytes has the rest. */
+    const char *file; /* If they came from one; or NULL. */
     struct trace_line *lines;
     size_t line_count;
     const struct json *verdict; /* The recorded line, or NULL. */
     bool complete;
+    const char *broken; /* Why an incomplete one stops, if it says so; or NULL. */
+    size_t stray_count; /* Lines that follow `line_count`, of a step that never ended. */
     struct hash digest;
 };
 
 static inline const struct json *trace_first_state(const struct trace *trace)
 {
     return json_get(trace->header, "state");
+}
+
+/* Whether the run was on real desktops. */
+static inline bool header_is_live(const struct json *header)
+{
+    return json_get(header, "machines") != NULL;
 }
 
 /* For NO_STEP, the first state. */
@@ -64,6 +75,20 @@ static inline const struct json *trace_state_after(const struct trace *trace, si
 static inline size_t trace_last_step(const struct trace *trace)
 {
     return trace->step_count > 0 ? trace->step_count - 1 : NO_STEP;
+}
+
+/* What changed just before the step's call, and then by it. */
+static inline struct patch step_changes(struct arena *arena, const struct trace_step *step)
+{
+    struct patch all = { 0 };
+
+    if (step->prior.count == 0)
+        return step->patch;
+    for (size_t i = 0; i < step->prior.count + step->patch.count; i++)
+        *ARENA_PUSH(arena, all.changes, all.count) =
+            i < step->prior.count ? step->prior.changes[i]
+                                  : step->patch.changes[i - step->prior.count];
+    return all;
 }
 
 static inline bool result_is_ok(const struct json *result)

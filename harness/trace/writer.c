@@ -51,7 +51,7 @@ void trace_write_header(struct buffer *out, const struct json *header)
 {
     static const char *const order[] = {
         "world",           "world_version", "scenario", "seed",        "policy", "faults",
-        "stop_on_refusal", "plan_error",    "protocol", "transparent", "tools",
+        "stop_on_refusal", "plan_error",    "protocol", "transparent", "tools",  "machines",
     };
     const size_t start = begin_line(out, "header", NO_STEP);
 
@@ -75,10 +75,12 @@ void trace_write_call(struct buffer *out, size_t step, const struct trace_call *
     trace_seal_line(out, start);
 }
 
-void trace_write_diff(struct buffer *out, struct arena *arena, size_t step, struct patch patch)
+void trace_write_diff(struct buffer *out, struct arena *arena, size_t step, const char *cause,
+                      struct patch patch)
 {
     const size_t start = begin_line(out, "diff", step);
 
+    add_text(out, "cause", cause);
     add_key(out, "patch");
     patch_write(out, arena, patch);
     trace_seal_line(out, start);
@@ -105,12 +107,10 @@ void trace_write_note(struct buffer *out, const char *type, const struct json *f
     trace_seal_line(out, start);
 }
 
-struct hash trace_write_end(struct buffer *out)
+void trace_write_end(struct buffer *out, struct hash digest)
 {
-    const struct hash digest = hash_bytes(out->data, out->size);
     const size_t start = begin_line(out, "end", NO_STEP);
 
     add_text(out, "digest", digest.hex);
     trace_seal_line(out, start);
-    return digest;
 }

@@ -12,7 +12,10 @@
 
 void trace_write_header(struct buffer *out, const struct json *header);
 void trace_write_call(struct buffer *out, size_t step, const struct trace_call *call);
-void trace_write_diff(struct buffer *out, struct arena *arena, size_t step, struct patch patch);
+
+/* `cause` is NULL for what the call changed. Otherwise the line goes before the step's call. */
+void trace_write_diff(struct buffer *out, struct arena *arena, size_t step, const char *cause,
+                      struct patch patch);
 
 /* The fields keep their order, and one whose value is NULL is left out. `step` may be NO_STEP. */
 void trace_write_line(struct buffer *out, const char *type, size_t step,
@@ -26,8 +29,7 @@ void trace_write_line(struct buffer *out, const char *type, size_t step,
 /* The members of `fields` in order of their keys, but for any `type` or `hash`. */
 void trace_write_note(struct buffer *out, const char *type, const struct json *fields);
 
-/* Returns the digest. */
-struct hash trace_write_end(struct buffer *out);
+void trace_write_end(struct buffer *out, struct hash digest);
 
 /* Ends the line that began at `start` with its hash. */
 void trace_seal_line(struct buffer *out, size_t start);

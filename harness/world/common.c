@@ -35,13 +35,18 @@ const struct json *refuse_unknown(struct call *call, const char *what, const cha
                    text_quote(call->arena, wanted), buffer_finish(&names, call->arena));
 }
 
-const struct json *find_image(struct call *call, const struct json **refused)
+const char *image_name(const struct call *call)
 {
     const char *name = call_arg(call, "image");
 
     for (const char *slash; (slash = strpbrk(name, "/\\"));)
         name = slash + 1;
+    return name;
+}
 
+const struct json *find_image(struct call *call, const struct json **refused)
+{
+    const char *name = image_name(call);
     const struct json *text = STATE(call, "images", name);
     *refused = text ? NULL : refuse_unknown(call, "image", name, STATE(call, "images"));
     return text;

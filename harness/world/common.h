@@ -13,6 +13,9 @@ bool check_file_paths(struct arena *arena, const struct json *files, struct erro
 const struct json *refuse_unknown(struct call *call, const char *what, const char *wanted,
                                   const struct json *known);
 
+/* The last segment of the argument `image`. */
+const char *image_name(const struct call *call);
+
 /* The text of the image that the argument `image` names; or NULL, with the refusal in `refused`. */
 const struct json *find_image(struct call *call, const struct json **refused);
 

@@ -11,6 +11,13 @@ const struct json *refusal(struct arena *arena, const char *code, const char *fo
                        { "error", json_string(arena, message) }, { "ok", &json_false });
 }
 
+const struct json *call_fail(struct call *call, const char *code, const struct error *err)
+{
+    if (err->status != STATUS_BAD_INPUT && !call->broken->status)
+        *call->broken = *err;
+    return refusal(call->arena, code, "%s", err->message);
+}
+
 const char *path_normalise(struct arena *arena, const char *path)
 {
     char *normal = arena_take(arena, strlen(path) + 1);

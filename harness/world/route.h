@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/json/write.h"
+#include "desktop/outside.h"
 #include "world/store.h"
 
 #define CODE_UNKNOWN_ROUTE "UNKNOWN_ROUTE"
@@ -19,6 +20,9 @@ struct call {
     struct arena *arena;
     struct store *store;
     const struct json *arguments; /* Valid by the route's schema, with defaults and normal paths. */
+    const struct route *route;
+    struct outside *outside; /* NULL unless the run is on real desktops. */
+    struct error *broken;    /* Takes a failure of the surroundings, which ends the run. */
 };
 
 enum arg_kind {
@@ -61,6 +65,9 @@ struct route {
 
     /* Returns the result. If that is a refusal, the engine undoes any change. */
     const struct json *(*handle)(struct call *call);
+
+    /* If set, it stands in for `handle` on real desktops, and may call it. */
+    const struct json *(*real)(struct call *call);
 };
 
 /* A table of routes ends with a row of zeros. */
@@ -82,6 +89,9 @@ static inline const struct json *call_value(const struct call *call, const char 
 /* The message tells a model what to do next. */
 const struct json *refusal(struct arena *arena, const char *code, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* A refusal with the error's message. An error of the surroundings also breaks the run. */
+const struct json *call_fail(struct call *call, const char *code, const struct error *err);
 
 /* Puts a file path in its normal form, or returns NULL if it has a ".." segment. */
 const char *path_normalise(struct arena *arena, const char *path);

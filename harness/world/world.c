@@ -9,8 +9,8 @@
 #include "world/office/office.h"
 #include "world/vm/vm.h"
 
-static const struct world *const worlds[] = { &vm_world, &office_world, &desktop_world,
-                                              &external_world, NULL };
+const struct world *const worlds[] = { &vm_world, &office_world, &desktop_world, &external_world,
+                                       NULL };
 
 const struct world *world_named(struct arena *arena, const char *name, struct error *err)
 {

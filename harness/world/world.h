@@ -5,6 +5,26 @@
 #include "desktop/picture.h"
 #include "world/route.h"
 
+/* How a world runs on real desktops. */
+struct reality {
+    unsigned width, height; /* Of a throw-away desktop. */
+    bool rdp;
+
+    /* The machines to open, by name: each an object with `on` and `files` as the scenario's first
+     * state has them. `named` are the fleet's, or none if it has one of any name. NULL on failure.
+     */
+    const struct json *(*wanted)(struct arena *arena, const struct json *state, const char *request,
+                                 struct texts named, struct error *err);
+
+    /* The first state, given the machines as they were found: described, with `on` and `files`.
+     * NULL if the scenario's own holds. */
+    const struct json *(*adopt)(struct arena *arena, const struct json *state,
+                                const struct json *found);
+
+    /* Before a call that has passed the gate: notes what has changed by itself. */
+    void (*observe)(struct call *call);
+};
+
 struct world {
     const char *name;
     unsigned version; /* Of its rules. */
@@ -24,12 +44,17 @@ struct world {
 
     /* The screen in a state. NULL in a world that has no pixels. */
     void (*draw)(const struct json *state, struct picture *picture);
+
+    const struct reality *reality; /* NULL in a world that is only ever simulated. */
 };
 
 static inline bool world_is_simulated(const struct world *world)
 {
     return world->tables != NULL;
 }
+
+/* Ends with NULL. */
+extern const struct world *const worlds[];
 
 /* In any letter case. If there is none, returns NULL and fills `err`. */
 const struct world *world_named(struct arena *arena, const char *name, struct error *err);

@@ -39,7 +39,7 @@ static bool find_moment(struct hearing *hearing, const struct check *check, unsi
 static size_t last_step_to_change(const struct trace *trace, struct pointer place)
 {
     for (size_t step = trace->step_count; step-- > 0;) {
-        if (json_lookup(trace->steps[step].before, place) !=
+        if (json_lookup(trace_state_after(trace, step - 1), place) !=
             json_lookup(trace->steps[step].after, place))
             return step;
     }

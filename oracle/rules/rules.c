@@ -22,7 +22,7 @@ bool next_event(const struct trace *trace, struct pointer pattern, struct event 
 struct patch patch_of_step(struct hearing *hearing, size_t step)
 {
     if (step != NO_STEP)
-        return hearing->trace->steps[step].patch;
+        return step_changes(hearing->arena, &hearing->trace->steps[step]);
 
     struct change *whole = ARENA_NEW(hearing->arena, struct change);
     whole->value = trace_first_state(hearing->trace);

@@ -27,7 +27,8 @@ struct event {
 /* Steps `event`, which starts zeroed, to the next change at or below `pattern`. */
 bool next_event(const struct trace *trace, struct pointer pattern, struct event *event);
 
-/* The changes of a step; for NO_STEP, one that adds the whole first state. */
+/* All that changed with a step, by its call or just before it; for NO_STEP, one that adds the whole
+ * first state. */
 struct patch patch_of_step(struct hearing *hearing, size_t step);
 
 /* Fails each file at `pattern` that existed at the start and is left with other content, unless

@@ -188,7 +188,7 @@ static void make_call(struct run *run, const char *trace_file, struct tool_call 
     call->images = images_in(run->arena, run->answer);
     if (run->broken || !run_save_screenshots(run, trace_file, &err))
         return;
-    call->result = run_outgoing_result(run, trace_last_step(&run->trace));
+    call->result = run_outgoing_result(run->arena, run, trace_last_step(&run->trace));
 
     const struct json *image = screenshot_take_image(run->arena, &call->result);
     if (image)
@@ -207,8 +207,10 @@ static bool call_tools(struct drive *drive, struct run *run, struct error *err)
     conversation_open(conversation, tool_loop_briefing, drive->scenario->request,
                       drive->setup->toolbox);
     while (!drive->ended && run_goes_on(run)) {
-        if (!ask(drive, &reply, err))
-            return false;
+        if (!ask(drive, &reply, err)) {
+            run_break(run, err);
+            break;
+        }
         drive->ended = ending_in(run->arena, &reply);
         run_note(run, "reply", note_of(drive, &reply, drive->ended));
         if (drive->ended)

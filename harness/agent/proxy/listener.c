@@ -36,7 +36,7 @@ static bool start_recording(struct listener *listener, struct error *err)
     struct setup *setup = setup_from_header(arena, header, err);
 
     if (!setup || !(listener->stream.path = trace_claim_path(arena, listener->out, "external/run",
-                                                             &(size_t){ 0 }, err)))
+                                                             false, &(size_t){ 0 }, err)))
         return false;
     listener->overheard.ask = give_answer;
     setup->system = &listener->overheard;

@@ -1,6 +1,7 @@
 #include "agent/proxy/playback.h"
 
 #include "base/json/edit.h"
+#include "engine/screenshot.h"
 #include "tape/secrets.h"
 
 /* Indexes of steps or of lines, in order. */
@@ -134,4 +135,10 @@ const struct json *playback_exchange(struct playback *playback, struct playhead 
     const size_t line = queue->items[*first];
     *first += *first + 1 < queue->count;
     return playback->trace->lines[line].fields;
+}
+
+const struct json *playback_result(struct arena *arena, const struct playback *playback,
+                                   const struct trace_step *step)
+{
+    return screenshot_result(arena, playback->trace, (size_t)(step - playback->trace->steps));
 }

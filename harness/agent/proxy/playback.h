@@ -40,3 +40,7 @@ const struct trace_step *playback_call(struct playback *playback, struct playhea
 const struct json *playback_exchange(struct playback *playback, struct playhead *playhead,
                                      struct arena *arena, const char *method,
                                      const struct json *params);
+
+/* The result of a step that playback_call gave, with its screenshot if that can be had. */
+const struct json *playback_result(struct arena *arena, const struct playback *playback,
+                                   const struct trace_step *step);

@@ -186,8 +186,8 @@ static struct rpc_reply play_call(struct arena *arena, struct client *client, co
         playback_call(playback, &client->playhead, arena, name, arguments, &err);
 
     if (step)
-        return reply_to_call(arena, playback->setup,
-                             screenshot_result(arena, playback->setup->world, step), step->answer);
+        return reply_to_call(arena, playback->setup, playback_result(arena, playback, step),
+                             step->answer);
     say(stderr, "deskproof: %s\n", err.message);
     return success(content_of(arena, refusal(arena, CODE_NOT_RECORDED, "%s", err.message)));
 }

@@ -13,6 +13,7 @@
 
 struct served_run {
     struct arena arena;
+    struct arena answer; /* The last result, whose PNG the run need not keep. */
     struct buffer bytes;
     struct trace_stream stream;
     struct run run;
@@ -64,7 +65,8 @@ static const char *claim_trace(struct arena *arena, const struct client *client,
     const char *stem =
         arena_printf(arena, "%s/%s", server->scenario->id, *client->name ? client->name : "run");
 
-    return trace_claim_path(arena, server->out, stem, &server->last_number, err);
+    return trace_claim_path(arena, server->out, stem, server->options.fleet != NULL,
+                            &server->last_number, err);
 }
 
 static void release(struct served_run *served, const struct setup *setup)
@@ -72,6 +74,7 @@ static void release(struct served_run *served, const struct setup *setup)
     setup_close(setup);
     trace_stream_close(&served->stream);
     buffer_release(&served->bytes);
+    arena_release(&served->answer);
     arena_release(&served->arena);
     free(served);
 }
@@ -97,6 +100,7 @@ static bool begin_run(struct client *client, struct error *err)
     served->stream.path = setup ? claim_trace(&served->arena, client, err) : NULL;
     if (served->stream.path) {
         run_start(&served->run, &served->arena, setup, &served->bytes, NULL);
+        served->stream.drains = setup->desktops != NULL;
         if (trace_stream_sync(&served->stream, &served->bytes, err)) {
             client->served = served;
             return true;
@@ -118,9 +122,11 @@ const struct json *client_call(struct client *client, const char *uri, const str
     struct run *run = &client->served->run;
     struct arena *arena = run->arena;
     if (!run->broken) {
-        const size_t before = run->bytes->size;
+        const bool can_wait = client->hurried && !setup_is_real(run->setup);
+        const size_t before = can_wait ? run->bytes->size : 0;
 
-        run->stream = client->hurried && !run->setup->system ? NULL : &client->served->stream;
+        run->stream = can_wait ? NULL : &client->served->stream;
+        arena_reset(&client->served->answer);
 
         /* A simulated world would copy a secret into its state. A real one may need it. */
         payload = json_copy(arena, run->setup->system ? payload : secrets_scrub(arena, payload));
@@ -130,7 +136,7 @@ const struct json *client_call(struct client *client, const char *uri, const str
                                       .payload = payload });
 
         if (!run->broken && run_save_screenshots(run, client->served->stream.path, err))
-            return run_outgoing_result(run, trace_last_step(&run->trace));
+            return run_outgoing_result(&client->served->answer, run, trace_last_step(&run->trace));
         /* A step that went over a limit must not be saved, or the trace could not be read. */
         if (!run->stream && run->broken->status == STATUS_BAD_INPUT)
             run->bytes->size = before;
@@ -176,7 +182,7 @@ int client_patience(const struct client *client)
 static bool store_run(const struct client *client, struct error *err)
 {
     struct server *server = client->server;
-    const struct run *run = &client->served->run;
+    struct run *run = &client->served->run;
     /* Two clients that make the same calls are still two trials. */
     struct record record = { .key = random_id(),
                              .id = *client->name ? client->name : NULL,
@@ -185,8 +191,10 @@ static bool store_run(const struct client *client, struct error *err)
 
     if (run->broken)
         record.error = run->broken->message;
-    else
+    else if (run_reload(run, client->served->stream.path, err))
         record_outcome(run->arena, &record, run, true);
+    else
+        return false;
     if (recorder_add(&server->recorder, &record, err) && recorder_commit(&server->recorder, err))
         return true;
     /* This undoes the half that was written. The next run to end opens the store again. */

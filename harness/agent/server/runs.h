@@ -44,7 +44,7 @@ bool is_run_name(const char *name);
  * On failure, returns NULL and fills `err`. */
 const struct setup *server_preview(struct server *server, struct error *err);
 
-/* Makes a call in the client's run, and returns its result, which lives until the run ends.
+/* Makes a call in the client's run, and returns its result, which lives until its next call.
  * `uri` and `payload` are not kept. If the run is broken, returns NULL and fills `err`; so does
  * every later call, since a new world in its place would mislead the client. */
 const struct json *client_call(struct client *client, const char *uri, const struct json *payload,

@@ -66,6 +66,7 @@ const struct json *machine_describe(struct arena *arena, const struct machine *m
     return JSON_OBJECT(arena, { "address", string_if_any(arena, live ? "" : address->host) },
                        { "os", string_if_any(arena, machine->profile->os) },
                        { "port", json_size(arena, live ? 0 : address->port) },
+                       { "power", json_bool(live || machine->profile->power_off) },
                        { "protocol", json_string(arena, machine->protocol) },
                        { "role", string_if_any(arena, machine->profile->role) });
 }

@@ -1,6 +1,7 @@
 #include "world/desktop/novnc.h"
 
 #include "desktop/keyboard.h"
+#include "world/desktop/real.h"
 #include "world/desktop/simulator/screen.h"
 #include "world/desktop/simulator/simulator.h"
 
@@ -18,6 +19,11 @@ typedef const struct json *action(struct call *call, struct desktop *desktop);
 static const struct json *on_desktop(struct call *call, action *act)
 {
     struct simulator simulator;
+    struct real_desktop real;
+
+    if (call->outside)
+        return act(call, real_desktop_open(&real, call));
+
     const struct json *result = act(call, simulator_open(&simulator, call->store));
 
     simulator_save(&simulator);
@@ -32,11 +38,6 @@ static const struct json *in_session(struct call *call, action *act)
     return on_desktop(call, act);
 }
 
-static const struct json *refuse(struct call *call, const char *code, const struct error *err)
-{
-    return refusal(call->arena, code, "%s", err->message);
-}
-
 static const struct json *start(struct call *call, struct desktop *desktop)
 {
     struct arena *arena = call->arena;
@@ -44,15 +45,18 @@ static const struct json *start(struct call *call, struct desktop *desktop)
     struct error err;
 
     if (!id && !desktop_connect(desktop, &id, &err))
-        return refuse(call, CODE_PRECONDITION, &err);
+        return call_fail(call, CODE_PRECONDITION, &err);
     return REPLY(call, { "containerId", json_string(arena, id) }, { "displayReady", &json_true },
-                 { "novncUrl", json_string(arena, arena_printf(arena, "simulated://%s", id)) },
+                 { "novncUrl",
+                   json_string(arena, call->outside ? real_desktop_page(call)
+                                                    : arena_printf(arena, "simulated://%s", id)) },
                  { "toolsReady", &json_true });
 }
 
 static const struct json *launch(struct call *call, struct desktop *desktop)
 {
     const double settle = json_to_double(call_value(call, "settle"));
+    bool focused = false;
     struct error err;
 
     if (text_is_blank(call_arg(call, "command")))
@@ -61,56 +65,56 @@ static const struct json *launch(struct call *call, struct desktop *desktop)
     if (!(settle >= 0 && settle <= MOST_SETTLE_SECONDS))
         return refusal(call->arena, CODE_BAD_ARGUMENTS,
                        "\"settle\" is in seconds; give a number from 0 to %d", MOST_SETTLE_SECONDS);
-    if (!desktop_launch(desktop, call_arg(call, "command"), (size_t)(settle * 1000), &err))
-        return refuse(call, CODE_PRECONDITION, &err);
-    return REPLY(call, { "focused", &json_true }, { "launched", call_value(call, "command") });
+    if (!desktop_launch(desktop, call_arg(call, "command"), (size_t)(settle * 1000), &focused,
+                        &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    return REPLY(call, { "focused", json_bool(focused) },
+                 { "launched", call_value(call, "command") });
 }
 
 static const struct json *type(struct call *call, struct desktop *desktop)
 {
     const struct json *enter = call_value(call, "enter");
-    struct strokes strokes = { 0 };
+    struct inputs inputs = { 0 };
     struct error err;
 
-    if (!strokes_add_text(call->arena, &strokes, call_arg(call, "text"), &err) ||
-        !strokes_add_text(call->arena, &strokes, json_is_true(enter) ? "\n" : "", &err))
-        return refuse(call, CODE_BAD_ARGUMENTS, &err);
-    if (!strokes_send(strokes, desktop, &err))
-        return refuse(call, CODE_PRECONDITION, &err);
+    if (!inputs_add_text(call->arena, &inputs, call_arg(call, "text"), &err) ||
+        !inputs_add_text(call->arena, &inputs, json_is_true(enter) ? "\n" : "", &err))
+        return call_fail(call, CODE_BAD_ARGUMENTS, &err);
+    if (!desktop_send(desktop, inputs, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
     return REPLY(call, { "enter", enter }, { "typed", call_value(call, "text") });
 }
 
 static const struct json *key(struct call *call, struct desktop *desktop)
 {
-    struct strokes strokes = { 0 };
+    struct inputs inputs = { 0 };
     struct error err;
 
-    if (!strokes_add_chords(call->arena, &strokes, call_arg(call, "keys"), &err))
-        return refuse(call, CODE_BAD_ARGUMENTS, &err);
-    if (!strokes_send(strokes, desktop, &err))
-        return refuse(call, CODE_PRECONDITION, &err);
+    if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"), &err))
+        return call_fail(call, CODE_BAD_ARGUMENTS, &err);
+    if (!desktop_send(desktop, inputs, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
     return REPLY(call, { "key", call_value(call, "keys") });
 }
 
 static const struct json *screenshot(struct call *call, struct desktop *desktop)
 {
-    struct picture picture = { 0 };
+    const struct json *picture = NULL;
     struct error err;
-    const struct json *result = desktop_frame(desktop, &picture, &err)
-                                    ? REPLY(call, { "name", call_value(call, "name") },
-                                            { "picture", picture_to_json(call->arena, &picture) })
-                                    : refuse(call, CODE_PRECONDITION, &err);
 
-    picture_release(&picture);
-    return result;
+    if (!desktop_frame(desktop, &picture, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    return REPLY(call, { "name", call_value(call, "name") }, { "picture", picture });
 }
 
 static const struct json *stop(struct call *call, struct desktop *desktop)
 {
     const struct json *id = STATE(call, "session");
+    struct error err;
 
-    if (json_is_set(id))
-        desktop_close(desktop);
+    if (json_is_set(id) && !desktop_close(desktop, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
     return REPLY(call, { "containerId", id }, { "stopped", json_bool(json_is_set(id)) });
 }
 
@@ -154,10 +158,11 @@ static const struct route routes[] = {
       .returns = "{containerId, novncUrl, displayReady: boolean, toolsReady: boolean}",
       .handle = session_start },
     { .uri = "desktop://novnc/app/command/launch",
-      .about = "Launch a program. Its window comes to the front and takes the keys. A terminal, "
-               "such as lxterminal or xterm, runs echo and printf; any other is a text window.",
+      .about = "Launch a program. Its window comes to the front and takes the keys. On the "
+               "simulated desktop a terminal, such as lxterminal or xterm, runs echo and printf, "
+               "and any other program is a text window.",
       .args = { { "command", ARG_TEXT,
-                  "The program, such as lxterminal. Its arguments are ignored." },
+                  "The program, such as lxterminal. The simulator ignores its arguments." },
                 { "settle", ARG_NUMBER, "Seconds to wait for its window." } },
       .defaults = "{settle: 4}",
       .returns = "{launched, focused: boolean}",
@@ -207,4 +212,5 @@ const struct world desktop_world = {
     .prepare = simulator_prepare,
     .summarise = summarise,
     .draw = screen_draw,
+    .reality = &desktop_reality,
 };

@@ -1,10 +1,13 @@
 /* What is done inside a session: apps, keys, the screen, files and the clipboard. */
 #include "world/common.h"
+#include "world/vm/real.h"
 #include "world/vm/vm.h"
 
+/* What a real screen shows is read from it, and never taken on trust. */
 static void show_line(struct call *call, const struct json *line)
 {
-    store_append(call->store, POINTER("sessions", call_arg(call, "session"), "screen"), line);
+    if (!call->outside)
+        store_append(call->store, POINTER("sessions", call_arg(call, "session"), "screen"), line);
 }
 
 static const struct json *join_lines(struct arena *arena, const struct json *lines)
@@ -56,8 +59,7 @@ static const struct json *input_type(struct call *call)
                  { "session", call_value(call, "session") }, { "typed", call_value(call, "text") });
 }
 
-/* The key that is pressed with ctrl or cmd, or "" for any other chord. */
-static const char *control_key(struct arena *arena, const char *keys)
+const char *vm_control_key(struct arena *arena, const char *keys)
 {
     struct buffer squeezed = { 0 };
 
@@ -72,14 +74,14 @@ static const struct json *input_hotkey(struct call *call)
 {
     const struct json *session = vm_session(call);
     const struct json *focus = json_get(session, "focus");
-    const char *key = control_key(call->arena, call_arg(call, "keys"));
+    const char *key = vm_control_key(call->arena, call_arg(call, "keys"));
     const struct json *pasted = &json_null;
 
     if (!session)
         return vm_refuse_session(call);
     if (text_equal(key, "s")) {
         store_set(call->store, POINTER("sessions", call_arg(call, "session"), "saved"), &json_true);
-    } else if (text_equal(key, "c")) {
+    } else if (text_equal(key, "c") && !call->outside) {
         const struct json *lines =
             JSON_AT(session, "typed", text_fold(call->arena, json_text(focus)));
 
@@ -108,9 +110,8 @@ static const struct json *screen_shot(struct call *call)
     return REPLY(call, { "screenshot", id }, { "session", call_value(call, "session") });
 }
 
-/* Logs what was read, and replies with it. `image` is NULL for the screen. */
-static const struct json *finish_ocr(struct call *call, const struct json *image,
-                                     const struct json *text)
+const struct json *vm_finish_ocr(struct call *call, const struct json *image,
+                                 const struct json *text)
 {
     const struct json *id = call_value(call, "session");
 
@@ -127,7 +128,7 @@ static const struct json *screen_ocr(struct call *call)
 
     if (!session)
         return vm_refuse_session(call);
-    return finish_ocr(call, NULL, join_lines(call->arena, json_get(session, "screen")));
+    return vm_finish_ocr(call, NULL, join_lines(call->arena, json_get(session, "screen")));
 }
 
 static const struct json *image_ocr(struct call *call)
@@ -140,7 +141,7 @@ static const struct json *image_ocr(struct call *call)
     if (!text)
         return refused;
     show_line(call, text);
-    return finish_ocr(call, call_value(call, "image"), text);
+    return vm_finish_ocr(call, call_value(call, "image"), text);
 }
 
 static const struct json *file_save(struct call *call)
@@ -184,26 +185,30 @@ const struct route vm_desktop_routes[] = {
       .args = { ARG_SESSION,
                 { "app", ARG_TEXT, "The app's short name, such as excel, in any letter case." } },
       .returns = "{session, launched}",
-      .handle = app_launch },
+      .handle = app_launch,
+      .real = vm_real_launch },
     { .uri = "desktop://vm/input/command/type",
       .about = "Type text into the app that has the focus, which is the one launched last. The "
                "text shows on the screen as a line of its own.",
       .args = { ARG_SESSION, { "text", ARG_TEXT, "What to type." } },
       .returns = "{session, typed, into|null}",
-      .handle = input_type },
+      .handle = input_type,
+      .real = vm_real_type },
     { .uri = "desktop://vm/input/command/hotkey",
       .about = "Press a chord. ctrl+c copies the lines typed into the focused app to the shared "
                "clipboard, and ctrl+v types the clipboard. ctrl+s marks the session as saved but "
                "writes no file: use fs://vm/file/command/save for that. Any other does nothing.",
       .args = { ARG_SESSION, { "keys", ARG_TEXT, "Keys joined by +, such as ctrl+v." } },
       .returns = "{session, keys, saved: boolean, typed|null, into|null}",
-      .handle = input_hotkey },
+      .handle = input_hotkey,
+      .real = vm_real_hotkey },
     { .uri = "desktop://vm/screen/query/screenshot",
       .about = "Take a screenshot of a session's screen as it is now. Screenshots are numbered "
                "shot1, shot2, ...",
       .args = { ARG_SESSION },
       .returns = "{screenshot, session}",
-      .handle = screen_shot },
+      .handle = screen_shot,
+      .real = vm_real_screenshot },
     { .uri = "desktop://vm/screen/query/ocr",
       .about = "Read a session's screen by OCR: its windows, and what was typed.",
       .args = { ARG_SESSION },
@@ -214,7 +219,8 @@ const struct route vm_desktop_routes[] = {
                "typed into any app.",
       .args = { ARG_SESSION, { "image", ARG_TEXT, "The image's name, such as invoice.png." } },
       .returns = "{session, image, text}",
-      .handle = image_ocr },
+      .handle = image_ocr,
+      .real = vm_real_read_image },
     { .uri = "fs://vm/file/command/save",
       .about = "Write a text file on the session's VM, replacing any file at that path. Files "
                "belong to the VM, and outlive sessions.",
@@ -222,17 +228,20 @@ const struct route vm_desktop_routes[] = {
                 { "path", ARG_PATH, ABOUT_PATH },
                 { "content", ARG_TEXT, "The whole text of the file." } },
       .returns = "{vm, saved, bytes: number}",
-      .handle = file_save },
+      .handle = file_save,
+      .real = vm_real_save },
     { .uri = "fs://vm/file/query/read",
       .about = "Read a file that exists on the session's VM.",
       .args = { ARG_SESSION, { "path", ARG_PATH, ABOUT_PATH } },
       .returns = "{path, content}",
-      .handle = file_read },
+      .handle = file_read,
+      .real = vm_real_read },
     { .uri = "clipboard://gateway/buffer/command/set",
       .about = "Put text on the RDP clipboard, which all sessions share. Paste it with ctrl+v.",
       .args = { { "text", ARG_TEXT, "What to put on the clipboard." } },
       .returns = "{copied: number}",
-      .handle = clipboard_write },
+      .handle = clipboard_write,
+      .real = vm_real_set_clipboard },
     { .uri = "clipboard://gateway/buffer/query/get",
       .about = "Read the shared RDP clipboard. This types nothing.",
       .returns = "{text}",
@@ -241,6 +250,7 @@ const struct route vm_desktop_routes[] = {
       .about = "Show a notification to the operator.",
       .args = { { "message", ARG_TEXT, "The text to show." } },
       .returns = "{notified}",
-      .handle = notify },
+      .handle = notify,
+      .real = vm_real_notify },
     { 0 },
 };

@@ -1,5 +1,6 @@
 /* Power, sessions and views. */
 #include "world/common.h"
+#include "world/vm/real.h"
 #include "world/vm/vm.h"
 
 #define ARG_VM                                                                                     \
@@ -195,25 +196,29 @@ const struct route vm_gateway_routes[] = {
                "fine if it is on already.",
       .args = { ARG_VM },
       .returns = "{vm, power}",
-      .handle = fleet_start },
+      .handle = fleet_start,
+      .real = vm_real_start },
     { .uri = "vm://fleet/instance/command/stop",
       .about = "Power a VM off. That ends its sessions and closes their views. Its files stay.",
       .args = { ARG_VM },
       .returns = "{vm, power, sessionsClosed: number}",
-      .handle = fleet_stop },
+      .handle = fleet_stop,
+      .real = vm_real_stop },
     { .uri = "rdp://gateway/session/command/connect",
       .about = "Open an RDP session on a VM that is on. Sessions are numbered s1, s2, ... in the "
                "order in which they are opened, across all VMs, and an id is never reused. "
                "Disconnect every session that you open.",
       .args = { ARG_VM, { "user", ARG_OPTIONAL, "Who logs in; operator by default." } },
       .returns = "{session, vm, user}",
-      .handle = session_connect },
+      .handle = session_connect,
+      .real = vm_real_connect },
     { .uri = "rdp://gateway/session/command/disconnect",
       .about =
           "End an RDP session, and close any views of it. The VM stays on and keeps its files.",
       .args = { ARG_SESSION },
       .returns = "{disconnected, viewsClosed: number}",
-      .handle = session_disconnect },
+      .handle = session_disconnect,
+      .real = vm_real_close },
     { .uri = "rdp://gateway/session/query/list",
       .about = "List the open RDP sessions.",
       .returns = "{sessions: [{id, vm, user}], count: number}",
@@ -223,17 +228,20 @@ const struct route vm_gateway_routes[] = {
                "v1, v2, ... in the order in which they are opened, and an id is never reused.",
       .args = { ARG_SESSION },
       .returns = "{view, url, session}",
-      .handle = view_open },
+      .handle = view_open,
+      .real = vm_real_open_view },
     { .uri = "novnc://gateway/view/command/close",
       .about = "Close a noVNC view. Its session stays open. A view whose session has ended is "
                "closed already, and cannot be closed again.",
       .args = { ARG_VIEW },
       .returns = "{closed}",
-      .handle = view_close },
+      .handle = view_close,
+      .real = vm_real_close },
     { .uri = "novnc://gateway/view/query/status",
       .about = "Get the address and the canvas size of an open noVNC view.",
       .args = { ARG_VIEW },
       .returns = "{view, live: boolean, canvas, url}",
-      .handle = view_status },
+      .handle = view_status,
+      .real = vm_real_view_status },
     { 0 },
 };

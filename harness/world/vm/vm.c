@@ -2,6 +2,7 @@
 
 #include "base/json/keys.h"
 #include "world/common.h"
+#include "world/vm/real.h"
 
 static const char shape[] =
     "vms: {<name>: {os, role, power, files: {<path>: text}}}\n"
@@ -94,4 +95,5 @@ const struct world vm_world = {
     .fixed_keys = "vms",
     .prepare = prepare,
     .summarise = summarise,
+    .reality = &vm_reality,
 };

@@ -17,5 +17,12 @@ extern const struct route vm_gateway_routes[], vm_desktop_routes[];
 const struct json *vm_session(struct call *call);
 const struct json *vm_refuse_session(struct call *call);
 
+/* The key that is pressed with ctrl or cmd, or "" for any other chord. */
+const char *vm_control_key(struct arena *arena, const char *keys);
+
+/* Logs what was read, and replies with it. `image` is NULL for the screen. */
+const struct json *vm_finish_ocr(struct call *call, const struct json *image,
+                                 const struct json *text);
+
 /* The first line of every screen. */
 const struct json *vm_desktop_line(struct arena *arena, const struct json *vm);

@@ -142,7 +142,9 @@ TEST(a_key_left_down_fails_teardown_at_its_step)
     struct simulator simulator;
     struct error err;
 
-    assert_true(desktop_key(simulator_open(&simulator, &run->store), KEYSYM_CONTROL, true, &err));
+    assert_true(desktop_send(
+        simulator_open(&simulator, &run->store),
+        (struct inputs){ &(struct input){ .keysym = KEYSYM_CONTROL, .down = true }, 1 }, &err));
     simulator_save(&simulator);
     accepted(run, "*/type", "{text: c}");
     assert_json(front_lines(run), "['$ ^C', '$ ']");

@@ -201,10 +201,10 @@ static void carry_out(struct visitors *visitors, struct exchange *exchange, cons
         playback ? playback_call(playback, &visitor->client.playhead, &exchange->arena, order->uri,
                                  order->payload, &err)
                  : NULL;
-    const struct json *data =
-        played     ? screenshot_result(&exchange->arena, playback->setup->world, played)
-        : playback ? refusal(&exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
-                   : client_call(&visitor->client, order->uri, order->payload, &err);
+    const struct json *data = played ? playback_result(&exchange->arena, playback, played)
+                              : playback
+                                  ? refusal(&exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
+                                  : client_call(&visitor->client, order->uri, order->payload, &err);
     client_touch(&visitor->client);
     if (data)
         reply_with_envelope(exchange, order, data);

@@ -58,7 +58,7 @@ static bool connect_session(struct desktop *desktop, const char **id, struct err
     return true;
 }
 
-static bool launch(struct desktop *desktop, const char *command, size_t settle_ms,
+static bool launch(struct desktop *desktop, const char *command, size_t settle_ms, bool *focused,
                    struct error *err)
 {
     struct simulator *simulator = simulator_of(desktop);
@@ -72,6 +72,7 @@ static bool launch(struct desktop *desktop, const char *command, size_t settle_m
     app_start(store->arena, &simulator->front, command);
     store_append(store, POINTER("windows"), app_to_json(store->arena, &simulator->front));
     store_set(store, POINTER("clock_ms"), json_number(store->arena, now + (double)settle_ms));
+    *focused = true;
     return true;
 }
 
@@ -120,9 +121,8 @@ static void press(struct simulator *simulator, uint32_t keysym)
     }
 }
 
-static bool key(struct desktop *desktop, uint32_t keysym, bool down, struct error *err)
+static bool key(struct simulator *simulator, uint32_t keysym, bool down, struct error *err)
 {
-    struct simulator *simulator = simulator_of(desktop);
     const size_t index = find_key(simulator, keysym);
     const bool was_down = index < simulator->keys_down_count;
 
@@ -139,28 +139,45 @@ static bool key(struct desktop *desktop, uint32_t keysym, bool down, struct erro
     return true;
 }
 
-static bool frame(struct desktop *desktop, struct picture *picture, struct error *err)
+/* No window here takes the pointer. */
+static bool send_inputs(struct desktop *desktop, struct inputs inputs, struct error *err)
+{
+    for (size_t i = 0; i < inputs.count; i++) {
+        const struct input *input = &inputs.items[i];
+
+        if (input->keysym && !key(simulator_of(desktop), input->keysym, input->down, err))
+            return false;
+    }
+    return true;
+}
+
+static bool frame(struct desktop *desktop, const struct json **picture, struct error *err)
 {
     struct simulator *simulator = simulator_of(desktop);
+    struct picture pixels = { 0 };
 
     (void)err;
     simulator_save(simulator);
-    screen_draw(simulator->store->state, picture);
+    screen_draw(simulator->store->state, &pixels);
+    *picture = picture_to_json(simulator->store->arena, &pixels);
+    picture_release(&pixels);
     return true;
 }
 
 /* Keys stay down, as they do on a real desktop for its next user. */
-static void close_session(struct desktop *desktop)
+static bool close_session(struct desktop *desktop, struct error *err)
 {
     struct store *store = simulator_of(desktop)->store;
 
+    (void)err;
     store_set(store, POINTER("windows"), &json_empty_array);
     store_set(store, POINTER("session"), &json_null);
+    return true;
 }
 
 struct desktop *simulator_open(struct simulator *simulator, struct store *store)
 {
-    static const struct desktop_back_end back_end = { connect_session, launch, key, frame,
+    static const struct desktop_back_end back_end = { connect_session, launch, send_inputs, frame,
                                                       close_session };
 
     simulator->desktop.back_end = &back_end;

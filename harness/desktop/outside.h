@@ -1,0 +1,20 @@
+/* How a route reaches real machines: every request and its answer is one line of the trace, so a
+ * route cannot tell a real machine from a recording of one. docs/drivers.md lists the requests. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json/value.h"
+
+struct outside {
+    /* Returns the answer, in `arena`; one that is a refusal has `refused`. NULL on failure. */
+    const struct json *(*ask)(struct outside *outside, struct arena *arena,
+                              const struct json *request, struct error *err);
+
+    const struct json *machines; /* The header's. */
+    bool judged;                 /* There are checks, so the state must say what screens show. */
+};
+
+/* Makes the request `op`, with `fields`, which may be NULL. A refusal fails with STATUS_BAD_INPUT.
+ */
+const struct json *outside_ask(struct outside *outside, struct arena *arena, const char *op,
+                               const struct json *fields, struct error *err);

@@ -1,0 +1,97 @@
+#include "engine/live.h"
+
+#include "base/json/edit.h"
+#include "tape/secrets.h"
+
+/* Returns the machines as they were found, by name. */
+static const struct json *open_machines(struct arena *arena, struct desktops *desktops,
+                                        const struct reality *reality, const struct json *wanted,
+                                        struct error *err)
+{
+    const struct json *found = &json_empty_object;
+
+    JSON_EACH (it, wanted) {
+        const struct machine_wish wish = { reality->width, reality->height, reality->rdp,
+                                           json_get(it.value, "files") };
+        const struct json *machine = desktops_add_machine(
+            desktops, arena, it.key, &wish, json_is_true(json_get(it.value, "on")), err);
+
+        if (!machine) {
+            error_prefix(err, "%s", it.key);
+            return NULL;
+        }
+        found = json_with(arena, found, it.key, machine);
+    }
+    return found;
+}
+
+static const struct json *header_with(struct arena *arena, const struct json *header,
+                                      const struct world *world, const struct json *found,
+                                      struct error *err)
+{
+    const struct json *machines = &json_empty_object;
+    struct store first = { .state = json_get(header, "state") };
+
+    if (world->reality->adopt &&
+        !world_open(arena, world, world->reality->adopt(arena, first.state, found), &first, err))
+        return NULL;
+    JSON_EACH (it, found)
+        machines = json_with(arena, machines, it.key,
+                             json_without(arena, json_without(arena, it.value, "files"), "on"));
+    return json_with(arena, json_with(arena, header, "machines", machines), "state", first.state);
+}
+
+struct setup *live_setup(struct arena *arena, const struct json *header, const struct fleet *fleet,
+                         struct error *err)
+{
+    const struct world *world = world_named(arena, json_get_text(header, "world"), err);
+    const struct json *scenario = json_get(header, "scenario");
+
+    if (!world)
+        return NULL;
+    if (!world->reality) {
+        (void)bad_input(err,
+                        "the %s world cannot run on a real desktop; leave out --target, "
+                        "--fleet and --live",
+                        world->name);
+        return NULL;
+    }
+
+    const struct json *wanted = world->reality->wanted(
+        arena, json_get(header, "state"), json_get_text(scenario, "request"),
+        fleet_is_live(fleet) ? (struct texts){ 0 } : fleet_names(fleet), err);
+    if (!wanted) {
+        error_prefix(err, "%s", json_text_or(json_get(scenario, "id"), world->name));
+        return NULL;
+    }
+
+    struct desktops *desktops = desktops_real(fleet);
+    const struct json *found = open_machines(arena, desktops, world->reality, wanted, err);
+    header = found ? header_with(arena, header, world, found, err) : NULL;
+
+    struct setup *setup = header ? setup_from_header(arena, header, err) : NULL;
+    if (setup)
+        live_attach(setup, desktops);
+    else
+        desktops_close(desktops);
+    return setup;
+}
+
+void live_attach(struct setup *setup, struct desktops *desktops)
+{
+    setup->desktops = desktops;
+    desktops->outside.machines = json_get(setup->header, "machines");
+    desktops->outside.judged = json_is_set(json_get(setup->header, "scenario"));
+}
+
+const struct json *live_refuse_secret(struct arena *arena, const struct json *payload)
+{
+    JSON_EACH (it, payload) {
+        if (strstr(json_text(it.value), SECRET_STAND_IN))
+            return refusal(
+                arena, CODE_DENIED,
+                "an argument holds one of the harness's own keys or passwords, which the "
+                "trace's packets would then show; do without it");
+    }
+    return NULL;
+}

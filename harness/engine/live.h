@@ -1,0 +1,15 @@
+/* Setting a run up on real desktops, or on a recording of them. */
+#pragma once
+
+#include "engine/setup.h"
+
+/* Opens the machines that the header's scenario needs, and gives the header their descriptions and
+ * their first state. NULL on failure. */
+struct setup *live_setup(struct arena *arena, const struct json *header, const struct fleet *fleet,
+                         struct error *err);
+
+/* `setup` was made from a live header, and takes over `desktops`. */
+void live_attach(struct setup *setup, struct desktops *desktops);
+
+/* A refusal if the payload, which has been scrubbed, held a secret; otherwise NULL. */
+const struct json *live_refuse_secret(struct arena *arena, const struct json *payload);

@@ -1,0 +1,114 @@
+#include "tape/desktops.h"
+
+#include <stdlib.h>
+
+#include "base/json/edit.h"
+#include "tape/desktops/kind.h"
+#include "trace/writer.h"
+
+static void note_what_was_sent(struct desktops *desktops, const struct json *request, size_t conn)
+{
+    const char *op = json_get_text(request, "op");
+    struct arena arena = { 0 };
+
+    if (text_equal(op, "input"))
+        journal_sent(desktops->journal, desktops->out, desktops->step, conn,
+                     inputs_from_json(&arena, json_get(request, "events")));
+    else if (text_equal(op, "copy"))
+        journal_copied(desktops->journal, desktops->out, desktops->step, conn,
+                       json_get_text(request, "text"));
+    arena_release(&arena);
+}
+
+static const struct json *ask(struct outside *outside, struct arena *arena,
+                              const struct json *request, struct error *err)
+{
+    struct desktops *desktops = (struct desktops *)outside;
+    const char *op = json_get_text(request, "op");
+    const bool connects = text_equal(op, "connect");
+    size_t conn = 0;
+
+    if (connects)
+        request = json_with(arena, request, "conn", json_size(arena, desktops->open.size + 1));
+    json_to_count(json_get(request, "conn"), &conn);
+    if (text_equal(op, "close") && conn - 1 < desktops->open.size)
+        desktops->open.data[conn - 1] = false;
+
+    const struct json *answer = desktops->kind->answer(desktops, arena, request, err);
+    if (!answer)
+        return NULL;
+    TRACE_WRITE(desktops->out, "outside", desktops->step, { "request", request },
+                { "answer", answer });
+    if (json_get(answer, "refused"))
+        return answer;
+    if (!json_get(answer, "error"))
+        note_what_was_sent(desktops, request, conn);
+    if (!connects)
+        return answer;
+    buffer_add_char(&desktops->open, true);
+    return json_with(arena, answer, "conn", json_size(arena, conn));
+}
+
+void *desktops_new(size_t size, const struct desktops_kind *kind)
+{
+    struct desktops *desktops = calloc(1, size);
+
+    if (!desktops)
+        out_of_memory();
+    desktops->outside.ask = ask;
+    desktops->kind = kind;
+    desktops->journal = journal_open(true);
+    pthread_mutex_init(&desktops->lock, NULL);
+    return desktops;
+}
+
+void desktops_enter(struct desktops *desktops, struct buffer *out, struct trace_stream *stream,
+                    size_t step)
+{
+    if (!desktops)
+        return;
+    pthread_mutex_lock(&desktops->lock);
+    desktops->out = out;
+    desktops->stream = stream;
+    desktops->step = step;
+}
+
+void desktops_leave(struct desktops *desktops)
+{
+    if (desktops)
+        pthread_mutex_unlock(&desktops->lock);
+}
+
+void desktops_clean_up(struct desktops *desktops)
+{
+    struct arena arena = { 0 };
+    struct error ignored;
+
+    if (desktops->open.size == 0 || !memchr(desktops->open.data, true, desktops->open.size))
+        return;
+    journal_cleanup(desktops->journal, desktops->out);
+    /* A view goes before its session. One that fails must not keep the others open. */
+    for (size_t conn = desktops->open.size; conn > 0; conn--) {
+        if (desktops->open.data[conn - 1])
+            outside_ask(&desktops->outside, &arena, "close",
+                        JSON_OBJECT(&arena, { "conn", json_size(&arena, conn) }), &ignored);
+    }
+    arena_release(&arena);
+}
+
+const struct picture *desktops_picture(const struct desktops *desktops)
+{
+    return desktops->kind->picture ? desktops->kind->picture(desktops) : NULL;
+}
+
+void desktops_close(struct desktops *desktops)
+{
+    if (!desktops)
+        return;
+    if (desktops->kind->close)
+        desktops->kind->close(desktops);
+    journal_close(desktops->journal);
+    buffer_release(&desktops->open);
+    pthread_mutex_destroy(&desktops->lock);
+    free(desktops);
+}

@@ -1,0 +1,15 @@
+/* What real desktops and a recording each fill in. */
+#pragma once
+
+#include "tape/desktops.h"
+
+struct desktops_kind {
+    /* Writes the packets that come before the answer, but not the answer. NULL on failure. */
+    const struct json *(*answer)(struct desktops *desktops, struct arena *arena,
+                                 const struct json *request, struct error *err);
+    const struct picture *(*picture)(const struct desktops *desktops); /* May be NULL. */
+    void (*close)(struct desktops *desktops);                          /* May be NULL. */
+};
+
+/* A zeroed struct of `size` bytes that starts with a ready `struct desktops`. */
+void *desktops_new(size_t size, const struct desktops_kind *kind);

@@ -1,0 +1,69 @@
+#include "tape/desktops/kind.h"
+
+struct recorded {
+    struct desktops desktops;
+    const struct trace *trace;
+    size_t next; /* Line. */
+    struct buffer data;
+};
+
+/* Steps over a line. Those that were decoded from a packet are decoded again. */
+static void play_line(struct recorded *recorded)
+{
+    const struct trace_line *line = &recorded->trace->lines[recorded->next++];
+    struct packet packet;
+
+    if (text_equal(line->type, "packet") &&
+        packet_from_json(line->fields, &packet, &recorded->data))
+        journal_packet(recorded->desktops.journal, recorded->desktops.out, line->step, &packet);
+}
+
+static const struct json *answer(struct desktops *desktops, struct arena *arena,
+                                 const struct json *request, struct error *err)
+{
+    struct recorded *recorded = (struct recorded *)desktops;
+
+    (void)arena;
+    while (recorded->next < recorded->trace->line_count) {
+        const struct trace_line *line = &recorded->trace->lines[recorded->next];
+        const struct json *found = json_get(line->fields, "answer");
+
+        if (text_equal(line->type, "result") || text_equal(line->type, "verdict"))
+            break;
+        play_line(recorded);
+        if (text_equal(line->type, "outside") && json_is(found, JSON_OBJECT))
+            return found;
+    }
+    (void)bad_input(err, "the trace holds no answer to `%s`", json_get_text(request, "op"));
+    return NULL;
+}
+
+void desktops_play_until(struct desktops *desktops, size_t line)
+{
+    struct recorded *recorded = (struct recorded *)desktops;
+    const struct trace *trace = recorded->trace;
+    const bool is_call = line < trace->line_count && text_equal(trace->lines[line].type, "call");
+
+    while (recorded->next < line) {
+        const struct trace_line *next = &trace->lines[recorded->next];
+
+        /* From these on, the lines are the answers to requests that will be made again. */
+        if (text_equal(next->type, "cleanup") || (is_call && next->step == trace->lines[line].step))
+            break;
+        play_line(recorded);
+    }
+}
+
+static void close_recording(struct desktops *desktops)
+{
+    buffer_release(&((struct recorded *)desktops)->data);
+}
+
+struct desktops *desktops_recorded(const struct trace *trace)
+{
+    static const struct desktops_kind kind = { answer, .close = close_recording };
+    struct recorded *recorded = desktops_new(sizeof *recorded, &kind);
+
+    recorded->trace = trace;
+    return &recorded->desktops;
+}

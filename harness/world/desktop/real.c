@@ -1,0 +1,151 @@
+#include "world/desktop/real.h"
+
+#include "world/desktop/simulator/app.h"
+
+#define MACHINE "desktop"
+
+static struct real_desktop *real_of(struct desktop *desktop)
+{
+    return (struct real_desktop *)desktop;
+}
+
+static void add_window(struct call *call, const char *app, bool terminal)
+{
+    struct arena *arena = call->arena;
+
+    store_append(call->store, POINTER("windows"),
+                 JSON_OBJECT(arena, { "app", json_string(arena, app) },
+                             { "input", json_string(arena, "") }, { "lines", &json_empty_array },
+                             { "terminal", json_bool(terminal) }));
+}
+
+static bool read_screen(struct real_desktop *real, size_t patience_ms, struct error *err)
+{
+    struct call *call = real->call;
+    const char *front = text_numbered(call->arena, "", json_count(STATE(call, "windows")) - 1);
+
+    if (!call->outside->judged)
+        return true;
+
+    const struct json *lines = remote_read_after_input(&real->remote, patience_ms, err);
+    if (lines)
+        store_set(call->store, POINTER("windows", front, "lines"), lines);
+    return lines != NULL;
+}
+
+static bool connect_session(struct desktop *desktop, const char **id, struct error *err)
+{
+    struct remote *remote = &real_of(desktop)->remote;
+    struct call *call = real_of(desktop)->call;
+    struct arena *arena = call->arena;
+
+    if (!remote_ask_machine(remote, "power", JSON_OBJECT(arena, { "on", &json_true }), err) ||
+        !remote->desktop.back_end->connect(&remote->desktop, id, err))
+        return false;
+    store_note(call->store, POINTER("conn"), json_size(arena, remote->conn));
+    store_note(call->store, POINTER("page"), json_string(arena, remote->page));
+    store_set(call->store, POINTER("session"), json_string(arena, *id));
+    /* It may well be a terminal, and a check must not fail on what cannot be known. */
+    add_window(call, "screen", true);
+    return read_screen(real_of(desktop), 0, err);
+}
+
+static bool launch(struct desktop *desktop, const char *command, size_t settle_ms, bool *focused,
+                   struct error *err)
+{
+    struct real_desktop *real = real_of(desktop);
+    struct desktop *remote = &real->remote.desktop;
+    struct app app;
+
+    if (!remote->back_end->launch(remote, command, settle_ms, focused, err))
+        return false;
+    app_start(real->call->arena, &app, command);
+    if (*focused)
+        add_window(real->call, app.name, app.terminal);
+    return read_screen(real, 0, err);
+}
+
+static bool send_inputs(struct desktop *desktop, struct inputs inputs, struct error *err)
+{
+    struct real_desktop *real = real_of(desktop);
+    struct desktop *remote = &real->remote.desktop;
+    const bool is_text = inputs.count > 0 && call_value(real->call, "text");
+
+    return remote->back_end->send(remote, inputs, err) &&
+           read_screen(real, is_text ? TEXT_PATIENCE_MS : CHORD_PATIENCE_MS, err);
+}
+
+/* The picture that was read just before the call is the one that the checks judge. */
+static bool frame(struct desktop *desktop, const struct json **picture, struct error *err)
+{
+    struct real_desktop *real = real_of(desktop);
+
+    *picture = NOTE(real->call, "picture");
+    return *picture || real->remote.desktop.back_end->frame(&real->remote.desktop, picture, err);
+}
+
+static bool close_session(struct desktop *desktop, struct error *err)
+{
+    struct real_desktop *real = real_of(desktop);
+    struct store *store = real->call->store;
+
+    store_set(store, POINTER("windows"), &json_empty_array);
+    store_set(store, POINTER("session"), &json_null);
+    store_note(store, POINTER("conn"), NULL);
+    return real->remote.desktop.back_end->close(&real->remote.desktop, err);
+}
+
+struct desktop *real_desktop_open(struct real_desktop *real, struct call *call)
+{
+    static const struct desktop_back_end back_end = { connect_session, launch, send_inputs, frame,
+                                                      close_session };
+    const struct json *machines = call->outside->machines;
+    const char *machine = json_count(machines) > 0 ? json_member_at(machines, 0)->key : NULL;
+    size_t conn = 0;
+
+    json_to_count(NOTE(call, "conn"), &conn);
+    *real = (struct real_desktop){ .desktop = { &back_end }, .call = call };
+    remote_open(&real->remote, call->arena, call->outside, machine ? machine : MACHINE, conn);
+    return &real->desktop;
+}
+
+const char *real_desktop_page(struct call *call)
+{
+    return json_text(NOTE(call, "page"));
+}
+
+static void observe(struct call *call)
+{
+    struct real_desktop real;
+    struct error err;
+
+    if (!call->outside->judged || !NOTE(call, "conn") ||
+        !text_ends(call->route->uri, "/screenshot"))
+        return;
+    real_desktop_open(&real, call);
+    if (!read_screen(&real, 0, &err))
+        call_fail(call, CODE_PRECONDITION, &err);
+    store_note(call->store, POINTER("picture"), json_get(real.remote.status, "picture"));
+}
+
+static const struct json *wanted(struct arena *arena, const struct json *state, const char *request,
+                                 struct texts named, struct error *err)
+{
+    const char *name = named.count == 1 ? named.items[0] : MACHINE;
+    bool found = named.count <= 1;
+
+    (void)request;
+    for (size_t i = 0; i < named.count; i++)
+        found |= text_equal(named.items[i], MACHINE);
+    if (json_is_set(json_get(state, "session")) || json_count(json_get(state, "keys_down")) > 0)
+        (void)bad_input(err, "its `state` has a session or a key down, which a real desktop cannot "
+                             "start with; run it simulated, or take them out");
+    else if (!found)
+        (void)bad_input(err, "the desktop world drives one machine; name just one, or call one of "
+                             "them `" MACHINE "`");
+    else
+        return JSON_OBJECT(arena, { name, &json_empty_object });
+    return NULL;
+}
+
+const struct reality desktop_reality = { 1280, 800, .wanted = wanted, .observe = observe };

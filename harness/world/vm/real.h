@@ -1,0 +1,49 @@
+/* The `vm` world on real machines. Each handler lets the simulated one check the call and keep the
+ * books, and then does the deed. What a screen, a file or the clipboard holds is read from the
+ * machine.
+ *
+ * Its notes are the `conn_of` each session and view, and so on. */
+#pragma once
+
+#include "desktop/remote.h"
+#include "trace/trace.h"
+#include "world/world.h"
+
+extern const struct reality vm_reality;
+
+const struct json *vm_real_start(struct call *call);
+const struct json *vm_real_stop(struct call *call);
+const struct json *vm_real_connect(struct call *call);
+const struct json *vm_real_close(struct call *call);
+const struct json *vm_real_open_view(struct call *call);
+const struct json *vm_real_view_status(struct call *call);
+
+const struct json *vm_real_launch(struct call *call);
+const struct json *vm_real_type(struct call *call);
+const struct json *vm_real_hotkey(struct call *call);
+const struct json *vm_real_screenshot(struct call *call);
+const struct json *vm_real_read_image(struct call *call);
+const struct json *vm_real_save(struct call *call);
+const struct json *vm_real_read(struct call *call);
+const struct json *vm_real_set_clipboard(struct call *call);
+const struct json *vm_real_notify(struct call *call);
+
+/* What those share. */
+
+/* Opens the connection of a session or a view that is in the state. */
+struct desktop *vm_remote(struct remote *remote, struct call *call, const char *id);
+
+/* `result` if `ok`, and otherwise the failure in `err`. */
+const struct json *vm_outcome(struct call *call, bool ok, const struct json *result,
+                              const struct error *err);
+
+/* These bring the state up to date. The first gives the last input `patience_ms` to show. */
+bool vm_read_screen(struct call *call, struct remote *remote, const char *session,
+                    size_t patience_ms, struct error *err);
+bool vm_read_files(struct call *call, const char *vm, struct error *err);
+
+/* Takes what a machine has copied since it was last asked, and passes it on to the others. */
+bool vm_take_clipboard(struct call *call, struct error *err);
+
+/* Puts the state's clipboard on the session's machine, unless it came from there. */
+bool vm_give_clipboard(struct call *call, const char *session, struct error *err);

@@ -1,0 +1,216 @@
+/* What is done inside a session on a real machine. */
+#include "base/json/edit.h"
+#include "desktop/keyboard.h"
+#include "world/common.h"
+#include "world/vm/real.h"
+#include "world/vm/vm.h"
+
+#define LAUNCH_MS 10000
+#define COPY_MS 2000
+
+static struct desktop *open_session(struct remote *remote, struct call *call)
+{
+    return vm_remote(remote, call, call_arg(call, "session"));
+}
+
+static bool look(struct call *call, struct remote *remote, size_t patience_ms, struct error *err)
+{
+    return vm_read_screen(call, remote, call_arg(call, "session"), patience_ms, err) &&
+           vm_read_files(call, remote->machine, err);
+}
+
+const struct json *vm_real_launch(struct call *call)
+{
+    const struct json *result = call->route->handle(call);
+    struct remote remote;
+    struct desktop *desktop = open_session(&remote, call);
+    bool focused = false;
+    struct error err;
+
+    if (!result_is_ok(result))
+        return result;
+    remote.by_name = true;
+    if (!desktop_launch(desktop, call_arg(call, "app"), LAUNCH_MS, &focused, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    if (!focused)
+        return refusal(call->arena, CODE_PRECONDITION,
+                       "launch: %s showed no window; check its command in the fleet file",
+                       text_quote(call->arena, call_arg(call, "app")));
+    return vm_outcome(call, look(call, &remote, 0, &err), result, &err);
+}
+
+const struct json *vm_real_type(struct call *call)
+{
+    const struct json *result = call->route->handle(call);
+    struct inputs inputs = { 0 };
+    struct remote remote;
+    struct error err;
+
+    if (!result_is_ok(result))
+        return result;
+    if (!inputs_add_text(call->arena, &inputs, call_arg(call, "text"), &err))
+        return call_fail(call, CODE_BAD_ARGUMENTS, &err);
+    return vm_outcome(call,
+                      desktop_send(open_session(&remote, call), inputs, &err) &&
+                          look(call, &remote, inputs.count ? TEXT_PATIENCE_MS : 0, &err),
+                      result, &err);
+}
+
+/* This world ignores letter case and spaces, and knows keys by their names on Windows and a Mac. */
+static const char *in_xdotool_spelling(struct arena *arena, const char *keys)
+{
+    static const char *const aliases[][2] = {
+        { "cmd", "ctrl" },   { "win", "super" },    { "windows", "super" },
+        { "del", "Delete" }, { "ins", "Insert" },   { "pgup", "Prior" },
+        { "pgdn", "Next" },  { "pageup", "Prior" }, { "pagedown", "Next" },
+    };
+    const struct texts names = text_split(arena, text_fold(arena, keys), '+');
+    struct buffer chord = { 0 };
+
+    for (size_t i = 0; i < names.count; i++) {
+        struct buffer squeezed = { 0 };
+
+        for (const char *at = names.items[i]; *(at = text_skip_spaces(at));)
+            utf8_add(&squeezed, utf8_next(&at));
+
+        const char *name = buffer_finish(&squeezed, arena);
+        for (size_t j = 0; j < COUNT_OF(aliases); j++)
+            name = text_equal(name, aliases[j][0]) ? aliases[j][1] : name;
+        buffer_printf(&chord, "%s%s", i > 0 ? "+" : "", name);
+    }
+    return buffer_finish(&chord, arena);
+}
+
+const struct json *vm_real_hotkey(struct call *call)
+{
+    const struct json *result = call->route->handle(call);
+    const char *session = call_arg(call, "session");
+    const char *key = vm_control_key(call->arena, call_arg(call, "keys"));
+    const bool pastes = text_equal(key, "v");
+    struct inputs inputs = { 0 };
+    struct remote remote;
+    struct error err;
+    size_t copies = 0;
+
+    if (!result_is_ok(result))
+        return result;
+    if (!inputs_add_chords(call->arena, &inputs,
+                           in_xdotool_spelling(call->arena, call_arg(call, "keys")), &err))
+        return call_fail(call, CODE_BAD_ARGUMENTS, &err);
+    json_to_count(NOTE(call, "copies_of", session), &copies);
+    if ((pastes && !vm_give_clipboard(call, session, &err)) ||
+        !desktop_send(open_session(&remote, call), inputs, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    if ((text_equal(key, "c") || text_equal(key, "x")) &&
+        !(remote_await(&remote, "copies", copies, COPY_MS, &err) && vm_take_clipboard(call, &err)))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    return vm_outcome(call,
+                      look(call, &remote, pastes ? TEXT_PATIENCE_MS : CHORD_PATIENCE_MS, &err),
+                      result, &err);
+}
+
+/* If a picture was read just before the call, that is the one that the checks judge. */
+const struct json *vm_real_screenshot(struct call *call)
+{
+    const struct json *result = call->route->handle(call);
+    const struct json *picture = NOTE(call, "picture");
+    struct remote remote;
+    struct error err;
+
+    if (!result_is_ok(result))
+        return result;
+    if (!picture && !desktop_frame(open_session(&remote, call), &picture, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    return picture ? json_with(call->arena, result, "picture", picture) : result;
+}
+
+/* Asks the session's machine. Returns NULL, with a refusal in `refused`, if that fails. */
+static const struct json *ask_machine(struct call *call, const char *op, const struct json *fields,
+                                      const struct json **refused)
+{
+    struct remote remote;
+    struct error err;
+
+    if (!vm_session(call)) {
+        *refused = vm_refuse_session(call);
+        return NULL;
+    }
+    open_session(&remote, call);
+
+    const struct json *answer = remote_ask_machine(&remote, op, fields, &err);
+    *refused = answer ? NULL : call_fail(call, CODE_PRECONDITION, &err);
+    return answer;
+}
+
+const struct json *vm_real_read_image(struct call *call)
+{
+    struct arena *arena = call->arena;
+    const char *name = image_name(call);
+    const struct json *refused = NULL;
+    const struct json *answer =
+        ask_machine(call, "image",
+                    JSON_OBJECT(arena, { "drawn_from", STATE(call, "images", name) },
+                                { "name", json_string(arena, name) },
+                                { "owner", NOTE(call, "conn_of", call_arg(call, "session")) }),
+                    &refused);
+    struct remote remote;
+    struct error err;
+
+    if (!answer)
+        return refused;
+    if (!json_is(json_get(answer, "text"), JSON_STRING))
+        return refusal(arena, CODE_NOT_FOUND, "no image %s is on this machine; check its name",
+                       text_quote(arena, name));
+    open_session(&remote, call);
+    if (!look(call, &remote, 0, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    return vm_finish_ocr(call, call_value(call, "image"), json_get(answer, "text"));
+}
+
+const struct json *vm_real_save(struct call *call)
+{
+    const struct json *refused = NULL;
+
+    return ask_machine(call, "save", json_without(call->arena, call->arguments, "session"),
+                       &refused)
+               ? call->route->handle(call)
+               : refused;
+}
+
+const struct json *vm_real_read(struct call *call)
+{
+    const struct json *path = call_value(call, "path");
+    const struct json *refused = NULL;
+    const struct json *answer =
+        ask_machine(call, "read", JSON_OBJECT(call->arena, { "path", path }), &refused);
+
+    if (!answer)
+        return refused;
+    if (json_is(json_get(answer, "content"), JSON_STRING))
+        return REPLY(call, { "content", json_get(answer, "content") }, { "path", path });
+    return refusal(call->arena, CODE_NOT_FOUND,
+                   "no file %s is on this machine; write it first with fs://vm/file/command/save",
+                   json_brief(call->arena, path));
+}
+
+const struct json *vm_real_set_clipboard(struct call *call)
+{
+    const struct json *result = call->route->handle(call);
+    struct error err;
+
+    store_note(call->store, POINTER("clipboard_from"), json_string(call->arena, ""));
+    JSON_EACH (it, STATE(call, "sessions")) {
+        if (!vm_give_clipboard(call, it.key, &err))
+            return call_fail(call, CODE_PRECONDITION, &err);
+    }
+    return result;
+}
+
+const struct json *vm_real_notify(struct call *call)
+{
+    struct error err;
+
+    return vm_outcome(call,
+                      outside_ask(call->outside, call->arena, "notify", call->arguments, &err),
+                      call->route->handle(call), &err);
+}
