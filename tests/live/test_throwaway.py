@@ -75,8 +75,7 @@ class Driver:
         self.on = self.ask("start", width=800, height=600, rdp=rdp)
         assert "error" not in self.on
         self.worker = next(iter(descendants(self.process.pid)))
-        self.x_socket = next(target for link in Path(f"/proc/{self.worker}/fd").iterdir()
-                             if ".X11-unix" in (target := os.readlink(link)))
+        self.display = port_of(self.on["vnc_url"])
         return self
 
     def launch(self, kind, *words, owner=1, timeout_ms=60000):
@@ -92,7 +91,7 @@ class Driver:
 
     def x(self, *argv, cookie=True, **options):
         """Runs an X client from outside."""
-        env = {"DISPLAY": ":" + self.x_socket.rpartition("X")[2], "LC_ALL": "C.UTF-8",
+        env = {"DISPLAY": f":{self.display}", "LC_ALL": "C.UTF-8",
                "XAUTHORITY": self.folder.parent / "settings" / "Xauthority" if cookie else "/none"}
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, **options}
         return subprocess.run(argv, env=env, timeout=60, encoding="utf-8", **options).stdout
@@ -287,13 +286,15 @@ ENDINGS = {
                          [("SIGKILL", NO_BWRAP), ("SIGKILL of the worker", NO_BWRAP)])
 def test_nothing_outlives_the_driver(tmp_path, ending, fakes):
     with Driver(tmp_path, fakes) as driver:
+        if driver.opened["unconfined"] and os.path.exists("/run/xrdp/xrdp.pid"):
+            pytest.skip("without bubblewrap, xrdp cannot run beside the machine's own")
         driver.start(rdp=True)
         driver.launch(COMMAND, "mkdir -p a/b; chmod 0 a; trap '' TERM HUP; setsid sleep 4002 &",
                       timeout_ms=0)
         with socket.create_connection(("127.0.0.1", port_of(driver.on["rdp_url"]))):
             until(lambda: driver.find("sleep 4002") and len(driver.find("xrdp")) == 2)
             started = descendants(driver.process.pid)
-            x_socket = os.open(driver.x_socket, os.O_PATH)
+            x_socket = os.open(f"/tmp/.X11-unix/X{driver.display}", os.O_PATH)
             ENDINGS[ending](driver)
             until(lambda: not any(map(is_alive, started)) and not os.listdir(driver.temporary))
         assert os.fstat(x_socket).st_nlink == 0

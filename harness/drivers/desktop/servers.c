@@ -1,7 +1,6 @@
 #include "drivers/desktop/servers.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include "drivers/desktop/modes.h"
 #include "drivers/desktop/settings.h"
 
+#define XRDP_FOLDER "/run/xrdp"
 #define START_MS 60000
 #define GLANCE_MS 10
 
@@ -34,8 +34,27 @@ bool servers_are_installed(struct arena *arena, bool rdp, struct error *err)
            bad_surroundings(err, "--live needs programs that are missing; install%s", missing);
 }
 
-/* It writes the number of the first free display to `report`. Shared memory is off because it
- * would reach past an app's confinement, and GLX because it is most of the time to start. */
+static const char *x_socket_path(struct arena *arena, const struct servers *servers)
+{
+    return arena_printf(arena, "/tmp/.X11-unix/X%s", servers->display);
+}
+
+/* The display has the number of the VNC port, which no other run can hold. Left to choose, Xvnc
+ * would take :0 from a server that a container shares only by its socket. */
+static bool take_display(struct arena *arena, struct servers *servers, struct error *err)
+{
+    do {
+        *servers->display = '\0';
+        port_release(&servers->vnc);
+        if (!port_take(&servers->vnc, false, err))
+            return false;
+        snprintf(servers->display, sizeof servers->display, "%u", servers->vnc.number);
+    } while (file_exists(x_socket_path(arena, servers)));
+    return true;
+}
+
+/* It writes to `report` once it is ready. Shared memory is off because it would reach past an
+ * app's confinement, and GLX because it is slow to load. */
 static bool start_x(struct arena *arena, struct servers *servers, const char *geometry, int report,
                     struct error *err)
 {
@@ -43,16 +62,31 @@ static bool start_x(struct arena *arena, struct servers *servers, const char *ge
     struct texts argv = { 0 };
 
     words_add(arena, &argv,
-              WORDS(servers->sandbox.site->driver, MODE_OFFLINE, "Xtigervnc", "-displayfd", "1",
-                    "-geometry", geometry, "-depth", "24", "-dpi", "96", "-auth", cookie, "-s", "0",
-                    "-nolisten", "tcp", "-noreset", "-extension", "MIT-SHM", "-extension", "GLX"));
+              WORDS(servers->sandbox.site->driver, MODE_OFFLINE, "Xtigervnc",
+                    arena_printf(arena, ":%s", servers->display), "-displayfd", "1", "-geometry",
+                    geometry, "-depth", "24", "-dpi", "96", "-auth", cookie, "-s", "0", "-nolisten",
+                    "tcp", "-noreset", "-extension", "MIT-SHM", "-extension", "GLX"));
     words_add(arena, &argv,
-              WORDS("-interface", "127.0.0.1", "-rfbport",
-                    text_numbered(arena, "", servers->vnc.number), "-desktop", "deskproof",
-                    "-SecurityTypes", "VncAuth", "-PasswordFile", CREDENTIALS_PASSWORD_FILE,
-                    "-FrameRate=1000", "-AlwaysShared", "-UseBlacklist=0", "-SendPrimary=0",
-                    "-AcceptSetDesktopSize=0", "-AllowOverride="));
+              WORDS("-interface", "127.0.0.1", "-rfbport", servers->display, "-desktop",
+                    "deskproof", "-SecurityTypes", "VncAuth", "-PasswordFile",
+                    CREDENTIALS_PASSWORD_FILE, "-FrameRate=1000", "-AlwaysShared",
+                    "-UseBlacklist=0", "-SendPrimary=0", "-AcceptSetDesktopSize=0",
+                    "-AllowOverride="));
     return task_start(&servers->tasks[SERVER_X], "Xtigervnc", argv, -1, report, err);
+}
+
+/* xrdp does not start if it sees the pid file of the machine's own service, which Debian starts on
+ * installing it. So ours gets a folder of its own in that place. */
+static bool separate_rdp(struct arena *arena, struct texts *argv, bool has_bwrap, struct error *err)
+{
+    if (has_bwrap && file_is_folder(XRDP_FOLDER))
+        words_add(arena, argv,
+                  WORDS("bwrap", "--dev-bind", "/", "/", "--tmpfs", XRDP_FOLDER,
+                        "--die-with-parent", "--"));
+    else if (file_exists(XRDP_FOLDER "/xrdp.pid"))
+        return bad_surroundings(err, "without bubblewrap, xrdp cannot run beside this machine's "
+                                     "xrdp service; make bwrap work, or stop the service");
+    return true;
 }
 
 static bool start_rdp(struct arena *arena, struct servers *servers, struct error *err)
@@ -68,13 +102,16 @@ static bool start_rdp(struct arena *arena, struct servers *servers, struct error
                                         "[desktop]\nlib=libvnc.so\nip=127.0.0.1\nport=%u\n"
                                         "username=na\npassword=ask\n",
                                         servers->vnc.number);
+    struct texts argv = { 0 };
 
-    return port_take(&servers->rdp, false, err) &&
-           file_replace("xrdp.ini", settings, strlen(settings), err) &&
-           task_start(&servers->tasks[SERVER_RDP], "xrdp",
-                      WORDS("xrdp", "--nodaemon", "--config", "xrdp.ini", "--port",
-                            arena_printf(arena, "tcp://127.0.0.1:%u", servers->rdp.number)),
-                      -1, -1, err);
+    if (!separate_rdp(arena, &argv, servers->sandbox.confined, err) ||
+        !port_take(&servers->rdp, false, err) ||
+        !file_replace("xrdp.ini", settings, strlen(settings), err))
+        return false;
+    words_add(arena, &argv,
+              WORDS("xrdp", "--nodaemon", "--config", "xrdp.ini", "--port",
+                    arena_printf(arena, "tcp://127.0.0.1:%u", servers->rdp.number)));
+    return task_start(&servers->tasks[SERVER_RDP], "xrdp", argv, -1, -1, err);
 }
 
 /* It costs more to start than all the rest, and most runs never use it. */
@@ -118,26 +155,18 @@ static bool wait_for(struct servers *servers, enum server server, deadline_t dea
                                        : task_failed(&servers->tasks[server], err);
 }
 
-static const char *x_socket_path(struct arena *arena, const struct servers *servers)
-{
-    return arena_printf(arena, "/tmp/.X11-unix/X%s", servers->display);
-}
-
 static bool await_display(struct arena *arena, struct servers *servers, int report,
                           deadline_t deadline, struct error *err)
 {
-    char *feed = NULL;
+    struct stat written;
 
-    while (pread(report, servers->display, sizeof servers->display - 1, 0) <= 0 ||
-           !(feed = strchr(servers->display, '\n'))) {
+    while (fstat(report, &written) != 0 || written.st_size == 0) {
         if (!wait_for(servers, SERVER_X, deadline, err))
             return false;
     }
-    *feed = '\0';
-    servers->x_socket = open(x_socket_path(arena, servers), O_PATH | O_CLOEXEC);
-    if (servers->x_socket < 0)
-        return bad_surroundings(err, "Xtigervnc made no socket in /tmp/.X11-unix: %s",
-                                strerror(errno));
+    if (!file_exists(x_socket_path(arena, servers)))
+        return bad_surroundings(
+            err, "Xtigervnc could not make its socket; make /tmp/.X11-unix writable");
     servers->sandbox.display = servers->display;
     servers->screen = screen_open(servers->display, servers->credentials.cookie);
     return servers->screen || task_failed(&servers->tasks[SERVER_X], err);
@@ -167,7 +196,7 @@ bool servers_start(struct arena *arena, struct servers *servers, size_t width, s
 
     bool ok = servers_are_installed(arena, rdp, err) && settings_write(arena, height, err) &&
               credentials_make(arena, &servers->credentials, err) &&
-              port_take(&servers->vnc, false, err) && port_take(&servers->web, true, err) &&
+              take_display(arena, servers, err) && port_take(&servers->web, true, err) &&
               start_x(arena, servers, arena_printf(arena, "%zux%zu", width, height), report, err) &&
               (!rdp || start_rdp(arena, servers, err)) &&
               await_display(arena, servers, report, deadline, err) &&
@@ -178,30 +207,16 @@ bool servers_start(struct arena *arena, struct servers *servers, size_t width, s
     return ok;
 }
 
-/* An X server that was killed leaves its socket, but by now that name may be another server's. */
-static void remove_x_socket(struct servers *servers)
-{
-    struct arena arena = { 0 };
-    const char *path = x_socket_path(&arena, servers);
-    struct stat ours;
-    struct stat there;
-
-    if (fstat(servers->x_socket, &ours) == 0 && stat(path, &there) == 0 &&
-        ours.st_dev == there.st_dev && ours.st_ino == there.st_ino)
-        unlink(path);
-    close(servers->x_socket);
-    arena_release(&arena);
-}
-
 void servers_stop(struct servers *servers)
 {
+    struct arena arena = { 0 };
+
     screen_close(servers->screen);
-    /* While a server lives its display is taken, so this cannot race with the next one's. */
-    if (servers->sandbox.display)
-        remove_x_socket(servers);
-    else
-        task_end(&servers->tasks[SERVER_X]);
     tasks_sweep(0);
+    /* Killing Xvnc is quick, but leaves its socket. The name is ours until the port is released. */
+    if (*servers->display)
+        unlink(x_socket_path(&arena, servers));
+    arena_release(&arena);
     for (size_t i = 0; i < SERVER_COUNT; i++)
         task_end(&servers->tasks[i]);
     port_release(&servers->vnc);

@@ -23,8 +23,7 @@ struct servers {
     struct port vnc, web, rdp;
     struct credentials credentials;
     struct screen *screen;
-    char display[16];
-    int x_socket; /* Open while `sandbox.display` is set. */
+    char display[16]; /* Its number, or "". */
 };
 
 /* Fails, naming their packages, if programs are missing. */
