@@ -2,6 +2,8 @@
 
 #include "tape/child.h"
 #include "tape/driver.h"
+#include "tape/ocr/fixed.h"
+#include "tape/ocr/sheet.h"
 #include "tape/ocr/tesseract.h"
 
 #define DRAWING_MS 30000
@@ -9,26 +11,53 @@
 /* Leptonica, which reads for Tesseract, looks at this many bytes to tell the format. */
 #define SIGNATURE_BYTES 12
 
+static void add_lines(struct buffer *text, const char *lines)
+{
+    if (text->size > 0 && *lines)
+        buffer_add_char(text, '\n');
+    buffer_add_text(text, lines);
+}
+
+static bool add_read_strips(struct arena *arena, const struct strip *strips, size_t count,
+                            struct buffer *text, struct error *err)
+{
+    struct buffer sheet = { 0 };
+    const char *lines = "";
+
+    for (size_t done = 0; lines && done < count;) {
+        done += sheet_compose(strips + done, count - done, &sheet);
+        lines = tesseract_read(arena, sheet.data, sheet.size, LAYOUT_BLOCK, err);
+        add_lines(text, lines ? lines : "");
+    }
+    buffer_release(&sheet);
+    if (!lines)
+        err->status = STATUS_SURROUNDINGS;
+    return lines != NULL;
+}
+
 const char *ocr_screen(struct arena *arena, const struct picture *picture, struct error *err)
 {
-    const uint8_t *pixels = (const uint8_t *)picture->pixels.data;
-    struct buffer page = { 0 };
+    struct arena scratch = { 0 };
+    const struct marks marks = marks_find(&scratch, picture);
+    const struct layout layout = layout_find(&scratch, marks);
+    struct strip *unread = ARENA_ARRAY(&scratch, struct strip, layout.count);
+    size_t count = 0;
+    struct buffer text = { 0 };
 
-    if (picture->pixels.size <= PICTURE_CHANNELS ||
-        memcmp(pixels, pixels + PICTURE_CHANNELS, picture->pixels.size - PICTURE_CHANNELS) == 0)
-        return "";
-    buffer_printf(&page, "P5\n%u %u\n255\n", picture->width * 2, picture->height * 2);
-    for (size_t y = 0; y < (size_t)picture->height * 2; y++) {
-        for (size_t x = 0; x < (size_t)picture->width * 2; x++) {
-            const uint8_t *pixel = pixels + (y / 2 * picture->width + x / 2) * PICTURE_CHANNELS;
+    for (size_t i = 0; i < layout.count; i++) {
+        unread[count] = strip_of(&scratch, &marks, &layout.lines[i]);
 
-            buffer_add_char(&page, (char)((pixel[0] + 2 * pixel[1] + pixel[2]) / 4));
-        }
+        const char *line = fixed_read(&scratch, &unread[count]);
+        if (line)
+            add_lines(&text, line);
+        else
+            strip_erase_caret(&unread[count++]);
     }
 
-    const char *text = tesseract_read(arena, page.data, page.size, LAYOUT_BLOCK, err);
-    buffer_release(&page);
-    return text;
+    const bool ok = add_read_strips(&scratch, unread, count, &text, err);
+    const char *lines = buffer_finish(&text, arena);
+    arena_release(&scratch);
+    return ok ? lines : NULL;
 }
 
 static bool is_image(const char *bytes, size_t size)
