@@ -222,5 +222,6 @@ void servers_stop(struct servers *servers)
     port_release(&servers->vnc);
     port_release(&servers->web);
     port_release(&servers->rdp);
-    *servers = (struct servers){ .sandbox = { servers->sandbox.site, servers->sandbox.confined } };
+    *servers = (struct servers){ .sandbox = { .site = servers->sandbox.site,
+                                              .confined = servers->sandbox.confined } };
 }
