@@ -113,6 +113,7 @@ static bool explain_negotiation(const struct client *client, struct error *err)
 {
     const char *security = json_get_text(client->request, "security");
 
+    host_stage(client->host, "negotiation");
     if (*security)
         return bad_surroundings(err,
                                 "no RDP server there accepts `security: %s`; check the "
@@ -136,7 +137,9 @@ static bool explain_handshake(struct client *client, struct error *err)
         host_stage(client->host, "tls");
         return bad_surroundings(err, "the server and this client could not agree on TLS");
     }
-    if (client->reached <= CONNECTION_STATE_NEGO && settings->SelectedProtocol == 0)
+    /* xrdp has no way to say no to a client that asks for no TLS, and just hangs up. */
+    if (settings->SelectedProtocol == 0 &&
+        client->reached <= (settings->TlsSecurity ? CONNECTION_STATE_NEGO : CONNECTION_STATE_MCS_CONNECT))
         return explain_negotiation(client, err);
     if ((settings->SelectedProtocol & PROTOCOL_NLA) && client->reached <= CONNECTION_STATE_NLA) {
         host_stage(client->host, "authentication");

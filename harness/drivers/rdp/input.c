@@ -104,7 +104,6 @@ bool input_send(struct client *client, struct inputs inputs, struct error *err)
             add_pointer(client, input);
     }
     keyboard_rest(&client->keyboard, &client->events);
-    client->has_sent = true;
     return client->is_copying || input_flush(client) || rdp_explain(client, err);
 }
 

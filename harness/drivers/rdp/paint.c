@@ -7,7 +7,6 @@
 #include "drivers/rdp/rdp.h"
 
 #define ASKED_PIXELS 16 /* They take turns, so that a late answer is not taken for the next. */
-#define XRDP_TITLE_HEIGHT 18
 
 static bool show(struct client *client)
 {
@@ -21,19 +20,24 @@ static bool show(struct client *client)
 static bool check_size(struct client *client)
 {
     const UINT32 width = client->context.settings->DesktopWidth;
+    const UINT32 height = client->context.settings->DesktopHeight;
 
-    return host_screen_fits(width, client->context.settings->DesktopHeight, &client->failure) &&
-           (width >= ASKED_PIXELS ||
-            bad_surroundings(&client->failure, "the screen is only %u pixels wide", width));
+    return host_screen_fits(width, height, &client->failure) &&
+           ((width >= 2 * ASKED_PIXELS && height >= 2) ||
+            bad_surroundings(&client->failure, "the screen is only %ux%u", width, height));
 }
 
+/* The pixel is the top left one of four, because servers differ on whether a rectangle includes its
+ * right and bottom edges. */
 static RECTANGLE_16 awaited_pixel(const struct client *client)
 {
     const rdpGdi *gdi = client->context.gdi;
-    const UINT16 x = (UINT16)((unsigned)gdi->width - 1 - client->paint.asked % ASKED_PIXELS);
+    const unsigned x = (unsigned)gdi->width - 1 - 2 * (client->paint.asked % ASKED_PIXELS);
     const UINT16 y = (UINT16)(gdi->height - 1);
 
-    return (RECTANGLE_16){ x, y, x, y };
+    if (client->paint.asked == 0)
+        return (RECTANGLE_16){ (UINT16)x, y, (UINT16)x, y };
+    return (RECTANGLE_16){ (UINT16)(x - 1), (UINT16)(y - 1), (UINT16)x, y };
 }
 
 bool paint_ask(struct client *client)
@@ -59,29 +63,17 @@ static BOOL on_resize(rdpContext *context)
            show(client);
 }
 
-/* xrdp draws a window of its own as filled rectangles, the title bar right after the right edge.
- * A desktop reaches it as bitmaps. */
-static bool is_xrdp_title(struct box edge, struct box bar)
-{
-    return edge.width == 1 && bar.height == XRDP_TITLE_HEIGHT && bar.y == edge.y + 3 &&
-           bar.x + bar.width + 1 == edge.x;
-}
-
-static BOOL on_fill(rdpContext *context, const OPAQUE_RECT_ORDER *order)
+/* The client takes no glyphs, and a desktop reaches it as bitmaps. xrdp sends some all the same for
+ * the captions of its own windows. */
+static BOOL on_xrdp_glyph(rdpContext *context, GLYPH_INDEX_ORDER *order)
 {
     struct client *client = client_of(context);
-    const struct box box = { (unsigned)order->nLeftRect, (unsigned)order->nTopRect,
-                             (unsigned)order->nWidth, (unsigned)order->nHeight };
 
-    if (client->server == SERVER_XRDP && !client->has_sent &&
-        is_xrdp_title(client->paint.filled, box)) {
-        host_stage(client->host, "authentication");
-        return bad_surroundings(&client->failure,
-                                "xrdp shows its own log-in window: the user or password is wrong, "
-                                "or the desktop behind it is not running");
-    }
-    client->paint.filled = box;
-    return client->paint.fill(context, order);
+    (void)order;
+    host_stage(client->host, "authentication");
+    return bad_surroundings(&client->failure,
+                            "xrdp shows its own log-in window: the user or password is wrong, or "
+                            "the desktop behind it is not running");
 }
 
 static BOOL on_cached_bitmap(rdpContext *context, MEMBLT_ORDER *order)
@@ -166,13 +158,13 @@ bool paint_start(struct client *client)
 
     if (!check_size(client) || !gdi_init(client->context.instance, PIXEL_FORMAT_BGRX32))
         return false;
-    client->paint.fill = update->primary->OpaqueRect;
     client->paint.draw_cached = update->primary->MemBlt;
     client->paint.draw = update->BitmapUpdate;
-    update->primary->OpaqueRect = on_fill;
     update->primary->MemBlt = on_cached_bitmap;
     update->BitmapUpdate = on_bitmap;
     update->EndPaint = on_painted;
     update->DesktopResize = on_resize;
+    if (client->server == SERVER_XRDP)
+        update->primary->GlyphIndex = on_xrdp_glyph;
     return show(client);
 }

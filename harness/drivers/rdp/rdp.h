@@ -18,9 +18,7 @@ struct paint {
     bool is_whole;     /* The first picture has come. */
     bool is_asking;    /* A pixel was asked for, and has not been painted yet. */
     unsigned asked;    /* How often one was. */
-    struct box filled; /* The last rectangle of one colour. */
-    pOpaqueRect fill;  /* These three are the library's own handlers. */
-    pMemBlt draw_cached;
+    pMemBlt draw_cached; /* These two are the library's own handlers. */
     pBitmapUpdate draw;
 };
 
@@ -46,7 +44,6 @@ struct client {
     struct keyboard keyboard;
     struct clipboard clipboard;
     struct input pointer;
-    bool has_sent;
     bool is_probed;
     bool is_copying;      /* The machine may not have fetched the last copy yet. */
     struct buffer events; /* Each a `struct event`, not yet sent. */

@@ -56,6 +56,8 @@ static bool set_security(const struct client *client, rdpSettings *settings, str
     settings->RdpSecurity =
         any ? is_trusted && !is_pinned : client_is_set_to(client, "security", "rdp");
     settings->ExternalCertificateManagement = TRUE;
+    /* xrdp knows only the older checksum, and says so too late. */
+    settings->SaltedChecksum = FALSE;
     return !(is_pinned && settings->RdpSecurity) ||
            bad_surroundings(err, "`security: rdp` has no certificate to match `fingerprint`; "
                                  "leave out one of them");
@@ -107,7 +109,7 @@ static void set_lossless_pictures(rdpSettings *settings)
     settings->ColorDepth = 32;
     settings->DrawAllowColorSubsampling = FALSE;
     settings->DrawAllowDynamicColorFidelity = FALSE;
-    /* With this come drawing orders, by which xrdp's own windows differ from a desktop. */
+    /* With these come drawing orders, by which xrdp's own windows differ from a desktop. */
     settings->BitmapCacheEnabled = TRUE;
     settings->AllowUnanouncedOrdersFromServer = TRUE;
 }
