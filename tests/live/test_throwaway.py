@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from desktops import until
-from program import BINARY, ENV
+from program import BINARY, ENV, step
 
 PROGRAM, COMMAND, TEXT_WINDOW, VIEWER = range(4)
 CANARY = "canary-7f3a"
@@ -331,3 +331,24 @@ def test_poor_surroundings_are_named(tmp_path, env, says):
     with Driver(tmp_path, env=env) as driver:
         assert says in driver.opened["error"]
     assert os.listdir(driver.temporary) == []
+
+
+def test_the_clipboard_passes_between_a_connection_and_an_app(deskproof):
+    def on_screen(route, **payload):
+        return step(f"desktop://vm/{route}", session="s1", **payload)
+
+    result = deskproof.run([
+        step("vm://fleet/instance/command/start", vm="ubuntu-dev"),
+        step("rdp://gateway/session/command/connect", vm="ubuntu-dev"),
+        on_screen("app/command/launch", app="notes"),
+        step("clipboard://gateway/buffer/command/set", text="café"),
+        on_screen("input/command/hotkey", keys="ctrl+v"),
+        on_screen("input/command/type", text=" 1480000"),
+        on_screen("input/command/hotkey", keys="ctrl+c"),
+        step("clipboard://gateway/buffer/query/get"),
+        step("rdp://gateway/session/command/disconnect", session="s1"),
+    ], "--world", "vm", "--live")
+    trace = subprocess.run(["zstdcat", result["trace_file"]], cwd=deskproof.folder,
+                           capture_output=True, check=True).stdout
+    results = [line["result"] for line in map(json.loads, trace.splitlines()) if "result" in line]
+    assert results[7] == {"ok": True, "text": "café 1480000"}
