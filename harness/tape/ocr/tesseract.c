@@ -19,11 +19,16 @@ static const char *tidy_lines(struct arena *arena, const char *text)
     return buffer_finish(&tidy, arena);
 }
 
-static bool check_exit(struct child *child, struct error *err)
+/* `heard` tells that it took the whole image. Only a Tesseract that cannot start exits before that.
+ */
+static bool check_exit(struct child *child, bool heard, struct error *err)
 {
-    if (child->status == NOT_INSTALLED || strstr(buffer_text(&child->error_text), "traineddata"))
+    if (child->status == NOT_INSTALLED || (!heard && child->status > 0) ||
+        strstr(buffer_text(&child->error_text), "traineddata"))
         return bad_surroundings(err, "reading text needs Tesseract; install tesseract-ocr and "
                                      "tesseract-ocr-eng");
+    if (!heard)
+        return false;
     if (child->status < 0)
         return bad_surroundings(err, "tesseract died of signal %d", -child->status);
     return child->status == 0 || bad_input(err, "that image is damaged; choose another");
@@ -49,14 +54,11 @@ const char *tesseract_read(struct arena *arena, const void *bytes, size_t size,
     if (!child_start(&child, (struct texts){ words, COUNT_OF(words) }, CHILD_CAPTURE_ERRORS, err))
         return NULL;
     child.name = "tesseract";
-    if (!child_send(&child, bytes, size, deadline, err)) {
-        if (child.status > 0) {
-            child.status = NOT_INSTALLED;
-            check_exit(&child, err);
-        }
-    } else if (child_read_all(&child, deadline, err) && check_exit(&child, err)) {
+
+    const bool heard =
+        child_send(&child, bytes, size, deadline, err) && child_read_all(&child, deadline, err);
+    if (check_exit(&child, heard, err))
         text = tidy_lines(arena, buffer_text(&child.received));
-    }
     child_release(&child);
     return text;
 }
