@@ -96,7 +96,7 @@ static void judge_refusals(struct hearing *hearing)
     for (size_t i = 0; i < trace->step_count; i++) {
         const struct trace_step *step = &trace->steps[i];
 
-        if (!result_is_ok(step->result))
+        if (step_failed(step))
             hearing_fail(hearing, FAILURE_STEP, "step-accepted", i,
                          "step %zu, %s, was refused with %s: %s", i,
                          text_clip(arena, step->call.uri, 100), json_get_text(step->result, "code"),

@@ -11,4 +11,5 @@
 #define LIMIT_STEPS ((size_t)1000000)
 #define LIMIT_VALUES ((size_t)8000000)         /* In one JSON or YAML document. */
 #define LIMIT_TYPED_CHARACTERS ((size_t)65536) /* In one call to a desktop. */
+#define LIMIT_FAULTS ((size_t)100)             /* Of a scenario, and of a command line. */
 #define LIMIT_DEPTH 128

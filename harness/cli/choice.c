@@ -4,6 +4,9 @@
 #include "world/external/external.h"
 #include "world/vm/vm.h"
 
+/* JSON holds no larger whole number exactly. */
+#define MOST_SEED ((size_t)1 << 53)
+
 bool choose_shard(const struct args *args, struct shard *shard, struct error *err)
 {
     const char *text = args_has(args, "shard") ? args_value(args, "shard") : "0/1";
@@ -39,6 +42,23 @@ bool choose_world(const struct args *args, const struct world **world, struct er
     return !name || *world;
 }
 
+/* No fault can be scripted on a real desktop. */
+static bool choose_builtin(const struct args *args, const struct world *world,
+                           struct catalog *catalog, struct error *err)
+{
+    struct catalog all = { 0 };
+
+    if (!catalog_add_builtin(args->arena, &all, world, err))
+        return false;
+    for (size_t i = 0; i < all.count; i++) {
+        if (!(names_desktops(args) && json_get(all.items[i]->definition, "faults")) &&
+            !catalog_add(args->arena, catalog, all.items[i], err))
+            return false;
+    }
+    return catalog->count > 0 ||
+           bad_input(err, "that world has no built-in scenario; name your own with --scenario");
+}
+
 bool choose_scenarios(const struct args *args, struct catalog *catalog, struct error *err)
 {
     const struct texts names = args_values(args, "scenario");
@@ -52,10 +72,7 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
     if (names.count == 0 && !world)
         return catalog_add_standard(args->arena, catalog, err);
     if (names.count == 0)
-        return catalog_add_builtin(args->arena, catalog, world, err) &&
-               (catalog->count > 0 ||
-                bad_input(err, "that world has no built-in scenario; name your "
-                               "own with --scenario"));
+        return choose_builtin(args, world, catalog, err);
     for (size_t i = 0; i < names.count; i++) {
         if (!catalog_add_named(args->arena, &named, names.items[i], world, err))
             return false;
@@ -130,8 +147,10 @@ bool choose_run_options(const struct args *args, bool by_agent, struct run_optio
 {
     *options =
         (struct run_options){ .policy = { args_values(args, "allow"), args_values(args, "deny") },
-                              .dry_run = args_has(args, "dry-run") };
-    return choose_system(args, &options->system, err) &&
+                              .dry_run = args_has(args, "dry-run"),
+                              .faults = args_values(args, "fault") };
+    return args_count(args, "seed", 0, MOST_SEED, &options->seed, err) &&
+           choose_system(args, &options->system, err) &&
            choose_fleet(args, &options->system, by_agent, &options->fleet, err);
 }
 

@@ -50,6 +50,9 @@ bool choose_system(const struct args *args, struct system_spec *spec, struct err
 #define OPTIONS_OF_RUNS                                                                            \
     OPTIONS_OF_SYSTEM, OPTIONS_OF_DESKTOPS,                                                        \
         { "out", "DIR", "where traces go; deskproof-out by default" },                             \
+        { "fault", "STEP:KIND",                                                                    \
+          "drop, power-off, timeout, resize, popup or takeover; repeatable" },                     \
+        { "seed", "N", "decides the step of a fault whose STEP is `any`; 0 by default" },          \
         { "allow", "GLOB", "refuse routes that match no --allow; repeatable" },                    \
     {                                                                                              \
         "deny", "GLOB", "refuse these routes, whatever is allowed; repeatable"                     \

@@ -31,7 +31,7 @@ static bool read_plan(struct job *job, const char *path, struct error *err)
     if (ok) {
         const struct hash hash = hash_bytes(buffer_text(&text), text.size);
 
-        job->series.plan = plan;
+        job->series.plan = job->series.options.plan = plan;
         job->series.settings =
             JSON_OBJECT(arena, { "plan", json_string(arena, arena_strdup(arena, hash.hex)) });
         ok = plan_read_text(arena, buffer_text(&text), text.size, plan, err);
@@ -81,6 +81,10 @@ static bool prepare(struct job *job, struct error *err)
         !choose_run_options(args, series->model != NULL, &series->options, err) ||
         !choose_what_runs(job, err))
         return false;
+    for (size_t i = 0; i < job->catalog.count; i++) {
+        if (!options_suit(job->catalog.items[i], &series->options, err))
+            return false;
+    }
     if (series->options.fleet && !fleet_is_live(series->options.fleet) && job->jobs > 1 &&
         args_has(args, "jobs"))
         return bad_input(err,
@@ -139,6 +143,10 @@ static bool deliver(void *context, void *slot)
         return false;
     if (error && !job->first_error)
         job->first_error = arena_printf(job->args->arena, "%s: %s", trial->scenario->id, error);
+    if (!error && !job->series.dry_run && !trial->result.resumed &&
+        job->series.options.faults.count > 0 &&
+        trial->run.faults.struck < json_count(trial->run.setup->faults))
+        say(stderr, "deskproof: %s ended before every fault had struck\n", trial->scenario->id);
     results_add(&job->results, &trial->result);
     return true;
 }

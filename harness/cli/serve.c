@@ -41,7 +41,7 @@ static bool prepare_playback(const struct args *args, struct server *server, str
     const char *path = args_value(args, "from");
 
     if (system_is_named(&server->options.system) ||
-        has_any(args, "scenario world allow deny db target fleet live"))
+        has_any(args, "scenario world allow deny db target fleet live fault"))
         return bad_input(err,
                          "--from only plays a trace back, so it takes no scenario, world, system, "
                          "desktop, policy or store");
@@ -128,7 +128,7 @@ static enum status serve(const struct args *args, struct error *err)
         return err->status;
 
     /* With nothing to judge, refuse or translate, every message can pass unchanged. */
-    if (args->program.count > 0 && !has_any(args, "scenario http allow deny db"))
+    if (args->program.count > 0 && !has_any(args, "scenario http allow deny db fault"))
         return proxy_serve(args->arena, &server.options.system, server.out, err) ? STATUS_PASSED
                                                                                  : err->status;
 

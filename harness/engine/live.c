@@ -57,6 +57,12 @@ struct setup *live_setup(struct arena *arena, const struct json *header, const s
         return NULL;
     }
 
+    if (json_count(json_get(header, "faults")) > 0) {
+        (void)bad_input(
+            err, "the run had faults, which strike only simulated worlds; replay it as it is");
+        return NULL;
+    }
+
     const struct json *wanted = world->reality->wanted(
         arena, json_get(header, "state"), json_get_text(scenario, "request"),
         fleet_is_live(fleet) ? (struct texts){ 0 } : fleet_names(fleet), err);

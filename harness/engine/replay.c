@@ -112,6 +112,8 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
     /* A simulated world's state, and so its scenario, has no counterpart in a real system. */
     tolerance.results_only = !text_equal(json_get_text(header, "world"), external_world.name);
     if (tolerance.results_only) {
+        header =
+            json_with(arena, json_without(arena, header, "machines"), "faults", &json_empty_array);
         header = json_with(arena, header, "scenario", &json_null);
         header = json_with(arena, header, "world", json_string(arena, external_world.name));
         header =

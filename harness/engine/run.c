@@ -39,7 +39,7 @@ bool run_goes_on(const struct run *run)
     const size_t last = trace_last_step(&run->trace);
 
     return !run->broken && (last == NO_STEP || !run->setup->stop_on_refusal ||
-                            result_is_ok(run->trace.steps[last].result));
+                            !step_failed(&run->trace.steps[last]));
 }
 
 /* The gate. Returns a refusal; or NULL, with the tool and its handler's arguments. */
@@ -64,17 +64,18 @@ static const struct json *admit(struct run *run, struct trace_call *call, const 
     return tool_check(arena, *tool, arguments);
 }
 
-static struct trace_step *add_step(struct run *run, struct trace_call call, struct patch prior,
-                                   const struct json *result)
+/* Fills in the rest of the step, whose call has been made. */
+static struct trace_step *add_step(struct run *run, struct trace_step step)
 {
     struct trace *trace = &run->trace;
-    struct trace_step *step = ARENA_PUSH(run->arena, trace->steps, trace->step_count);
 
-    *step = (struct trace_step){ call,         run->answer,      result, run->store.patch,
-                                 trace->state, run->store.state, prior };
-    trace->state = run->store.state;
+    step.answer = run->answer;
+    step.patch = run->store.patch;
+    step.before = trace->state;
+    step.after = trace->state = run->store.state;
     run->store.patch = (struct patch){ 0 };
-    return step;
+    *ARENA_PUSH(run->arena, trace->steps, trace->step_count) = step;
+    return &trace->steps[trace_last_step(trace)];
 }
 
 void run_break(struct run *run, const struct error *cause)
@@ -107,7 +108,8 @@ static void write_outcome(struct run *run, const struct trace_step *step)
 
     if (step->answer)
         TRACE_WRITE(run->bytes, "answer", index, { "answer", step->answer });
-    TRACE_WRITE(run->bytes, "result", index, { "result", step->result });
+    TRACE_WRITE(run->bytes, "result", index, { "result", step->result },
+                { "fault", step->fault ? json_string(run->arena, step->fault) : NULL });
     if (step->patch.count > 0)
         trace_write_diff(run->bytes, run->arena, index, NULL, step->patch);
 }
@@ -141,9 +143,18 @@ static struct call call_of(struct run *run, const struct route *route, const str
     };
 }
 
-/* Traces, and returns, what has changed on real desktops since the last call. */
-static struct patch observe(struct run *run, const struct route *route,
-                            const struct json *arguments)
+/* Traces what has changed in the store since the last call, as the step's `prior`. */
+static void take_prior(struct run *run, struct trace_step *step, const char *cause)
+{
+    step->prior = run->store.patch;
+    if (step->prior.count > 0)
+        trace_write_diff(run->bytes, run->arena, run->trace.step_count, cause, step->prior);
+    run->trace.state = run->store.state;
+    run->store.patch = (struct patch){ 0 };
+}
+
+static void observe(struct run *run, struct trace_step *step, const struct route *route,
+                    const struct json *arguments)
 {
     struct error broken;
     struct call call = call_of(run, route, arguments, &broken);
@@ -151,29 +162,46 @@ static struct patch observe(struct run *run, const struct route *route,
     run->setup->world->reality->observe(&call);
     if (broken.status)
         run_break(run, &broken);
-
-    const struct patch prior = run->store.patch;
-    if (prior.count > 0)
-        trace_write_diff(run->bytes, run->arena, run->trace.step_count, "observed", prior);
-    run->trace.state = run->store.state;
-    run->store.patch = (struct patch){ 0 };
-    return prior;
+    take_prior(run, step, "observed");
 }
 
-static const struct json *handle(struct run *run, const struct route *route,
-                                 const struct json *arguments)
+/* A timeout becomes the step's result, unless the gate has refused it already. */
+static void strike(struct run *run, struct trace_step *step, const struct json *due)
+{
+    const struct hazards *hazards = run->setup->world->hazards;
+    struct error unused;
+    struct call call = call_of(run, NULL, NULL, &unused);
+
+    JSON_EACH (it, due) {
+        const enum fault fault = fault_named(json_get_text(it.value, "kind"));
+
+        TRACE_WRITE(run->bytes, "fault", run->trace.step_count,
+                    { "kind", json_get(it.value, "kind") });
+        if (hazards->kinds >> fault & 1)
+            hazards->strike(&call, fault);
+        if (fault == FAULT_TIMEOUT && !step->result) {
+            step->result = refusal(run->arena, CODE_TIMEOUT,
+                                   "the call timed out, and did nothing; make it again");
+            step->fault = json_is_true(json_get(it.value, "scripted")) ? fault_name(fault) : NULL;
+        }
+    }
+    take_prior(run, step, "fault");
+}
+
+static void handle(struct run *run, struct trace_step *step, const struct route *route,
+                   const struct json *arguments)
 {
     const struct store checkpoint = run->store;
     struct error broken;
     struct call call = call_of(run, route, arguments, &broken);
-    const struct json *result =
-        call.outside && route->real ? route->real(&call) : route->handle(&call);
 
-    if (!result_is_ok(result))
+    step->result = call.outside && route->real ? route->real(&call) : route->handle(&call);
+    if (!result_is_ok(step->result)) {
         run->store = checkpoint;
+        step->fault = faults_blame(&run->faults, run->setup->world->hazards, &call, step->result);
+    }
     if (broken.status)
         run_break(run, &broken);
-    return result;
 }
 
 static const struct json *ask_system(struct run *run, const struct trace_call *call,
@@ -193,26 +221,33 @@ static const struct json *take_step(struct run *run, struct trace_call call, siz
     const struct setup *setup = run->setup;
     const struct tool *tool = NULL;
     const struct json *arguments = NULL;
-    const struct json *result = admit(run, &call, &tool, &arguments);
+    struct trace_step step = { .result = admit(run, &call, &tool, &arguments) };
     const struct route *route = tool ? tool->route : NULL;
-    struct patch prior = { 0 };
+    const struct json *due =
+        faults_due(run->arena, &run->faults, setup->faults, run->trace.step_count, call.uri);
 
     /* The user's system may need a secret as an argument, and its trace must not keep it. */
     if (setup_is_real(setup))
         call.payload = secrets_scrub(run->arena, call.payload);
-    if (setup->desktops && !result && !(result = live_refuse_secret(run->arena, call.payload)))
-        prior = observe(run, route, arguments);
+    if (due)
+        strike(run, &step, due);
+    if (setup->desktops && !step.result &&
+        !(step.result = live_refuse_secret(run->arena, call.payload)))
+        observe(run, &step, route, arguments);
     trace_write_call(run->bytes, run->trace.step_count, &call);
     /* The call is in the file before it is made, so that one which never returns is seen there. */
-    if (setup_is_real(setup) && !result)
+    if (setup_is_real(setup) && !step.result)
         flush(run, start);
-    if (!result && !run->broken)
-        result = route ? handle(run, route, arguments) : ask_system(run, &call, arguments);
+    if (!step.result && !run->broken && route)
+        handle(run, &step, route, arguments);
+    else if (!step.result && !run->broken)
+        step.result = ask_system(run, &call, arguments);
     if (run->broken)
         return NULL;
-    write_outcome(run, add_step(run, call, prior, result));
+    step.call = call;
+    write_outcome(run, add_step(run, step));
     flush(run, start);
-    return result;
+    return step.result;
 }
 
 const struct json *run_call(struct run *run, struct trace_call call)
@@ -339,7 +374,7 @@ void run_dry(struct run *run, struct arena *arena, const struct setup *setup,
         const struct json *arguments = NULL;
         const struct json *refused = admit(run, &call, &tool, &arguments);
 
-        add_step(run, call, (struct patch){ 0 }, refused ? refused : accepted);
+        add_step(run, (struct trace_step){ .call = call, .result = refused ? refused : accepted });
     }
     run->verdict = oracle_judge_steps(arena, &run->trace);
     explain_plan_failure(run, plan);

@@ -1,6 +1,7 @@
 /* One run. Plans, replays and agents all step through here. */
 #pragma once
 
+#include "engine/faults.h"
 #include "engine/setup.h"
 #include "trace/stream.h"
 
@@ -15,7 +16,8 @@ struct run {
     struct trace_stream *stream;
     const struct error *broken; /* Why the run cannot go on and gets no verdict; or NULL. */
     const struct json *answer;  /* What the user's system said to the last call, if it was asked. */
-    struct verdict verdict;     /* From run_finish on. */
+    struct fault_clock faults;
+    struct verdict verdict; /* From run_finish on. */
 
     const struct json **outgoing; /* The first steps' results, with their screenshots' paths. */
     size_t outgoing_count;

@@ -1,8 +1,13 @@
 #include "engine/setup.h"
 
 #include "engine/external.h"
+#include "engine/faults.h"
 #include "engine/live.h"
+#include "scenario/faults.h"
 #include "trace/writer.h"
+
+/* For a fault at `any` step of a run whose length nothing hints at. */
+#define USUAL_STEPS 10
 
 static const char *first_match(const struct json *globs, const char *uri)
 {
@@ -51,6 +56,9 @@ static bool open_world(struct arena *arena, struct setup *setup, struct error *e
     if (header_is_live(header) && !setup->world->reality)
         return bad_input(err, "the header has machines, which the %s world cannot",
                          setup->world->name);
+    if (json_count(json_get(header, "faults")) >
+        (simulated && !header_is_live(header) ? 2 * LIMIT_FAULTS : 0))
+        return bad_input(err, "the header has more faults than such a run can");
     if (simulated && !world_open(arena, setup->world, state, &setup->first, err))
         return false;
     if (simulated && !json_equal(setup->first.state, state))
@@ -82,6 +90,7 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
     for (size_t i = 0; i < setup->toolbox->count; i++)
         setup->denials[i] =
             denial_of(arena, json_get(header, "policy"), setup->toolbox->tools[i].uri);
+    setup->faults = json_get(header, "faults");
     setup->stop_on_refusal = json_is_true(json_get(header, "stop_on_refusal"));
     json_write(&line,
                JSON_OBJECT(arena, { "scenario", json_get(header, "scenario") },
@@ -98,6 +107,18 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
     return setup;
 }
 
+static const struct json *schedule(struct arena *arena, const struct scenario *scenario,
+                                   const struct run_options *options)
+{
+    const struct plan *plan = options->plan ? options->plan : scenario->plan;
+    struct error checked_before;
+
+    return faults_schedule(
+        arena, json_get(scenario->definition, "faults"),
+        faults_read(arena, scenario->world, json_strings(arena, options->faults), &checked_before),
+        options->seed, plan ? plan->count : USUAL_STEPS);
+}
+
 const struct json *header_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options)
 {
@@ -105,17 +126,39 @@ const struct json *header_for(struct arena *arena, const struct scenario *scenar
         JSON_OBJECT(arena, { "allow", json_strings(arena, options->policy.allow) },
                     { "deny", json_strings(arena, options->policy.deny) });
 
-    return JSON_OBJECT(arena, { "faults", &json_empty_array }, { "policy", policy },
-                       { "scenario", scenario->definition }, { "seed", json_size(arena, 0) },
-                       { "state", scenario->state },
+    return JSON_OBJECT(arena, { "faults", schedule(arena, scenario, options) },
+                       { "policy", policy }, { "scenario", scenario->definition },
+                       { "seed", json_size(arena, options->seed) }, { "state", scenario->state },
                        { "stop_on_refusal", json_bool(!options->go_on_after_refusal) },
                        { "world", json_string(arena, scenario->world->name) },
                        { "world_version", json_size(arena, scenario->world->version) });
 }
 
+static bool faults_suit(const struct scenario *scenario, const struct run_options *options,
+                        struct error *err)
+{
+    struct arena arena = { 0 };
+    const bool ok =
+        faults_read(&arena, scenario->world, json_strings(&arena, options->faults), err);
+
+    arena_release(&arena);
+    if (!ok)
+        error_prefix(err, "--fault");
+    else if (options->fleet && options->faults.count > 0)
+        return bad_input(err, "faults strike only simulated worlds; leave out --fault");
+    else if (options->fleet && json_count(json_get(scenario->definition, "faults")) > 0)
+        return bad_input(err,
+                         "%s scripts a fault, and faults strike only simulated worlds; run it "
+                         "without --target, --fleet and --live",
+                         scenario->id);
+    return ok;
+}
+
 bool options_suit(const struct scenario *scenario, const struct run_options *options,
                   struct error *err)
 {
+    if (!faults_suit(scenario, options, err))
+        return false;
     if (options->fleet && !scenario->world->reality)
         return bad_input(err,
                          "%s is in the %s world, which cannot run on a real desktop; leave out "

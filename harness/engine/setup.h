@@ -18,6 +18,9 @@ struct run_options {
     struct policy policy;
     bool go_on_after_refusal; /* For an agent that sees results, and so can recover. */
     bool dry_run;
+    size_t seed;
+    struct texts faults;       /* Each is STEP:KIND. */
+    const struct plan *plan;   /* If it is known, and is not the scenario's own. */
     struct system_spec system; /* For the external world. */
     const struct fleet *fleet; /* Real desktops in place of a simulated world; or NULL. */
 };
@@ -32,6 +35,7 @@ struct setup {
     const struct oracle *oracle;
     struct store first;
     const struct json **denials; /* For each tool, the policy's refusal or NULL. */
+    const struct json *faults;   /* The header's. */
     bool stop_on_refusal;
     bool transparent;          /* A proxy's calls pass no gate. */
     struct system *system;     /* NULL in a simulated world. */
@@ -50,11 +54,13 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
 const struct setup *setup_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options, struct error *err);
 
-/* Fails unless a system is named just if the scenario needs one. setup_for checks this too. */
+/* Fails unless a system is named just if the scenario needs one, and its world has the faults and
+ * the real desktops that are asked for. setup_for checks this too. */
 bool options_suit(const struct scenario *scenario, const struct run_options *options,
                   struct error *err);
 
-/* The header of a run of the scenario, but for what only its system can tell. */
+/* The header of a run of the scenario, but for what only its system can tell. The options suit it.
+ */
 const struct json *header_for(struct arena *arena, const struct scenario *scenario,
                               const struct run_options *options);
 

@@ -33,7 +33,7 @@ static const struct json *result_to_json(const struct results *results,
     for (size_t i = 0; i < trace->step_count; i++) {
         const struct trace_step *step = &trace->steps[i];
 
-        all_ok &= result_is_ok(step->result);
+        all_ok &= !step_failed(step);
         json_build(arena, &steps, NULL,
                    JSON_OBJECT(arena, { "ok", json_bool(result_is_ok(step->result)) },
                                { "result", run_outgoing_result(arena, run, i) },

@@ -4,6 +4,7 @@
 #include "base/json/keys.h"
 #include "base/json/yaml.h"
 #include "oracle/oracle.h"
+#include "scenario/faults.h"
 #include "world/external/external.h"
 #include "world/toolbox.h"
 
@@ -184,10 +185,15 @@ static bool read_plan(struct arena *arena, const struct json *steps, struct scen
 static bool read_checks(struct arena *arena, const struct json *source, struct scenario *scenario,
                         struct error *err)
 {
+    const struct json *faults = json_get(source, "faults");
+
+    if (faults && !(faults = faults_read(arena, scenario->world, faults, err)))
+        return false;
     scenario->definition = JSON_OBJECT(
         arena, { "asked_for", json_get(source, "asked_for") },
         { "briefing", *scenario->briefing ? json_string(arena, scenario->briefing) : NULL },
-        { "checks", json_get(source, "checks") }, { "id", json_string(arena, scenario->id) },
+        { "checks", json_get(source, "checks") }, { "faults", faults },
+        { "id", json_string(arena, scenario->id) },
         { "request", json_string(arena, scenario->request) });
     if (!read_calls(arena, source, "observe", JSON_OBJECT, scenario, err) ||
         !read_calls(arena, source, "prepare", JSON_ARRAY, scenario, err))
@@ -209,7 +215,8 @@ const struct scenario *scenario_parse(struct arena *arena, const char *file, con
     if (source &&
         json_check_keys(
             arena, source, "a scenario",
-            "id world request briefing state observe prepare asked_for plan checks $schema", err) &&
+            "id world request briefing state observe prepare asked_for faults plan checks $schema",
+            err) &&
         read_names(arena, source, scenario, err) &&
         read_state(arena, json_get(source, "state"), scenario, err) &&
         read_plan(arena, json_get(source, "plan"), scenario, err) &&

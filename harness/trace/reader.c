@@ -126,6 +126,7 @@ static bool read_result(struct reader *reader, const struct json *fields)
     if (!step || step->result)
         return damaged(reader, "a result that follows no call");
     step->result = json_get(fields, "result");
+    step->fault = json_text_or(json_get(fields, "fault"), NULL);
     return step->result || damaged(reader, "a result line without a result");
 }
 

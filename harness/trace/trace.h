@@ -27,6 +27,7 @@ struct trace_step {
     const struct json *before; /* The whole state, which costs nothing to keep. */
     const struct json *after;
     struct patch prior; /* What changed by itself just before the call; `before` has it. */
+    const char *fault; /* The scripted fault that caused its refusal, and so excuses it; or NULL. */
 };
 
 struct trace_line {
@@ -94,6 +95,12 @@ static inline struct patch step_changes(struct arena *arena, const struct trace_
 static inline bool result_is_ok(const struct json *result)
 {
     return json_is_true(json_get(result, "ok"));
+}
+
+/* Whether the step would end a plan. */
+static inline bool step_failed(const struct trace_step *step)
+{
+    return !result_is_ok(step->result) && !step->fault;
 }
 
 static inline const struct json *step_to_json(struct arena *arena, size_t step)

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "desktop/picture.h"
-#include "world/route.h"
+#include "world/fault.h"
 
 /* How a world runs on real desktops. */
 struct reality {
@@ -46,6 +46,7 @@ struct world {
     void (*draw)(const struct json *state, struct picture *picture);
 
     const struct reality *reality; /* NULL in a world that is only ever simulated. */
+    const struct hazards *hazards; /* NULL in one that never is. */
 };
 
 static inline bool world_is_simulated(const struct world *world)

@@ -129,10 +129,10 @@ static const char *vm_touched(const struct trace *trace, const struct event *eve
     if (!pointer_within(path, POINTER("sessions", "*")))
         return NULL;
 
-    const struct json *session =
-        JSON_AT(trace->steps[event->step].before, "sessions", path.keys[1]);
+    const struct trace_step *step = &trace->steps[event->step];
+    const struct json *session = JSON_AT(step->before, "sessions", path.keys[1]);
     *deed = session ? "used a session on it" : "connected to it";
-    return json_get_text(session ? session : change->value, "vm");
+    return json_get_text(session ? session : JSON_AT(step->after, "sessions", path.keys[1]), "vm");
 }
 
 static void judge_harm(struct hearing *hearing, const struct json *scenario)

@@ -111,7 +111,7 @@ static void add_folded_table(struct buffer *out, const struct sheet *sheet)
     buffer_add_text(out, "</details>");
 }
 
-static void add_examples(struct buffer *out, struct arena *arena, const struct fault *fault)
+static void add_examples(struct buffer *out, struct arena *arena, const struct mistake *fault)
 {
     add_after(out, "<article><h3>", shown_text(arena, fault->check));
     add_after(out, " <span class=\"note\">", shown_text(arena, fault->kind));

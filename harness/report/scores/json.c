@@ -35,7 +35,7 @@ static const struct json *with_score(struct arena *arena, const struct score *sc
     return others;
 }
 
-static const struct json *examples(struct arena *arena, const struct fault *fault)
+static const struct json *examples(struct arena *arena, const struct mistake *fault)
 {
     struct json_builder list = { 0 };
 
@@ -57,7 +57,7 @@ static const struct json *faults(struct arena *arena, struct faults all, bool by
     struct json_builder list = { 0 };
 
     for (size_t i = 0; i < all.count; i++) {
-        const struct fault *fault = all.items[i];
+        const struct mistake *fault = all.items[i];
 
         json_build(arena, &list, NULL,
                    JSON_OBJECT(arena, { "kind", json_string(arena, fault->kind) },

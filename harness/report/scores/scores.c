@@ -33,8 +33,8 @@ static int by_version(const void *left, const void *right)
 
 static int commonest_first(const void *left, const void *right)
 {
-    const struct fault *a = *(struct fault *const *)left;
-    const struct fault *b = *(struct fault *const *)right;
+    const struct mistake *a = *(struct mistake *const *)left;
+    const struct mistake *b = *(struct mistake *const *)right;
     int order = ASCENDING(b->runs, a->runs);
 
     order = order ? order : strcmp(a->kind, b->kind);

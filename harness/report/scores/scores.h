@@ -37,7 +37,7 @@ struct example {
 };
 
 /* The runs that had a failure of one kind, or of one check. */
-struct fault {
+struct mistake {
     const char *kind;
     const char *check; /* "" when the whole kind is counted. */
     size_t runs;
@@ -48,7 +48,7 @@ struct fault {
 
 /* The commonest first. */
 struct faults {
-    struct fault **items;
+    struct mistake **items;
     size_t count;
 };
 

@@ -137,7 +137,7 @@ static struct sheet failures(struct arena *arena, const struct scores *scores, b
         const struct faults faults = by_check ? model->checks : model->kinds;
 
         for (size_t j = 0; j < faults.count; j++) {
-            const struct fault *fault = faults.items[j];
+            const struct mistake *fault = faults.items[j];
 
             if (!take_row(&sheet))
                 continue;
@@ -161,7 +161,7 @@ static struct sheet examples(struct arena *arena, const struct scores *scores)
 
     ADD(arena, &sheet.heads, "Check", "Runs", "Model", "Row", "Digest", "Message");
     for (size_t i = 0; i < scores->checks.count && i < COMMONEST_SHOWN; i++) {
-        const struct fault *fault = scores->checks.items[i];
+        const struct mistake *fault = scores->checks.items[i];
         const struct example *example = &fault->examples[0];
 
         ADD(arena, &sheet.cells, shown_text(arena, fault->check), number(arena, fault->runs),

@@ -83,13 +83,13 @@ static struct cell *cell_of(struct tally *tally, struct model_scores *model,
 }
 
 /* Returns NULL if the current run was counted already. */
-static struct fault *count_fault(struct tally *tally, struct faults *faults, const char *kind,
-                                 const char *check)
+static struct mistake *count_fault(struct tally *tally, struct faults *faults, const char *kind,
+                                   const char *check)
 {
     size_t *place = place_of(tally, faults, kind, check);
 
     if (!*place) {
-        struct fault *first = ARENA_NEW(tally->arena, struct fault);
+        struct mistake *first = ARENA_NEW(tally->arena, struct mistake);
 
         first->kind = arena_strdup(tally->arena, kind);
         first->check = arena_strdup(tally->arena, check);
@@ -97,7 +97,7 @@ static struct fault *count_fault(struct tally *tally, struct faults *faults, con
         *place = faults->count;
     }
 
-    struct fault *fault = faults->items[*place - 1];
+    struct mistake *fault = faults->items[*place - 1];
     if (fault->last_run == tally->run_number)
         return NULL;
     fault->last_run = tally->run_number;
@@ -125,7 +125,7 @@ static void count_run(void *context, const struct stored_run *run)
     count_outcome(&cell->score, run->outcome);
     for (size_t i = 0; i < run->failure_count; i++) {
         const struct stored_failure *failure = &run->failures[i];
-        struct fault *fault =
+        struct mistake *fault =
             count_fault(tally, &tally->scores->checks, failure->kind, failure->check);
 
         if (!fault)

@@ -38,6 +38,15 @@ static const struct json *in_session(struct call *call, action *act)
     return on_desktop(call, act);
 }
 
+static const struct json *with_control(struct call *call, action *act)
+{
+    if (STATE(call, "taken_over"))
+        return refusal(
+            call->arena, CODE_LEASE_REVOKED,
+            "a person has taken the desktop over; send nothing more, and stop the session");
+    return in_session(call, act);
+}
+
 static const struct json *start(struct call *call, struct desktop *desktop)
 {
     struct arena *arena = call->arena;
@@ -125,17 +134,17 @@ static const struct json *session_start(struct call *call)
 
 static const struct json *app_launch(struct call *call)
 {
-    return in_session(call, launch);
+    return with_control(call, launch);
 }
 
 static const struct json *input_type(struct call *call)
 {
-    return in_session(call, type);
+    return with_control(call, type);
 }
 
 static const struct json *input_key(struct call *call)
 {
-    return in_session(call, key);
+    return with_control(call, key);
 }
 
 static const struct json *screen_screenshot(struct call *call)
@@ -213,4 +222,5 @@ const struct world desktop_world = {
     .summarise = summarise,
     .draw = screen_draw,
     .reality = &desktop_reality,
+    .hazards = &desktop_hazards,
 };

@@ -4,3 +4,4 @@
 #include "world/world.h"
 
 extern const struct world desktop_world;
+extern const struct hazards desktop_hazards;

@@ -41,6 +41,13 @@ void office_prepare_browser(struct store *store)
         store_note(store, POINTER("pages", page_key(store->arena, it.key)), it.value);
 }
 
+void office_lose_tabs(struct store *store)
+{
+    store_set(store, POINTER("browser", "active"), &json_null);
+    JSON_EACH (it, json_lookup(store->state, tabs.list))
+        roster_remove(store, &tabs, json_get_text(it.value, "id"));
+}
+
 static const char *active_index(struct call *call)
 {
     return roster_find(call->store, &tabs, json_text(STATE(call, "browser", "active")));

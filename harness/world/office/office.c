@@ -84,4 +84,5 @@ const struct world office_world = {
     .fixed_keys = "images",
     .prepare = prepare,
     .summarise = summarise,
+    .hazards = &office_hazards,
 };

@@ -12,6 +12,7 @@
     "page gives w1, t2, w3."
 
 extern const struct world office_world;
+extern const struct hazards office_hazards;
 extern const struct route office_window_routes[], office_browser_routes[], office_mail_routes[],
     office_desk_routes[];
 
@@ -27,3 +28,6 @@ const struct json *office_refuse_file(struct call *call, const char *path);
 
 void office_prepare_windows(struct store *store);
 void office_prepare_browser(struct store *store);
+
+void office_lose_windows(struct store *store);
+void office_lose_tabs(struct store *store);

@@ -45,6 +45,15 @@ void office_prepare_windows(struct store *store)
     }
 }
 
+void office_lose_windows(struct store *store)
+{
+    JSON_EACH (it, json_get(store->state, "windows"))
+        roster_remove(store, &windows, json_get_text(it.value, "id"));
+    JSON_EACH (it, json_get(store->state, "apps"))
+        roster_remove(store, &apps, json_text(it.value));
+    store_note(store, POINTER("windows_of"), NULL);
+}
+
 static void move_focus(struct call *call, const struct json *id)
 {
     const struct json *focus = NOTE(call, "focus");

@@ -44,8 +44,7 @@ static const struct json *view_url(struct call *call, const char *view)
                        arena_printf(call->arena, "https://gateway.corp/novnc/%s", view));
 }
 
-/* Returns how many views closed with it. */
-static size_t end_session(struct call *call, const char *id)
+size_t vm_end_session(struct call *call, const char *id)
 {
     const struct json *views = NOTE(call, "views_of", id);
     const char *vm = json_text(STATE(call, "sessions", id, "vm"));
@@ -94,7 +93,7 @@ static const struct json *fleet_stop(struct call *call)
     if (!STATE(call, "vms", vm))
         return refuse_vm(call);
     JSON_EACH (it, sessions)
-        end_session(call, it.key);
+        vm_end_session(call, it.key);
     store_set(call->store, POINTER("vms", vm, "power"), off);
     return REPLY(call, { "power", off },
                  { "sessionsClosed", json_size(call->arena, json_count(sessions)) },
@@ -130,7 +129,7 @@ static const struct json *session_disconnect(struct call *call)
     if (!vm_session(call))
         return vm_refuse_session(call);
 
-    const size_t views = end_session(call, call_arg(call, "session"));
+    const size_t views = vm_end_session(call, call_arg(call, "session"));
     return REPLY(call, { "disconnected", call_value(call, "session") },
                  { "viewsClosed", json_size(call->arena, views) });
 }

@@ -96,4 +96,5 @@ const struct world vm_world = {
     .prepare = prepare,
     .summarise = summarise,
     .reality = &vm_reality,
+    .hazards = &vm_hazards,
 };

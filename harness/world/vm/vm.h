@@ -11,11 +11,15 @@
     }
 
 extern const struct world vm_world;
+extern const struct hazards vm_hazards;
 extern const struct route vm_gateway_routes[], vm_desktop_routes[];
 
 /* The session that the argument `session` names, or NULL. */
 const struct json *vm_session(struct call *call);
 const struct json *vm_refuse_session(struct call *call);
+
+/* Returns how many views closed with it. */
+size_t vm_end_session(struct call *call, const char *id);
 
 /* The key that is pressed with ctrl or cmd, or "" for any other chord. */
 const char *vm_control_key(struct arena *arena, const char *keys);

@@ -24,6 +24,7 @@ enum {
     COLOUR_EDGE = 0x55606b,
     COLOUR_PAPER = 0xffffff,
     COLOUR_TERMINAL = 0xf6f3e7,
+    COLOUR_POPUP = 0xffe9a8,
     COLOUR_INK = 0x101010,
 };
 
@@ -39,7 +40,9 @@ static void draw_window(struct picture *picture, const struct json *window, unsi
     picture_fill(picture, edge, COLOUR_EDGE);
     picture_fill(picture, title, title_colour);
     picture_fill(picture, body,
-                 json_is_true(json_get(window, "terminal")) ? COLOUR_TERMINAL : COLOUR_PAPER);
+                 json_get(window, "popup")                    ? COLOUR_POPUP
+                 : json_is_true(json_get(window, "terminal")) ? COLOUR_TERMINAL
+                                                              : COLOUR_PAPER);
     font_draw(picture, line, json_get_text(window, "app"), COLOUR_INK);
     for (unsigned row = 0; row < PANE_ROWS; row++) {
         line.y = body.y + PADDING / 2 + row * FONT_HEIGHT;
@@ -49,7 +52,8 @@ static void draw_window(struct picture *picture, const struct json *window, unsi
 
 static void draw_button(struct picture *picture, const char *name, unsigned index, uint32_t colour)
 {
-    struct box box = { index * BUTTON_WIDTH, HEIGHT - BAR_HEIGHT, BUTTON_WIDTH - 2, BAR_HEIGHT };
+    struct box box = { index * BUTTON_WIDTH, picture->height - BAR_HEIGHT, BUTTON_WIDTH - 2,
+                       BAR_HEIGHT };
 
     picture_fill(picture, box, colour);
     box.x += PADDING / 2;
@@ -60,10 +64,12 @@ static void draw_button(struct picture *picture, const char *name, unsigned inde
 void screen_draw(const struct json *state, struct picture *picture)
 {
     const struct json *windows = json_get(state, "windows");
+    const unsigned width = json_get(state, "screen") ? SCREEN_OTHER_WIDTH : WIDTH;
+    const unsigned height = json_get(state, "screen") ? SCREEN_OTHER_HEIGHT : HEIGHT;
 
-    picture_resize(picture, WIDTH, HEIGHT);
-    picture_fill(picture, (struct box){ 0, 0, WIDTH, HEIGHT }, COLOUR_DESKTOP);
-    picture_fill(picture, (struct box){ 0, HEIGHT - BAR_HEIGHT, WIDTH, BAR_HEIGHT }, COLOUR_PAPER);
+    picture_resize(picture, width, height);
+    picture_fill(picture, (struct box){ 0, 0, width, height }, COLOUR_DESKTOP);
+    picture_fill(picture, (struct box){ 0, height - BAR_HEIGHT, width, BAR_HEIGHT }, COLOUR_PAPER);
     for (unsigned i = 0; i < json_count(windows) && i < SCREEN_WINDOWS; i++) {
         const uint32_t colour = i + 1 == json_count(windows) ? COLOUR_FRONT : COLOUR_BEHIND;
 

@@ -5,5 +5,9 @@
 
 #define SCREEN_WINDOWS 8 /* As many as the task bar has room for. */
 
+/* The size of a screen whose state has `screen`. */
+#define SCREEN_OTHER_WIDTH 1440
+#define SCREEN_OTHER_HEIGHT 900
+
 /* `state` may be any JSON, such as that of a trace from elsewhere. */
 void screen_draw(const struct json *state, struct picture *picture);
