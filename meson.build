@@ -141,3 +141,14 @@ if freerdp.found() and winpr.found()
     install_dir: driver_folder,
   )
 endif
+
+pcap = dependency('libpcap', required: false)
+if pcap.found()
+  executable(
+    'deskproof-capture',
+    'harness/drivers/capture.c',
+    dependencies: [core, pcap],
+    install: true,
+    install_dir: driver_folder,
+  )
+endif

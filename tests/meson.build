@@ -7,6 +7,10 @@ unit_sources = files(
   'unit/oracle/invariants.c',
   'unit/oracle/match.c',
   'unit/report/statistics.c',
+  'unit/wire/journal.c',
+  'unit/wire/rdp.c',
+  'unit/wire/rfb.c',
+  'unit/wire/talk.c',
   'unit/world/desktop.c',
   'unit/world/office.c',
   'unit/world/vm.c',
@@ -16,7 +20,12 @@ cmocka = dependency('cmocka', required: false)
 if cmocka.found()
   test(
     'unit',
-    executable('unit-tests', unit_sources, dependencies: [core, cmocka]),
+    executable(
+      'unit-tests',
+      unit_sources,
+      c_args: '-DDESKPROOF_FIXTURES="@0@"'.format(meson.project_source_root() / 'fixtures'),
+      dependencies: [core, cmocka],
+    ),
     timeout: 300,
   )
 endif

@@ -84,9 +84,9 @@ static bool set_filter(struct watch *watch, pcap_t *pcap)
     /* libpcap's tcp[] is for IPv4 alone. */
     const char *ending =
         client->family == AF_INET ? "tcp[13] & 5 != 0" : "ip6[6] = 6 and ip6[53] & 5 != 0";
-    const char *text =
-        arena_printf(&watch->arena, "%s and (%s or %s)", ending,
-                     one_way(&watch->arena, client, server), one_way(&watch->arena, server, client));
+    const char *text = arena_printf(&watch->arena, "%s and (%s or %s)", ending,
+                                    one_way(&watch->arena, client, server),
+                                    one_way(&watch->arena, server, client));
     struct bpf_program filter;
 
     if (pcap_compile(pcap, &filter, text, 1, PCAP_NETMASK_UNKNOWN) != 0)
@@ -163,10 +163,11 @@ static void report(struct watch *watch, enum side from, unsigned flag, struct ti
     if (watch->reported[from] & flag)
         return;
     watch->reported[from] |= flag;
-    send_fields(watch,
-                JSON_OBJECT(arena, { "event", json_string(arena, flag == TCP_FIN ? "fin" : "reset") },
-                            { "from", json_string(arena, from == SIDE_CLIENT ? "client" : "server") },
-                            { "time", json_size(arena, monotonic_time(stamp)) }));
+    send_fields(
+        watch,
+        JSON_OBJECT(arena, { "event", json_string(arena, flag == TCP_FIN ? "fin" : "reset") },
+                    { "from", json_string(arena, from == SIDE_CLIENT ? "client" : "server") },
+                    { "time", json_size(arena, monotonic_time(stamp)) }));
 }
 
 static void read_frame(struct watch *watch, struct cursor frame, struct timeval stamp)
@@ -249,8 +250,9 @@ int main(void)
             going = obey(&watch, message.fields);
     }
     report_pending(&watch);
-    answer(&watch, JSON_OBJECT(&watch.arena, { "dropped", json_size(&watch.arena,
-                                               dropped(watch.pcap) - watch.dropped_before) }));
+    answer(&watch, JSON_OBJECT(&watch.arena,
+                               { "dropped", json_size(&watch.arena, dropped(watch.pcap) -
+                                                                        watch.dropped_before) }));
     if (watch.pcap)
         pcap_close(watch.pcap);
     inbox_release(&inbox);

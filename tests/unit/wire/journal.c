@@ -11,7 +11,8 @@ static const struct {
 } recordings[] = {
     { "vnc-clean", "vnc", "Q3 revenue 1480000\n", "" },
     { "vnc-stuck-key", "vnc", "",
-      "no-key-left-down: the key Control_L, pressed at step 7, was never released on connection 1\n" },
+      "no-key-left-down: the key Control_L, pressed at step 7, was never released on connection "
+      "1\n" },
     { "vnc-still-open", "vnc", "still here\n",
       "no-connection-left: connection 1, opened at step 7, was never closed\n" },
     { "vnc-websocket", "vnc", "hello novnc\n", "" },
@@ -138,7 +139,8 @@ TEST(the_kernels_word_replaces_the_taps)
     struct traffic *traffic = closed_connection();
     const struct connection *connection = traffic_find(traffic, 1);
 
-    assert_true(read_line(traffic, "conn: 1, from: server, time: 0, event: reset, witness: kernel"));
+    assert_true(
+        read_line(traffic, "conn: 1, from: server, time: 0, event: reset, witness: kernel"));
     assert_true(read_line(traffic, "conn: 1, from: client, time: 0, event: fin, witness: kernel"));
     assert_true(connection->by_kernel && connection->reset);
     assert_int_equal(connection->ended_step, 2);

@@ -1,16 +1,18 @@
 #include "tests/unit/wire/talk.h"
 
-#define REQUEST "C 0300000b 06e0 00*5"
-#define CONFIRM(negotiation) "S 03000013 0ed0 00*5" negotiation
+#define REQUEST "C 0300000b 06e0 00*5 "
+#define CONFIRM(negotiation) "S 03000013 0ed0 00*5 " negotiation
 
 /* The screen is 800x600, and `cliprdr` is channel 1005. */
 #define SETTINGS(layout)                                                                           \
-    REQUEST CONFIRM("02000800 00*4") "C 03000042 02f080 7f65 'Duca' 34"                            \
-    "01c0 1400 00*4 2003 5802 00*4" layout "03c0 2000 02000000 'rdpdr' 00*7 'cliprdr' 00*5"        \
-    "S 0300001a 02f080 7f66 'McDn' 0c 030c 0c00 eb03 0200 ec03 ed03"
+    REQUEST CONFIRM(                                                                               \
+        "02000800 00*4 ") "C 03000042 02f080 7f65 'Duca' 34"                                       \
+                          "01c0 1400 00*4 2003 5802 00*4 " layout                                  \
+                          "03c0 2000 02000000 'rdpdr' 00*7 'cliprdr' 00*5 "                        \
+                          "S 0300001a 02f080 7f66 'McDn' 0c 030c 0c00 eb03 0200 ec03 ed03"
 #define LOG_ON                                                                                     \
-    "C 03000038 02f080 640007 03eb 70 2a 4000 0000 00*4 10000000 0200 0400 0400 00*4"              \
-    "5e5e 0000 5e*4 0000 5e*4 0000 aa*4"
+    "C 03000038 02f080 640007 03eb 70 2a 4000 0000 00*4 10000000 0200 0400 0400 00*4 "             \
+    "5e5e 0000 5e*4 0000 5e*4 0000 aa*4 "
 #define US SETTINGS("09040000") LOG_ON
 #define POLISH SETTINGS("15040000") LOG_ON
 
@@ -30,9 +32,9 @@ TEST(the_log_on_is_zeroed_and_its_lengths_are_kept)
 
 TEST(standard_encryption_hides_the_exchange_and_the_log_on)
 {
-    const struct heard heard =
-        heard_of(SETTINGS("09040000") "C 0300001a 02f080 640007 03eb 70 0c 0102 0000 5e*8"
-                                      "0300001b 02f080 640007 03eb 70 800c 4800 0000 5e*8 c4 aa*8");
+    const struct heard heard = heard_of(
+        SETTINGS("09040000") "C 0300001a 02f080 640007 03eb 70 0c 0102 0000 5e*8 "
+                             "0300001b 02f080 640007 03eb 70 800c 4800 0000 5e*8 c4 aa*8 ");
 
     assert_null(strstr(heard.client, "5e"));
     assert_holds(heard.client, "c4aaaa");

@@ -165,7 +165,7 @@ static void add_event(struct buffer *events, struct buffer *typed, const struct 
 
     buffer_add_text(events, json_get_text(line, "kind"));
     JSON_EACH (it, line) {
-        if (!strstr("type kind conn step hash", it.key))
+        if (!strstr(" type kind conn step hash ", arena_printf(scratch, " %s ", it.key)))
             buffer_printf(events, " %s", json_text_or(it.value, json_to_text(scratch, it.value)));
     }
     buffer_add_char(events, '\n');

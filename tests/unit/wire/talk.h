@@ -13,8 +13,8 @@ struct talk {
 void talk_add(struct talk *talk, enum packet_kind kind, enum side from, const void *bytes,
               size_t size);
 
-/* Adds packets of data. `C` or `S` begins one from that side, and `|` is a gap in that side. The rest
- * is hex, 'text' and spaces; `*N` makes the last byte N bytes. */
+/* Adds packets of data. `C` or `S` begins one from that side, and `|` is a gap in that side. The
+ * rest is hex, 'text' and spaces; `*N` makes the last byte N bytes. */
 void talk_say(struct talk *talk, const char *script);
 struct talk talk_of(const char *script);
 struct talk talk_recorded(const char *name);
@@ -27,8 +27,8 @@ struct talk talk_in_websocket(struct talk talk, bool base64);
 
 /* What a journal makes of a connection. */
 struct heard {
-    struct talk talk;              /* With its credentials zeroed, if that was asked for. */
-    const char *events;            /* A line each: its kind, and its values in the order of their keys. */
+    struct talk talk;   /* With its credentials zeroed, if that was asked for. */
+    const char *events; /* A line each: its kind, and its values in the order of their keys. */
     const char *typed;
     const char *client;            /* The client's stream, in hex. */
     const struct traffic *traffic; /* From reading the lines. */
