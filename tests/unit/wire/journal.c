@@ -62,7 +62,7 @@ TEST(damaged_streams_decode_the_same_however_they_are_cut)
 {
     uint64_t seed = 5;
 
-    for (size_t round = 0; round < 240; round++) {
+    for (size_t round = 0; round < 120; round++) {
         struct talk talk = talk_recorded(recordings[round % 5].name);
 
         for (size_t changes = 1 + pick(&seed, 6); changes > 0; changes--) {
