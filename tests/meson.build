@@ -1,6 +1,7 @@
 unit_sources = files(
   'unit/base/json.c',
   'unit/base/schema.c',
+  'unit/desktop/pixels.c',
   'unit/engine/handlers.c',
   'unit/engine/properties.c',
   'unit/main.c',

@@ -13,28 +13,31 @@ void picture_resize(struct picture *picture, unsigned width, unsigned height)
     picture->pixels.size = size;
 }
 
-static size_t part_within(unsigned start, unsigned size, unsigned limit)
-{
-    if (start >= limit)
-        return 0;
-    return size < limit - start ? size : limit - start;
-}
-
 void picture_fill(struct picture *picture, struct box box, uint32_t colour)
 {
     const uint8_t pixel[] = { (uint8_t)(colour >> 16), (uint8_t)(colour >> 8), (uint8_t)colour };
     const size_t stride = (size_t)picture->width * sizeof pixel;
-    const size_t width = part_within(box.x, box.width, picture->width);
-    const size_t height = part_within(box.y, box.height, picture->height);
 
-    if (width == 0 || height == 0)
+    box = box_clip(box, picture->width, picture->height);
+    if (box.width == 0)
         return;
 
     char *first = picture->pixels.data + box.y * stride + box.x * sizeof pixel;
-    for (size_t x = 0; x < width; x++)
+    for (size_t x = 0; x < box.width; x++)
         memcpy(first + x * sizeof pixel, pixel, sizeof pixel);
-    for (size_t y = 1; y < height; y++)
-        memcpy(first + y * stride, first, width * sizeof pixel);
+    for (size_t y = 1; y < box.height; y++)
+        memcpy(first + y * stride, first, box.width * sizeof pixel);
+}
+
+void picture_crop(const struct picture *from, struct box box, struct picture *to)
+{
+    box = box_clip(box, from->width, from->height);
+    picture_resize(to, box.width, box.height);
+
+    const size_t stride = (size_t)box.width * PICTURE_CHANNELS;
+    for (size_t y = 0; y < box.height; y++)
+        memcpy(to->pixels.data + y * stride,
+               from->pixels.data + ((box.y + y) * from->width + box.x) * PICTURE_CHANNELS, stride);
 }
 
 const struct json *picture_to_json(struct arena *arena, const struct picture *picture)

@@ -1,0 +1,23 @@
+/* Rectangles of pixels. */
+#pragma once
+
+#include <stdint.h>
+
+/* A zeroed struct is empty. */
+struct box {
+    unsigned x, y, width, height;
+};
+
+static inline uint64_t box_area(struct box box)
+{
+    return (uint64_t)box.width * box.height;
+}
+
+/* The part that lies on a screen of this size; zeroed if there is none. */
+struct box box_clip(struct box box, unsigned width, unsigned height);
+
+/* Widens a box that lies on a screen of this size, as far as the screen allows. */
+struct box box_pad(struct box box, unsigned margin, unsigned width, unsigned height);
+
+/* The least box that holds both. An empty one adds nothing. */
+struct box box_around(struct box a, struct box b);
