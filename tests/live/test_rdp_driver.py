@@ -1,10 +1,12 @@
 """deskproof-rdp against xrdp in front of Xvnc, and against FreeRDP's shadow server for NLA."""
+import contextlib
 import hashlib
 import os
 import re
 import signal
 import socket
 import ssl
+import threading
 
 import pytest
 from desktops import PASSWORD, Desktop, free_port, is_listening, until
@@ -153,6 +155,51 @@ def test_keys_do_not_overtake_a_copy(desktop):
         assert until(lambda: typed_by(desktop, driver, [])) == "pasted"
 
 
+def relay(listener, port, held):
+    """Passes one unencrypted connection on, but keeps back what the server says on the clipboard
+    channel until the function that it puts into `held` is called."""
+    client = listener.accept()[0]
+    server = socket.create_connection(("127.0.0.1", port))
+    kept = []
+    lock = threading.Lock()
+
+    def release():
+        with lock:
+            client.sendall(b"".join(kept))
+            held.clear()
+
+    def upwards():
+        while data := client.recv(65536):
+            server.sendall(data)
+        server.shutdown(socket.SHUT_WR)
+
+    held.append(release)
+    threading.Thread(target=upwards, daemon=True).start()
+    with client, server, server.makefile("rb") as stream, contextlib.suppress(OSError):
+        while message := stream.read(4):
+            size = (int.from_bytes(message[2:], "big") if message[0] == 3 else
+                    int.from_bytes(message[1:3], "big") & 0x7fff if message[1] & 0x80 else
+                    message[1])
+            message += stream.read(size - 4)
+            with lock:
+                if held and message[7:8] == b"\x68" and message[10:12] == b"\x03\xec":
+                    kept.append(message)
+                else:
+                    client.sendall(message)
+
+
+def test_a_copy_waits_for_the_channel(desktop):
+    held = []
+    with socket.create_server(("127.0.0.1", 0)) as listener, rdp() as driver:
+        threading.Thread(target=relay, daemon=True,
+                         args=(listener, int(desktop.plain.split(":")[2]), held)).start()
+        driver.connect(f"rdp://127.0.0.1:{listener.getsockname()[1]}").ask("copy", text="early")
+        assert "early".encode("utf-16-le") not in driver.sent()
+        held[0]()
+        assert driver.wait("answered")["settled"]
+        assert clipboard(desktop) == "early"
+
+
 def test_a_wrong_password_at_xrdp_is_an_error(desktop):
     with rdp() as driver:
         answer = driver.attempt(desktop.plain, password="wrong")
@@ -200,6 +247,7 @@ def test_nla(desktop):
         driver.connect(url, user="ann")
         assert typed_by(desktop, driver, strokes(ASCII)) == ASCII
         assert "refused" in driver.type("ż")
+        assert "no clipboard" in driver.ask("copy", text="a")["refused"]
         answer = driver.wait("answered")
         assert answer["settled"] and answer["encrypted"] and answer["width"] == 640
 

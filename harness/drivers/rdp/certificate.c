@@ -4,6 +4,7 @@
 #include <openssl/x509v3.h>
 
 #include "drivers/rdp/rdp.h"
+#include "drivers/remote/dial.h"
 
 static const char *fingerprint_of(struct arena *arena, const X509 *certificate)
 {
@@ -26,19 +27,6 @@ static bool is_same_fingerprint(const char *seen, const char *given)
             return false;
     }
     return *seen == '\0';
-}
-
-static const char *name_in_url(struct arena *arena, const char *url)
-{
-    const char *scheme_end = strstr(url, "://");
-    const char *start = scheme_end ? scheme_end + 3 : url;
-    const char *at = memrchr(start, '@', strcspn(start, "/?"));
-
-    if (at)
-        start = at + 1;
-    if (*start == '[')
-        return arena_strndup(arena, start + 1, strcspn(start + 1, "]"));
-    return arena_strndup(arena, start, strcspn(start, ":/?"));
 }
 
 /* NULL if an authority that this machine trusts gave the certificate to `name`. */
@@ -88,8 +76,11 @@ static bool judge(struct arena *arena, const struct client *client, X509 *certif
     if (host_is_loopback(client->host) || json_is_true(json_get(client->request, "insecure")))
         return true;
 
-    const char *name = name_in_url(arena, json_get_text(client->request, "url"));
-    const char *flaw = find_flaw(certificate, rest, name);
+    struct address address;
+    if (!address_read(arena, json_get_text(client->request, "url"), &address, err))
+        return false;
+
+    const char *flaw = find_flaw(certificate, rest, address.host);
     return !flaw || bad_surroundings(err,
                                      "the server's certificate is not trusted (%s); if it is "
                                      "the right one, give the machine `fingerprint: %s`, or "

@@ -187,6 +187,9 @@ static void encode(struct buffer *out, const char *text)
 
 bool clipboard_copy(struct client *client, const char *text, struct error *err)
 {
+    /* Windows and xrdp may open the channel after the first picture, and are waited for. */
+    if (!client->clipboard.is_ready && client->server == SERVER_OTHER)
+        return bad_input(err, "this RDP server has offered no clipboard; type the text instead");
     if (!check_text(client, text, err))
         return false;
     encode(&client->clipboard.ours, text);

@@ -139,7 +139,8 @@ static bool explain_handshake(struct client *client, struct error *err)
     }
     /* xrdp has no way to say no to a client that asks for no TLS, and just hangs up. */
     if (settings->SelectedProtocol == 0 &&
-        client->reached <= (settings->TlsSecurity ? CONNECTION_STATE_NEGO : CONNECTION_STATE_MCS_CONNECT))
+        client->reached <=
+            (settings->TlsSecurity ? CONNECTION_STATE_NEGO : CONNECTION_STATE_MCS_CONNECT))
         return explain_negotiation(client, err);
     if ((settings->SelectedProtocol & PROTOCOL_NLA) && client->reached <= CONNECTION_STATE_NLA) {
         host_stage(client->host, "authentication");

@@ -110,8 +110,6 @@ bool input_send(struct client *client, struct inputs inputs, struct error *err)
 bool input_probe(struct client *client, struct error *err)
 {
     client->is_probed = true;
-    if (client->is_copying && !client->clipboard.is_ready)
-        host_stage(client->host, "clipboard");
     return client->is_copying || paint_ask(client) || rdp_explain(client, err);
 }
 

@@ -14,10 +14,10 @@ enum server {
 };
 
 struct paint {
-    bool has_bitmap;   /* Something other than the server's own backdrop was drawn. */
-    bool is_whole;     /* The first picture has come. */
-    bool is_asking;    /* A pixel was asked for, and has not been painted yet. */
-    unsigned asked;    /* How often one was. */
+    bool has_bitmap;     /* Something other than the server's own backdrop was drawn. */
+    bool is_whole;       /* The first picture has come. */
+    bool is_asking;      /* A pixel was asked for, and has not been painted yet. */
+    unsigned asked;      /* How often one was. */
     pMemBlt draw_cached; /* These two are the library's own handlers. */
     pBitmapUpdate draw;
 };
