@@ -58,17 +58,16 @@ def test_what_is_typed_arrives(desktop, security, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("left", ["key Caps_Lock", "keydown Shift_L", "keydown Shift_R",
-                                  "keydown Control_L", "keydown Alt_L"])
+@pytest.mark.parametrize("left", ["key Caps_Lock", "keydown Alt_L Control_L Shift_L Shift_R"])
 def test_an_earlier_users_keys_make_no_difference(desktop, left):
-    action, key = left.split()
-    desktop.run("xdotool", action, key)
+    action, *keys = left.split()
+    desktop.run("xdotool", action, *keys)
     try:
         with rdp() as driver:
             text = "aQ3_total: (12%) żŻóÓ"
             assert typed_by(desktop, driver.connect(desktop.plain), strokes(text)) == text
     finally:
-        desktop.run("xdotool", "key" if action == "key" else "keyup", key)
+        desktop.run("xdotool", "key" if action == "key" else "keyup", *keys)
 
 
 def test_symbols_follow_the_modifiers_and_not_the_locks_that_inputs_press(desktop):
