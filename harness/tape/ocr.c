@@ -51,7 +51,7 @@ const char *ocr_screen(struct arena *arena, const struct picture *picture, struc
         if (line)
             add_lines(&text, line);
         else
-            strip_erase_caret(&unread[count++]);
+            strip_tidy(&unread[count++]);
     }
 
     const bool ok = add_read_strips(&scratch, unread, count, &text, err);

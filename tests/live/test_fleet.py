@@ -3,13 +3,15 @@ import json
 import os
 import shutil
 import signal
+import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
 
 from desktops import PASSWORD, Desktop, free_port, until
-from program import ROOT, step
+from program import BINARY, ROOT, step
 
 VM = "win11-finance"
 LIST = step("vm://fleet/catalog/query/list")
@@ -67,6 +69,17 @@ def addresses(deskproof, *args, **options):
 def files(deskproof, result, *args):
     shown = deskproof("show", result["trace_file"], "--state", *args).stdout
     return json.loads(shown)["vms"][VM]["files"]
+
+
+def png_of(pgm):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    _, size, _, pixels = pgm.split(b"\n", 3)
+    width, height = map(int, size.split())
+    rows = b"".join(b"\0" + pixels[at:at + width] for at in range(0, len(pixels), width))
+    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + struct.pack(">IIB4x", width, height, 8)) +
+            chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND"))
 
 
 def is_running(pid):
@@ -185,7 +198,8 @@ def test_a_fleet_needs_machines_with_addresses(deskproof, text, cure):
 
 @pytest.mark.parametrize("call, cure", [
     (launch("excel"), "--live"), (STOP, "`power`"), (save("a"), "`files`"), (read("a"), "`files`"),
-    (image("a.png"), "`files`"), (step("novnc://gateway/view/command/open", session="s1"), "ws://")])
+    (image("a.png"), "`files`"),
+    (step("novnc://gateway/view/command/open", session="s1"), "ws://")])
 def test_a_bare_target_refuses_what_it_cannot_do(deskproof, desktop, call, cure):
     result = run(deskproof, [START, CONNECT, call], f"--target={VM}={desktop.vnc}")
     assert [answer["ok"] for answer in answers(result)] == [True, True, False]
@@ -238,7 +252,7 @@ def test_an_app_is_one_argument_and_ends_with_the_run(deskproof, fleet):
 
 @pytest.mark.parametrize("keys, app, reason", [
     ({"apps": {"excel": ["true"]}}, "exel", 'did you mean "excel"'),
-    ({"launch": ["sh", "-c", "{command}"]}, "pwd >&2; exit 9", "status 9")])
+    ({"launch": ["sh", "-c", "{command}"]}, "pwd >&2; xterm -e cat & exit 9", "status 9")])
 def test_an_app_that_cannot_start_is_refused(deskproof, fleet, keys, app, reason):
     error = answers(run(deskproof, [CONNECT, launch(app)], fleet(**keys)))[1]["error"]
     assert reason in error and str(deskproof.folder) not in error
@@ -305,42 +319,43 @@ def test_a_folder_of_too_many_files_is_refused_by_name(deskproof, fleet):
     assert "10000 files and folders, 32 deep" in fault(deskproof, flag)
 
 
-def terminal(place, *options):
-    return ["xterm", "-geometry", f"44x8{place}", *options, "-e", "sh", "-c",
-            'printf %s "$0"; exec cat', "\n".join(LINES)]
-
-
-def test_each_line_of_each_window_is_read_exactly(deskproof, fleet):
+@pytest.fixture(scope="module")
+def terminals(desktop):
+    """Three windows that show LINES, each with its cursor right after the last."""
     large = ["-fa", "DejaVu Sans Mono", "-fs", 14]
-    dark = ["-bg", "black", "-fg", "white"]
-    apps = {"light": terminal("+0+0", "-T", "billing", *large), "small": terminal("+0+400"),
-            "dark": terminal("+640+7", "-T", "outlook", *large, *dark)}
-    result = run(deskproof, [CONNECT, *map(launch, apps), OCR, DISCONNECT], fleet(apps=apps))
-    lines = answers(result)[4]["text"].split("\n")
+    windows = {"billing": ("+0+0", large), "notepad": ("+0+400", []),
+               "outlook": ("+640+7", [*large, "-bg", "black", "-fg", "white"])}
+    # A terminal answers the question for its cursor's place once it has taken what came before.
+    script = 'stty -echo; printf "%s\\033[6n" "$0"; read -rd R; touch "$1"; exec cat'
+    for title, (place, options) in windows.items():
+        desktop.start("xterm", "-T", title, "-geometry", f"44x8{place}", *options, "-e", "bash",
+                      "-c", script, "\n".join(LINES), title)
+        until((desktop.folder / title).exists)
+        desktop.run("xdotool", "search", "--sync", "--onlyvisible", "--name", title)
+
+
+def test_each_line_of_each_window_is_read_exactly(deskproof, fleet, terminals):
+    lines = answers(run(deskproof, [CONNECT, OCR, DISCONNECT], fleet()))[1]["text"].split("\n")
     assert {line: lines.count(line) for line in LINES} == dict.fromkeys(LINES, 3), lines
     assert {"billing", "outlook"} <= set(lines)
 
 
-def test_a_missing_tesseract_is_named(deskproof, fleet):
-    (deskproof.folder / "bin").mkdir()
-    for program in ("env", "xterm", "sh", "cat"):
-        (deskproof.folder / "bin" / program).symlink_to(shutil.which(program))
-    deskproof.write("plan.json", [CONNECT, launch("a"), OCR])
-    done = deskproof("run", "--world=vm", "--plan=plan.json", fleet(apps={"a": terminal("+0+0")}),
-                     env={"PATH": str(deskproof.folder / "bin"), "DESKPROOF_PASSWORD": PASSWORD},
-                     code=3)
+def test_a_missing_tesseract_is_named(deskproof, fleet, terminals):
+    (deskproof.folder / "env").symlink_to(shutil.which("env"))
+    deskproof.write("plan.json", [CONNECT, OCR])
+    done = deskproof("run", "--world=vm", "--plan=plan.json", fleet(), code=3,
+                     env={"PATH": str(deskproof.folder), "DESKPROOF_PASSWORD": PASSWORD})
     assert "install tesseract-ocr" in done.stderr
 
 
 def test_an_image_in_the_folder_is_read(deskproof, fleet):
-    flag = fleet(files="share", apps={"a": terminal("+0+0", "-fa", "DejaVu Sans Mono", "-fs", 18)})
-    shot = step("desktop://vm/screen/query/screenshot", session="s1")
-    run(deskproof, [CONNECT, launch("a"), shot, DISCONNECT], flag)
-    picture = next((deskproof.folder / "deskproof-out").rglob("*.png")).read_bytes()
-    deskproof.write("lab/share/scan.png", picture)
-    deskproof.write("lab/share/cut.png", picture[:40])
+    flag = fleet(files="share")
+    page = subprocess.run([Path(BINARY).with_name("deskproof-print")], input=b"Total: 19,00 PLN",
+                          capture_output=True, check=True).stdout
+    deskproof.write("lab/share/scan.png", png_of(page))
+    deskproof.write("lab/share/cut.png", png_of(page)[:40])
     found = answers(run(deskproof, [CONNECT, image("C:\\in\\scan.png"), image("cut.png")], flag))
-    assert "Daily report sent" in found[1]["text"] and "damaged" in found[2]["error"]
+    assert found[1]["text"] == "Total: 19,00 PLN" and "damaged" in found[2]["error"]
 
 
 def test_a_live_fleet_takes_the_files_apps_and_draws_images(deskproof):

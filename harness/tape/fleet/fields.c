@@ -27,6 +27,14 @@ static const char *word_of(struct arena *arena, const struct json *value)
     return strchr(word, '.') ? NULL : word;
 }
 
+static bool refuse_word(const struct json *value, const char *key, struct error *err)
+{
+    if (json_is(value, JSON_STRING))
+        return bad_value(err, value, "`%s` holds U+0000; remove it", key);
+    return bad_value(err, value, "in `%s` there must be text, not %s; put it in quotes", key,
+                     json_type_name(value));
+}
+
 bool field_text(struct arena *arena, const struct json *source, const char *key, const char **text,
                 struct error *err)
 {
@@ -36,8 +44,7 @@ bool field_text(struct arena *arena, const struct json *source, const char *key,
     if (!json_is_set(value))
         return true;
     if (!word)
-        return bad_value(err, value, "`%s` must be text, not %s; put it in quotes", key,
-                         json_type_name(value));
+        return refuse_word(value, key, err);
     *text = text_trim(arena, word);
     return **text || bad_value(err, value, "`%s` is empty; give it a value, or leave it out", key);
 }
@@ -55,8 +62,7 @@ bool field_command(struct arena *arena, const struct json *source, const char *k
         const char *word = word_of(arena, it.value);
 
         if (!word)
-            return bad_value(err, it.value, "word %zu of `%s` is %s; put it in quotes",
-                             it.index + 1, key, json_type_name(it.value));
+            return refuse_word(it.value, key, err);
         placed = placed || strstr(word, placeholder);
         texts_add(arena, &words, word);
     }
@@ -112,8 +118,7 @@ bool field_env(struct arena *arena, const struct json *source, const struct json
             return bad_value(err, it.value,
                              "a name in `env` has only letters, digits and _; write `NAME: value`");
         if (!word && json_is_set(it.value))
-            return bad_value(err, it.value, "`%s` must be text, not %s; put it in quotes", it.key,
-                             json_type_name(it.value));
+            return refuse_word(it.value, it.key, err);
         *env = json_with(arena, *env, it.key, json_string(arena, word));
     }
     return true;

@@ -66,7 +66,8 @@ static bool is_column_full(const struct strip *strip, int x)
     return true;
 }
 
-void strip_erase_caret(struct strip *strip)
+/* A caret at the end is a bar that stands out above and below the letters, as an l does not. */
+static void erase_caret(struct strip *strip)
 {
     const int end = strip->width - STRIP_BORDER;
     int start = end;
@@ -90,6 +91,64 @@ struct strip strip_of(struct arena *arena, const struct marks *marks, const stru
     for (size_t i = 0; i < line->count; i++)
         add_mark(&strip, marks, &line->marks[i], line->extent, polarity);
     return strip;
+}
+
+static int column_ink(const struct strip *strip, int x)
+{
+    int count = 0;
+
+    for (int y = 0; y < strip->height; y++)
+        count += strip_is_inked(strip, x, y);
+    return count;
+}
+
+/* How many columns from `x` on have from `least` to `most` inked pixels. */
+static int run_of(const struct strip *strip, int x, int least, int most)
+{
+    int end = x;
+
+    while (end < strip->width && column_ink(strip, end) >= least && column_ink(strip, end) <= most)
+        end++;
+    return end - x;
+}
+
+static void remove_columns(struct strip *strip, int x, int count)
+{
+    for (int y = 0; y < strip->height; y++) {
+        memmove(ink_at(strip, x, y), ink_at(strip, x + count, y),
+                (size_t)(strip->width - x - count));
+        memset(ink_at(strip, strip->width - count, y), 0, (size_t)count);
+    }
+}
+
+/* A monospaced font leaves so much room around a dot that Tesseract would end the word there.
+ * Before a real space, the room after the dot is far wider than that before it. */
+static void close_up_dots(struct strip *strip)
+{
+    const int largest = strip->tallest / 3;
+    const int snug = strip->tallest / 6 + 1;
+
+    for (int x = 0; x < strip->width; x += run_of(strip, x, 1, strip->height)) {
+        const int before = run_of(strip, x, 0, 0);
+        const int dot = run_of(strip, x + before, 1, largest);
+        const int after = run_of(strip, x + before + dot, 0, 0);
+        const int less = before < after ? before : after;
+        const int more = before + after - less;
+        const bool loose = dot > 0 && dot <= largest && less >= snug && more <= 2 * less &&
+                           more * 3 <= strip->tallest * 2;
+
+        if (loose) {
+            remove_columns(strip, x + before + dot + 1, after - snug);
+            remove_columns(strip, x + 1, before - snug);
+        }
+        x += loose ? snug : before;
+    }
+}
+
+void strip_tidy(struct strip *strip)
+{
+    erase_caret(strip);
+    close_up_dots(strip);
 }
 
 double strip_sample(const struct strip *strip, double x, double y)

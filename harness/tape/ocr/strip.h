@@ -13,8 +13,8 @@ struct strip {
 
 struct strip strip_of(struct arena *arena, const struct marks *marks, const struct line *line);
 
-/* A caret at the end is a bar that stands out above and below the letters, as an l does not. */
-void strip_erase_caret(struct strip *strip);
+/* Removes what misleads Tesseract: a caret at the end, and the room around a dot within a word. */
+void strip_tidy(struct strip *strip);
 
 bool strip_is_inked(const struct strip *strip, int x, int y);
 
