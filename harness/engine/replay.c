@@ -99,6 +99,11 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     if (!ok)
         return false;
     replay->divergence = trace_compare(arena, recorded, bytes);
+    if (header_is_live(recorded->header) && !rewind_trace(arena, recorded, &replay->wire, err))
+        return false;
+    /* Derived lines can be rewritten, which must not hide that the packets are wrong. */
+    if (replay->wire.divergence && (!replay->divergence || replay->divergence->derived))
+        replay->divergence = replay->wire.divergence;
     return true;
 }
 

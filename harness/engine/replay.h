@@ -2,13 +2,8 @@
 #pragma once
 
 #include "engine/run.h"
+#include "tape/rewind.h"
 #include "trace/behaviour.h"
-
-struct rewound {
-    size_t at_wire;
-    size_t encrypted;
-    const struct divergence *divergence;
-};
 
 struct replay {
     struct run run;

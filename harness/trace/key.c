@@ -84,6 +84,21 @@ static uint32_t legacy_character(uint32_t keysym)
     return 0;
 }
 
+uint32_t key_legacy_keysym(uint32_t c)
+{
+    for (size_t i = 0; c > 0xff && i < COUNT_OF(legacy_sets); i++) {
+        for (uint32_t keysym = legacy_sets[i].first; keysym <= legacy_sets[i].last; keysym++) {
+            if (legacy_sets[i].characters[keysym - legacy_sets[i].first] == c)
+                return keysym;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(legacy_runs); i++) {
+        if (c - legacy_runs[i].character <= legacy_runs[i].last - legacy_runs[i].first)
+            return legacy_runs[i].first + c - legacy_runs[i].character;
+    }
+    return 0;
+}
+
 static bool is_keypad_character(uint32_t keysym)
 {
     return (keysym >= KEYPAD + '*' && keysym <= KEYPAD + '9') || keysym == KEYPAD + '=' ||

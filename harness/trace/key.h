@@ -7,6 +7,9 @@
 /* The character that the key types, or 0. Enter gives a line feed, and Tab a tab. */
 uint32_t key_character(uint32_t keysym);
 
+/* The keysym that `c` had before Unicode, if it is beyond Latin-1 and had one; or 0. */
+uint32_t key_legacy_keysym(uint32_t c);
+
 /* Whether one key gives both keysyms, with Shift and without. A client may name it by one as it
  * goes down, and by the other as it comes up. */
 bool key_is_same(uint32_t a, uint32_t b);

@@ -22,7 +22,7 @@ static void note_error(struct connection *connection, const char *stage, const c
 
 static bool start(struct connection *connection, struct error *err)
 {
-    const bool replaying = json_is_true(json_get(connection->settings, "replay"));
+    const bool replaying = json_get(connection->settings, "replay") != NULL;
     const char *url = json_get_text(connection->settings, "url");
     int pair[2];
 
@@ -123,7 +123,7 @@ static void stop(struct connection *connection)
     begin_ending(connection, connection->progress.opened ? STARVE_MS : 0, DRAIN_MS);
 }
 
-static void fail(struct connection *connection, const char *stage, const char *reason)
+void connection_fail(struct connection *connection, const char *stage, const char *reason)
 {
     note_error(connection, stage, reason);
     worker_stop(connection->worker);
@@ -132,8 +132,9 @@ static void fail(struct connection *connection, const char *stage, const char *r
 
 void connection_time_out(struct connection *connection, const char *stage, size_t milliseconds)
 {
-    fail(connection, stage,
-         arena_printf(&connection->arena, "the server did not answer within %zu ms", milliseconds));
+    connection_fail(
+        connection, stage,
+        arena_printf(&connection->arena, "the server did not answer within %zu ms", milliseconds));
 }
 
 void connection_close(struct connection *connection)
@@ -198,17 +199,17 @@ static void catch_up(struct connection *connection)
                    connection->settings);
     }
     if (!tap_pump(&connection->tap, &err))
-        fail(connection, stage_of(connection), err.message);
+        connection_fail(connection, stage_of(connection), err.message);
     if (progress->counts.changes != changes)
         connection->quiet_since = connection->now;
     if (progress->finished)
-        fail(connection, stage_of(connection), progress->failure.message);
+        connection_fail(connection, stage_of(connection), progress->failure.message);
 }
 
 static void go_on_ending(struct connection *connection)
 {
     if (is_overdue(connection, connection->starve_at) ||
-        (connection->tap.replaying && !connection->progress.opened))
+        (connection->tap.replaying && (connection->error || !connection->progress.opened)))
         tap_starve(&connection->tap);
     if ((connection->progress.finished && tap_finish(&connection->tap)) ||
         is_overdue(connection, connection->deadline)) {

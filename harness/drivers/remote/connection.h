@@ -63,6 +63,7 @@ bool connection_is_answered(const struct connection *connection);
 /* These start its end, which takes less than a second. */
 void connection_close(struct connection *connection);
 void connection_quit(struct connection *connection); /* A replay too is then given no more time. */
+void connection_fail(struct connection *connection, const char *stage, const char *reason);
 void connection_time_out(struct connection *connection, const char *stage, size_t milliseconds);
 
 /* Once it is closed. False if the library's thread is stuck, and so still needs it all. */

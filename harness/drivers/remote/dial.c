@@ -90,9 +90,12 @@ static void describe(struct dialled *dialled)
     size = sizeof end;
     if (getpeername(dialled->fd, (struct sockaddr *)&end, &size) == 0)
         name_endpoint(dialled->server, (struct sockaddr *)&end, size);
-    dialled->loopback = text_starts(dialled->server, "127.") ||
-                        text_starts(dialled->server, "[::1]") ||
-                        text_starts(dialled->server, "[::ffff:127.");
+}
+
+bool endpoint_is_loopback(const char *endpoint)
+{
+    return text_starts(endpoint, "127.") || text_starts(endpoint, "[::1]") ||
+           text_starts(endpoint, "[::ffff:127.");
 }
 
 /* Returns 0, or the errno that tells why not. */

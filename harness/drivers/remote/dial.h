@@ -21,10 +21,11 @@ bool address_read(struct arena *arena, const char *url, struct address *address,
 
 struct dialled {
     int fd; /* It never blocks. */
-    bool loopback;
     char client[ENDPOINT_SIZE];
     char server[ENDPOINT_SIZE];
 };
+
+bool endpoint_is_loopback(const char *endpoint);
 
 /* Tries each of the host's addresses until the deadline, or until `cancel` is readable. Looking up
  * a name heeds neither, so the caller's watch has to be on another thread. */

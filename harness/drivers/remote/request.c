@@ -2,6 +2,9 @@
 
 #include "base/json/edit.h"
 
+#define LOOK_MS 20
+#define LOOKS_IN_VAIN 10
+
 static void put(struct request *request, const char *key, const struct json *value)
 {
     request->answer = json_with(request->arena, request->answer, key, value);
@@ -37,8 +40,13 @@ static void put_state(struct request *request, const struct connection *connecti
         put_text(request, "error", connection->error);
     if (connection->released && progress->job_begun)
         put_size(request, "released", progress->at_job.seen);
-    if (phase == PHASE_CLOSED && (connection->error || progress->failed || !progress->finished))
-        put_size(request, "broken", progress->counts.seen);
+    if (phase != PHASE_CLOSED)
+        return;
+    put_size(request, "ended", progress->counts.seen);
+    if (progress->failed || !progress->finished)
+        put(request, "broken", &json_true);
+    if (connection->tap.lost)
+        put(request, "lost", &json_true);
 }
 
 static bool answer_with(struct request *request, struct connection *connection,
@@ -87,7 +95,7 @@ static bool run_job(struct request *request, struct connection *connection, enum
                     bool (*is_done)(const struct connection *), const char *stage)
 {
     if (connection->phase != PHASE_CONNECTED)
-        return connection->phase != PHASE_CONNECTING;
+        return connection->phase != PHASE_CONNECTING || connection->tap.replaying;
     if (!request->started)
         connection_give(connection, kind, request->message.fields);
     request->started = true;
@@ -233,8 +241,21 @@ static bool serve_close(struct request *request, struct connection *connection)
     return connection->phase == PHASE_CLOSED && answer(request, connection);
 }
 
+/* A recording that stops within a message leaves the library asleep, with nothing to read. */
+static void watch_for_want(struct request *request, struct connection *connection)
+{
+    if (!connection_is_past(connection, request->came + LOOK_MS))
+        return;
+    request->came = connection->now;
+    request->looks = worker_is_wanting(connection->worker) ? request->looks + 1 : 0;
+    if (request->looks == LOOKS_IN_VAIN)
+        connection_fail(connection, "replay", "the server's bytes stop within a message");
+    connection_is_past(connection, request->came + LOOK_MS);
+}
+
 static bool serve_feed(struct request *request, struct connection *connection)
 {
+    const struct json *fields = request->message.fields;
     struct tap *tap = &connection->tap;
 
     if (connection->phase == PHASE_CLOSED)
@@ -242,12 +263,17 @@ static bool serve_feed(struct request *request, struct connection *connection)
     if (!request->started) {
         request->started = true;
         buffer_add(&tap->to_library.bytes, request->message.bytes, request->message.size);
-        tap->input_ended |= json_is_true(json_get(request->message.fields, "last"));
+        tap->input_ended |= json_is_true(json_get(fields, "last"));
         if (tap->input_ended && queue_size(&tap->to_library) == 0)
             tap_starve(tap);
     }
-    return !tap->input_ended && connection->progress.opened && is_caught_up(connection) &&
-           answer(request, connection);
+    if (json_is_true(json_get(fields, "more"))
+            ? queue_size(&tap->to_library) == 0
+            : !tap->input_ended && connection->progress.opened && is_caught_up(connection))
+        return answer(request, connection);
+    if (!tap->input_ended)
+        watch_for_want(request, connection);
+    return false;
 }
 
 static const struct operation {

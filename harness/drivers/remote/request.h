@@ -11,6 +11,7 @@ struct request {
     deadline_t came;
 
     bool started;
+    unsigned looks; /* In a row, that found the library waiting for more of a recording. */
     const struct json *answer;
 };
 

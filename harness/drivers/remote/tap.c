@@ -15,8 +15,8 @@ void tap_attach(struct tap *tap, const struct dialled *dialled, const struct add
     tap->socket = dialled->fd;
     outbox_opened(tap->outbox, dialled->client, dialled->server);
     if (address->websocket)
-        tap->tunnel = tunnel_open(address, settings, dialled->loopback, &tap->to_server.bytes,
-                                  &tap->to_library.bytes);
+        tap->tunnel = tunnel_open(address, settings, endpoint_is_loopback(dialled->server),
+                                  &tap->to_server.bytes, &tap->to_library.bytes);
 }
 
 static bool would_block(void)
@@ -71,8 +71,10 @@ static void send_to_server(struct tap *tap)
     else if (errno == ECONNRESET)
         tap->was_reset = true;
     /* After an error, reading finds the end, behind whatever the server said last. */
-    if (wrote > 0 || !would_block())
-        queue_drop(queue, wrote > 0 ? (size_t)wrote : queue_size(queue));
+    if (wrote < 0 && would_block())
+        return;
+    tap->lost |= wrote < 0;
+    queue_drop(queue, wrote < 0 ? queue_size(queue) : (size_t)wrote);
 }
 
 static bool take_from_server(struct tap *tap, struct error *err)
@@ -193,6 +195,7 @@ void tap_close(struct tap *tap)
 {
     int unread = 0;
 
+    tap->lost |= !tap_is_flushed(tap);
     if (tap->socket >= 0) {
         ioctl(tap->socket, FIONREAD, &unread);
         end_client_side(tap, unread ? "reset" : "fin");

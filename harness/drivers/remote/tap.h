@@ -28,6 +28,7 @@ struct tap {
     bool input_ended;  /* `to_library` will get no more. */
     bool server_ended; /* By FIN or by reset. */
     bool was_reset, said_goodbye, client_ended;
+    bool lost; /* Some of what the library wrote may not have reached the wire. */
 };
 
 /* Takes over the socket. */

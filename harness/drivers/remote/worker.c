@@ -14,8 +14,9 @@
 struct host {
     struct worker_plan plan;
     pthread_t thread;
-    int orders; /* An eventfd. */
-    int gauge;  /* A copy of the library's end of the pair, which it cannot close. */
+    _Atomic int stat; /* The thread's own file of that name in /proc, or -1. */
+    int orders;       /* An eventfd. */
+    int gauge;        /* A copy of the library's end of the pair, which it cannot close. */
 
     /* The worker's own. */
     struct dialled dialled;
@@ -50,7 +51,8 @@ void host_encrypted(struct host *host)
 
 bool host_is_loopback(const struct host *host)
 {
-    return host->dialled.loopback;
+    return endpoint_is_loopback(host->plan.address ? host->dialled.server
+                                                   : json_get_text(host->plan.settings, "replay"));
 }
 
 void host_screen(struct host *host, const uint8_t *pixels, unsigned width, unsigned height,
@@ -238,6 +240,9 @@ static void *work(void *context)
     struct host *host = context;
     struct error err = { 0 };
     struct error unused;
+
+    host->stat = open("/proc/thread-self/stat", O_RDONLY | O_CLOEXEC);
+
     const bool stopped = open_client(host, &err) && serve(host, &err);
 
     publish(host);
@@ -261,6 +266,7 @@ struct host *worker_start(struct worker_plan plan, struct error *err)
     if (!host)
         out_of_memory();
     host->plan = plan;
+    host->stat = -1;
     host->progress.stage = "connect";
     host->screen.mask = json_get(plan.settings, "mask");
     host->orders = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
@@ -297,6 +303,15 @@ ssize_t worker_deliver(struct host *host, int fd, const void *bytes, size_t size
         host->delivered += (size_t)wrote;
     pthread_mutex_unlock(&host->lock);
     return wrote;
+}
+
+bool worker_is_wanting(struct host *host)
+{
+    char text[128] = "";
+    int unread = 0;
+
+    ioctl(host->gauge, FIONREAD, &unread);
+    return unread == 0 && pread(host->stat, text, sizeof text - 1, 0) > 0 && strstr(text, ") S ");
 }
 
 void worker_give(struct host *host, struct job job)
@@ -336,6 +351,7 @@ void worker_free(struct host *host)
     pthread_mutex_destroy(&host->lock);
     close(host->orders);
     close(host->gauge);
+    close(host->stat);
     screen_release(&host->screen);
     held_release(&host->held);
     buffer_release(&host->clipboard);

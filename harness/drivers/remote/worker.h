@@ -59,6 +59,9 @@ const struct dialled *worker_dialled(const struct host *host);
 /* Writes to the tap's end of the pair, as write(2) does, and keeps the count behind `seen`. */
 ssize_t worker_deliver(struct host *host, int fd, const void *bytes, size_t size);
 
+/* Whether it is asleep, and has read all that was delivered. */
+bool worker_is_wanting(struct host *host);
+
 /* One at a time. */
 void worker_give(struct host *host, struct job job);
 

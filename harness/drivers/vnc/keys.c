@@ -2,9 +2,10 @@
 
 #include "desktop/keysym.h"
 #include "drivers/vnc/vnc.h"
+#include "trace/key.h"
 
 #define KEYSYM_CAPS_LOCK 0xffe5
-/* Xvnc puts each on a spare key, and drops them without a word when it has no more. */
+/* Xvnc puts each on one of its 19 spare keys, and drops them without a word when it has no more. */
 #define MOST_FOREIGN 18
 
 static const char unshifted[] = "`1234567890-=[]\\;',./abcdefghijklmnopqrstuvwxyz";
@@ -66,13 +67,24 @@ static void set_own_shift(struct keys *keys, bool down, struct buffer *out)
     keys->own_shift = down;
 }
 
+static uint32_t keysym_to_send(uint32_t asked, bool shift)
+{
+    const char *lower = find_in(unshifted, asked);
+    /* Keyboard layouts still name their letters this way, and many servers know no other. */
+    const uint32_t legacy = key_legacy_keysym(key_character(asked));
+
+    /* Xvnc would lift Shift to give the very symbol that was named. */
+    if (shift && lower)
+        return (uint32_t)shifted[lower - unshifted];
+    /* Xlib makes no character of the two Greek ones that are not letters. */
+    return legacy && legacy != 0x7ae && legacy != 0x7af ? legacy : asked;
+}
+
 static void press(struct keys *keys, uint32_t asked, struct buffer *out)
 {
     const bool shift = find_press(keys, KEYSYM_SHIFT) || find_press(keys, KEYSYM_SHIFT + 1);
-    const char *lower = find_in(unshifted, asked);
     const struct press *repeated = find_press(keys, asked);
-    /* Xvnc would take a small letter under Shift to mean that Caps Lock should be on. */
-    struct press key = { asked, shift && lower ? (uint32_t)shifted[lower - unshifted] : asked };
+    struct press key = { asked, keysym_to_send(asked, shift) };
 
     if (repeated)
         key = *repeated;
@@ -105,7 +117,7 @@ static void note_foreign(struct buffer *foreign, uint32_t c)
 
 static bool check_input(struct keys *keys, const struct input *input, struct error *err)
 {
-    const uint32_t c = keysym_character(input->keysym);
+    const uint32_t c = key_character(input->keysym);
 
     if (!input->keysym && (input->x > UINT16_MAX || input->y > UINT16_MAX))
         return bad_input(err, "%u,%u is outside any screen", input->x, input->y);

@@ -1,0 +1,33 @@
+/* A driver that is fed a recording in place of a server. */
+#pragma once
+
+#include "tape/link.h"
+#include "tape/rewind/recording.h"
+
+struct player {
+    const struct recording *recording;
+    struct link link;
+    struct arena arena;
+    bool connected;
+    size_t fed;
+    struct buffer sent; /* All that the library has written. */
+    bool closed;
+    bool lossy; /* It ended badly, so not all that was written need have reached the wire. */
+};
+
+/* `recording` is unpacked, and is kept. Call player_end whether or not this fails. */
+bool player_start(struct player *player, const struct recording *recording, struct error *err);
+
+/* The next two fail, with a few words, if the library cannot be brought to where the answer says it
+ * was. Call them with a recording's lines, in order. */
+
+/* Sends what the request sent, at the same point, and ends the connection where it ended. */
+bool player_follow(struct player *player, const struct json *request, const struct json *answer,
+                   struct error *err);
+
+/* Gives the answer to a `frame`, or else a `paste`, as of any line that has been followed. It lasts
+ * until the next call. A frame's bytes are the rows that changed since the last, from `top`. */
+bool player_look(struct player *player, const struct json *answer, bool at_screen,
+                 struct message *looked, struct error *err);
+
+void player_end(struct player *player);
