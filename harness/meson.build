@@ -44,6 +44,7 @@ harness_sources = files(
   'base/lines.c',
   'base/pattern.c',
   'base/pipeline.c',
+  'base/spool.c',
   'base/table.c',
   'base/text.c',
   'base/utf8.c',

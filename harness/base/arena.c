@@ -19,6 +19,12 @@ struct arena_block {
     char bytes[];
 };
 
+struct arena_duty {
+    struct arena_duty *next;
+    void (*release)(void *);
+    void *context;
+};
+
 void out_of_memory(void)
 {
     fputs("deskproof: out of memory\n", stderr);
@@ -98,6 +104,14 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
+void arena_defer(struct arena *arena, void (*release)(void *), void *context)
+{
+    struct arena_duty *duty = ARENA_NEW(arena, struct arena_duty);
+
+    *duty = (struct arena_duty){ arena->duties, release, context };
+    arena->duties = duty;
+}
+
 void arena_reset(struct arena *arena)
 {
     struct arena_block *kept = arena->blocks;
@@ -114,6 +128,8 @@ void arena_reset(struct arena *arena)
 
 void arena_release(struct arena *arena)
 {
+    for (const struct arena_duty *duty = arena->duties; duty; duty = duty->next)
+        duty->release(duty->context);
     while (arena->blocks) {
         struct arena_block *block = arena->blocks;
         arena->blocks = block->next;

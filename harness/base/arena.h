@@ -13,6 +13,7 @@ struct arena {
     struct arena_block *blocks;
     char *at;
     size_t left;
+    struct arena_duty *duties;
 };
 
 /* Ends the program with exit 3, so that a lack of memory never becomes a verdict. */
@@ -53,6 +54,9 @@ char *arena_strndup(struct arena *arena, const char *text, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vprintf(struct arena *arena, const char *format, va_list args) PRINTF_LIKE(2, 0);
+
+/* Has `release` called with `context` just before the arena is reset or released. */
+void arena_defer(struct arena *arena, void (*release)(void *), void *context);
 
 /* Frees everything but one block, so that a batch does not call malloc for each run. */
 void arena_reset(struct arena *arena);

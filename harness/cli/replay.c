@@ -22,7 +22,7 @@ static bool run_again(struct job *job, struct replay *replay, struct arena *aren
     if (system_is_named(&job->system))
         return replay_on_system(replay, arena, recorded, &job->system, job->tolerance, &job->bytes,
                                 err);
-    return replay_trace(replay, arena, recorded, &job->bytes, err);
+    return replay_trace(replay, arena, recorded, job->update ? &job->bytes : NULL, err);
 }
 
 static bool replay_one(struct job *job, struct arena *arena, size_t index, struct error *err)

@@ -4,6 +4,7 @@
 #include "base/json/edit.h"
 #include "base/json/write.h"
 #include "trace/file.h"
+#include "trace/reader.h"
 
 /* The header holds the scenario, the first state and the policy. A trial that could not be set up
  * has none, and passes NULL. */
@@ -54,8 +55,12 @@ static bool resume(struct series *series, struct trial *trial, const char *path)
     trial->result.usage = usage_of_trace(stored.trace);
     trial->result.ended = json_get_text(stored.extra, "ended");
     json_to_count(json_get(stored.extra, "planned"), &trial->result.planned);
+
+    struct buffer scratch = { 0 };
     for (size_t i = 0; i < stored.trace->line_count; i++)
-        buffer_add(&trial->bytes, stored.trace->lines[i].bytes, stored.trace->lines[i].size);
+        buffer_add(&trial->bytes, trace_line_bytes(stored.trace, &stored.trace->lines[i], &scratch),
+                   stored.trace->lines[i].size);
+    buffer_release(&scratch);
     return save_trace(trial, path);
 }
 

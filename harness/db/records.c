@@ -274,7 +274,6 @@ const struct trace *db_load_trace(struct arena *arena, struct db *db, const char
 {
     sqlite3_stmt *query = db_prepare(db, "SELECT zstd FROM traces WHERE digest = ?", err);
     const struct trace *trace = NULL;
-    struct buffer bytes = { 0 };
 
     if (!query)
         return NULL;
@@ -283,9 +282,11 @@ const struct trace *db_load_trace(struct arena *arena, struct db *db, const char
         db_failed(db, err);
     } else {
         const char *packed = sqlite3_column_blob(query, 0);
+        struct trace_reader *reader = trace_reader_new(arena, err);
 
-        if (decompress_bytes(&bytes, packed, (size_t)sqlite3_column_bytes(query, 0), err))
-            trace = trace_parse(arena, buffer_text(&bytes), bytes.size, err);
+        if (unpacker_add(unpacker_new(arena), reader, packed,
+                         (size_t)sqlite3_column_bytes(query, 0), err))
+            trace = trace_reader_finish(reader);
         if (trace && !text_equal(trace->digest.hex, digest)) {
             (void)bad_input(err, "the store holds another trace under this digest; restore it");
             trace = NULL;
@@ -294,6 +295,5 @@ const struct trace *db_load_trace(struct arena *arena, struct db *db, const char
             error_prefix(err, "%s: %s", db->path, digest);
     }
     sqlite3_finalize(query);
-    buffer_release(&bytes);
     return trace;
 }

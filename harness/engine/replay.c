@@ -45,7 +45,7 @@ static void play_until(struct replay *replay, size_t line)
 
     if (!desktops || replay->live)
         return;
-    desktops_enter(desktops, run->bytes, NULL, trace_last_step(&run->trace));
+    desktops_enter(desktops, run->bytes, run->stream, trace_last_step(&run->trace));
     desktops_play_until(desktops, line);
     desktops_leave(desktops);
 }
@@ -58,6 +58,7 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
     struct run *run = &replay->run;
 
     run_start(run, arena, setup, bytes, NULL);
+    run->stream = replay->stream;
     for (size_t i = 0; i < recorded->line_count && !run->broken; i++) {
         const struct trace_line *line = &recorded->lines[i];
 
@@ -94,11 +95,21 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     if (header_is_live(recorded->header))
         live_attach(setup, desktops_recorded(recorded));
 
-    const bool ok = run_again(replay, arena, setup, recorded, &(struct tolerance){ 0 }, bytes, err);
+    struct trace_stream stream = { .comparer = comparer_new(arena, recorded), .drains = true };
+    struct buffer passing = { 0 };
+    replay->stream = bytes ? NULL : &stream;
+
+    const bool ok = run_again(replay, arena, setup, recorded, &(struct tolerance){ 0 },
+                              bytes ? bytes : &passing, err);
     setup_close(setup);
+    trace_stream_close(&stream);
+    buffer_release(&passing);
+    replay->stream = replay->run.stream = NULL;
+    replay->run.bytes = bytes;
     if (!ok)
         return false;
-    replay->divergence = trace_compare(arena, recorded, bytes);
+    replay->divergence =
+        bytes ? trace_compare(arena, recorded, bytes) : comparer_result(stream.comparer);
     if (header_is_live(recorded->header) && !rewind_trace(arena, recorded, &replay->wire, err))
         return false;
     /* Derived lines can be rewritten, which must not hide that the packets are wrong. */

@@ -10,9 +10,11 @@ struct replay {
     const struct divergence *divergence; /* NULL if they are the same. */
     bool live;                           /* Behaviour was compared, and not bytes. */
     struct rewound wire;
+    struct trace_stream *stream; /* While it runs. */
 };
 
-/* The new trace is left in `bytes`. Fails if the header cannot be used, or over a limit. */
+/* The new trace is left in `bytes`, or with NULL is not kept. Fails if the header cannot be used,
+ * or over a limit. */
 bool replay_trace(struct replay *replay, struct arena *arena, const struct trace *recorded,
                   struct buffer *bytes, struct error *err);
 

@@ -260,7 +260,7 @@ const struct json *run_call(struct run *run, struct trace_call call)
         result = take_step(run, call, enter(run, run->trace.step_count));
         desktops_leave(run->setup->desktops);
     }
-    if (result && run->setup->desktops && run->stream)
+    if (result && run->setup->desktops && run->stream && run->stream->path)
         run_save_screenshots(run, run->stream->path, &err);
     return result ? result : refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
 }

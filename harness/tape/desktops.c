@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json/edit.h"
+#include "base/limits.h"
 #include "tape/desktops/kind.h"
 #include "trace/writer.h"
 
@@ -60,6 +61,15 @@ void *desktops_new(size_t size, const struct desktops_kind *kind)
     desktops->journal = journal_open(true);
     pthread_mutex_init(&desktops->lock, NULL);
     return desktops;
+}
+
+void desktops_write_packet(struct desktops *desktops, size_t step, struct packet *packet)
+{
+    struct error seen_by_the_run;
+
+    journal_packet(desktops->journal, desktops->out, step, packet);
+    if (desktops->stream && desktops->out->size > MIB)
+        trace_stream_sync(desktops->stream, desktops->out, &seen_by_the_run);
 }
 
 void desktops_enter(struct desktops *desktops, struct buffer *out, struct trace_stream *stream,

@@ -2,6 +2,7 @@
 
 #include "base/json/edit.h"
 #include "base/json/parse.h"
+#include "trace/reader.h"
 
 /* The field that a line of this type is there for. */
 static const char *main_field(const char *type)
@@ -61,64 +62,108 @@ static void blame_field(struct arena *arena, struct divergence *divergence, cons
 }
 
 static struct divergence *explain(struct arena *arena, const struct trace_line *line,
-                                  const char *bytes, size_t size)
+                                  const char *recorded, const char *replayed, size_t size)
 {
     struct divergence *divergence = ARENA_NEW(arena, struct divergence);
     struct json_stop stop;
-    const struct json *new = json_parse_start(arena, bytes, size, JSON_DEEPER, &stop);
+    const struct json *old = json_parse_start(arena, recorded, line->size, JSON_DEEPER, &stop);
+    const struct json *new = json_parse_start(arena, replayed, size, JSON_DEEPER, &stop);
 
     divergence->step = line->step;
     divergence->type = line->type;
     if (text_equal(line->type, json_get_text(new, "type")))
-        blame_field(arena, divergence, line->fields, new);
+        blame_field(arena, divergence, old ? old : line->fields, new);
     else
         blame_extra_line(arena, divergence, line->fields, new);
     return divergence;
 }
 
-/* Whether the line at `bytes` is only concluded from the others. */
-static bool is_derived(const char *bytes, size_t size)
-{
-    static const char *const starts[] = { "{\"type\":\"input\"", "{\"type\":\"wire\"",
-                                          "{\"type\":\"verdict\"", "{\"type\":\"end\"" };
+struct comparer {
+    struct arena *arena;
+    const struct trace *recorded;
+    size_t next; /* Recorded line. */
+    struct buffer scratch;
+    struct divergence *found; /* While it is `derived`, the search for a deeper one goes on. */
+};
 
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (size > strlen(starts[i]) && memcmp(bytes, starts[i], strlen(starts[i])) == 0)
+/* Whether such a line is only concluded from the others. */
+static bool is_derived(const char *type, char end)
+{
+    static const char *const types[] = { "input", "wire", "verdict", "end" };
+
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (text_starts(type, types[i]) && type[strlen(types[i])] == end)
             return true;
     }
     return false;
 }
 
-static struct divergence *first_difference(struct arena *arena, const struct trace *recorded,
-                                           const struct buffer *replayed, bool skip_derived)
+static void compare_line(struct comparer *comparer, const char *replayed, size_t size)
 {
-    const char *at = replayed->data;
-    const char *end = at + replayed->size;
+    const struct trace *recorded = comparer->recorded;
 
-    for (size_t i = 0; i < recorded->line_count; i++) {
-        const struct trace_line *line = &recorded->lines[i];
+    if (comparer->found && is_derived(replayed + strlen("{\"type\":\""), '"'))
+        return;
+    while (comparer->found && comparer->next < recorded->line_count &&
+           is_derived(recorded->lines[comparer->next].type, '\0'))
+        comparer->next++;
+    if (comparer->next == recorded->line_count)
+        return;
 
-        if (skip_derived && is_derived(line->bytes, line->size))
-            continue;
-        while (skip_derived && is_derived(at, (size_t)(end - at)))
-            at = (const char *)rawmemchr(at, '\n') + 1;
-        if ((size_t)(end - at) < line->size || memcmp(at, line->bytes, line->size) != 0)
-            return explain(arena, line, at, (size_t)(end - at));
-        at += line->size;
+    const struct trace_line *line = &recorded->lines[comparer->next];
+    const char *bytes = trace_line_bytes(recorded, line, &comparer->scratch);
+    if (size == line->size && memcmp(bytes, replayed, size) == 0) {
+        comparer->next++;
+        return;
     }
-    return NULL;
+
+    const bool is_first = !comparer->found;
+    comparer->found = explain(comparer->arena, line, bytes, replayed, size);
+    comparer->found->derived = is_first && is_derived(comparer->found->type, '\0');
+    if (comparer->found->derived)
+        compare_line(comparer, replayed, size);
+}
+
+void comparer_add(struct comparer *comparer, const char *lines, size_t size)
+{
+    while (size > 0 && (!comparer->found || comparer->found->derived)) {
+        const size_t length = (size_t)((const char *)rawmemchr(lines, '\n') + 1 - lines);
+
+        compare_line(comparer, lines, length);
+        lines += length;
+        size -= length;
+    }
+}
+
+const struct divergence *comparer_result(const struct comparer *comparer)
+{
+    const struct trace *recorded = comparer->recorded;
+    struct divergence *found = comparer->found;
+
+    for (size_t i = comparer->next; found && i < recorded->line_count; i++)
+        found->derived &= is_derived(recorded->lines[i].type, '\0');
+    return found;
+}
+
+static void release_comparer(void *context)
+{
+    buffer_release(&((struct comparer *)context)->scratch);
+}
+
+struct comparer *comparer_new(struct arena *arena, const struct trace *recorded)
+{
+    struct comparer *comparer = ARENA_NEW(arena, struct comparer);
+
+    *comparer = (struct comparer){ .arena = arena, .recorded = recorded };
+    arena_defer(arena, release_comparer, comparer);
+    return comparer;
 }
 
 const struct divergence *trace_compare(struct arena *arena, const struct trace *recorded,
                                        const struct buffer *replayed)
 {
-    struct divergence *first = first_difference(arena, recorded, replayed, false);
+    struct comparer *comparer = comparer_new(arena, recorded);
 
-    if (!first || !(text_equal(first->type, "input") || text_equal(first->type, "wire") ||
-                    text_equal(first->type, "verdict")))
-        return first;
-
-    const struct divergence *deeper = first_difference(arena, recorded, replayed, true);
-    first->derived = !deeper;
-    return deeper ? deeper : first;
+    comparer_add(comparer, replayed->data, replayed->size);
+    return comparer_result(comparer);
 }

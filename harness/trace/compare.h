@@ -17,5 +17,10 @@ struct divergence {
 const struct divergence *trace_compare(struct arena *arena, const struct trace *recorded,
                                        const struct buffer *replayed);
 
+/* The same for lines that come a few at a time, and need not be kept. It lives in `arena`. */
+struct comparer *comparer_new(struct arena *arena, const struct trace *recorded);
+void comparer_add(struct comparer *comparer, const char *lines, size_t size);
+const struct divergence *comparer_result(const struct comparer *comparer);
+
 /* Fills in the path and both values from the most telling change of a patch that has some. */
 void blame_change(struct arena *arena, struct divergence *divergence, struct patch patch);

@@ -2,8 +2,6 @@
 
 #include <zstd.h>
 
-#include "base/limits.h"
-
 bool is_compressed(const char *bytes, size_t size)
 {
     return size >= 4 && memcmp(bytes, "\x28\xB5\x2F\xFD", 4) == 0;
@@ -51,33 +49,39 @@ void packer_close(struct packer *packer)
     ZSTD_freeCCtx((ZSTD_CCtx *)packer);
 }
 
-static bool decompress_with(ZSTD_DCtx *context, struct buffer *out, ZSTD_inBuffer input,
-                            struct error *err)
-{
-    const size_t room = ZSTD_DStreamOutSize();
+struct unpacker {
+    ZSTD_DCtx *context;
+    char room[(size_t)128 * 1024];
+};
 
-    while (out->size <= LIMIT_TRACE_BYTES) {
-        ZSTD_outBuffer output = { buffer_room(out, room), room, 0 };
-        const size_t status = ZSTD_decompressStream(context, &output, &input);
+static void close_unpacker(void *context)
+{
+    ZSTD_freeDCtx(context);
+}
+
+struct unpacker *unpacker_new(struct arena *arena)
+{
+    struct unpacker *unpacker = arena_take(arena, sizeof *unpacker);
+
+    if (!(unpacker->context = ZSTD_createDCtx()))
+        out_of_memory();
+    arena_defer(arena, close_unpacker, unpacker->context);
+    return unpacker;
+}
+
+bool unpacker_add(struct unpacker *unpacker, struct trace_reader *reader, const char *bytes,
+                  size_t size, struct error *err)
+{
+    for (ZSTD_inBuffer input = { bytes, size, 0 };;) {
+        ZSTD_outBuffer output = { unpacker->room, sizeof unpacker->room, 0 };
+        const size_t status = ZSTD_decompressStream(unpacker->context, &output, &input);
 
         if (ZSTD_isError(status))
             return bad_input(err, "the zstd data is damaged (%s); restore the file",
                              ZSTD_getErrorName(status));
-        out->size += output.pos;
-        if (input.pos == input.size && output.pos < room)
+        if (!trace_reader_add(reader, unpacker->room, output.pos))
+            return false;
+        if (input.pos == input.size && output.pos < output.size)
             return true;
     }
-    return bad_input(err, "the trace is over the limit of %zu MiB", LIMIT_TRACE_BYTES / MIB);
-}
-
-bool decompress_bytes(struct buffer *out, const char *bytes, size_t size, struct error *err)
-{
-    ZSTD_DCtx *context = ZSTD_createDCtx();
-
-    if (!context)
-        out_of_memory();
-
-    const bool ok = decompress_with(context, out, (ZSTD_inBuffer){ bytes, size, 0 }, err);
-    ZSTD_freeDCtx(context);
-    return ok;
 }

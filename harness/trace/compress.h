@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/error.h"
+#include "trace/reader.h"
 
 bool is_compressed(const char *bytes, size_t size);
 
@@ -16,5 +16,9 @@ void packer_add(struct packer *packer, struct buffer *out, const char *bytes, si
                 bool last);
 void packer_close(struct packer *packer); /* Accepts NULL. */
 
-/* Adds what the frames hold to `out`. A last frame that is cut short gives what it can. */
-bool decompress_bytes(struct buffer *out, const char *bytes, size_t size, struct error *err);
+/* The reverse, which is closed with the arena. */
+struct unpacker *unpacker_new(struct arena *arena);
+
+/* Gives `reader` what these bytes unpack to. A last frame that is cut short gives what it can. */
+bool unpacker_add(struct unpacker *unpacker, struct trace_reader *reader, const char *bytes,
+                  size_t size, struct error *err);

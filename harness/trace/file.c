@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/encoding.h"
@@ -10,36 +11,72 @@
 #include "trace/compress.h"
 #include "trace/reader.h"
 
-static bool unwrap(struct buffer *bytes, struct error *err)
+#define PART_BYTES ((size_t)256 * 1024)
+
+/* Adds to `part` until it has `wanted` bytes or the file ends. */
+static bool read_part(int fd, struct buffer *part, size_t wanted, struct error *err)
 {
+    while (part->size < wanted) {
+        const ssize_t got = read(fd, buffer_room(part, PART_BYTES), PART_BYTES);
+
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return bad_input(err, "cannot read it: %s", strerror(errno));
+        part->size += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+static bool read_parts(struct arena *arena, int fd, struct buffer *part,
+                       struct trace_reader *reader, struct error *err)
+{
+    struct stat info;
     size_t mark = 0;
 
-    if (is_compressed(bytes->data, bytes->size)) {
-        struct buffer packed = *bytes;
+    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && (size_t)info.st_size > LIMIT_TRACE_BYTES)
+        return bad_input(err, "the file is over the limit of %zu MiB", LIMIT_TRACE_BYTES / MIB);
+    if (!read_part(fd, part, PART_BYTES, err))
+        return false;
 
-        *bytes = (struct buffer){ 0 };
-        const bool ok = decompress_bytes(bytes, packed.data, packed.size, err);
-        buffer_release(&packed);
-        return ok;
+    struct unpacker *unpacker = is_compressed(part->data, part->size) ? unpacker_new(arena) : NULL;
+    if (!unpacker && encoding_detect(part->data, part->size, &mark) != ENCODING_UTF8) {
+        if (!read_part(fd, part, LIMIT_STEP_BYTES, err))
+            return false;
+        if (part->size >= LIMIT_STEP_BYTES)
+            return bad_input(err, "the file is over the limit of %zu MiB for one that is not UTF-8",
+                             LIMIT_STEP_BYTES / MIB);
+        if (!encoding_normalise(part, err))
+            return false;
     }
-    return encoding_detect(bytes->data, bytes->size, &mark) == ENCODING_UTF8 ||
-           encoding_normalise(bytes, err);
+    while (part->size > 0) {
+        if (!(unpacker ? unpacker_add(unpacker, reader, part->data, part->size, err)
+                       : trace_reader_add(reader, part->data, part->size)))
+            return false;
+        part->size = 0;
+        if (!read_part(fd, part, 1, err))
+            return false;
+    }
+    return true;
 }
 
 const struct trace *trace_load(struct arena *arena, const char *path, struct error *err)
 {
-    struct trace *trace = NULL;
-    struct buffer bytes = { 0 };
+    const int fd = file_open(path, err);
+    struct buffer part = { 0 };
 
-    if (file_read(path, LIMIT_TRACE_BYTES, &bytes, err)) {
-        if (unwrap(&bytes, err))
-            trace = trace_parse(arena, buffer_text(&bytes), bytes.size, err);
-        if (!trace)
-            error_prefix(err, "%s", path);
-        else if (!text_equal(path, "-"))
-            trace->file = arena_strdup(arena, path);
-    }
-    buffer_release(&bytes);
+    if (fd < 0)
+        return NULL;
+
+    struct trace_reader *reader = trace_reader_new(arena, err);
+    struct trace *trace =
+        read_parts(arena, fd, &part, reader, err) ? trace_reader_finish(reader) : NULL;
+    close(fd);
+    buffer_release(&part);
+    if (!trace)
+        error_prefix(err, "%s", path);
+    else if (!text_equal(path, "-"))
+        trace->file = arena_strdup(arena, path);
     return trace;
 }
 

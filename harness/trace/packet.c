@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/json/write.h"
+#include "trace/reader.h"
 #include "trace/writer.h"
 
 static const char *const events[] = { "", "open", "fin", "reset", "gap" };
@@ -49,23 +50,9 @@ void trace_write_packet(struct buffer *out, size_t step, const struct packet *pa
     trace_seal_line(out, start);
 }
 
-static bool measure_data(const struct json *data, size_t *size)
-{
-    const char *text = json_text(data);
-    const size_t length = strlen(text);
-
-    if (!json_is(data, JSON_STRING) || length % 4 != 0)
-        return false;
-    *size = length / 4 * 3;
-    if (length > 0 && text[length - 1] == '=')
-        *size -= text[length - 2] == '=' ? 2 : 1;
-    return true;
-}
-
-bool packet_from_json(const struct json *fields, struct packet *packet, struct buffer *scratch)
+bool packet_from_json(const struct json *fields, struct packet *packet)
 {
     const char *from = json_get_text(fields, "from");
-    const struct json *data = json_get(fields, "data");
     size_t kind = 0;
     size_t time = 0;
 
@@ -83,16 +70,26 @@ bool packet_from_json(const struct json *fields, struct packet *packet, struct b
         return false;
     packet->kind = (enum packet_kind)kind;
     packet->time = time;
-    if (packet->kind == PACKET_GAP)
-        return json_to_count(json_get(fields, "size"), &packet->size);
+    return (packet->kind != PACKET_DATA && packet->kind != PACKET_GAP) ||
+           json_to_count(json_get(fields, "size"), &packet->size);
+}
+
+bool packet_from_line(const struct trace *trace, const struct trace_line *line,
+                      struct packet *packet, struct buffer *scratch)
+{
+    if (!text_equal(line->type, "packet") || !packet_from_json(line->fields, packet))
+        return false;
     if (packet->kind != PACKET_DATA)
         return true;
-    if (!scratch)
-        return measure_data(data, &packet->size);
+
+    struct buffer text = { 0 };
+    const size_t digits = (packet->size + 2) / 3 * 4;
+    const char *end = trace_line_bytes(trace, line, &text) + line->size - TRACE_SEAL_SIZE - 1;
+
     scratch->size = 0;
-    if (!json_is(data, JSON_STRING) || !base64_decode(scratch, data->text, strlen(data->text)))
-        return false;
+    const bool ok =
+        !line->bytes && *(end - digits - 1) == '"' && base64_decode(scratch, end - digits, digits);
     packet->data = (uint8_t *)scratch->data;
-    packet->size = scratch->size;
-    return true;
+    buffer_release(&text);
+    return ok && scratch->size == packet->size;
 }

@@ -31,7 +31,10 @@ struct packet {
 /* Adds the packet's line to `out`. `step` may be NO_STEP. */
 void trace_write_packet(struct buffer *out, size_t step, const struct packet *packet);
 
-/* Reads the fields of such a line. `data` replaces the bytes of `scratch`, and the addresses point
- * into `fields`. With no `scratch`, only the data's size is read. False if they are not a packet's.
- */
-bool packet_from_json(const struct json *fields, struct packet *packet, struct buffer *scratch);
+/* Reads the fields of such a line, whose `data` it leaves NULL. The addresses point into `fields`.
+ * False if they are not a packet's. */
+bool packet_from_json(const struct json *fields, struct packet *packet);
+
+/* The same with the `data`, which replaces the bytes of `scratch`. False for any other line. */
+bool packet_from_line(const struct trace *trace, const struct trace_line *line,
+                      struct packet *packet, struct buffer *scratch);

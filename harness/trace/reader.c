@@ -1,25 +1,33 @@
 #include "trace/reader.h"
 
+#include <stdio.h>
+
 #include "base/json/parse.h"
 #include "base/json/write.h"
+#include "base/limits.h"
+#include "base/spool.h"
 #include "trace/traffic.h"
 #include "trace/writer.h"
 
+#define DATA_LEAD ",\"data\":\""
+#define PACKET_LEAD "{\"type\":\"packet\""
 #define CURE "restore the file, or record the run again"
 
-struct reader {
+struct trace_reader {
     struct arena *arena;
     struct error *err;
     struct trace *trace;
-    unsigned number; /* Of the line in the file. */
-    char *clean;     /* The lines so far, as they were first written. */
-    size_t clean_size;
+    unsigned number;       /* Of the line in the file. */
+    size_t total;          /* Bytes so far. */
+    struct hasher *digest; /* Of the lines so far, as they were first written. */
+    struct buffer begun;   /* A line whose end has not come. */
+    struct buffer line;
     size_t whole_lines; /* How many lines the steps that have ended take. */
     struct patch prior; /* Of the call to come. */
     struct traffic *traffic;
 };
 
-static bool damaged(struct reader *reader, const char *what)
+static bool damaged(struct trace_reader *reader, const char *what)
 {
     return bad_line(reader->err, reader->number, "line %u is damaged: %s; " CURE, reader->number,
                     what);
@@ -38,7 +46,7 @@ static bool is_sealed(const char *line, size_t size)
 }
 
 /* Before the hash is checked, because a newer format may hash in another way. */
-static bool check_format(struct reader *reader, const struct json *header)
+static bool check_format(struct trace_reader *reader, const struct json *header)
 {
     size_t version = 0;
 
@@ -54,7 +62,7 @@ static bool check_format(struct reader *reader, const struct json *header)
     return version > 0 || damaged(reader, "the header has no version");
 }
 
-static struct trace_step *step_named_by(struct reader *reader, const struct json *fields)
+static struct trace_step *step_named_by(struct trace_reader *reader, const struct json *fields)
 {
     const struct trace *trace = reader->trace;
     size_t step = 0;
@@ -77,7 +85,7 @@ static bool precedes_call(const struct trace *trace, const struct json *fields)
     return json_to_count(json_get(fields, "step"), &step) && step == trace->step_count;
 }
 
-static bool read_header(struct reader *reader, const struct json *fields)
+static bool read_header(struct trace_reader *reader, const struct json *fields)
 {
     if (reader->trace->header)
         return damaged(reader, "a second header");
@@ -89,7 +97,7 @@ static bool read_header(struct reader *reader, const struct json *fields)
     return true;
 }
 
-static bool read_call(struct reader *reader, const struct json *fields)
+static bool read_call(struct trace_reader *reader, const struct json *fields)
 {
     struct trace *trace = reader->trace;
     const bool in_turn = !awaits_result(trace) && !trace->verdict && !trace->broken;
@@ -109,7 +117,7 @@ static bool read_call(struct reader *reader, const struct json *fields)
     return (call.uri && call.payload) || damaged(reader, "a call without a uri or a payload");
 }
 
-static bool read_answer(struct reader *reader, const struct json *fields)
+static bool read_answer(struct trace_reader *reader, const struct json *fields)
 {
     struct trace_step *step = step_named_by(reader, fields);
 
@@ -119,7 +127,7 @@ static bool read_answer(struct reader *reader, const struct json *fields)
     return json_is(step->answer, JSON_OBJECT) || damaged(reader, "an answer that is no object");
 }
 
-static bool read_result(struct reader *reader, const struct json *fields)
+static bool read_result(struct trace_reader *reader, const struct json *fields)
 {
     struct trace_step *step = step_named_by(reader, fields);
 
@@ -130,7 +138,7 @@ static bool read_result(struct reader *reader, const struct json *fields)
     return step->result || damaged(reader, "a result line without a result");
 }
 
-static bool read_patch(struct reader *reader, const struct json *fields, struct patch *patch)
+static bool read_patch(struct trace_reader *reader, const struct json *fields, struct patch *patch)
 {
     struct trace *trace = reader->trace;
 
@@ -144,7 +152,7 @@ static bool read_patch(struct reader *reader, const struct json *fields, struct 
     return true;
 }
 
-static bool read_diff(struct reader *reader, const struct json *fields)
+static bool read_diff(struct trace_reader *reader, const struct json *fields)
 {
     struct trace *trace = reader->trace;
     struct trace_step *step = step_named_by(reader, fields);
@@ -159,7 +167,7 @@ static bool read_diff(struct reader *reader, const struct json *fields)
     return true;
 }
 
-static bool read_verdict(struct reader *reader, const struct json *fields)
+static bool read_verdict(struct trace_reader *reader, const struct json *fields)
 {
     if (reader->trace->verdict || reader->trace->broken || awaits_result(reader->trace))
         return damaged(reader, "a verdict out of order");
@@ -167,16 +175,16 @@ static bool read_verdict(struct reader *reader, const struct json *fields)
     return true;
 }
 
-static bool read_end(struct reader *reader, const struct json *fields)
+static bool read_end(struct trace_reader *reader, const struct json *fields)
 {
-    reader->trace->digest = hash_bytes(reader->clean, reader->clean_size);
+    reader->trace->digest = hasher_value(reader->digest);
     if (!text_equal(json_get_text(fields, "digest"), reader->trace->digest.hex))
         return damaged(reader, "the digest does not match, so a line was changed, added or lost");
     reader->trace->complete = true;
     return reader->trace->verdict || damaged(reader, "no verdict comes before the end");
 }
 
-static bool read_broken(struct reader *reader, const struct json *fields)
+static bool read_broken(struct trace_reader *reader, const struct json *fields)
 {
     reader->trace->broken = json_get_text(fields, "error");
     return true;
@@ -188,7 +196,7 @@ static bool is_traffic(const char *type)
            text_equal(type, "cleanup");
 }
 
-static bool read_traffic(struct reader *reader, const char *type, const struct json *fields)
+static bool read_traffic(struct trace_reader *reader, const char *type, const struct json *fields)
 {
     if (!reader->traffic)
         reader->trace->traffic = reader->traffic = traffic_new(reader->arena);
@@ -196,11 +204,11 @@ static bool read_traffic(struct reader *reader, const char *type, const struct j
            damaged(reader, "it lacks a field that such a line needs");
 }
 
-static bool read_fields(struct reader *reader, const char *type, const struct json *fields)
+static bool read_fields(struct trace_reader *reader, const char *type, const struct json *fields)
 {
     static const struct {
         const char *type;
-        bool (*read)(struct reader *reader, const struct json *fields);
+        bool (*read)(struct trace_reader *reader, const struct json *fields);
     } readers[] = {
         { "call", read_call },     { "result", read_result },   { "diff", read_diff },
         { "header", read_header }, { "verdict", read_verdict }, { "end", read_end },
@@ -216,17 +224,56 @@ static bool read_fields(struct reader *reader, const char *type, const struct js
     return !is_traffic(type) || read_traffic(reader, type, fields);
 }
 
-static bool read_line(struct reader *reader, const char *text, size_t length)
+/* Parses a packet's line without its payload, which is its last field. NULL for any other line. */
+static const struct json *parse_packet(struct arena *arena, const char *line, size_t size)
+{
+    char head[256];
+    const size_t most = sizeof head - 32;
+    const char *lead = size > TRACE_SEAL_SIZE + strlen(PACKET_LEAD) &&
+                               memcmp(line, PACKET_LEAD, strlen(PACKET_LEAD)) == 0
+                           ? memmem(line, size < most ? size : most, DATA_LEAD, strlen(DATA_LEAD))
+                           : NULL;
+    const char *end = line + size - TRACE_SEAL_SIZE - 1;
+    struct error unused;
+
+    if (!lead || end < lead + strlen(DATA_LEAD) || *end != '"')
+        return NULL;
+
+    const size_t digits = (size_t)(end - lead) - strlen(DATA_LEAD);
+    const size_t padding = (size_t)(end[-1] == '=') + (end[-1] == '=' && end[-2] == '=');
+    const int length = snprintf(head, sizeof head, "%.*s,\"size\":%zu}", (int)(lead - line), line,
+                                digits >= 4 ? digits / 4 * 3 - padding : 0);
+    return json_parse(arena, head, (size_t)length, JSON_STRICT, &unused);
+}
+
+static bool keep_line(struct trace_reader *reader, struct trace_line line, bool spooled)
 {
     struct trace *trace = reader->trace;
-    char *line = reader->clean + reader->clean_size;
-    const size_t size = length + 1;
+    const bool early = precedes_call(trace, line.fields);
+
+    hasher_add(reader->digest, line.bytes, line.size);
+    if (spooled && !trace->spool)
+        trace->spool = spool_new(reader->arena);
+    if (spooled && !spool_add(trace->spool, line.bytes, line.size, &line.place, reader->err))
+        return false;
+    line.bytes =
+        spooled ? NULL : memcpy(arena_take(reader->arena, line.size), line.bytes, line.size);
+    line.step = trace_last_step(trace) + early;
+    *ARENA_PUSH(reader->arena, trace->lines, trace->line_count) = line;
+    if (!early && !awaits_result(trace) && !trace->broken)
+        reader->whole_lines = trace->line_count;
+    return true;
+}
+
+/* `line` ends in a line feed. */
+static bool read_line(struct trace_reader *reader, const char *line, size_t size)
+{
+    struct trace *trace = reader->trace;
+    const struct json *packet = parse_packet(reader->arena, line, size);
     struct error cause;
+    const struct json *fields =
+        packet ? packet : json_parse(reader->arena, line, size - 1, JSON_DEEPER, &cause);
 
-    memcpy(line, text, length);
-    line[length] = '\n';
-
-    const struct json *fields = json_parse(reader->arena, line, length, JSON_DEEPER, &cause);
     if (!trace->header && !check_format(reader, fields))
         return false;
     if (trace->complete)
@@ -237,16 +284,9 @@ static bool read_line(struct reader *reader, const char *text, size_t length)
         return damaged(reader, cause.message);
 
     const char *type = json_get_text(fields, "type");
-    if (!read_fields(reader, type, fields))
-        return false;
-
-    const bool early = precedes_call(trace, fields);
-    *ARENA_PUSH(reader->arena, trace->lines, trace->line_count) =
-        (struct trace_line){ type, fields, trace_last_step(trace) + early, line, size };
-    if (!early && !awaits_result(trace) && !trace->broken)
-        reader->whole_lines = trace->line_count;
-    reader->clean_size += size;
-    return true;
+    return read_fields(reader, type, fields) &&
+           keep_line(reader, (struct trace_line){ type, fields, .size = size, .bytes = line },
+                     packet);
 }
 
 static bool is_blank(const char *text, size_t size)
@@ -257,7 +297,7 @@ static bool is_blank(const char *text, size_t size)
 }
 
 /* What follows the last line feed is a line that a crash cut short. */
-static bool read_tail(struct reader *reader, const char *text, size_t size)
+static bool read_tail(struct trace_reader *reader, const char *text, size_t size)
 {
     struct trace *trace = reader->trace;
 
@@ -277,20 +317,81 @@ static bool read_tail(struct reader *reader, const char *text, size_t size)
     return true;
 }
 
-struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size, struct error *err)
+static bool read_as_saved(struct trace_reader *reader, const char *line, size_t size)
 {
-    struct reader reader = { arena, err, ARENA_NEW(arena, struct trace), .number = 1,
-                             .clean = arena_take(arena, size + 1) };
+    if (reader->number == 1 && size > 3 && memcmp(line, UTF8_BOM, 3) == 0) {
+        line += 3;
+        size -= 3;
+    }
+    if (is_blank(line, size - 1))
+        return true;
+    if (line[size - 2] != '\r')
+        return read_line(reader, line, size);
+    reader->line.size = 0;
+    buffer_add(&reader->line, line, size - 2);
+    buffer_add_char(&reader->line, '\n');
+    return read_line(reader, reader->line.data, reader->line.size);
+}
+
+bool trace_reader_add(struct trace_reader *reader, const char *bytes, size_t size)
+{
+    struct buffer *begun = &reader->begun;
     const char *end = bytes + size;
 
-    if (size >= 3 && memcmp(bytes, UTF8_BOM, 3) == 0)
-        bytes += 3;
+    if ((reader->total += size) > LIMIT_TRACE_BYTES)
+        return bad_input(reader->err, "the trace is over the limit of %zu MiB",
+                         LIMIT_TRACE_BYTES / MIB);
     for (const char *feed; (feed = memchr(bytes, '\n', (size_t)(end - bytes))); bytes = feed + 1) {
-        const size_t length = (size_t)(feed - bytes);
+        const size_t length = (size_t)(feed + 1 - bytes);
 
-        if (!is_blank(bytes, length) && !read_line(&reader, bytes, length - (feed[-1] == '\r')))
-            return NULL;
-        reader.number++;
+        if (begun->size > 0)
+            buffer_add(begun, bytes, length);
+        if (!(begun->size > 0 ? read_as_saved(reader, begun->data, begun->size)
+                              : read_as_saved(reader, bytes, length)))
+            return false;
+        begun->size = 0;
+        reader->number++;
     }
-    return read_tail(&reader, bytes, (size_t)(end - bytes)) ? reader.trace : NULL;
+    buffer_add(begun, bytes, (size_t)(end - bytes));
+    return begun->size <= LIMIT_STEP_BYTES ||
+           bad_line(reader->err, reader->number, "line %u is over the limit of %zu MiB",
+                    reader->number, LIMIT_STEP_BYTES / MIB);
+}
+
+static void release_reader(void *context)
+{
+    struct trace_reader *reader = context;
+
+    hasher_close(reader->digest);
+    buffer_release(&reader->begun);
+    buffer_release(&reader->line);
+}
+
+struct trace_reader *trace_reader_new(struct arena *arena, struct error *err)
+{
+    struct trace_reader *reader = ARENA_NEW(arena, struct trace_reader);
+
+    *reader = (struct trace_reader){ arena, err, ARENA_NEW(arena, struct trace), .number = 1,
+                                     .digest = hasher_open() };
+    arena_defer(arena, release_reader, reader);
+    return reader;
+}
+
+struct trace *trace_reader_finish(struct trace_reader *reader)
+{
+    return read_tail(reader, buffer_text(&reader->begun), reader->begun.size) ? reader->trace
+                                                                              : NULL;
+}
+
+struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size, struct error *err)
+{
+    struct trace_reader *reader = trace_reader_new(arena, err);
+
+    return trace_reader_add(reader, bytes, size) ? trace_reader_finish(reader) : NULL;
+}
+
+const char *trace_line_bytes(const struct trace *trace, const struct trace_line *line,
+                             struct buffer *scratch)
+{
+    return line->bytes ? line->bytes : spool_read(trace->spool, line->place, line->size, scratch);
 }

@@ -1,10 +1,21 @@
-/* Verifies the bytes of a trace, and reads them. */
+/* Verifies the bytes of a trace, and reads them.
+ *
+ * Damage is an error that names the line. A trace that stops before its end line loads, with
+ * `complete` false, up to its last whole step. CRLF, blank lines and a byte order mark are not
+ * damage. The trace lives in the arena, and the bytes are not kept. */
 #pragma once
 
 #include "base/error.h"
 #include "trace/trace.h"
 
-/* The result lives in `arena`; `bytes` are not kept. On damage, returns NULL and fills `err`
- * with the line. A trace that stops before its end line loads, with `complete` false, up to its
- * last whole step. CRLF, blank lines and a byte order mark are not damage. */
+/* NULL on failure. */
 struct trace *trace_parse(struct arena *arena, const char *bytes, size_t size, struct error *err);
+
+/* The same for bytes that come in parts. `err` takes any failure of the other two. */
+struct trace_reader *trace_reader_new(struct arena *arena, struct error *err);
+bool trace_reader_add(struct trace_reader *reader, const char *bytes, size_t size);
+struct trace *trace_reader_finish(struct trace_reader *reader);
+
+/* The line as it was written, with its line feed. It is valid until `scratch` changes. */
+const char *trace_line_bytes(const struct trace *trace, const struct trace_line *line,
+                             struct buffer *scratch);

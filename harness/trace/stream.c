@@ -6,8 +6,8 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "trace/compare.h"
 #include "trace/compress.h"
-#include "trace/trace.h"
 
 static bool append(struct trace_stream *stream, const char *bytes, size_t size, struct error *err)
 {
@@ -25,8 +25,12 @@ static bool put(struct trace_stream *stream, const char *bytes, size_t size, boo
                 struct error *err)
 {
     if (stream->written + size > LIMIT_TRACE_BYTES)
-        return bad_input(err, "%s: the trace has reached the limit of %zu MiB", stream->path,
+        return bad_input(err, "the trace has reached the limit of %zu MiB",
                          LIMIT_TRACE_BYTES / MIB);
+    if (stream->comparer) {
+        comparer_add(stream->comparer, bytes, size);
+        return true;
+    }
     if (!text_ends(stream->path, PACKED_SUFFIX))
         return append(stream, bytes, size, err);
     if (!stream->packer)
@@ -78,7 +82,7 @@ bool trace_stream_finish(struct trace_stream *stream, struct buffer *bytes, stru
 
 void trace_stream_close(struct trace_stream *stream)
 {
-    if (stream->written > 0 && stream->fd >= 0)
+    if (stream->path && stream->written > 0 && stream->fd >= 0)
         close(stream->fd);
     hasher_close(stream->drained);
     packer_close(stream->packer);

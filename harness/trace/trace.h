@@ -34,8 +34,13 @@ struct trace_line {
     const char *type;
     const struct json *fields;
     size_t step; /* The step that it is part of, or else the last before it. */
-    const char *bytes;
     size_t size; /* With its line feed. */
+
+    /* A packet's payload is kept out of memory: its `fields` have `size` in place of `data`,
+     * `bytes` is NULL, and the line is in the trace's `spool`. See trace_line_bytes and
+     * packet_from_line. */
+    const char *bytes;
+    size_t place;
 };
 
 struct trace {
@@ -47,6 +52,7 @@ struct trace {
 
     /* Only a trace that was read from bytes has the rest. */
     const char *file; /* If they came from one; or NULL. */
+    struct spool *spool;
     struct trace_line *lines;
     size_t line_count;
     const struct json *verdict; /* The recorded line, or NULL. */

@@ -234,8 +234,7 @@ bool traffic_read_line(struct traffic *traffic, const char *type, const struct j
     if (numbered && !json_to_count(numbered, &step))
         return false;
     if (text_equal(type, "packet"))
-        return packet_from_json(fields, &packet, NULL) &&
-               traffic_add_packet(traffic, step, &packet);
+        return packet_from_json(fields, &packet) && traffic_add_packet(traffic, step, &packet);
 
     const enum event_reading reading = event_from_json(type, fields, &event);
     if (reading != EVENT_READ)

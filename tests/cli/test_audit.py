@@ -32,10 +32,10 @@ def test_the_standard_scenarios_pass(deskproof):
 
 
 def test_the_examples_pass(deskproof):
-    examples = [f"--scenario={ROOT}/fixtures/examples/{name}.yaml"
-                for name in ("price-list", "memory-server")]
-    assert deskproof.json("audit", *examples, "--world", "office")["results"]
-    assert "simulated" in deskproof("audit", *examples, code=2).stderr
+    assert deskproof.json("audit", "--scenario", ROOT / "fixtures" / "examples",
+                          "--world", "office")["results"]
+    assert "simulated" in deskproof("audit", "--scenario", ROOT / "fixtures" / "examples",
+                                    code=2).stderr
 
 
 def test_a_scenario_needs_a_plan(deskproof):

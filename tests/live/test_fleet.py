@@ -152,7 +152,7 @@ def test_the_first_format_is_still_read_and_targets_amend_it(deskproof):
 
 
 def test_the_example_is_a_fleet(deskproof):
-    deskproof.write("fleet.yaml", (ROOT / "fixtures" / "examples" / "fleet.yaml").read_bytes())
+    deskproof.write("fleet.yaml", (ROOT / "fixtures" / "fleets" / "example.yaml").read_bytes())
     (deskproof.folder / "finance-share").mkdir()
     deskproof("run", "--scenario=finance", "--dry-run", "--fleet=fleet.yaml",
               env={"FINANCE_PASSWORD": "x"})

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/json/edit.h"
-#include "base/limits.h"
+#include "tape/desktops/kind.h"
 
 /* A driver keeps the time limits itself, so these are only for one that hangs. */
 #define SLACK_MS 5000
@@ -22,7 +22,6 @@ static void write_packet(struct live_connection *connection, const struct messag
     static const char *const events[] = { "", "open", "fin", "reset" };
     struct desktops *desktops = connection->desktops;
     const struct json *fields = message->fields;
-    struct error seen_by_the_run;
     size_t time = 0;
     struct packet packet = {
         .conn = connection->conn,
@@ -40,9 +39,7 @@ static void write_packet(struct live_connection *connection, const struct messag
     }
     json_to_count(json_get(fields, "time"), &time);
     packet.time = time > connection->epoch ? time - connection->epoch : 0;
-    journal_packet(desktops->journal, desktops->out, desktops->step, &packet);
-    if (desktops->stream && desktops->out->size > MIB)
-        trace_stream_sync(desktops->stream, desktops->out, &seen_by_the_run);
+    desktops_write_packet(desktops, desktops->step, &packet);
 }
 
 static void take_from_driver(struct live_connection *connection, const struct message *message)

@@ -13,3 +13,6 @@ struct desktops_kind {
 
 /* A zeroed struct of `size` bytes that starts with a ready `struct desktops`. */
 void *desktops_new(size_t size, const struct desktops_kind *kind);
+
+/* Adds its lines to the trace, which goes on to the stream before it takes much memory. */
+void desktops_write_packet(struct desktops *desktops, size_t step, struct packet *packet);

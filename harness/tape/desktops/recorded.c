@@ -13,9 +13,8 @@ static void play_line(struct recorded *recorded)
     const struct trace_line *line = &recorded->trace->lines[recorded->next++];
     struct packet packet;
 
-    if (text_equal(line->type, "packet") &&
-        packet_from_json(line->fields, &packet, &recorded->data))
-        journal_packet(recorded->desktops.journal, recorded->desktops.out, line->step, &packet);
+    if (packet_from_line(recorded->trace, line, &packet, &recorded->data))
+        desktops_write_packet(&recorded->desktops, line->step, &packet);
 }
 
 static const struct json *answer(struct desktops *desktops, struct arena *arena,

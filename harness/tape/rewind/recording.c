@@ -67,7 +67,7 @@ struct recordings recordings_of(struct arena *arena, const struct trace *trace)
         qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 0; i < count;) {
         const size_t conn = entries[i].conn;
-        struct recording recording = { .server = "" };
+        struct recording recording = { .trace = trace, .server = "" };
 
         for (; i < count && entries[i].conn == conn; i++)
             add_line(arena, &recording, entries[i].line);
@@ -115,7 +115,8 @@ void recording_unpack(struct arena *arena, struct recording *recording)
     for (size_t i = 0; i < recording->packet_count; i++) {
         const struct trace_line *line = recording->packets[i];
 
-        if (!packet_from_json(line->fields, &packet, &scratch) || packet.kind != PACKET_DATA)
+        if (!packet_from_line(recording->trace, line, &packet, &scratch) ||
+            packet.kind != PACKET_DATA)
             continue;
 
         struct buffer *stream = &recording->streams[packet.from];

@@ -11,6 +11,7 @@ struct piece {
 };
 
 struct recording {
+    const struct trace *trace;
     const struct json *connect; /* The answer to it, with `settings`. */
     const char *server;         /* The address that was reached. */
     bool encrypted;

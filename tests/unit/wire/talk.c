@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "base/file.h"
+#include "base/json/edit.h"
 #include "base/json/parse.h"
 #include "base/json/write.h"
 #include "base/limits.h"
@@ -185,6 +186,15 @@ static void read_lines(struct heard *heard, const char *lines)
         const struct json *line = json_parse(scratch, lines, (size_t)(end - lines), 0, &err);
         const char *type = json_get_text(line, "type");
 
+        /* As the reader gives it. */
+        if (json_get(line, "data")) {
+            struct buffer data = { 0 };
+
+            assert_true(
+                base64_decode(&data, json_get_text(line, "data"), json_get(line, "data")->count));
+            line = json_with(scratch, line, "size", json_size(scratch, data.size));
+            buffer_release(&data);
+        }
         assert_true(traffic_read_line(traffic, type, line));
         if (!text_equal(type, "packet"))
             add_event(&events, &typed, line);
