@@ -1,5 +1,7 @@
 """The VNC driver and the host under it, against Xvnc and against servers that misbehave."""
+import base64
 import hashlib
+import re
 import signal
 import socket
 import ssl
@@ -292,6 +294,23 @@ def test_an_address_that_leads_nowhere_is_an_error(driver):
         error = driver.attempt(f"vnc://localhost:{deaf.getsockname()[1]}")["error"]
         assert error.startswith("connect: ") and "refused" in error
         assert "hunter2" not in other.attempt("vnc://me:hunter2@localhost")["error"]
+
+
+def test_a_websocket_may_split_its_frames_ping_and_say_goodbye(driver):
+    server = Script(b"")
+    driver.ask("connect", url=f"ws://{server.address}?token=1")
+    until(lambda: server.heard.endswith(b"\r\n\r\n"))
+    assert server.heard.startswith(b"GET /websockify?token=1 HTTP/1.1\r\n")
+    proof = re.search(rb"Key: (\S+)", server.heard)[1] + b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+    rfb = welcome() + update(b"\1\2\3")
+    server.peer.sendall(b"HTTP/1.1 101 OK\r\nSec-WebSocket-Accept: %s\r\n\r\n"
+                        % base64.b64encode(hashlib.sha1(proof).digest()) +
+                        b"\x02\5" + rfb[:5] + b"\x89\2hi" + bytes([0x80, len(rfb) - 5]) + rfb[5:])
+    assert driver.wait("connected")["settled"]
+    pongs = re.findall(rb"\x8a\x82(.{6})", driver.sent(), re.S)
+    assert b"hi" in [bytes([pong[4] ^ pong[0], pong[5] ^ pong[1]]) for pong in pongs]
+    server.peer.sendall(b"\x88\0")
+    assert "closed the connection" in driver.wait("copied", since=0)["error"]
 
 
 def test_ipv6(driver):

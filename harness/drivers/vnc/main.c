@@ -106,11 +106,6 @@ static bool vnc_probe(struct client *client, struct error *err)
     return ask_for_corner(client, err);
 }
 
-static void end_update(rfbClient *rfb)
-{
-    host_update_ends(client_of(rfb)->host);
-}
-
 /* Servers report the lock keys in one of two ways, and the library knows only this one. */
 static void note_modifiers(rfbClient *rfb, int state, int unused)
 {
@@ -126,6 +121,25 @@ static rfbBool read_leds(rfbClient *rfb, rfbFramebufferUpdateRectHeader *rectang
         return FALSE;
     client_of(rfb)->keys.caps_lock = leds & LED_CAPS_LOCK;
     return TRUE;
+}
+
+/* The library would lose the last shape's mask with each new one. */
+static void drop_cursor(rfbClient *rfb)
+{
+    free(rfb->rcSource);
+    free(rfb->rcMask);
+    rfb->rcSource = rfb->rcMask = NULL;
+}
+
+static void end_update(rfbClient *rfb)
+{
+    host_update_ends(client_of(rfb)->host);
+}
+
+static void note_cursor(rfbClient *rfb, int x, int y, int width, int height, int pixel_bytes)
+{
+    (void)x, (void)y, (void)width, (void)height, (void)pixel_bytes;
+    drop_cursor(rfb);
 }
 
 static void configure(struct client *client, int fd)
@@ -146,6 +160,7 @@ static void configure(struct client *client, int fd)
     rfb->MallocFrameBuffer = make_screen;
     rfb->GotFrameBufferUpdate = note_rectangle;
     rfb->FinishedFrameBufferUpdate = end_update;
+    rfb->GotCursorShape = note_cursor;
     rfb->HandleKeyboardLedState = note_modifiers;
 }
 
@@ -185,9 +200,7 @@ static bool shake_hands(struct client *client, struct error *err)
 static void vnc_close(struct client *client)
 {
     free(client->rfb->frameBuffer);
-    free(client->rfb->rcSource);
-    free(client->rfb->rcMask);
-    client->rfb->rcSource = client->rfb->rcMask = NULL;
+    drop_cursor(client->rfb);
     rfbClientCleanup(client->rfb);
     keys_release(&client->keys);
     buffer_release(&client->out);
