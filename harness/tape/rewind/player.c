@@ -71,11 +71,12 @@ static bool connect_again(struct player *player, struct error *err)
 /* Feeds the server's bytes up to `end`. With `last`, the library's input ends there. */
 static bool feed(struct player *player, size_t end, bool last, struct error *err)
 {
-    const struct buffer *stream = &player->recording->streams[SIDE_SERVER];
+    const struct recording *recording = player->recording;
     struct message reply = { 0 };
 
-    if (end > stream->size)
-        return bad_input(err, "the trace has only %zu bytes from the server", stream->size);
+    if (end > recording->server_size)
+        return bad_input(err, "the trace has only %zu bytes from the server",
+                         recording->server_size);
     if (end < player->fed)
         return bad_input(err, "%zu bytes had been seen before", player->fed);
     for (bool more = last || end > player->fed; more;) {
@@ -85,7 +86,7 @@ static bool feed(struct player *player, size_t end, bool last, struct error *err
         if (!exchange(player, "feed",
                       JSON_OBJECT(&player->arena, { "more", json_bool(more) },
                                   { "last", json_bool(last && !more) }),
-                      size ? stream->data + player->fed : NULL, size, &reply, err))
+                      recording_read_server(recording, &player->cursor, size), size, &reply, err))
             return false;
         player->fed += size;
     }
@@ -150,5 +151,6 @@ void player_end(struct player *player)
 {
     link_end(&player->link);
     buffer_release(&player->sent);
+    buffer_release(&player->cursor.ready);
     arena_release(&player->arena);
 }

@@ -9,6 +9,7 @@ struct player {
     struct link link;
     struct arena arena;
     bool connected;
+    struct server_cursor cursor;
     size_t fed;
     struct buffer sent; /* All that the library has written. */
     bool closed;

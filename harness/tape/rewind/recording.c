@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "wire/frames.h"
+#define KEPT_SERVER_BYTES ((size_t)256 * 1024)
 
 struct entry {
     size_t conn;
@@ -89,12 +89,6 @@ bool recording_is_rdp(const struct recording *recording)
     return has_scheme(recording, "rdp:");
 }
 
-/* One side of a WebSocket. */
-struct wrapping {
-    uint32_t last_four; /* Bytes of the HTTP head, which ends with an empty line. */
-    struct frames frames;
-};
-
 static void unwrap(struct wrapping *wrapping, const uint8_t *bytes, size_t size, struct buffer *out)
 {
     size_t at = 0;
@@ -105,31 +99,59 @@ static void unwrap(struct wrapping *wrapping, const uint8_t *bytes, size_t size,
         at += frames_read(&wrapping->frames, bytes + at, size - at, out);
 }
 
-void recording_unpack(struct arena *arena, struct recording *recording)
+/* Adds what a packet gives its side's stream to `out`, if it came `from` there. */
+static void add_packet(const struct recording *recording, size_t index, enum side from,
+                       struct wrapping *wrapping, struct buffer *out)
 {
-    const bool wrapped = has_scheme(recording, "ws:");
-    struct wrapping wrappings[2] = { 0 };
+    const struct trace_line *line = recording->packets[index];
     struct buffer scratch = { 0 };
     struct packet packet;
 
-    for (size_t i = 0; i < recording->packet_count; i++) {
-        const struct trace_line *line = recording->packets[i];
-
-        if (!packet_from_line(recording->trace, line, &packet, &scratch) ||
-            packet.kind != PACKET_DATA)
-            continue;
-
-        struct buffer *stream = &recording->streams[packet.from];
-        const size_t before = stream->size;
-        if (wrapped)
-            unwrap(&wrappings[packet.from], packet.data, packet.size, stream);
+    if (packet_from_json(line->fields, &packet) && packet.kind == PACKET_DATA &&
+        packet.from == from && packet_from_line(recording->trace, line, &packet, &scratch)) {
+        if (has_scheme(recording, "ws:"))
+            unwrap(wrapping, packet.data, packet.size, out);
         else
-            buffer_add(stream, packet.data, packet.size);
-        if (stream->size > before)
-            *ARENA_PUSH(arena, recording->pieces, recording->piece_count) =
-                (struct piece){ packet.from, stream->size - before, line->step };
+            buffer_add(out, packet.data, packet.size);
     }
     buffer_release(&scratch);
+}
+
+void recording_unpack(struct arena *arena, struct recording *recording)
+{
+    struct wrapping wrappings[2] = { 0 };
+
+    for (size_t i = 0; i < recording->packet_count; i++) {
+        for (enum side from = SIDE_CLIENT; from <= SIDE_SERVER; from++) {
+            struct buffer *stream = &recording->streams[from];
+            const size_t before = stream->size;
+
+            add_packet(recording, i, from, &wrappings[from], stream);
+            if (stream->size > before)
+                *ARENA_PUSH(arena, recording->pieces, recording->piece_count) =
+                    (struct piece){ from, stream->size - before, recording->packets[i]->step };
+            if (from == SIDE_SERVER)
+                recording->server_size += stream->size - before;
+            if (from == SIDE_SERVER && before >= KEPT_SERVER_BYTES)
+                stream->size = before;
+        }
+    }
+}
+
+const char *recording_read_server(const struct recording *recording, struct server_cursor *cursor,
+                                  size_t size)
+{
+    struct buffer *ready = &cursor->ready;
+
+    if (ready->size - cursor->taken < size && cursor->taken > 0) {
+        ready->size -= cursor->taken;
+        memmove(ready->data, ready->data + cursor->taken, ready->size);
+        cursor->taken = 0;
+    }
+    while (ready->size - cursor->taken < size && cursor->packet < recording->packet_count)
+        add_packet(recording, cursor->packet++, SIDE_SERVER, &cursor->wrapping, ready);
+    cursor->taken += size;
+    return buffer_text(ready) + cursor->taken - size;
 }
 
 void recording_release(struct recording *recording)

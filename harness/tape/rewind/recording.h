@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/packet.h"
+#include "wire/frames.h"
 
 /* What one packet added to its side's stream. */
 struct piece {
@@ -21,10 +22,26 @@ struct recording {
     size_t packet_count;
 
     /* From recording_unpack to recording_release: by side, the bytes as the library read or wrote
-     * them, which is without any WebSocket around them. */
+     * them, which is without any WebSocket around them. Of the server's, which are nearly all there
+     * is, only the handshake's share is kept; see recording_read_server. */
     struct buffer streams[2];
+    size_t server_size;
     struct piece *pieces;
     size_t piece_count;
+};
+
+/* One side of a WebSocket. */
+struct wrapping {
+    uint32_t last_four; /* Bytes of the HTTP head, which ends with an empty line. */
+    struct frames frames;
+};
+
+/* A place in the server's stream. A zeroed struct is at its start. */
+struct server_cursor {
+    size_t packet;
+    struct wrapping wrapping;
+    struct buffer ready;
+    size_t taken;
 };
 
 struct recordings {
@@ -38,4 +55,10 @@ struct recordings recordings_of(struct arena *arena, const struct trace *trace);
 bool recording_is_rdp(const struct recording *recording);
 
 void recording_unpack(struct arena *arena, struct recording *recording);
+
+/* Returns the next `size` of the `server_size` bytes, which are valid until the next call. The
+ * caller releases the cursor's `ready`. */
+const char *recording_read_server(const struct recording *recording, struct server_cursor *cursor,
+                                  size_t size);
+
 void recording_release(struct recording *recording);

@@ -22,6 +22,8 @@ static void hide_credentials(struct recording *recording, struct buffer *sent, s
                                  .data = (uint8_t *)streams[piece->from] + done[piece->from],
                                  .size = piece->size };
 
+        if (piece->from == SIDE_SERVER && done[SIDE_SERVER] == recording->streams[SIDE_SERVER].size)
+            continue;
         if (piece->from == SIDE_CLIENT && packet.size > sent->size - done[SIDE_CLIENT])
             packet.size = sent->size - done[SIDE_CLIENT];
         done[piece->from] += packet.size;

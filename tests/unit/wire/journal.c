@@ -154,7 +154,7 @@ TEST(lines_that_make_no_sense_are_malformed)
     assert_false(read_line(traffic, "conn: 1, from: client, time: 0, data: abc"));
     assert_false(read_line(traffic, "conn: 2, kind: key, keysym: 97, down: true"));
     assert_false(read_line(traffic, "conn: 1, kind: key, keysym: 97"));
-    assert_true(read_line(traffic, "conn: 9007199254740991, from: client, time: 0, data: YQ=="));
+    assert_true(read_line(traffic, "conn: 9007199254740991, from: client, time: 0, size: 1"));
     assert_int_equal(traffic_find(traffic, 9007199254740991)->flows[SIDE_CLIENT].bytes, 1);
     assert_int_equal(traffic->count, 2);
 }
