@@ -56,6 +56,8 @@ static bool answer_with(struct request *request, struct connection *connection,
     put_size(request, "width", counts.width);
     put_size(request, "height", counts.height);
     put_size(request, "changes", counts.changes);
+    put_size(request, "repaints", counts.repaints);
+    put_size(request, "resizes", counts.resizes);
     put_size(request, "copies", counts.copies);
     put_size(request, "seen", counts.seen);
     outbox_add(connection->outbox, JSON_OBJECT(request->arena, { "answer", request->answer }),

@@ -45,23 +45,13 @@ void screen_use(struct screen *screen, const uint8_t *pixels, unsigned width, un
     screen->painted_count = 0;
 }
 
-static struct box around(struct box a, struct box b)
-{
-    const unsigned x = least(a.x, b.x);
-    const unsigned y = least(a.y, b.y);
-
-    return (struct box){ x, y, most(a.x + a.width, b.x + b.width) - x,
-                         most(a.y + a.height, b.y + b.height) - y };
-}
-
 void screen_paint(struct screen *screen, struct box box)
 {
-    if (box.x >= screen->width || box.y >= screen->height || box.width == 0 || box.height == 0)
+    box = box_clip(box, screen->width, screen->height);
+    if (box.width == 0)
         return;
-    box.width = least(box.width, screen->width - box.x);
-    box.height = least(box.height, screen->height - box.y);
     if (screen->painted_count == SCREEN_BOXES)
-        box = around(box, screen->painted[--screen->painted_count]);
+        box = box_around(box, screen->painted[--screen->painted_count]);
     screen->painted[screen->painted_count++] = box;
 }
 
@@ -117,13 +107,28 @@ static bool take(struct screen *screen, struct box box, bool fresh)
         convert(row, screen->source + y * screen->stride + (size_t)box.x * SOURCE_CHANNELS,
                 box.width);
         blacken(screen->mask, row, box, y);
-        if (fresh || memcmp(kept, row, size) != 0) {
+        if (fresh || repaint_compare_row(&screen->repaint, box.x, y, kept, row, box.width)) {
             memcpy(kept, row, size);
             widen(&screen->unshown, (struct rows){ y, y + 1 });
             changed = true;
         }
     }
     return changed;
+}
+
+/* The first picture is no change to anything. */
+static void judge_update(struct screen *screen, bool resized)
+{
+    struct damage damage = { 0 };
+
+    if (resized && screen->changes > 0) {
+        screen->resizes++;
+        damage_add(&damage, (struct box){ 0, 0, screen->width, screen->height });
+    }
+    screen->repaints += resized || repaint_is_large(&screen->repaint);
+    screen->changes++;
+    damage_take(&damage, &screen->repaint);
+    buffer_add(&screen->unshown_damage, damage.boxes, damage.count * sizeof *damage.boxes);
 }
 
 void screen_end_update(struct screen *screen)
@@ -143,14 +148,17 @@ void screen_end_update(struct screen *screen)
         screen->painted[0] = (struct box){ 0, 0, screen->width, screen->height };
         screen->painted_count = 1;
     }
+    repaint_begin(&screen->repaint, screen->width, screen->height);
     for (size_t i = 0; i < screen->painted_count; i++)
         changed |= take(screen, screen->painted[i], resized);
-    screen->changes += changed;
+    if (changed)
+        judge_update(screen, resized);
     screen->painted_count = 0;
     screen->new_source = false;
 }
 
-void screen_show(struct screen *screen, struct picture *shown, struct rows *changed)
+void screen_show(struct screen *screen, struct picture *shown, struct rows *changed,
+                 struct damage *damage)
 {
     const struct picture *whole = &screen->whole;
     const size_t stride = (size_t)whole->width * PICTURE_CHANNELS;
@@ -165,11 +173,20 @@ void screen_show(struct screen *screen, struct picture *shown, struct rows *chan
     memcpy(shown->pixels.data + rows.top * stride, whole->pixels.data + rows.top * stride,
            (rows.bottom - rows.top) * stride);
     widen(changed, rows);
+    for (size_t at = 0; at < screen->unshown_damage.size; at += sizeof(struct box)) {
+        struct box box;
+
+        memcpy(&box, screen->unshown_damage.data + at, sizeof box);
+        damage_add(damage, box);
+    }
+    screen->unshown_damage.size = 0;
     screen->unshown = (struct rows){ 0 };
 }
 
 void screen_release(struct screen *screen)
 {
     picture_release(&screen->whole);
+    repaint_release(&screen->repaint);
+    buffer_release(&screen->unshown_damage);
     buffer_release(&screen->row);
 }

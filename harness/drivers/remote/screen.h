@@ -2,7 +2,7 @@
  * pieces, so the pixels go from its own to `whole`, and from there to a picture that is shown. */
 #pragma once
 
-#include "desktop/picture.h"
+#include "desktop/damage.h"
 
 #define SCREEN_BOXES 64
 
@@ -23,7 +23,9 @@ struct screen {
 
     struct picture whole;
     struct rows unshown;
-    size_t changes;
+    size_t changes, repaints, resizes;
+    struct repaint repaint;
+    struct buffer unshown_damage; /* Boxes in order, so that a replay merges them the same way. */
     struct buffer row;
 };
 
@@ -33,7 +35,8 @@ void screen_use(struct screen *screen, const uint8_t *pixels, unsigned width, un
 void screen_paint(struct screen *screen, struct box box);
 void screen_end_update(struct screen *screen);
 
-/* Brings `shown` up to date, and widens `changed` to the rows that this took. */
-void screen_show(struct screen *screen, struct picture *shown, struct rows *changed);
+/* Brings `shown` up to date, widens `changed` to the rows that this took, and adds to `damage`. */
+void screen_show(struct screen *screen, struct picture *shown, struct rows *changed,
+                 struct damage *damage);
 
 void screen_release(struct screen *screen);

@@ -92,7 +92,7 @@ static void publish(struct host *host)
 
     pthread_mutex_lock(&host->lock);
     ioctl(host->gauge, FIONREAD, &unread);
-    screen_show(&host->screen, &shown->picture, &shown->changed);
+    screen_show(&host->screen, &shown->picture, &shown->changed, &shown->damage);
     if (shown->counts.copies != host->copies) {
         shown->clipboard.size = 0;
         buffer_add(&shown->clipboard, host->clipboard.data, host->clipboard.size);
@@ -101,6 +101,8 @@ static void publish(struct host *host)
                                      .height = shown->picture.height,
                                      .seen = host->delivered - (size_t)unread - buffered,
                                      .changes = host->screen.changes,
+                                     .repaints = host->screen.repaints,
+                                     .resizes = host->screen.resizes,
                                      .copies = host->copies };
     host->progress.counts = shown->counts;
     host->progress.answers = host->answers;
@@ -356,6 +358,7 @@ void worker_free(struct host *host)
     held_release(&host->held);
     buffer_release(&host->clipboard);
     picture_release(&host->shown.picture);
+    picture_release(&host->shown.part);
     buffer_release(&host->shown.clipboard);
     free(host);
 }

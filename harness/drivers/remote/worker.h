@@ -18,7 +18,7 @@ struct job {
 
 struct counts {
     unsigned width, height;
-    size_t seen, changes, copies;
+    size_t seen, changes, repaints, resizes, copies;
 };
 
 struct progress {
@@ -72,7 +72,9 @@ void worker_stop(struct host *host);
 struct shown {
     struct counts counts;
     struct picture picture;
-    struct rows changed; /* Since the caller last zeroed this. */
+    struct rows changed;  /* Since the caller last zeroed this. */
+    struct damage damage; /* Likewise. */
+    struct picture part;  /* The caller's own, for a crop or a scaled picture. */
     struct buffer clipboard;
 };
 struct shown *worker_hold(struct host *host);
