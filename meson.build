@@ -27,6 +27,7 @@ endif
 
 libraries = [
   dependency('libcjson'),
+  dependency('libisal'),
   dependency('libpng'),
   dependency('libxxhash'),
   dependency('libzstd'),

@@ -5,17 +5,19 @@
 #define SHIFT 8
 #define ONE (1U << SHIFT)
 #define LANES 16
-/* A pixel is read as four lanes, so a row of sums has one to spare. */
+/* A pixel is read and written as four lanes, so each row has one to spare. */
 #define PIXEL_LANES 4
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
-typedef uint8_t byte_lanes __attribute__((vector_size(LANES)));
-typedef uint16_t sum_lanes __attribute__((vector_size(LANES * sizeof(uint16_t))));
+typedef uint16_t sum_lanes __attribute__((vector_size(LANES)));
+typedef uint16_t pixel_lanes __attribute__((vector_size(PIXEL_LANES * sizeof(uint16_t))));
+typedef uint8_t pixel_bytes __attribute__((vector_size(PIXEL_LANES)));
 
 /* Pixel i of the result is made from `taps` of the source, from first[i] on. */
 struct axis {
     size_t taps;
     size_t *first;
-    uint16_t *weights;
+    pixel_lanes *weights; /* The same in each lane. */
 };
 
 /* How much of the result's pixel i lies before the source's pixel j. */
@@ -43,70 +45,121 @@ static struct axis axis_of(struct arena *arena, size_t from, size_t to)
 
         axis.first[i] = first;
         for (size_t k = 0; k < axis.taps; k++)
-            axis.weights[i * axis.taps + k] = (uint16_t)(share_before(i, first + k + 1, from, to) -
-                                                         share_before(i, first + k, from, to));
+            axis.weights[i * axis.taps + k] += (uint16_t)(share_before(i, first + k + 1, from, to) -
+                                                          share_before(i, first + k, from, to));
     }
     return axis;
 }
 
-static void mix_rows(uint16_t *out, const uint8_t *rows, size_t stride, const uint16_t *weights,
-                     size_t taps)
+/* The even and the odd bytes are summed apart, which needs no shuffle. */
+static ALWAYS_INLINE void mix_rows(uint8_t *out, const uint8_t *rows, size_t stride,
+                                   const pixel_lanes *weights, size_t taps)
 {
     size_t at = 0;
 
     for (; at + LANES <= stride; at += LANES) {
-        sum_lanes sum = { 0 };
+        sum_lanes low = { 0 };
+        sum_lanes high = { 0 };
 
+#pragma GCC unroll 4
         for (size_t k = 0; k < taps; k++) {
-            byte_lanes bytes;
+            sum_lanes pairs;
 
-            memcpy(&bytes, rows + k * stride + at, sizeof bytes);
-            sum += __builtin_convertvector(bytes, sum_lanes) * weights[k];
+            memcpy(&pairs, rows + k * stride + at, sizeof pairs);
+            low += (pairs & 0xff) * weights[k][0];
+            high += (pairs >> SHIFT) * weights[k][0];
         }
-        sum = (sum + ONE / 2) >> SHIFT;
-        memcpy(out + at, &sum, sizeof sum);
+        low = (low + ONE / 2) >> SHIFT | ((high + ONE / 2) & 0xff00);
+        memcpy(out + at, &low, sizeof low);
     }
     for (; at < stride; at++) {
         unsigned sum = ONE / 2;
 
         for (size_t k = 0; k < taps; k++)
-            sum += (unsigned)rows[k * stride + at] * weights[k];
-        out[at] = (uint16_t)(sum >> SHIFT);
+            sum += (unsigned)rows[k * stride + at] * weights[k][0];
+        out[at] = (uint8_t)(sum >> SHIFT);
     }
 }
 
-static void mix_columns(uint8_t *out, const uint16_t *row, const struct axis *axis, size_t width)
+static void widen(uint16_t *restrict out, const uint8_t *restrict row, size_t size)
+{
+    for (size_t at = 0; at < size; at += LANES) {
+        for (size_t i = 0; i < LANES; i++)
+            out[at + i] = row[at + i];
+    }
+}
+
+static ALWAYS_INLINE void mix_columns(uint8_t *out, const uint16_t *row, struct axis axis,
+                                      size_t width, size_t taps)
 {
     for (size_t x = 0; x < width; x++) {
-        const uint16_t *pixels = row + axis->first[x] * PICTURE_CHANNELS;
-        uint64_t sum = ONE / 2 * UINT64_C(0x0001000100010001);
-        uint16_t lanes[PIXEL_LANES];
+        const uint16_t *pixels = row + axis.first[x] * PICTURE_CHANNELS;
+        pixel_lanes sum = { ONE / 2, ONE / 2, ONE / 2 };
 
-        for (size_t k = 0; k < axis->taps; k++) {
-            uint64_t pixel;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < taps; k++) {
+            pixel_lanes pixel;
 
             memcpy(&pixel, pixels + k * PICTURE_CHANNELS, sizeof pixel);
-            sum += pixel * axis->weights[x * axis->taps + k];
+            sum += pixel * axis.weights[x * taps + k];
         }
-        memcpy(lanes, &sum, sizeof lanes);
-        for (size_t c = 0; c < PICTURE_CHANNELS; c++)
-            out[x * PICTURE_CHANNELS + c] = (uint8_t)(lanes[c] >> SHIFT);
+
+        const pixel_bytes bytes = __builtin_convertvector(sum >> SHIFT, pixel_bytes);
+        memcpy(out + x * PICTURE_CHANNELS, &bytes, sizeof bytes);
+    }
+}
+
+struct scaling {
+    const struct picture *from;
+    struct picture *to;
+    struct axis across, down;
+    uint8_t *rows[2]; /* They take turns. */
+    uint16_t *wide_row;
+};
+
+static ALWAYS_INLINE void scale_with(struct scaling s, size_t taps_across, size_t taps_down)
+{
+    const size_t stride = (size_t)s.from->width * PICTURE_CHANNELS;
+    const size_t out_stride = (size_t)s.to->width * PICTURE_CHANNELS;
+
+    for (size_t y = 0; y < s.to->height; y++) {
+        uint8_t *out = (uint8_t *)s.to->pixels.data + y * out_stride;
+        uint8_t *row = s.rows[y % 2];
+
+        mix_rows(row, (const uint8_t *)s.from->pixels.data + s.down.first[y] * stride, stride,
+                 s.down.weights + y * taps_down, taps_down);
+        /* Many rows of a desktop are like the one above. */
+        if (y > 0 && memcmp(s.rows[0], s.rows[1], stride) == 0) {
+            memcpy(out, out - out_stride, out_stride);
+        } else {
+            widen(s.wide_row, row, stride);
+            mix_columns(out, s.wide_row, s.across, s.to->width, taps_across);
+        }
     }
 }
 
 void picture_scale(const struct picture *from, unsigned width, unsigned height, struct picture *to)
 {
     struct arena arena = { 0 };
-    const struct axis across = axis_of(&arena, from->width, width);
-    const struct axis down = axis_of(&arena, from->height, height);
-    const size_t stride = (size_t)from->width * PICTURE_CHANNELS;
-    uint16_t *row = arena_alloc(&arena, (stride + 1) * sizeof *row);
+    const size_t room = (size_t)from->width * PICTURE_CHANNELS + LANES;
+    const struct scaling scaling = { from,
+                                     to,
+                                     axis_of(&arena, from->width, width),
+                                     axis_of(&arena, from->height, height),
+                                     { arena_alloc(&arena, room), arena_alloc(&arena, room) },
+                                     arena_alloc(&arena, room * sizeof(uint16_t)) };
+    const size_t taps = scaling.across.taps == scaling.down.taps ? scaling.down.taps : 0;
 
     picture_resize(to, width, height);
-    for (size_t y = 0; y < height; y++) {
-        mix_rows(row, (const uint8_t *)from->pixels.data + down.first[y] * stride, stride,
-                 down.weights + y * down.taps, down.taps);
-        mix_columns((uint8_t *)to->pixels.data + y * width * PICTURE_CHANNELS, row, &across, width);
-    }
+    buffer_room(&to->pixels, 1);
+    /* The usual scales get loops of a known length. */
+    if (taps == 2)
+        scale_with(scaling, 2, 2);
+    else if (taps == 3)
+        scale_with(scaling, 3, 3);
+    else if (taps == 4)
+        scale_with(scaling, 4, 4);
+    else
+        scale_with(scaling, scaling.across.taps, scaling.down.taps);
     arena_release(&arena);
 }

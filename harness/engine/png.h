@@ -3,7 +3,7 @@
 
 #include "desktop/picture.h"
 
-/* Replaces the bytes of `png`. */
+/* Replaces the bytes of `png`. An empty picture leaves none. */
 void png_from_picture(struct buffer *png, const struct picture *picture);
 
 /* False unless it is a PNG of just that size. */

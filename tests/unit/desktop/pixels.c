@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "desktop/damage.h"
+#include "engine/png.h"
 
 static void assert_box(struct box box, struct box expected)
 {
@@ -175,7 +176,26 @@ TEST(a_scaled_picture_keeps_the_hash_that_traces_hold)
     picture_release(&to);
 }
 
-TESTS(CASE(a_repaint_is_large_from_fifteen_percent), CASE(a_comparison_finds_the_tight_box),
-      CASE(damage_loses_no_pixel_when_it_is_full),
+TEST(libpng_reads_back_the_same_pixels)
+{
+    static const unsigned sizes[][2] = { { 1, 1 }, { 37, 23 }, { 700, 400 }, { 50000, 2 } };
+    struct picture read = { 0 };
+    struct buffer png = { 0 };
+
+    for (size_t s = 0; s < COUNT_OF(sizes); s++) {
+        struct picture picture = noise(sizes[s][0], sizes[s][1], s);
+
+        picture_fill(&picture, (struct box){ 10, 10, 999, 200 }, 0x336699);
+        png_from_picture(&png, &picture);
+        assert_true(png_to_picture(&png, picture.width, picture.height, &read));
+        assert_memory_equal(read.pixels.data, picture.pixels.data, picture.pixels.size);
+        picture_release(&picture);
+    }
+    picture_release(&read);
+    buffer_release(&png);
+}
+
+TESTS(CASE(libpng_reads_back_the_same_pixels), CASE(a_repaint_is_large_from_fifteen_percent),
+      CASE(a_comparison_finds_the_tight_box), CASE(damage_loses_no_pixel_when_it_is_full),
       CASE(a_crop_takes_the_largest_and_what_else_fits), CASE(scaling_is_the_mean_of_the_area),
       CASE(a_scaled_picture_keeps_the_hash_that_traces_hold))
