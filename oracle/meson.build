@@ -15,6 +15,7 @@ oracle_sources = files(
   'match/unit.c',
   'oracle.c',
   'rules/desktop.c',
+  'rules/dvv.c',
   'rules/office.c',
   'rules/rules.c',
   'rules/tally.c',

@@ -15,7 +15,8 @@ struct oracle {
 
 static const struct rules *rules_of(const char *world)
 {
-    static const struct rules *const all[] = { &vm_rules, &office_rules, &desktop_rules };
+    static const struct rules *const all[] = { &vm_rules, &office_rules, &desktop_rules,
+                                               &dvv_rules };
 
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         if (text_equal(all[i]->world, world))

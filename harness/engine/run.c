@@ -244,6 +244,8 @@ static const struct json *take_step(struct run *run, struct trace_call call, siz
         step.result = ask_system(run, &call, arguments);
     if (run->broken)
         return NULL;
+    if (setup->world->reword && !result_is_ok(step.result))
+        step.result = setup->world->reword(run->arena, step.result);
     step.call = call;
     write_outcome(run, add_step(run, step));
     flush(run, start);

@@ -22,8 +22,9 @@ static void draw(struct arena *arena, const struct trace *trace, size_t step, st
 
     if (!world || !world->draw)
         return;
-    world->draw(trace->steps[step].after, &picture);
-    if (json_equal(picture_to_json(arena, &picture), traced_picture(trace, step)))
+    world->draw(trace->steps[step].after, trace->steps[step].result, &picture);
+    if (picture.width > 0 &&
+        json_equal(picture_to_json(arena, &picture), traced_picture(trace, step)))
         png_from_picture(png, &picture);
     picture_release(&picture);
 }

@@ -10,13 +10,18 @@ static void write_route(struct buffer *out, const struct tool *tool)
 
         buffer_printf(out, "- `%s`", arg->name);
         if (fallback) {
-            buffer_printf(out, " (a %s, by default `", arg_type(arg));
+            buffer_printf(out, " (%s %s, by default `", *arg_type(arg) == 'i' ? "an" : "a",
+                          arg_type(arg));
             json_write(out, fallback);
             buffer_add_text(out, "`)");
         } else if (arg_is_optional(arg)) {
             buffer_add_text(out, " (optional)");
         }
-        buffer_printf(out, ": %s\n", arg->about);
+        buffer_printf(out, ": %s", arg->about);
+        JSON_EACH (it, JSON_AT(tool->schema, "properties", arg->name, "enum"))
+            buffer_printf(out, "%s`%s`%s", it.index == 0 ? " One of " : ", ", json_text(it.value),
+                          it.index + 1 == json_count(it.container) ? "." : "");
+        buffer_add_char(out, '\n');
     }
     buffer_printf(out, "- Returns `%s`.\n", route->returns);
 }

@@ -29,9 +29,13 @@ enum arg_kind {
     ARG_TEXT,
     ARG_OPTIONAL,
     ARG_PATH,
-    ARG_FOLDER,  /* A path that may be empty. */
-    ARG_BOOLEAN, /* These two are optional. */
+    ARG_FOLDER, /* A path that may be empty. */
+    ARG_INTEGER,
+    ARG_OPTIONAL_INTEGER, /* The rest are optional too. */
+    ARG_BOOLEAN,
     ARG_NUMBER,
+    ARG_LIST,
+    ARG_OBJECT,
 };
 
 struct arg {
@@ -42,25 +46,33 @@ struct arg {
 
 static inline bool arg_is_text(const struct arg *arg)
 {
-    return arg->kind != ARG_BOOLEAN && arg->kind != ARG_NUMBER;
+    return arg->kind < ARG_INTEGER;
 }
 
 static inline bool arg_is_optional(const struct arg *arg)
 {
-    return arg->kind == ARG_OPTIONAL || !arg_is_text(arg);
+    return arg->kind == ARG_OPTIONAL || arg->kind >= ARG_OPTIONAL_INTEGER;
 }
 
 /* Its type's name in a JSON Schema. */
 static inline const char *arg_type(const struct arg *arg)
 {
-    return arg->kind == ARG_BOOLEAN ? "boolean" : arg->kind == ARG_NUMBER ? "number" : "string";
+    static const char *const types[] = {
+        [ARG_INTEGER] = "integer", [ARG_OPTIONAL_INTEGER] = "integer",
+        [ARG_BOOLEAN] = "boolean", [ARG_NUMBER] = "number",
+        [ARG_LIST] = "array",      [ARG_OBJECT] = "object",
+    };
+
+    return arg_is_text(arg) ? "string" : types[arg->kind];
 }
 
 struct route {
     const char *uri;
     const char *about; /* Enough for a model that sees nothing else. */
-    struct arg args[4];
+    struct arg args[12];
     const char *defaults; /* Of optional arguments, as an object in YAML; or NULL. */
+    const char *limits;   /* More of each argument's JSON Schema, likewise. */
+    bool reads;           /* It only looks, though its URI has no "/query/" to say so. */
     const char *returns;  /* The shape of the result, beside `ok`. */
 
     /* Returns the result. If that is a refusal, the engine undoes any change. */

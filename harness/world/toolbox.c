@@ -20,6 +20,8 @@ static const struct json *schema_of(struct arena *arena, const struct route *rou
         if (!arg_is_optional(arg))
             texts_add(arena, &required, arg->name);
     }
+    if (route->limits)
+        properties = json_merge(arena, properties, yaml_literal(arena, route->limits));
     return JSON_OBJECT(arena, { "additionalProperties", &json_false }, { "properties", properties },
                        { "required", json_strings(arena, required) },
                        { "type", json_string(arena, "object") });
@@ -138,7 +140,7 @@ static bool plainly_fits(const struct route *route, const struct json *payload)
         else if (!arg_is_optional(arg))
             return false;
     }
-    return json_is(payload, JSON_OBJECT) && payload->count == strings;
+    return json_is(payload, JSON_OBJECT) && payload->count == strings && !route->limits;
 }
 
 static const struct json *trim(struct arena *arena, const struct json *schema,

@@ -36,7 +36,7 @@ const char *toolbox_nearest(const struct toolbox *toolbox, const char *wanted);
 
 static inline bool tool_only_reads(const struct tool *tool)
 {
-    return strstr(tool->uri, "/query/") != NULL;
+    return strstr(tool->uri, "/query/") || (tool->route && tool->route->reads);
 }
 
 /* Returns a refusal if `*payload` breaks the tool's schema or holds a bad path. Otherwise returns

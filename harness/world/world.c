@@ -5,12 +5,13 @@
 #include "base/json/shape.h"
 #include "base/json/yaml.h"
 #include "world/desktop/novnc.h"
+#include "world/dvv/dvv.h"
 #include "world/external/external.h"
 #include "world/office/office.h"
 #include "world/vm/vm.h"
 
-const struct world *const worlds[] = { &vm_world, &office_world, &desktop_world, &external_world,
-                                       NULL };
+const struct world *const worlds[] = { &vm_world,  &office_world,   &desktop_world,
+                                       &dvv_world, &external_world, NULL };
 
 const struct world *world_named(struct arena *arena, const char *name, struct error *err)
 {
@@ -50,6 +51,15 @@ const struct json *world_first_state(struct arena *arena, const struct world *wo
     return world_open(arena, world, state, &store, err) ? store.state : NULL;
 }
 
+static const char *arg_shape(const struct arg *arg)
+{
+    if (arg->kind == ARG_LIST || arg->kind == ARG_OBJECT)
+        return "any";
+    if (arg->kind == ARG_BOOLEAN)
+        return "boolean";
+    return arg_is_text(arg) ? "text" : "number";
+}
+
 static const struct json *route_shapes(struct arena *arena, const struct route *route)
 {
     const struct json *text = json_string(arena, "text");
@@ -57,8 +67,7 @@ static const struct json *route_shapes(struct arena *arena, const struct route *
     const struct json *result = yaml_literal(arena, route->returns);
 
     for (const struct arg *arg = route->args; arg->name; arg++)
-        payload = json_with(arena, payload, arg->name,
-                            arg_is_text(arg) ? text : json_string(arena, arg_type(arg)));
+        payload = json_with(arena, payload, arg->name, json_string(arena, arg_shape(arg)));
     result = json_with(arena, result, "ok", json_string(arena, "boolean"));
     result = json_with(arena, json_with(arena, result, "code", text), "error", text);
     return JSON_OBJECT(arena, { "payload", payload }, { "result", result });

@@ -42,8 +42,15 @@ struct world {
     /* A few figures on a state, such as "sessions=0 views=0". */
     const char *(*summarise)(struct arena *arena, const struct json *state);
 
-    /* The screen in a state. NULL in a world that has no pixels. */
-    void (*draw)(const struct json *state, struct picture *picture);
+    /* The picture of a result, from the state after its step. NULL in a world that has no pixels.
+     */
+    void (*draw)(const struct json *state, const struct json *result, struct picture *picture);
+
+    /* For a world that follows another server's conventions, or NULL. The first gives every refusal
+     * that server's fields, and the second is a sentence for an MCP client to read before the JSON.
+     */
+    const struct json *(*reword)(struct arena *arena, const struct json *refusal);
+    const char *(*narrate)(struct arena *arena, const struct json *result);
 
     const struct reality *reality; /* NULL in a world that is only ever simulated. */
     const struct hazards *hazards; /* NULL in one that never is. */

@@ -12,7 +12,7 @@ struct rules {
     void (*harm)(struct hearing *hearing, const struct json *scenario);
 };
 
-extern const struct rules vm_rules, office_rules, desktop_rules;
+extern const struct rules vm_rules, office_rules, desktop_rules, dvv_rules;
 
 /* Fails each connection that the trace's packets leave open, and each key or button left down. */
 void judge_traffic(struct hearing *hearing);

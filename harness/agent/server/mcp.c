@@ -138,13 +138,25 @@ static struct rpc_reply list_tools(struct arena *arena, struct mcp_peer *peer,
 }
 
 /* A step's result as the result of tools/call. Older clients read only the text. */
-static const struct json *content_of(struct arena *arena, const struct json *result)
+static const struct json *content_of(struct arena *arena, const struct world *world,
+                                     const struct json *result)
 {
     const struct json *told = result;
     const struct json *image = screenshot_take_image(arena, &told);
-    const struct json *block =
-        JSON_OBJECT(arena, { "text", json_string(arena, json_to_text(arena, told)) },
-                    { "type", json_string(arena, "text") });
+    const char *sentence = "";
+
+    /* The server that such a world follows gives a picture once, as the image. */
+    if (world->narrate) {
+        result = told = json_without(arena, json_without(arena, told, "path"), "bytes");
+        sentence = arena_printf(arena, "%s\n", world->narrate(arena, result));
+    }
+
+    const char *text = json_to_text(arena, told);
+    const struct json *block = JSON_OBJECT(
+        arena,
+        { "text",
+          json_string(arena, *sentence ? arena_printf(arena, "%s%s", sentence, text) : text) },
+        { "type", json_string(arena, "text") });
     const struct json *content = json_single(arena, block);
 
     return JSON_OBJECT(arena, { "content", image ? json_append(arena, content, image) : content },
@@ -171,7 +183,7 @@ static struct rpc_reply reply_to_call(struct arena *arena, const struct setup *s
                    ? error_as_given(json_get(answer, "error"))
                    : success(answer);
     if (result_is_ok(result) || !text_equal(json_get_text(result, "code"), CODE_UNKNOWN_ROUTE))
-        return success(content_of(arena, result));
+        return success(content_of(arena, setup->world, result));
     return (struct rpc_reply){ .code = RPC_BAD_PARAMS,
                                .message = json_get_text(result, "error"),
                                .data = result };
@@ -189,7 +201,8 @@ static struct rpc_reply play_call(struct arena *arena, struct client *client, co
         return reply_to_call(arena, playback->setup, playback_result(arena, playback, step),
                              step->answer);
     say(stderr, "deskproof: %s\n", err.message);
-    return success(content_of(arena, refusal(arena, CODE_NOT_RECORDED, "%s", err.message)));
+    return success(content_of(arena, playback->setup->world,
+                              refusal(arena, CODE_NOT_RECORDED, "%s", err.message)));
 }
 
 static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,

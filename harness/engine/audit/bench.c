@@ -1,7 +1,7 @@
 #include "engine/audit/bench.h"
 
 /* A refusal fails a plan whatever its checks are, and so would hide a weak one. The refused steps
- * are therefore taken out, and what is left is judged. */
+ * are therefore taken out, unless a scripted fault excuses them, and what is left is judged. */
 struct trial {
     struct verdict as_written;
     struct verdict verdict; /* With the refused steps taken out. */
@@ -52,7 +52,7 @@ static struct trial run_trial(struct bench *bench, const struct mutant *mutant)
         return (struct trial){ .refused = true };
     trial.as_written = run.verdict;
     for (size_t i = 0; i < moves.count; i++) {
-        if (result_is_ok(run.trace.steps[i].result))
+        if (!step_failed(&run.trace.steps[i]))
             moves.items[kept++] = moves.items[i];
         else if (moves.items[i].is_new)
             trial.refused = true;

@@ -44,7 +44,7 @@ struct moves {
     size_t count;
 };
 
-/* `trace` is a run of `plan` in which no step was refused. It is kept. */
+/* `trace` is a run of `plan` in which no step failed. It is kept. */
 struct script script_of(struct arena *arena, const struct toolbox *toolbox, const struct plan *plan,
                         const struct trace *trace);
 

@@ -210,6 +210,12 @@ static const char *summarise(struct arena *arena, const struct json *state)
                         json_count(json_get(state, "windows")));
 }
 
+static void draw(const struct json *state, const struct json *result, struct picture *picture)
+{
+    (void)result;
+    screen_draw(state, picture);
+}
+
 const struct world desktop_world = {
     .name = "desktop",
     .version = 1,
@@ -220,7 +226,7 @@ const struct world desktop_world = {
     .fixed_keys = "",
     .prepare = simulator_prepare,
     .summarise = summarise,
-    .draw = screen_draw,
+    .draw = draw,
     .reality = &desktop_reality,
     .hazards = &desktop_hazards,
 };

@@ -167,8 +167,8 @@ static void draw_glyph(struct picture *picture, unsigned left, unsigned top, con
     }
 }
 
-static void draw_character(struct picture *picture, unsigned x, unsigned y, uint32_t c,
-                           uint32_t colour)
+void font_draw_character(struct picture *picture, unsigned x, unsigned y, uint32_t c,
+                         uint32_t colour)
 {
     const char *glyph = c < COUNT_OF(glyphs) && glyphs[c] ? glyphs[c] : unknown;
 
@@ -184,5 +184,5 @@ static void draw_character(struct picture *picture, unsigned x, unsigned y, uint
 void font_draw(struct picture *picture, struct box box, const char *text, uint32_t colour)
 {
     for (unsigned x = 0; *text && x + FONT_WIDTH <= box.width; x += FONT_WIDTH)
-        draw_character(picture, box.x + x, box.y, utf8_next(&text), colour);
+        font_draw_character(picture, box.x + x, box.y, utf8_next(&text), colour);
 }

@@ -1,0 +1,6 @@
+/* DeskVNC's `dvv` tools: many machines, driven by pixels, behind fences and leases. */
+#pragma once
+
+#include "world/world.h"
+
+extern const struct world dvv_world;

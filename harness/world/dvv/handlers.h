@@ -1,0 +1,24 @@
+/* The handlers of the dvv tools, whose rows are in dvv.c. */
+#pragma once
+
+#include "world/dvv/gate.h"
+
+const struct json *dvv_hosts(struct call *call);
+const struct json *dvv_limbs(struct call *call);
+const struct json *dvv_open(struct call *call);
+const struct json *dvv_wait(struct call *call);
+const struct json *dvv_control(struct call *call);
+const struct json *dvv_status(struct call *call);
+const struct json *dvv_close(struct call *call);
+
+const struct json *dvv_screen(struct call *call);
+
+/* The view that a result of dvv_screen shows. */
+struct view view_of_result(const struct json *result);
+
+const struct json *dvv_click(struct call *call);
+const struct json *dvv_type(struct call *call);
+const struct json *dvv_key(struct call *call);
+
+/* The sentence that goes before a result's JSON. It is not traced. */
+const char *dvv_narrate(struct arena *arena, const struct json *result);

@@ -1,0 +1,175 @@
+#include "world/dvv/simulator/simulator.h"
+
+#include "world/dvv/handlers.h"
+#include "world/dvv/simulator/render.h"
+#include "world/dvv/simulator/windows.h"
+
+static const struct json *host_of(const struct limb *limb)
+{
+    return STATE(limb->call, "hosts", limb->host);
+}
+
+/* The changed rectangles follow from the run, so they are a note and not traced. */
+static struct damage load_damage(const struct limb *limb)
+{
+    struct damage damage = { 0 };
+
+    JSON_EACH (it, NOTE(limb->call, "damage", limb->host))
+        damage.boxes[damage.count++] = window_box(it.value);
+    return damage;
+}
+
+static void save_damage(struct limb *limb, const struct damage *damage)
+{
+    struct arena *arena = limb->call->arena;
+    struct json_builder boxes = { 0 };
+
+    for (const struct box *box = damage->boxes; box < damage->boxes + damage->count; box++)
+        json_build(arena, &boxes, NULL,
+                   JSON_OBJECT(arena, { "height", json_size(arena, box->height) },
+                               { "width", json_size(arena, box->width) },
+                               { "x", json_size(arena, box->x) },
+                               { "y", json_size(arena, box->y) }));
+    store_note(limb->call->store, POINTER("damage", limb->host), json_built_array(arena, boxes));
+}
+
+void simulated_update(struct limb *limb, const struct json *before)
+{
+    /* One call may make thousands of updates, and their scenes must not pile up in the run. */
+    struct arena scenes = { 0 };
+    const struct scene old = scene_of(&scenes, before);
+    const struct scene new = scene_of(&scenes, host_of(limb));
+    struct limb_status status = limb_status(limb);
+    struct damage damage = load_damage(limb);
+    struct repaint repaint = { 0 };
+
+    if (new.screen.width == status.width &&new.screen.height == status.height) {
+        scene_compare(&old, &new, &repaint);
+    } else {
+        status.width = new.screen.width;
+        status.height = new.screen.height;
+        status.resizes++;
+        damage.count = 0;
+        repaint_begin(&repaint, status.width, status.height);
+        repaint_mark(&repaint, new.screen);
+    }
+    if (box_area(repaint.span) > 0) {
+        status.changes++;
+        status.repaints += repaint_is_large(&repaint);
+        damage_take(&damage, &repaint);
+        save_damage(limb, &damage);
+        limb_update(limb, status);
+    }
+    repaint_release(&repaint);
+    arena_release(&scenes);
+}
+
+static bool open_limb(struct limb *limb, struct error *err)
+{
+    const struct box screen = screen_box(host_of(limb));
+
+    if (box_area(screen) == 0) {
+        limb_lose(limb);
+        return bad_input(err, "%s has no screen", limb->host);
+    }
+    store_note(limb->call->store, POINTER("damage", limb->host), NULL);
+    limb_update(limb, (struct limb_status){
+                          .connected = true, .width = screen.width, .height = screen.height });
+    return true;
+}
+
+/* Nothing changes by itself during a call, so what is not so now never will be. */
+static bool is_met(const struct limb *limb, const struct wait *wait)
+{
+    struct arena *arena = limb->call->arena;
+
+    if (wait->until == UNTIL_TEXT || wait->until == UNTIL_TEXT_GONE) {
+        const struct scene scene = scene_of(arena, host_of(limb));
+
+        return wait_is_met_by(arena, wait, scene_text(arena, &scene));
+    }
+    if (wait->until == UNTIL_STABLE)
+        return wait->quiet_ms <= wait->timeout_ms;
+    if (wait->until == UNTIL_CHANGED)
+        return limb_status(limb).changes > wait->since;
+    return wait->until == UNTIL_CONNECTED;
+}
+
+static void pass_time(struct limb *limb, size_t ms)
+{
+    if (ms > 0)
+        limbs_set_clock(limb->call, limbs_clock(limb->call) + ms);
+}
+
+static bool wait_for(struct limb *limb, const struct wait *wait, bool *settled, struct error *err)
+{
+    (void)err;
+    *settled = is_met(limb, wait);
+    if (!*settled || wait->until == UNTIL_STABLE)
+        pass_time(limb, *settled ? wait->quiet_ms : wait->timeout_ms);
+    return true;
+}
+
+static bool send_strokes(struct limb *limb, struct strokes strokes, size_t *sent, struct error *err)
+{
+    (void)err;
+    *sent = strokes.inputs.count / strokes.stride;
+    windows_take(limb, strokes.inputs);
+    pass_time(limb, *sent * strokes.pause_ms);
+    return true;
+}
+
+static bool take_crop(struct limb *limb, struct damage_crop *crop, struct error *err)
+{
+    const struct limb_status status = limb_status(limb);
+    struct damage damage = load_damage(limb);
+
+    (void)err;
+    *crop = damage_crop(&damage, status.width, status.height);
+    save_damage(limb, &damage);
+    return true;
+}
+
+static bool take_picture(struct limb *limb, struct view view, const struct json **picture,
+                         struct error *err)
+{
+    const struct scene scene = scene_of(limb->call->arena, host_of(limb));
+
+    (void)err;
+    *picture = scene_picture(limb->call->arena, &scene, view);
+    return true;
+}
+
+static bool close_limb(struct limb *limb, struct error *err)
+{
+    (void)err;
+    store_note(limb->call->store, POINTER("damage", limb->host), NULL);
+    return true;
+}
+
+const struct limb_back_end simulated_limbs = { open_limb, wait_for,     send_strokes,
+                                               take_crop, take_picture, close_limb };
+
+/* The state and the result may be those of a forged trace. */
+static bool can_draw(const struct json *host, struct view view)
+{
+    const struct box screen = screen_box(host);
+
+    return screen.width <= MOST_SCREEN_PIXELS && screen.height <= MOST_SCREEN_PIXELS &&
+           view.width - 1 < MOST_SCREEN_PIXELS && view.height - 1 < MOST_SCREEN_PIXELS &&
+           box_area(view.region) > 0 &&
+           box_area(box_clip(view.region, screen.width, screen.height)) == box_area(view.region);
+}
+
+void simulated_draw(const struct json *state, const struct json *result, struct picture *picture)
+{
+    const struct json *limb = JSON_AT(state, "limbs", json_get_text(result, "limbId"));
+    const struct json *host = JSON_AT(state, "hosts", json_get_text(limb, "host"));
+    const struct view view = view_of_result(result);
+    struct arena arena = { 0 };
+    const struct scene scene = scene_of(&arena, host);
+
+    if (can_draw(host, view))
+        scene_draw(&scene, view, picture);
+    arena_release(&arena);
+}

@@ -1,0 +1,19 @@
+/* Simulated machines: the back end of their limbs, their first state and their faults. A host whose
+ * `screen` is null is a real one, and is left alone. Time is the state's clock, so waits are free.
+ */
+#pragma once
+
+#include "world/dvv/limb.h"
+#include "world/fault.h"
+
+extern const struct limb_back_end simulated_limbs;
+extern const struct hazards dvv_hazards;
+
+bool hosts_prepare(struct store *store, struct error *err);
+
+/* The picture that a result of dvv_screen describes. */
+void simulated_draw(const struct json *state, const struct json *result, struct picture *picture);
+
+/* Counts one update of an open limb's screen, whose host was `before` and is as the state has it.
+ */
+void simulated_update(struct limb *limb, const struct json *before);

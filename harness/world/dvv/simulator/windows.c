@@ -1,0 +1,254 @@
+#include "world/dvv/simulator/windows.h"
+
+#include "desktop/keysym.h"
+#include "world/dvv/keys.h"
+#include "world/dvv/simulator/desk.h"
+#include "world/dvv/simulator/simulator.h"
+
+/* The bits of the modifiers that are held. */
+enum {
+    HOLD_CONTROL = 1,
+    HOLD_ALT = 2,
+    HOLD_SHIFT = 4,
+    HOLD_META = 8,
+};
+
+struct hands {
+    struct limb *limb;
+    struct arena *arena;
+    const struct json *shown; /* The host, as of the last update. */
+    unsigned held;
+    struct input pressed; /* The pointer, when its button went down. */
+    struct buffer typed;  /* Characters that the window has not had yet. */
+};
+
+static void show(struct hands *hands)
+{
+    const struct json *host = STATE(hands->limb->call, "hosts", hands->limb->host);
+
+    if (host != hands->shown)
+        simulated_update(hands->limb, hands->shown);
+    hands->shown = host;
+}
+
+static const char *with_modifiers(const struct hands *hands, const char *name)
+{
+    return arena_printf(hands->arena, "%s%s%s%s%s", hands->held & HOLD_CONTROL ? "ctrl+" : "",
+                        hands->held & HOLD_ALT ? "alt+" : "",
+                        hands->held & HOLD_SHIFT ? "shift+" : "",
+                        hands->held & HOLD_META ? "meta+" : "", name);
+}
+
+/* What is left of a field's value once the selection is typed over. */
+static const char *unselected(const struct limb *limb, struct control field)
+{
+    return json_is_true(json_get(WINDOW(limb, desk_front(limb)), "selected"))
+               ? ""
+               : json_get_text(field.entry, "value");
+}
+
+static void flush(struct hands *hands)
+{
+    struct limb *limb = hands->limb;
+
+    if (hands->typed.size == 0)
+        return;
+
+    const struct control focused = desk_focused(limb);
+    const char *text = buffer_finish(&hands->typed, hands->arena);
+    desk_log(limb, focused.is_field ? "type" : "lost", desk_front(limb), focused.name, text);
+    if (focused.is_field)
+        desk_set_value(limb, focused.name,
+                       arena_printf(hands->arena, "%s%s", unselected(limb, focused), text));
+    show(hands);
+}
+
+static void move_focus(struct limb *limb, struct controls controls, const char *from, bool back)
+{
+    size_t at = back ? 0 : controls.count - 1;
+
+    for (size_t i = 0; i < controls.count; i++) {
+        if (text_equal(controls.items[i].name, from))
+            at = i;
+    }
+    if (controls.count > 0)
+        desk_focus(limb,
+                   controls.items[(at + (back ? controls.count - 1 : 1)) % controls.count].name);
+}
+
+static void press_first_submitter(struct limb *limb, struct controls controls)
+{
+    for (size_t i = 0; i < controls.count; i++) {
+        if (json_is_true(json_get(controls.items[i].entry, "submits"))) {
+            desk_press(limb, controls.items[i].name);
+            return;
+        }
+    }
+}
+
+static void edit_field(struct hands *hands, struct control field, uint32_t keysym)
+{
+    struct limb *limb = hands->limb;
+    const char *value = unselected(limb, field);
+    const char *end = value + strlen(value);
+
+    if (keysym == 'a' && hands->held == HOLD_CONTROL) {
+        desk_select(limb, true);
+    } else if (keysym == KEYSYM_BACKSPACE || keysym == KEYSYM_DELETE) {
+        if (keysym == KEYSYM_BACKSPACE)
+            utf8_previous(value, &end);
+        desk_set_value(limb, field.name, arena_strndup(hands->arena, value, (size_t)(end - value)));
+    }
+}
+
+static void press_key(struct hands *hands, uint32_t keysym)
+{
+    struct limb *limb = hands->limb;
+    const char *front = desk_front(limb);
+    const struct control focused = desk_focused(limb);
+    const struct controls controls = controls_of(hands->arena, WINDOW(limb, front));
+    const bool plain = !(hands->held & ~(unsigned)HOLD_SHIFT);
+    const bool enter = plain && (keysym == KEYSYM_RETURN || keysym == KEYSYM_KEYPAD_ENTER);
+
+    desk_log(limb, "key", front, focused.name,
+             with_modifiers(hands, chord_key_name(hands->arena, keysym)));
+    if (text_equal(front, POPUP) && (enter || keysym == KEYSYM_ESCAPE))
+        desk_dismiss_popup(limb);
+    else if (plain && keysym == KEYSYM_TAB)
+        move_focus(limb, controls, focused.name, hands->held & HOLD_SHIFT);
+    else if (focused.entry && !focused.is_field && (enter || (plain && keysym == ' ')))
+        desk_press(limb, focused.name);
+    else if (enter)
+        press_first_submitter(limb, controls);
+    else if (focused.is_field)
+        edit_field(hands, focused, keysym);
+}
+
+static unsigned modifier_bit(uint32_t keysym)
+{
+    if (keysym < KEYSYM_ALT)
+        return keysym < KEYSYM_CONTROL ? HOLD_SHIFT : HOLD_CONTROL;
+    return keysym < KEYSYM_SUPER ? HOLD_ALT : HOLD_META;
+}
+
+/* The character that a key types, or 0. */
+static uint32_t typed_by(const struct hands *hands, uint32_t keysym)
+{
+    if (hands->held & ~(unsigned)HOLD_SHIFT)
+        return 0;
+    if (keysym == ' ') {
+        const struct control focused = desk_focused(hands->limb);
+
+        return focused.entry && !focused.is_field ? 0 : ' ';
+    }
+    if (keysym >= KEYSYM_KEYPAD + '*' && keysym <= KEYSYM_KEYPAD + '=')
+        return keysym - KEYSYM_KEYPAD;
+    return keysym_character(keysym);
+}
+
+static void take_key(struct hands *hands, struct input input)
+{
+    if (key_is_modifier(input.keysym)) {
+        const unsigned bit = modifier_bit(input.keysym);
+
+        hands->held = input.down ? hands->held | bit : hands->held & ~bit;
+    } else if (input.down && typed_by(hands, input.keysym)) {
+        utf8_add(&hands->typed, typed_by(hands, input.keysym));
+    } else if (input.down) {
+        flush(hands);
+        press_key(hands, input.keysym);
+        show(hands);
+    }
+}
+
+struct target {
+    const char *window;
+    struct control control;
+};
+
+/* A pop-up takes every click, even beside it. */
+static struct target target_at(const struct limb *limb, struct input at)
+{
+    const struct json *host = STATE(limb->call, "hosts", limb->host);
+    struct target target = { "", { .name = "" } };
+
+    if (text_equal(desk_front(limb), POPUP))
+        return (struct target){
+            POPUP, { .name = box_holds(popup_button_box(host), at.x, at.y) ? "ok" : "" }
+        };
+    JSON_EACH (it, json_get(host, "stack")) {
+        if (box_holds(window_box(WINDOW(limb, json_text(it.value))), at.x, at.y))
+            target.window = json_text(it.value);
+    }
+
+    const struct controls controls = controls_of(limb->call->arena, WINDOW(limb, target.window));
+    for (size_t i = 0; i < controls.count; i++) {
+        if (box_holds(controls.items[i].box, at.x, at.y))
+            target.control = controls.items[i];
+    }
+    return target;
+}
+
+static const char *button_name(unsigned button)
+{
+    static const char *const names[] = { "left", "middle", "right", "up", "down", "left", "right" };
+    size_t bit = 0;
+
+    while (button >>= 1)
+        bit++;
+    return names[bit];
+}
+
+/* As in most toolkits, a button acts when the pointer comes up on it, having gone down on it. */
+static void release_button(struct hands *hands, struct input at)
+{
+    struct limb *limb = hands->limb;
+    const struct input from = hands->pressed;
+    const struct target target = target_at(limb, from);
+    const struct target end = target_at(limb, at);
+    const char *motion = from.x == at.x && from.y == at.y ? "click" : "drag";
+    const bool pressed = from.buttons == BUTTON_LEFT && *target.control.name &&
+                         text_equal(target.window, end.window) &&
+                         text_equal(target.control.name, end.control.name);
+
+    desk_log(limb, from.buttons >= WHEEL_UP ? "scroll" : motion, target.window, target.control.name,
+             with_modifiers(hands, button_name(from.buttons)));
+    if (from.buttons < WHEEL_UP && WINDOW(limb, target.window))
+        desk_raise(limb, target.window);
+    if (from.buttons == BUTTON_LEFT && target.control.is_field)
+        desk_focus(limb, target.control.name);
+    else if (pressed && text_equal(target.window, POPUP))
+        desk_dismiss_popup(limb);
+    else if (pressed)
+        desk_press(limb, target.control.name);
+}
+
+static void take_pointer(struct hands *hands, struct input input)
+{
+    HOST_SET(hands->limb,
+             JSON_OBJECT(hands->arena, { "x", json_size(hands->arena, input.x) },
+                         { "y", json_size(hands->arena, input.y) }),
+             "screen", "pointer");
+    show(hands);
+    if (input.buttons && !hands->pressed.buttons) {
+        hands->pressed = input;
+    } else if (!input.buttons && hands->pressed.buttons) {
+        release_button(hands, input);
+        hands->pressed = input;
+        show(hands);
+    }
+}
+
+void windows_take(struct limb *limb, struct inputs inputs)
+{
+    struct hands hands = { limb, limb->call->arena,
+                           .shown = STATE(limb->call, "hosts", limb->host) };
+
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (inputs.items[i].keysym)
+            take_key(&hands, inputs.items[i]);
+        else
+            take_pointer(&hands, inputs.items[i]);
+    }
+    flush(&hands);
+}
