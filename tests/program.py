@@ -40,16 +40,20 @@ class Program:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def run(self, plan, *args):
+    def run(self, plan, *args, **options):
         """The result of one plan, which is steps or a text."""
         text = plan if isinstance(plan, str) else json.dumps(plan)
-        done = self("run", "--plan", "-", "--json", *args, stdin=text, code=(0, 1))
+        done = self("run", "--plan", "-", "--json", *args, stdin=text, code=(0, 1), **options)
         report = json.loads(done.stdout)
         assert report["ok"] == (done.returncode == 0)
         return report["results"][0]
 
     def lines(self, trace_file):
-        return [json.loads(line) for line in (self.folder / trace_file).read_bytes().splitlines()]
+        """The whole lines of a trace, which may be compressed, and cut short."""
+        data = (self.folder / trace_file).read_bytes()
+        if str(trace_file).endswith(".zst"):
+            data = subprocess.run(["zstd", "-dc"], input=data, capture_output=True).stdout
+        return [json.loads(line) for line in data.split(b"\n")[:-1]]
 
 
 def step(uri, **payload):

@@ -122,7 +122,10 @@ static bool launch(struct desktop *desktop, const char *command, size_t settle_m
     *focused = json_is_true(json_get(launched, "ready"));
     if (*focused)
         return remote_sync(remote, err);
-    if (!remote_await(remote, "changes", before, settle_ms, err))
+    /* A program that fails mostly does so at once, and is then not waited for. */
+    if (!remote_await(remote, "changes", before, settle_ms / 10, err) ||
+        !remote_ask_machine(remote, "launched", NULL, err) ||
+        !remote_await(remote, "changes", before, settle_ms - settle_ms / 10, err))
         return false;
     *focused = remote_count(remote, "changes") > before;
     return (!*focused || settle(remote, LAUNCH_QUIET_MS, err)) &&
