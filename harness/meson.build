@@ -109,6 +109,15 @@ harness_sources = files(
   'report/scores/wording.c',
   'report/terminal.c',
   'report/timeline.c',
+  'report/viewer/album.c',
+  'report/viewer/film.c',
+  'report/viewer/input.c',
+  'report/viewer/lanes.c',
+  'report/viewer/moments.c',
+  'report/viewer/packets.c',
+  'report/viewer/page.c',
+  'report/viewer/screens.c',
+  'report/viewer/story.c',
   'scenario/catalog.c',
   'scenario/faults.c',
   'scenario/scenario.c',
@@ -243,8 +252,21 @@ cli_sources = files(
   'cli/trial.c',
 )
 
+viewer_files = files(
+  'report/viewer/web/data.js',
+  'report/viewer/web/detail.js',
+  'report/viewer/web/dom.js',
+  'report/viewer/web/frames.html',
+  'report/viewer/web/lanes.js',
+  'report/viewer/web/main.js',
+  'report/viewer/web/rows.js',
+  'report/viewer/web/screen.js',
+  'report/viewer/web/viewer.css',
+  'report/viewer/web/words.js',
+)
+
 embedded = custom_target(
-  input: builtin_scenarios,
+  input: builtin_scenarios + viewer_files,
   output: 'embedded.c',
   command: [find_program('../ci/embed'), meson.project_source_root(), '@INPUT@'],
   capture: true,

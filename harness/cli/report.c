@@ -9,6 +9,7 @@
 #include "report/scores/forms.h"
 #include "report/terminal.h"
 #include "report/timeline.h"
+#include "report/viewer/viewer.h"
 #include "trace/compress.h"
 
 /* By its name or its first bytes, so that a damaged trace is not called a bad store. */
@@ -111,6 +112,18 @@ static void print_report(const struct args *args, const struct scores *scores)
     }
 }
 
+static bool save_viewer(struct arena *arena, const struct trace *trace, const struct json *account,
+                        const struct verdict *verdict, const char *path, struct error *err)
+{
+    struct buffer page = { 0 };
+
+    write_viewer(&page, arena, trace, account, verdict);
+
+    const bool ok = file_replace(path, page.data, page.size, err);
+    buffer_release(&page);
+    return ok;
+}
+
 static bool report_on_run(const struct args *args, struct error *err)
 {
     struct arena *arena = args->arena;
@@ -130,8 +143,7 @@ static bool report_on_run(const struct args *args, struct error *err)
     }
 
     const struct json *account = account_of(arena, trace, args->operands.items[0], verdict);
-    const char *html = page ? account_text(arena, account, trace, ACCOUNT_HTML) : "";
-    if (page && !file_replace(page, html, strlen(html), err))
+    if (page && !save_viewer(arena, trace, account, verdict, page, err))
         return false;
     if (args_has(args, "json"))
         say_json(stdout, account);

@@ -12,10 +12,8 @@ const struct json *account_of(struct arena *arena, const struct trace *trace,
 enum account_form {
     ACCOUNT_PLAIN,
     ACCOUNT_MARKDOWN,
-    ACCOUNT_HTML,
 };
 
-/* No text of the run can become markup, or steer a terminal. HTML has the screenshots in it, drawn
- * from `trace`. */
+/* No text of the run can become markup, or steer a terminal. */
 const char *account_text(struct arena *arena, const struct json *account, const struct trace *trace,
                          enum account_form form);

@@ -1,6 +1,5 @@
-/* The report on one run, for people. One outline is written in each of three forms. */
+/* The report on one run, for people. One outline is written in each of two forms. */
 #include "base/json/write.h"
-#include "engine/screenshot.h"
 #include "report/account.h"
 #include "report/markup.h"
 
@@ -12,19 +11,6 @@ struct page {
     enum account_form form;
     struct buffer out;
 };
-
-/* The policy is a second guard: even text that escaped could neither run nor load anything. */
-static const char html_head[] =
-    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" "
-    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<title>deskproof run</title>\n<style>:root{color-scheme:light dark}\n"
-    "body{margin:0 auto;padding:32px 20px;max-width:900px;font:15px/1.5 system-ui,sans-serif;"
-    "overflow-wrap:anywhere}\nh3{margin:16px 0 4px;font-size:15px}p{margin:2px 0}\n"
-    "img{max-width:100%}\n"
-    "pre{margin:4px 0;padding:8px 12px;border-radius:6px;background:#8882;white-space:pre-wrap}\n"
-    "</style></head><body>\n";
 
 /* The text with its control characters, line feeds too, spelt as escapes. */
 static const char *on_one_line(struct arena *arena, const char *text)
@@ -47,7 +33,6 @@ static void add_text(struct page *page, const char *text)
     static void (*const writers[])(struct buffer *, const char *) = {
         [ACCOUNT_PLAIN] = buffer_add_text,
         [ACCOUNT_MARKDOWN] = add_markdown_text,
-        [ACCOUNT_HTML] = add_xml_text,
     };
 
     writers[page->form](&page->out,
@@ -56,15 +41,11 @@ static void add_text(struct page *page, const char *text)
 
 static void add_heading(struct page *page, int level, const char *text)
 {
-    if (page->form == ACCOUNT_HTML)
-        buffer_printf(&page->out, "<h%d>", level);
-    else if (page->form == ACCOUNT_MARKDOWN)
+    if (page->form == ACCOUNT_MARKDOWN)
         buffer_printf(&page->out, "%s%.*s ", level > 1 ? "\n" : "", level, "###");
     else
         buffer_add_text(&page->out, level == 2 ? "\n" : level == 3 ? "  " : "");
     add_text(page, text);
-    if (page->form == ACCOUNT_HTML)
-        buffer_printf(&page->out, "</h%d>", level);
     buffer_add_char(&page->out, '\n');
 }
 
@@ -74,7 +55,6 @@ static void add_fact(struct page *page, const char *label, const char *text)
     static const char *const marks[][3] = {
         [ACCOUNT_PLAIN] = { "  ", ": ", "\n" },
         [ACCOUNT_MARKDOWN] = { "\n**", ":** ", "\n" },
-        [ACCOUNT_HTML] = { "<p><b>", ":</b> ", "</p>\n" },
     };
 
     if (!*text)
@@ -102,12 +82,6 @@ static void add_block(struct page *page, const char *whole)
     const struct texts lines = text_split(page->arena, text, '\n');
     const char *fence = fence_for(page->arena, text);
 
-    if (page->form == ACCOUNT_HTML) {
-        buffer_add_text(&page->out, "<pre>");
-        add_xml_text(&page->out, text);
-        buffer_add_text(&page->out, "</pre>\n");
-        return;
-    }
     if (page->form == ACCOUNT_MARKDOWN)
         buffer_printf(&page->out, "\n%s\n", fence);
     for (size_t i = 0; i < lines.count; i++)
@@ -115,17 +89,6 @@ static void add_block(struct page *page, const char *whole)
                       on_one_line(page->arena, lines.items[i]));
     if (page->form == ACCOUNT_MARKDOWN)
         buffer_printf(&page->out, "%s\n", fence);
-}
-
-static void embed_screenshot(struct page *page, const struct trace_step *step)
-{
-    const struct json *result =
-        screenshot_result(page->arena, page->trace, (size_t)(step - page->trace->steps));
-
-    /* Only base64 that was made just now is safe in markup; the trace's own fields are not. */
-    if (result != step->result)
-        buffer_printf(&page->out, "<img alt=\"Screenshot\" src=\"data:image/png;base64,%s\">\n",
-                      json_get_text(result, "pngBase64"));
 }
 
 static void link_screenshot(struct page *page, const char *path)
@@ -148,10 +111,8 @@ static void add_screenshot(struct page *page, const struct json *call)
         return;
 
     const struct trace_step *step = &page->trace->steps[index];
-    if (page->form == ACCOUNT_HTML)
-        embed_screenshot(page, step);
     /* A path that came with the trace could make the reader's viewer fetch anything. */
-    else if (page->form == ACCOUNT_MARKDOWN && path != json_get(step->result, "path"))
+    if (page->form == ACCOUNT_MARKDOWN && path != json_get(step->result, "path"))
         link_screenshot(page, json_text(path));
     else
         add_fact(page, "Screenshot", json_text(path));
@@ -213,7 +174,6 @@ const char *account_text(struct arena *arena, const struct json *account, const 
     const char *last_message = json_get_text(account, "finalMessage");
     struct page page = { .arena = arena, .trace = trace, .form = form };
 
-    buffer_add_text(&page.out, form == ACCOUNT_HTML ? html_head : "");
     add_heading(&page, 1, json_text_or(json_get(account, "id"), "A run with no scenario"));
     add_fact(&page, "Goal", text_trim(arena, json_get_text(account, "goal")));
     add_fact(&page, "World", json_get_text(account, "world"));
@@ -228,6 +188,5 @@ const char *account_text(struct arena *arena, const struct json *account, const 
         add_block(&page, last_message);
     }
     add_verdict(&page, account);
-    buffer_add_text(&page.out, form == ACCOUNT_HTML ? "</body></html>\n" : "");
     return buffer_finish(&page.out, arena);
 }

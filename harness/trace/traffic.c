@@ -242,3 +242,13 @@ bool traffic_read_line(struct traffic *traffic, const char *type, const struct j
     return json_to_count(json_get(fields, "conn"), &conn) &&
            traffic_add_event(traffic, step, conn, &event);
 }
+
+const char *button_name(unsigned button)
+{
+    static const char *const names[TRAFFIC_BUTTONS] = {
+        "left",       "middle",      "right", "wheel-up", "wheel-down",
+        "wheel-left", "wheel-right", "back",  "forward",
+    };
+
+    return names[button];
+}

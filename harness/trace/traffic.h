@@ -81,3 +81,6 @@ bool traffic_add_event(struct traffic *traffic, size_t step, size_t conn,
 
 /* NULL if there is none with that number. */
 const struct connection *traffic_find(const struct traffic *traffic, size_t conn);
+
+/* "left", "wheel-up" and so on. `button` is below TRAFFIC_BUTTONS. */
+const char *button_name(unsigned button);

@@ -37,17 +37,13 @@ static void judge_keys(struct hearing *hearing, const struct connection *connect
 
 static void judge_buttons(struct hearing *hearing, const struct connection *connection)
 {
-    static const char *const names[TRAFFIC_BUTTONS] = {
-        "left",       "middle",      "right", "wheel-up", "wheel-down",
-        "wheel-left", "wheel-right", "back",  "forward",
-    };
     struct arena *arena = hearing->arena;
 
     for (unsigned i = 0; i < TRAFFIC_BUTTONS; i++) {
         if (connection->buttons & 1U << i)
             hearing_fail(hearing, FAILURE_TEARDOWN, "no-button-left-down",
                          connection->button_steps[i], "the %s button%s was never released on %s",
-                         names[i], at_step(arena, "pressed", connection->button_steps[i]),
+                         button_name(i), at_step(arena, "pressed", connection->button_steps[i]),
                          name_of(arena, connection));
     }
 }

@@ -137,5 +137,5 @@ def test_the_report_shows_the_screenshot_but_only_with_the_traced_hash(deskproof
     assert base64.b64encode((deskproof.folder / PNG).read_bytes()).decode() in page_of(GOLDEN)
     changed = deskproof.write("t.trace.jsonl", reseal(
         GOLDEN.read_bytes().replace(b'"picture":{"hash":"', b'"picture":{"hash":"0')))
-    assert "<img" not in page_of(changed)
+    assert "No picture with the recorded hash" in page_of(changed)
     deskproof("replay", changed, code=1)

@@ -1,8 +1,6 @@
 """`deskproof report`, on stores that `deskproof grade --db` made."""
 import json
-import os
 import re
-import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -10,6 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from browser import chromium_command
 from program import STANDARD, reference_plan, step
 
 HOSTILE = ('<script>document.body.remove()</script><img src=x>"\'&amp;|a\\|b\n# h '
@@ -84,13 +83,8 @@ class Page(HTMLParser):
 
 
 def chromium(deskproof, *options):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "these tests need Chromium on PATH"
     return subprocess.run(
-        [program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-         "--disable-background-networking", "--disable-component-update", "--disable-sync",
-         f"--user-data-dir={deskproof.folder / 'profile'}",
-         *(["--no-sandbox"] if os.geteuid() == 0 else []), *options,
+        [*chromium_command(deskproof.folder / "profile"), *options,
          (deskproof.folder / "r.html").as_uri()],
         cwd=deskproof.folder, capture_output=True, encoding="utf-8", check=True,
         timeout=300).stdout

@@ -1,0 +1,145 @@
+#include "report/viewer/film.h"
+
+#include "tape/rewind/player.h"
+
+#define DIVERGED "The packets do not replay to the recorded screen, as when a trace is redacted."
+
+struct reel {
+    const struct story *story;
+    struct album *album;
+    struct player player;
+    struct picture picture;
+    const char *missing; /* Once set, the connection is followed no further. */
+};
+
+bool step_matters(const struct story *story, size_t step)
+{
+    return story_step(story, step)->failure_count > 0 || step == trace_last_step(story->trace) ||
+           json_get(story->trace->steps[step].result, "picture");
+}
+
+static const struct json *answer_of(const struct trace_line *line)
+{
+    return json_get(line->fields, "answer");
+}
+
+/* A frame has only the rows that changed since the last. */
+static bool apply_rows(struct picture *picture, const struct message *frame)
+{
+    size_t width = 0;
+    size_t height = 0;
+    size_t top = 0;
+
+    if (!json_to_count(JSON_AT(frame->fields, "picture", "width"), &width) ||
+        !json_to_count(JSON_AT(frame->fields, "picture", "height"), &height) ||
+        !json_to_count(json_get(frame->fields, "top"), &top) || width == 0 || height == 0 ||
+        width > UINT16_MAX || height > UINT16_MAX || (frame->size > 0 && top > height))
+        return false;
+    if (width != picture->width || height != picture->height) {
+        picture_resize(picture, (unsigned)width, (unsigned)height);
+        picture_fill(picture, (struct box){ 0, 0, picture->width, picture->height }, 0);
+    }
+    if (frame->size == 0)
+        return true;
+
+    const size_t stride = width * PICTURE_CHANNELS;
+    if (frame->size > (height - top) * stride)
+        return false;
+    memcpy(picture->pixels.data + top * stride, frame->bytes, frame->size);
+    return true;
+}
+
+static const struct json *look(struct reel *reel, const struct json *answer)
+{
+    const struct json *recorded = json_get(answer, "picture");
+    struct message frame = { 0 };
+    struct error why;
+
+    if (!player_look(&reel->player, answer, true, &frame, &why) ||
+        !apply_rows(&reel->picture, &frame)) {
+        reel->missing = DIVERGED;
+        return NULL;
+    }
+
+    const struct json *identity = picture_to_json(reel->story->arena, &reel->picture);
+    if (recorded && !json_equal(recorded, identity)) {
+        reel->missing = DIVERGED;
+        return NULL;
+    }
+    return album_add(reel->album, identity, &reel->picture);
+}
+
+static bool is_connected(const struct trace_line *line)
+{
+    return text_equal(json_get_text(answer_of(line), "state"), "connected");
+}
+
+/* Whether it is the last of its step at which the connection had a screen. */
+static bool ends_step(const struct recording *recording, size_t act)
+{
+    const struct trace_line *line = recording->acts[act];
+    const struct trace_line *next =
+        act + 1 < recording->act_count ? recording->acts[act + 1] : NULL;
+
+    return is_connected(line) && !(next && next->step == line->step && is_connected(next));
+}
+
+static void shoot(struct reel *reel, const struct trace_line *line, struct shot *shot)
+{
+    size_t conn = 0;
+
+    json_to_count(JSON_AT(line->fields, "request", "conn"), &conn);
+    shot->label = arena_printf(reel->story->arena, "conn %zu, replayed from its packets", conn);
+    if (!reel->missing && album_has_room(reel->album, step_matters(reel->story, line->step)))
+        shot->picture = look(reel, answer_of(line));
+    shot->missing = shot->picture ? NULL : reel->missing ? reel->missing : OVER_BUDGET;
+}
+
+static void play(struct reel *reel, const struct recording *recording, struct shot *shots)
+{
+    struct error why;
+
+    for (size_t i = 0; i < recording->act_count; i++) {
+        const struct trace_line *line = recording->acts[i];
+
+        if (!reel->missing &&
+            !player_follow(&reel->player, json_get(line->fields, "request"), answer_of(line), &why))
+            reel->missing = DIVERGED;
+        if (line->step < reel->story->trace->step_count && !shots[line->step].picture &&
+            ends_step(recording, i))
+            shoot(reel, line, &shots[line->step]);
+    }
+}
+
+static void film_connection(const struct story *story, struct album *album,
+                            struct recording *recording, struct shot *shots)
+{
+    struct reel reel = { .story = story, .album = album };
+    struct error why;
+
+    if (recording->encrypted || !album_has_room(album, true)) {
+        reel.missing = recording->encrypted
+                           ? "The connection is encrypted, so its packets give no picture."
+                           : OVER_BUDGET;
+        play(&reel, recording, shots);
+        return;
+    }
+    recording_unpack(story->arena, recording);
+    /* The error names a path, which would make the page differ from one machine to the next. */
+    if (!player_start(&reel.player, recording, &why))
+        reel.missing = recording_is_rdp(recording)
+                           ? "The driver deskproof-rdp is missing, so the packets give no picture."
+                           : "The driver deskproof-vnc is missing, so the packets give no picture.";
+    play(&reel, recording, shots);
+    player_end(&reel.player);
+    picture_release(&reel.picture);
+    recording_release(recording);
+}
+
+void film_run(const struct story *story, struct album *album, struct shot *shots)
+{
+    const struct recordings all = recordings_of(story->arena, story->trace);
+
+    for (size_t i = 0; i < all.count; i++)
+        film_connection(story, album, &all.items[i], shots);
+}

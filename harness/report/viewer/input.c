@@ -1,0 +1,132 @@
+#include "report/viewer/input.h"
+
+#include "desktop/keysym.h"
+#include "trace/key.h"
+#include "trace/traffic.h"
+
+#define MODIFIER_COUNT (KEYSYM_SUPER + 2 - KEYSYM_SHIFT)
+#define SHIFTS 3U
+#define KEYSYM_CAPS_LOCK 0xffe5
+#define KEYSYM_ALT_GR 0xfe03
+
+/* The last remark, if it is of this kind and connection. */
+static struct remark *last_of(struct remarks *input, const struct peer *peer, const char *kind)
+{
+    struct remark *last = input->count && !input->left_out ? &input->items[input->count - 1] : NULL;
+
+    return last && last->conn == peer->conn && text_equal(last->kind, kind) ? last : NULL;
+}
+
+/* It takes the place of the last remark, if that is of the kind `replaced`. */
+static struct remark *add(struct arena *arena, struct remarks *input, const struct peer *peer,
+                          const char *replaced, const char *kind, const char *text)
+{
+    const struct remark remark = { kind, text, peer->conn, peer->time, NULL, 0 };
+    struct remark *last = last_of(input, peer, replaced);
+
+    if (!last)
+        return remarks_add(arena, input, remark);
+    *last = remark;
+    return last;
+}
+
+static void type_character(struct arena *arena, struct remarks *input, const struct peer *peer,
+                           uint32_t character)
+{
+    struct remark *typing = last_of(input, peer, "typed");
+
+    if (!typing || typing->typed_count == MOST_CHARACTERS)
+        typing = add(arena, input, peer, "", "typed", NULL);
+    if (typing)
+        *ARENA_PUSH(arena, typing->typed, typing->typed_count) = character;
+}
+
+/* The modifiers, and then `key` unless it is NULL. */
+static const char *chord(struct arena *arena, uint32_t modifiers, const char *key)
+{
+    struct buffer text = { 0 };
+
+    for (uint32_t i = 0; i < MODIFIER_COUNT; i++) {
+        if (modifiers >> i & 1)
+            buffer_printf(&text, "%s%s", text.size ? " + " : "", key_name(arena, KEYSYM_SHIFT + i));
+    }
+    if (key)
+        buffer_printf(&text, "%s%s", text.size ? " + " : "", key);
+    return buffer_finish(&text, arena);
+}
+
+/* Shift shows in the characters. Any other is "held" until a key or its release says more. */
+static void tell_modifier(struct arena *arena, struct remarks *input, struct peer *peer,
+                          uint32_t bit, bool down)
+{
+    const uint32_t before = peer->hands.modifiers;
+    struct remark *held = last_of(input, peer, "held");
+
+    peer->hands.modifiers = down ? before | bit : before & ~bit;
+    if (bit & SHIFTS || peer->hands.modifiers == before)
+        return;
+    if (down)
+        add(arena, input, peer, "held", "held", chord(arena, peer->hands.modifiers, NULL));
+    else if (held)
+        held->kind = "key";
+}
+
+static void tell_key(struct arena *arena, struct remarks *input, struct peer *peer,
+                     const struct wire_event *event)
+{
+    const uint32_t keysym = (uint32_t)event->numbers[0];
+    const uint32_t modifiers = peer->hands.modifiers;
+    const uint32_t character = key_character(keysym);
+
+    if (keysym - KEYSYM_SHIFT < MODIFIER_COUNT && keysym != KEYSYM_CAPS_LOCK)
+        tell_modifier(arena, input, peer, 1U << (keysym - KEYSYM_SHIFT), event->down);
+    else if (!event->down || keysym == KEYSYM_ALT_GR)
+        return;
+    else if (character && !(modifiers & ~SHIFTS))
+        type_character(arena, input, peer, character);
+    else
+        add(arena, input, peer, "held", "key",
+            chord(arena, modifiers,
+                  keysym ? key_name(arena, keysym)
+                         : arena_printf(arena, "scancode 0x%zx", event->numbers[1])));
+}
+
+static void tell_pointer(struct arena *arena, struct remarks *input, struct peer *peer,
+                         const struct wire_event *event)
+{
+    struct hands *hands = &peer->hands;
+    const size_t x = event->numbers[0];
+    const size_t y = event->numbers[1];
+    const unsigned buttons = event->numbers[2] & ((1U << TRAFFIC_BUTTONS) - 1);
+    const unsigned changed = buttons ^ hands->buttons;
+
+    if (!changed)
+        add(arena, input, peer, "move", "move", arena_printf(arena, "to %zu, %zu", x, y));
+    for (unsigned i = 0; i < TRAFFIC_BUTTONS; i++) {
+        if (!(changed >> i & 1))
+            continue;
+
+        const char *text = arena_printf(arena, "%s at %zu, %zu", button_name(i), x, y);
+        if (buttons >> i & 1) {
+            add(arena, input, peer, "", "press", text);
+            hands->x = x;
+            hands->y = y;
+        } else if (x == hands->x && y == hands->y && last_of(input, peer, "press") && !buttons) {
+            add(arena, input, peer, "press", "click", text);
+        } else {
+            add(arena, input, peer, "", "release", text);
+        }
+    }
+    hands->buttons = buttons;
+}
+
+void tell_input(struct arena *arena, struct remarks *input, struct peer *peer,
+                const struct wire_event *event)
+{
+    if (event->kind == WIRE_KEY)
+        tell_key(arena, input, peer, event);
+    else if (event->kind == WIRE_POINTER)
+        tell_pointer(arena, input, peer, event);
+    else
+        add(arena, input, peer, "", "clipboard", event->text);
+}

@@ -1,0 +1,89 @@
+#include "report/viewer/packets.h"
+
+static void add_event(struct arena *arena, struct moment *moment, const struct peer *peer,
+                      const char *kind, const char *text)
+{
+    remarks_add(
+        arena, &moment->events,
+        (struct remark){ .kind = kind, .text = text, .conn = peer->conn, .time = peer->time });
+}
+
+static struct volume *volume_of(struct arena *arena, struct moment *moment, const struct peer *peer)
+{
+    for (size_t i = 0; i < moment->volume_count; i++) {
+        if (moment->volumes[i].conn == peer->conn)
+            return &moment->volumes[i];
+    }
+    if (moment->volume_count == MOST_REMARKS)
+        return NULL;
+
+    struct volume *volume = ARENA_PUSH(arena, moment->volumes, moment->volume_count);
+    *volume = (struct volume){ .conn = peer->conn, .first = peer->time };
+    return volume;
+}
+
+static void add_payload(struct arena *arena, struct moment *moment, const struct peer *peer,
+                        enum side from, size_t size)
+{
+    struct volume *volume = volume_of(arena, moment, peer);
+
+    if (!volume) {
+        moment->events.left_out++;
+        return;
+    }
+    volume->packets[from]++;
+    volume->bytes[from] += size;
+    volume->last = peer->time;
+}
+
+void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,
+                 const struct json *fields)
+{
+    const char *event = json_get_text(fields, "event");
+    const char *from = json_get_text(fields, "from");
+    size_t size = 0;
+
+    json_to_count(json_get(fields, "size"), &size);
+    if (!*event) {
+        add_payload(arena, moment, peer, text_equal(from, "client") ? SIDE_CLIENT : SIDE_SERVER,
+                    size);
+    } else if (text_equal(event, "open")) {
+        add_event(arena, moment, peer, "open",
+                  arena_printf(arena, "%s → %s", json_get_text(fields, "client"),
+                               json_get_text(fields, "server")));
+    } else if (text_equal(event, "gap")) {
+        add_event(arena, moment, peer, "gap",
+                  arena_printf(arena, "%zu bytes from the %s were not captured", size, from));
+    } else {
+        peer->ended = peer->ended ? peer->ended : moment;
+        add_event(arena, moment, peer, text_equal(event, "fin") ? "FIN" : event,
+                  arena_printf(arena, "from the %s, witnessed by the %s", from,
+                               json_get_text(fields, "witness")));
+    }
+}
+
+static const char *describe_wire(struct arena *arena, const struct wire_event *event)
+{
+    switch (event->kind) {
+    case WIRE_SCREEN:
+        return arena_printf(arena, "%zu×%zu", event->numbers[0], event->numbers[1]);
+    case WIRE_LAYOUT:
+        return arena_printf(arena, "0x%04zx", event->numbers[0]);
+    case WIRE_ENCRYPTED:
+    case WIRE_UNSUPPORTED:
+    case WIRE_MALFORMED:
+    case WIRE_GAP:
+        return arena_printf(arena, "%s; the %s is not read from byte %zu on", event->text,
+                            event->from == SIDE_CLIENT ? "client" : "server", event->numbers[0]);
+    default:
+        return event->text ? event->text : "";
+    }
+}
+
+void tell_wire(struct arena *arena, struct moment *moment, struct peer *peer, const char *kind,
+               const struct wire_event *event)
+{
+    if (event->kind == WIRE_KEYS_RELEASED)
+        peer->hands.modifiers = 0;
+    add_event(arena, moment, peer, kind, describe_wire(arena, event));
+}

@@ -1,0 +1,11 @@
+/* `packet` and `wire` lines in words and totals. No payload is read. */
+#pragma once
+
+#include "report/viewer/story.h"
+#include "trace/event.h"
+
+void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,
+                 const struct json *fields);
+
+void tell_wire(struct arena *arena, struct moment *moment, struct peer *peer, const char *kind,
+               const struct wire_event *event);

@@ -1,0 +1,13 @@
+/* The screen after each step, from the best source that the trace has. */
+#pragma once
+
+#include "report/viewer/story.h"
+
+struct screens {
+    const struct json *
+        *by_moment;              /* web/data.js's `ScreenShown`; NULL where nothing new is known. */
+    const struct json *pictures; /* The lists that those index. */
+    const struct json *texts;
+};
+
+struct screens screens_of(const struct story *story);

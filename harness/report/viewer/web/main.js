@@ -1,0 +1,134 @@
+// The timeline, and the keys, links and buttons that move along it.
+'use strict';
+
+const ROW_HEIGHT = 46;
+// Browsers ignore a page that changes its address too often.
+const ADDRESS_DELAY_MS = 100;
+
+const indexOfId = new Map(moments.map((moment, index) => [`#${moment.id}`, index]));
+const failing = moments.flatMap(
+  (moment, index) => (moment.failures || moment.call?.refusal ? [index] : []));
+
+let selected = -1;
+let addressTimer = 0;
+
+/** @param {Moment} moment */
+function tagOf({ failures, call, notes }) {
+  if (failures) return el('span', 'tag bad', 'fails');
+  if (call?.refusal) return el('span', 'tag unsure', 'refused');
+  return notes?.some((note) => note.kind === 'Fault') && el('span', 'tag unsure', 'fault');
+}
+
+/**
+ * A route's last word says most, so it is the rest that gives way.
+ * @param {string} title
+ */
+function shortenable(title) {
+  const cut = title.lastIndexOf('/') + 1;
+  return [el('span', 'lead', title.slice(0, cut)), el('b', '', title.slice(cut))];
+}
+
+/** @param {number} index */
+function timelineRow(index) {
+  const moment = moments[index];
+  const brief = briefOf(moment).slice(0, 200);
+  const number = moment.call ? String(index - 1) : moment.conn ? placeOf(index) : '•';
+  const row = el('div', 'row', el('span', 'number', number),
+    el('span', 'what', el('span', 'title', ...shortenable(titleOf(moment))),
+      brief && el('span', 'brief', brief)),
+    tagOf(moment));
+
+  row.id = `row-${index}`;
+  row.setAttribute('role', 'option');
+  row.setAttribute('aria-selected', String(index === selected));
+  row.addEventListener('click', () => select(index));
+  return row;
+}
+
+/** @param {number} index */
+function show(index) {
+  timeline.shown.get(selected)?.setAttribute('aria-selected', 'false');
+  selected = Math.max(0, Math.min(moments.length - 1, index));
+  timeline.reveal(selected);
+  timeline.shown.get(selected)?.setAttribute('aria-selected', 'true');
+  timeline.frame.setAttribute('aria-activedescendant', `row-${selected}`);
+  moveLaneCursor(selected);
+  showDetail(selected);
+  showScreen(selected);
+}
+
+/** @param {number} index */
+function select(index) {
+  show(index);
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(
+    () => history.replaceState(null, '', `#${moments[selected].id}`), ADDRESS_DELAY_MS);
+}
+
+/**
+ * It goes round at either end.
+ * @param {number[]} order
+ * @param {(at: number) => boolean} beyond
+ */
+function selectFailure(order, beyond) {
+  select(order.find(beyond) ?? order[0] ?? selected);
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  root.dataset.theme = getComputedStyle(root).colorScheme === 'dark' ? 'light' : 'dark';
+}
+
+/**
+ * Each has a button of that id.
+ * @type {[string, string[], () => void][]}
+ */
+const COMMANDS = [
+  ['next', ['j', 'ArrowDown', 'ArrowRight'], () => select(selected + 1)],
+  ['previous', ['k', 'ArrowUp', 'ArrowLeft'], () => select(selected - 1)],
+  ['first', ['Home'], () => select(0)],
+  ['last', ['End'], () => select(moments.length - 1)],
+  ['next-failure', ['n'], () => selectFailure(failing, (at) => at > selected)],
+  ['previous-failure', ['p'], () => selectFailure([...failing].reverse(), (at) => at < selected)],
+  ['zoom', ['z'], () => byId('viewer').classList.toggle('zoomed')],
+  ['theme', ['t'], switchTheme],
+];
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  const command = COMMANDS.find(([, keys]) => keys.includes(event.key));
+  if (!command || event.ctrlKey || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  command[2]();
+}
+
+/**
+ * A link to the address that the page has already gives no event.
+ * @param {MouseEvent} event
+ */
+function onClick(event) {
+  const link = /** @type {Element} */ (event.target).closest('a');
+  const index = indexOfId.get(link?.hash ?? '');
+  if (index === undefined || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  show(index);
+  byId('detail').scrollIntoView({ block: 'nearest' });
+}
+
+function followAddress() {
+  clearTimeout(addressTimer);
+  show(indexOfId.get(location.hash) ?? failing[0] ?? Math.min(1, endIndex));
+}
+
+byId('viewer').hidden = false;
+byId('viewer').classList.toggle('timed', Boolean(moments[1].conn));
+byId('screen').hidden = byId('zoom').hidden = !hasScreens;
+byId('next-failure').hidden = byId('previous-failure').hidden = failing.length === 0;
+showLanes(failing, select);
+
+const timeline = new Rows(byId('timeline'), moments.length, ROW_HEIGHT, timelineRow);
+
+for (const [id, , run] of COMMANDS) byId(id).addEventListener('click', run);
+addEventListener('keydown', onKey);
+addEventListener('click', onClick);
+addEventListener('hashchange', followAddress);
+followAddress();
