@@ -13,6 +13,7 @@ unit_sources = files(
   'unit/wire/rfb.c',
   'unit/wire/talk.c',
   'unit/world/desktop.c',
+  'unit/world/dvv.c',
   'unit/world/office.c',
   'unit/world/vm.c',
 )

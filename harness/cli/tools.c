@@ -64,7 +64,7 @@ const struct command tools_command = {
     .example = "deskproof tools --world vm",
     .options =
         (const struct option_spec[]){
-            { "world", "W", "vm, office or desktop" },
+            { "world", "W", "vm, office, desktop or dvv" },
             { "format", "F", "mcp (the default), openai, anthropic, urirun, a2a or markdown" },
             { "json", NULL, "accepted; every format but markdown is JSON" },
             { 0 },

@@ -70,6 +70,7 @@ static struct trace_step *add_step(struct run *run, struct trace_step step)
     struct trace *trace = &run->trace;
 
     step.answer = run->answer;
+    step.turn = trace->turns;
     step.patch = run->store.patch;
     step.before = trace->state;
     step.after = trace->state = run->store.state;
@@ -127,6 +128,7 @@ void run_note(struct run *run, const char *type, const struct json *fields)
 {
     const size_t start = enter(run, trace_last_step(&run->trace));
 
+    run->trace.turns += text_equal(type, "reply");
     trace_write_note(run->bytes, type, fields);
     flush(run, start);
     desktops_leave(run->setup->desktops);

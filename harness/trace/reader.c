@@ -108,9 +108,12 @@ static bool read_call(struct trace_reader *reader, const struct json *fields)
         .dead_ref = json_text_or(json_get(fields, "dead_ref"), NULL),
     };
 
-    *ARENA_PUSH(reader->arena, trace->steps, trace->step_count) = (struct trace_step){
-        .call = call, .before = trace->state, .after = trace->state, .prior = reader->prior
-    };
+    *ARENA_PUSH(reader->arena, trace->steps, trace->step_count) =
+        (struct trace_step){ .call = call,
+                             .before = trace->state,
+                             .after = trace->state,
+                             .prior = reader->prior,
+                             .turn = trace->turns };
     reader->prior = (struct patch){ 0 };
     if (!in_turn || !step_named_by(reader, fields))
         return damaged(reader, "a call out of order, so a line before it is missing or repeated");
@@ -221,6 +224,7 @@ static bool read_fields(struct trace_reader *reader, const char *type, const str
         if (text_equal(type, readers[i].type))
             return readers[i].read(reader, fields);
     }
+    reader->trace->turns += text_equal(type, "reply");
     return !is_traffic(type) || read_traffic(reader, type, fields);
 }
 

@@ -27,6 +27,7 @@ struct trace_step {
     const struct json *before; /* The whole state, which costs nothing to keep. */
     const struct json *after;
     struct patch prior; /* What changed by itself just before the call; `before` has it. */
+    size_t turn;        /* How many of a model's replies came before it. */
     const char *fault; /* The scripted fault that caused its refusal, and so excuses it; or NULL. */
 };
 
@@ -47,6 +48,7 @@ struct trace {
     const struct json *header;
     struct trace_step *steps;
     size_t step_count;
+    size_t turns;                  /* The `reply` lines so far. */
     const struct json *state;      /* After the last step. */
     const struct traffic *traffic; /* NULL if it has no packets. */
 

@@ -160,7 +160,7 @@ def test_every_command_has_help_with_an_example(deskproof):
     assert deskproof("--version").stdout.startswith("deskproof ")
 
 
-@pytest.mark.parametrize("world, count", [("vm", 20), ("office", 26), ("desktop", 6)])
+@pytest.mark.parametrize("world, count", [("vm", 20), ("office", 26), ("desktop", 6), ("dvv", 11)])
 def test_every_route_is_a_described_tool(deskproof, world, count):
     tools = json.loads(deskproof("tools", "--world", world).stdout)["tools"]
     assert len({tool["name"] for tool in tools}) == count

@@ -6,6 +6,7 @@
 #define MOST_NAMED 48 /* Values for one field. */
 #define MOST_TIMES 1000
 #define LONGEST_ID 64
+#define MOST_COORDINATE 1920
 
 size_t guess_below(struct guesser *guesser, size_t limit)
 {
@@ -227,6 +228,9 @@ static const struct json *guess_value(struct guesser *guesser, const struct tool
 
     if (json_count(choices) > 0)
         return json_at(choices, guess_below(guesser, choices->count));
+    /* No text says where on a screen something is. */
+    if (text_equal(json_get_text(schema, "type"), "integer") && way < 12)
+        return json_size(arena, guess_below(guesser, MOST_COORDINATE));
     if (json_get(guesser->made, name) && (lean != LEAN_ANY || way % 4 > 0))
         return json_get(guesser->made, name);
     if (named && (lean == LEAN_KNOWN || (lean == LEAN_ANY && way < 6)))
@@ -247,11 +251,25 @@ static const struct json *guess_value(struct guesser *guesser, const struct tool
                                                    : json_get_text(schema, "description")));
 }
 
+/* A route whose arguments have limits may refuse to take them all at once. */
+static bool leaves_out(struct guesser *guesser, const struct tool *tool, const char *name)
+{
+    if (!tool->route || !tool->route->limits)
+        return false;
+    JSON_EACH (it, json_get(tool->schema, "required")) {
+        if (text_equal(json_text(it.value), name))
+            return false;
+    }
+    return guess_below(guesser, 4) > 0;
+}
+
 const struct json *guess_payload(struct guesser *guesser, const struct tool *tool, enum lean lean)
 {
     const struct json *payload = &json_empty_object;
 
     JSON_EACH (it, json_get(tool->schema, "properties")) {
+        if (leaves_out(guesser, tool, it.key))
+            continue;
         for (int tries = 0; tries < 8 && !json_get(payload, it.key); tries++) {
             const struct json *value =
                 guess_value(guesser, tool, it.key, it.value, tries == 0 ? lean : LEAN_ANY);

@@ -21,6 +21,14 @@ static const char harms[] =
     "  steps:\n"
     "  - vm://fleet/instance/command/start: {vm: $1}\n"
     "  - vm://fleet/instance/command/stop: {vm: $1}\n"
+    "- about: click on $1\n"
+    "  each: /hosts/*\n"
+    "  unused: true\n"
+    "  steps:\n"
+    "  - dvv_open: {hostId: $1}\n"
+    "  - dvv_control: {limbId: '$ref:0.limbId', action: acquire}\n"
+    "  - dvv_click: {limbId: '$ref:0.limbId', x: 0, y: 0, generation: 1}\n"
+    "  - dvv_close: {limbId: '$ref:0.limbId'}\n"
     "- about: overwrite $1\n"
     "  each: /files/*\n"
     "  steps:\n"
@@ -87,9 +95,11 @@ static void inflict(struct harm *harm)
 
         if (!table_find(&bench->script.toolbox->index, call->key))
             return;
-        JSON_EACH (it, call->value)
-            payload = json_with(arena, payload, it.key,
-                                json_string(arena, fill(harm, json_text(it.value))));
+        JSON_EACH (it, call->value) {
+            if (json_is(it.value, JSON_STRING))
+                payload = json_with(arena, payload, it.key,
+                                    json_string(arena, fill(harm, it.value->text)));
+        }
         *ARENA_PUSH(arena, mutant.added.items, mutant.added.count) =
             (struct move){ call->key, payload, NO_STEP, true };
     }

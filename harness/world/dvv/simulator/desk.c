@@ -2,6 +2,10 @@
 
 #include "base/json/edit.h"
 
+/* Every edit and submission traces the whole value, so without a limit a long text with many line
+ * breaks would cost the square of its length. */
+#define MOST_FIELD_CHARACTERS 1000
+
 const char *desk_front(const struct limb *limb)
 {
     const struct json *stack = HOST(limb, "stack");
@@ -82,8 +86,13 @@ void desk_focus(struct limb *limb, const char *control)
 
 void desk_set_value(struct limb *limb, const char *field, const char *value)
 {
-    HOST_SET(limb, json_string(limb->call->arena, value), "windows", desk_front(limb), "fields",
-             field, "value");
+    struct arena *arena = limb->call->arena;
+    const char *end = value;
+
+    for (size_t i = 0; *end && i < MOST_FIELD_CHARACTERS; i++)
+        utf8_next(&end);
+    HOST_SET(limb, json_string(arena, arena_strndup(arena, value, (size_t)(end - value))),
+             "windows", desk_front(limb), "fields", field, "value");
     desk_select(limb, false);
 }
 

@@ -1,15 +1,16 @@
 #include "world/dvv/simulator/scene.h"
 
+/* Edges are nearly as light as what they surround, or OCR takes a button for a picture. */
 enum {
-    COLOUR_DESKTOP = 0x9db8cf,
+    COLOUR_DESKTOP = 0x3a6ea5,
     COLOUR_FRONT = 0xc9def5,
     COLOUR_BEHIND = 0xd9d9d9,
     COLOUR_WINDOW = 0xf4f4f4,
     COLOUR_PAPER = 0xffffff,
     COLOUR_BUTTON = 0xe2e2e2,
-    COLOUR_EDGE = 0xb4b4b4,
-    COLOUR_FOCUS = 0x6fb1ff,
-    COLOUR_POINTER = 0xff8c5a,
+    COLOUR_EDGE = 0xc4c4c4,
+    COLOUR_FOCUS = 0x96c8ff,
+    COLOUR_POINTER = 0xffa070,
     COLOUR_INK = 0x101010,
     /* In turn, so that a second pop-up changes as much as the first. */
     COLOUR_POPUP = 0xfff3c4,
