@@ -154,6 +154,20 @@ bool choose_run_options(const struct args *args, bool by_agent, struct run_optio
            choose_fleet(args, &options->system, by_agent, &options->fleet, err);
 }
 
+bool choose_tolerance(const struct args *args, struct tolerance *tolerance, struct error *err)
+{
+    const struct texts texts = args_values(args, "ignore");
+    struct pointer *ignored = ARENA_ARRAY(args->arena, struct pointer, texts.count);
+
+    for (size_t i = 0; i < texts.count; i++) {
+        if (!pointer_parse(args->arena, texts.items[i], &ignored[i]))
+            return bad_input(err, "--ignore needs a JSON Pointer, such as /result/time, not \"%s\"",
+                             texts.items[i]);
+    }
+    *tolerance = (struct tolerance){ .ignored = ignored, .ignored_count = texts.count };
+    return true;
+}
+
 const char *choose_out(const struct args *args)
 {
     return args_has(args, "out") ? args_value(args, "out") : "deskproof-out";

@@ -4,6 +4,7 @@
 #include "batch/source.h"
 #include "cli/command.h"
 #include "scenario/catalog.h"
+#include "trace/behaviour.h"
 
 #define OPTION_SCENARIO                                                                            \
     {                                                                                              \
@@ -46,6 +47,9 @@ bool choose_fleet(const struct args *args, const struct system_spec *system, boo
 
 /* Reads OPTIONS_OF_SYSTEM, and the MCP server's command after "--". */
 bool choose_system(const struct args *args, struct system_spec *spec, struct error *err);
+
+/* Reads --ignore. */
+bool choose_tolerance(const struct args *args, struct tolerance *tolerance, struct error *err);
 
 #define OPTIONS_OF_RUNS                                                                            \
     OPTIONS_OF_SYSTEM, OPTIONS_OF_DESKTOPS,                                                        \

@@ -31,7 +31,8 @@ static const struct option_spec *find_option(const struct args *args, const char
 static bool check_operands(const struct args *args, struct error *err)
 {
     const struct command *command = args->command;
-    const size_t least = *command->operands != '\0';
+    const size_t least =
+        *command->operands ? text_split(args->arena, command->operands, ' ').count : 0;
     const size_t most = text_ends(command->operands, "...") ? SIZE_MAX : least;
 
     if (args->operands.count < least)

@@ -72,16 +72,9 @@ static enum status replay_all(const struct args *args, struct job *job, struct e
 
 static bool read_ignored(const struct args *args, struct job *job, struct error *err)
 {
-    const struct texts texts = args_values(args, "ignore");
-    struct pointer *ignored = ARENA_ARRAY(args->arena, struct pointer, texts.count);
-
-    for (size_t i = 0; i < texts.count; i++) {
-        if (!pointer_parse(args->arena, texts.items[i], &ignored[i]))
-            return bad_input(err, "--ignore needs a JSON Pointer, such as /result/time, not \"%s\"",
-                             texts.items[i]);
-    }
-    job->tolerance = (struct tolerance){ .ignored = ignored, .ignored_count = texts.count };
-    return texts.count == 0 || job->fleet || system_is_named(&job->system) ||
+    if (!choose_tolerance(args, &job->tolerance, err))
+        return false;
+    return job->tolerance.ignored_count == 0 || job->fleet || system_is_named(&job->system) ||
            bad_input(err, "--ignore is for a replay on your own system or a real desktop; without "
                           "one, nothing varies");
 }

@@ -2,7 +2,7 @@
 
 #include "base/json/edit.h"
 
-static bool is_ignored(const struct tolerance *tolerance, struct pointer path)
+bool tolerance_ignores(const struct tolerance *tolerance, struct pointer path)
 {
     for (size_t i = 0; i < tolerance->ignored_count; i++) {
         if (pointer_within(path, tolerance->ignored[i]) ||
@@ -32,7 +32,7 @@ static const struct divergence *compare(struct arena *arena, size_t step, const 
     size_t kept = 0;
 
     for (size_t i = 0; i < patch.count; i++) {
-        if (!is_ignored(tolerance, patch.changes[i].path))
+        if (!tolerance_ignores(tolerance, patch.changes[i].path))
             patch.changes[kept++] = patch.changes[i];
     }
     if (kept == 0)

@@ -11,6 +11,9 @@ struct tolerance {
     bool results_only;
 };
 
+/* `path` starts with "result" or "state". */
+bool tolerance_ignores(const struct tolerance *tolerance, struct pointer path);
+
 /* Returns the first difference in a step's result or in the state, or NULL. */
 const struct divergence *compare_behaviour(struct arena *arena, const struct trace *recorded,
                                            const struct trace *replayed,
