@@ -90,7 +90,7 @@ static void flush(struct run *run, size_t start)
 {
     struct error err;
 
-    if ((!run->setup->desktops && run->bytes->size - start > LIMIT_STEP_BYTES) ||
+    if ((!run->setup->desktops && run->bytes->size > start + LIMIT_STEP_BYTES) ||
         run->bytes->size > LIMIT_TRACE_BYTES || run->trace.step_count > LIMIT_STEPS) {
         (void)bad_input(&err,
                         "step %zu takes the run over a limit: %zu steps, %zu MiB of trace for one "
