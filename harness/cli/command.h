@@ -22,7 +22,8 @@ struct args {
 
 struct command {
     const char *name;
-    const char *operands; /* For the usage line: "", "TRACE", "A B", or "FILE..." for one or more. */
+    const char
+        *operands; /* For the usage line: "", "TRACE", "A B", or "FILE..." for one or more. */
     const char *summary;
     const char *example;
     const struct option_spec *options;
@@ -32,8 +33,8 @@ struct command {
     enum status (*run)(const struct args *args, struct error *err);
 };
 
-extern const struct command run_command, replay_command, show_command, diff_command, shrink_command, list_command, tools_command,
-    grade_command, report_command, audit_command, serve_command;
+extern const struct command run_command, replay_command, show_command, diff_command, shrink_command,
+    list_command, tools_command, grade_command, report_command, audit_command, serve_command;
 
 /* Reads the words after the command's name. */
 bool args_parse(struct args *args, int count, char **words, struct error *err);

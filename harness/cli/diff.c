@@ -41,7 +41,8 @@ const struct command diff_command = {
     .example = "deskproof diff traces/vm/finance.trace.jsonl deskproof-out/vm/finance.trace.jsonl",
     .options =
         (const struct option_spec[]){
-            { "ignore", "POINTER", "leave out a field that varies, such as /result/time; repeatable" },
+            { "ignore", "POINTER",
+              "leave out a field that varies, such as /result/time; repeatable" },
             { "json", NULL, "print the differences as JSON" },
             { "db", "FILE", "A and B are digests, or the starts of digests, in this store" },
             { 0 },

@@ -109,7 +109,7 @@ static enum status shrink_trace(const struct args *args, struct error *err)
     const bool found = shrink_run(&shrink, err);
     progress_clear(&progress);
 
-    const enum status status = !found                       ? explain(args, err)
+    const enum status status = !found                        ? explain(args, err)
                                : deliver(args, &shrink, err) ? STATUS_PASSED
                                                              : err->status;
     shrink_release(&shrink);

@@ -40,7 +40,8 @@ static const char *numbered_in_both(struct arena *arena, const char *noun, const
 static const char *describe_place(struct arena *arena, const struct difference *found)
 {
     const bool stepless = found->steps[0] == NO_STEP && found->steps[1] == NO_STEP;
-    const char *step = stepless ? "before step 0" : numbered_in_both(arena, "step", found->steps, NO_STEP);
+    const char *step =
+        stepless ? "before step 0" : numbered_in_both(arena, "step", found->steps, NO_STEP);
 
     if (found->section == SECTION_STEP)
         return step;
@@ -69,7 +70,8 @@ static const char *describe_value(struct arena *arena, const struct difference *
 
 static bool is_lone_step(const struct difference *found)
 {
-    return found->section == SECTION_STEP && (found->steps[0] == NO_STEP || found->steps[1] == NO_STEP);
+    return found->section == SECTION_STEP &&
+           (found->steps[0] == NO_STEP || found->steps[1] == NO_STEP);
 }
 
 static void print_first(struct arena *arena, const struct diff *diff)
@@ -168,18 +170,18 @@ static const struct json *difference_to_json(struct arena *arena, const struct d
     const struct trace_call *call = call_of(diff, found);
     const size_t *conns = found->conns;
 
-    return JSON_OBJECT(
-        arena, { "step", json_size(arena, difference_step(found)) },
-        { "recorded_step", step_to_json(arena, found->steps[0]) },
-        { "replayed_step", step_to_json(arena, found->steps[1]) },
-        { "recorded_conn", conns[0] ? json_size(arena, conns[0]) : NULL },
-        { "replayed_conn", conns[1] ? json_size(arena, conns[1]) : NULL },
-        { "type", json_string(arena, section_names[found->section]) },
-        { "change", json_string(arena, change_of(found)) },
-        { "uri", call ? json_string(arena, call->uri) : NULL },
-        { "payload", call && is_lone_step(found) ? call->payload : NULL },
-        { "path", json_string(arena, found->path) }, { "recorded", or_null(found->values[0]) },
-        { "replayed", or_null(found->values[1]) });
+    return JSON_OBJECT(arena, { "step", json_size(arena, difference_step(found)) },
+                       { "recorded_step", step_to_json(arena, found->steps[0]) },
+                       { "replayed_step", step_to_json(arena, found->steps[1]) },
+                       { "recorded_conn", conns[0] ? json_size(arena, conns[0]) : NULL },
+                       { "replayed_conn", conns[1] ? json_size(arena, conns[1]) : NULL },
+                       { "type", json_string(arena, section_names[found->section]) },
+                       { "change", json_string(arena, change_of(found)) },
+                       { "uri", call ? json_string(arena, call->uri) : NULL },
+                       { "payload", call && is_lone_step(found) ? call->payload : NULL },
+                       { "path", json_string(arena, found->path) },
+                       { "recorded", or_null(found->values[0]) },
+                       { "replayed", or_null(found->values[1]) });
 }
 
 static const struct json *trace_to_json(struct arena *arena, const struct trace *trace,
@@ -189,7 +191,8 @@ static const struct json *trace_to_json(struct arena *arena, const struct trace 
 
     return JSON_OBJECT(
         arena, { "trace_file", json_string(arena, name) },
-        { "steps", json_size(arena, trace->step_count) }, { "complete", json_bool(trace->complete) },
+        { "steps", json_size(arena, trace->step_count) },
+        { "complete", json_bool(trace->complete) },
         { "verified", json_bool(trace->complete && json_count(failures) == 0) },
         { "failures", failures ? failures : &json_empty_array },
         { "unread_connections", json_size(arena, count_unread(trace)) },

@@ -34,8 +34,9 @@ static struct texts faults_of(struct arena *arena, const struct trace *trace)
         const struct trace_line *line = &trace->lines[i];
 
         if (text_equal(line->type, "fault"))
-            texts_add(arena, &faults,
-                      arena_printf(arena, "%zu:%s", line->step, json_get_text(line->fields, "kind")));
+            texts_add(
+                arena, &faults,
+                arena_printf(arena, "%zu:%s", line->step, json_get_text(line->fields, "kind")));
     }
     return faults;
 }

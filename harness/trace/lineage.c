@@ -23,7 +23,9 @@ typedef void visitor(struct survey *survey, struct pointer path, const struct js
 
 bool names_an_id(const char *key)
 {
-    static const char *const endings[] = { "_id", "Id", "ID", "uuid", "session", "handle", "token" };
+    static const char *const endings[] = {
+        "_id", "Id", "ID", "uuid", "session", "handle", "token"
+    };
 
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         if (text_ends(key, endings[i]))

@@ -215,11 +215,12 @@ static bool reproduce(struct shrink *shrink, struct error *err)
         return settle_symptoms(shrink, &attempt.run, err) && adopt(shrink, err);
 
     const struct trace *again = &attempt.run.trace;
-    return not_reproduced(shrink,
-                          arena_printf(arena, "step %zu gives %s, and not %s", attempt.strayed,
-                                       json_brief(arena, again->steps[again->step_count - 1].result),
-                                       json_brief(arena, trace->steps[attempt.strayed].result)),
-                          err);
+    return not_reproduced(
+        shrink,
+        arena_printf(arena, "step %zu gives %s, and not %s", attempt.strayed,
+                     json_brief(arena, again->steps[again->step_count - 1].result),
+                     json_brief(arena, trace->steps[attempt.strayed].result)),
+        err);
 }
 
 bool shrink_run(struct shrink *shrink, struct error *err)

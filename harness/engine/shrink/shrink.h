@@ -9,7 +9,8 @@ struct shrink {
     struct arena *arena;
     const struct trace *original;
     struct stage stage; /* But for its header. */
-    struct texts only;  /* The checks that must go on failing; if there are none, just those that do. */
+    struct texts
+        only; /* The checks that must go on failing; if there are none, just those that do. */
     size_t most_tries;
     void (*on_try)(const struct shrink *shrink, void *context);
     void *context;

@@ -10,7 +10,8 @@ struct symptoms {
     struct table culprits; /* Each name with each step at which it failed. */
 };
 
-/* `failures` are as in a verdict line. If `only` has the names of checks, the others are left out. */
+/* `failures` are as in a verdict line. If `only` has the names of checks, the others are left out.
+ */
 struct symptoms symptoms_of(struct arena *arena, const struct trace *trace,
                             const struct json *failures, struct texts only);
 

@@ -11,8 +11,8 @@ enum modifier {
 };
 
 struct hands {
-    unsigned modifiers;
-    unsigned idle; /* Those with which nothing has been pressed yet. */
+    unsigned sides[2]; /* The modifiers that are down on the right, and on the left. */
+    unsigned idle;     /* One that went down alone, with nothing pressed since. */
     size_t buttons;
 };
 
@@ -20,6 +20,11 @@ struct list {
     struct json_builder actions;
     struct buffer typed; /* Not yet among them. */
 };
+
+static unsigned held_by(const struct hands *hands)
+{
+    return hands->sides[0] | hands->sides[1];
+}
 
 static unsigned modifier_of(size_t keysym)
 {
@@ -33,9 +38,9 @@ static unsigned modifier_of(size_t keysym)
 
 static const struct json *chord(struct arena *arena, unsigned modifiers, const char *key)
 {
-    const char *text = arena_printf(arena, "%s%s%s%s%s", modifiers & CONTROL ? "ctrl+" : "",
-                                    modifiers & ALT ? "alt+" : "", modifiers & SUPER ? "super+" : "",
-                                    modifiers & SHIFT ? "shift+" : "", key);
+    const char *text = arena_printf(
+        arena, "%s%s%s%s%s", modifiers & CONTROL ? "ctrl+" : "", modifiers & ALT ? "alt+" : "",
+        modifiers & SUPER ? "super+" : "", modifiers & SHIFT ? "shift+" : "", key);
 
     return json_string(arena, text);
 }
@@ -71,7 +76,8 @@ static void press(struct arena *arena, struct list *list, unsigned held,
 
         utf8_add(&letter, char_fold(c));
         name = buffer_finish(&letter, arena);
-        held = char_is_letter(c) ? held | (char_fold(c) != c ? SHIFT : 0U) : held & ~(unsigned)SHIFT;
+        held =
+            char_is_letter(c) ? held | (char_fold(c) != c ? SHIFT : 0U) : held & ~(unsigned)SHIFT;
     } else {
         name = keysym ? key_name(arena, keysym)
                       : arena_printf(arena, "scancode 0x%zx", event->numbers[1]);
@@ -83,19 +89,21 @@ static void take_key(struct arena *arena, struct list *list, struct hands *hands
                      const struct wire_event *event)
 {
     const unsigned modifier = modifier_of(event->numbers[0]);
+    unsigned *side = &hands->sides[event->numbers[0] & 1];
 
     if (event->down) {
-        hands->modifiers |= modifier;
-        hands->idle = modifier;
+        /* Several together do nothing: that is how a driver frees those that were left down. */
+        hands->idle = held_by(hands) & ~modifier ? 0 : modifier;
+        *side |= modifier;
         if (!modifier)
-            press(arena, list, hands->modifiers, event);
+            press(arena, list, held_by(hands), event);
         return;
     }
-    hands->modifiers &= ~modifier;
+    *side &= ~modifier;
     if (hands->idle & modifier & (CONTROL | ALT | SUPER)) {
         const char *name = modifier == CONTROL ? "ctrl" : modifier == ALT ? "alt" : "super";
 
-        add(arena, list, JSON_OBJECT(arena, { "key", chord(arena, hands->modifiers, name) }));
+        add(arena, list, JSON_OBJECT(arena, { "key", json_string(arena, name) }));
     }
     hands->idle &= ~modifier;
 }
@@ -112,7 +120,7 @@ static void take_pointer(struct arena *arena, struct list *list, struct hands *h
         add(arena, list,
             JSON_OBJECT(arena,
                         { buttons >> i & 1 ? "press" : "release",
-                          chord(arena, hands->modifiers, text_numbered(arena, "button", i + 1)) },
+                          chord(arena, held_by(hands), text_numbered(arena, "button", i + 1)) },
                         { "x", json_size(arena, event->numbers[0]) },
                         { "y", json_size(arena, event->numbers[1]) }));
     }
@@ -127,7 +135,7 @@ static void take_event(struct arena *arena, struct list *list, struct hands *han
     else if (event->kind == WIRE_POINTER)
         take_pointer(arena, list, hands, event);
     else if (event->kind == WIRE_KEYS_RELEASED)
-        hands->modifiers = hands->idle = 0;
+        *hands = (struct hands){ .buttons = hands->buttons };
     else if (event->kind == WIRE_CLIPBOARD && by == ACTIONS_BY_CONNECTION)
         add(arena, list, JSON_OBJECT(arena, { "clipboard", json_string(arena, event->text) }));
 }

@@ -93,7 +93,8 @@ static long advance(struct front *front, long d, long *left)
         }
         front->rows[d][i] = x;
 
-        const long rest = front->width - x > front->height - y ? front->width - x : front->height - y;
+        const long rest =
+            front->width - x > front->height - y ? front->width - x : front->height - y;
         if (x != UNREACHED && rest < *left) {
             *left = rest;
             best = i;

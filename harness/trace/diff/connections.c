@@ -59,8 +59,7 @@ static void compare_aligned(struct differ *differ, const struct alignment *align
 
 static struct alignment unaligned(const struct differ *differ)
 {
-    return alignment_new(differ->arena, traffic_of(differ, 0)->count,
-                         traffic_of(differ, 1)->count);
+    return alignment_new(differ->arena, traffic_of(differ, 0)->count, traffic_of(differ, 1)->count);
 }
 
 void compare_run_connections(struct differ *differ)

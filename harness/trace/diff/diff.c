@@ -20,8 +20,8 @@ static const struct json **faults_of(struct arena *arena, const struct trace *tr
         const struct trace_line *line = &trace->lines[i];
 
         if (text_equal(line->type, "fault") && line->step < trace->step_count)
-            faults[line->step] = json_append(arena, faults[line->step],
-                                             json_string(arena, json_get_text(line->fields, "kind")));
+            faults[line->step] = json_append(
+                arena, faults[line->step], json_string(arena, json_get_text(line->fields, "kind")));
     }
     return faults;
 }
@@ -42,7 +42,7 @@ static void compare_headers(struct differ *differ)
             !fields_alike(differ, POINTER("scenario", "id"), json_get(first, "id"),
                           json_get(second, "id")))
             differ_add(differ, POINTER("scenario", "id"), json_get(first, "id"),
-                         json_get(second, "id"));
+                       json_get(second, "id"));
         else
             compare_fields(differ, POINTER(keys[i]), first, second);
     }
@@ -77,8 +77,8 @@ static bool same_change(struct differ *differ, const struct change *a, const str
 }
 
 /* Compares the two states at a place that the step of trace `side` changed. */
-static void compare_at(struct differ *differ, const struct trace_step *const steps[2],
-                       size_t side, struct pointer path, struct table *seen)
+static void compare_at(struct differ *differ, const struct trace_step *const steps[2], size_t side,
+                       struct pointer path, struct table *seen)
 {
     struct arena *arena = differ->arena;
     const char **keys = ARENA_ARRAY(arena, const char *, path.depth);
@@ -137,8 +137,7 @@ static void compare_results(struct differ *differ, const struct lineage *lineage
         differ_match_ids(differ, lineage, a, b);
 }
 
-static void compare_step(struct differ *differ, const struct annex annexes[2],
-                         const size_t at[2])
+static void compare_step(struct differ *differ, const struct annex annexes[2], const size_t at[2])
 {
     const struct trace_step *steps[2];
     const struct json *uris[2];
@@ -163,7 +162,7 @@ static void compare_step(struct differ *differ, const struct annex annexes[2],
 static void enter_end(struct differ *differ, enum section section)
 {
     differ_enter(differ, section, trace_last_step(differ->diff.traces[0]),
-                   trace_last_step(differ->diff.traces[1]));
+                 trace_last_step(differ->diff.traces[1]));
 }
 
 static void compare_runs(struct differ *differ)
@@ -198,8 +197,8 @@ static size_t step_of(const struct json *failure)
 
 /* The same for one failure in both traces. A scenario's check of the end state is blamed on the
  * last step, whichever that is. */
-static const char *failure_key(const struct differ *differ, size_t side,
-                               const struct json *failure, bool by_step)
+static const char *failure_key(const struct differ *differ, size_t side, const struct json *failure,
+                               bool by_step)
 {
     const struct alignment *steps = &differ->diff.steps;
     size_t step = by_step ? step_of(failure) : NO_STEP;
@@ -234,7 +233,7 @@ static void compare_failures_of(struct differ *differ, size_t side, bool by_step
         if (step < diff->steps.counts[side])
             differ->place.steps[!side] = diff->steps.partners[side][step];
         differ_add(differ, POINTER("failures", text_numbered(arena, "", it.index)),
-                     side == 0 ? it.value : NULL, side == 1 ? it.value : NULL);
+                   side == 0 ? it.value : NULL, side == 1 ? it.value : NULL);
     }
 }
 
@@ -260,9 +259,9 @@ struct diff diff_traces(struct arena *arena, const struct trace *a, const struct
 {
     const bool captured = a->traffic && b->traffic && (trace_is_capture(a) || trace_is_capture(b));
     struct differ differ = { .arena = arena,
-                                 .diff.traces = { a, b },
-                                 .tolerance = tolerance,
-                                 .live = header_is_live(a->header) || header_is_live(b->header) };
+                             .diff.traces = { a, b },
+                             .tolerance = tolerance,
+                             .live = header_is_live(a->header) || header_is_live(b->header) };
 
     if (captured)
         compare_captured_connections(&differ);

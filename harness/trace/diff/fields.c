@@ -15,7 +15,7 @@ void differ_enter(struct differ *differ, enum section section, size_t step_a, si
 }
 
 void differ_add(struct differ *differ, struct pointer path, const struct json *a,
-                  const struct json *b)
+                const struct json *b)
 {
     struct diff *diff = &differ->diff;
 
@@ -55,12 +55,12 @@ static bool share_a_counter(const char *a, const char *b)
 {
     const size_t stem = strcspn(a, DIGITS);
 
-    return stem > 0 && a[stem] && strncmp(a, b, stem) == 0 &&
-           !a[stem + strspn(a + stem, DIGITS)] && !b[stem + strspn(b + stem, DIGITS)];
+    return stem > 0 && a[stem] && strncmp(a, b, stem) == 0 && !a[stem + strspn(a + stem, DIGITS)] &&
+           !b[stem + strspn(b + stem, DIGITS)];
 }
 
 void differ_match_ids(struct differ *differ, const struct lineage *of_a,
-                        const struct json *result_a, const struct json *result_b)
+                      const struct json *result_a, const struct json *result_b)
 {
     struct arena *arena = differ->arena;
 
@@ -94,8 +94,7 @@ static bool is_number(const char *word)
 
 /* An id may be part of an address or a sentence. A bare number there is seldom one, but in what a
  * real machine refuses with it is a port or a time. */
-static bool same_words(const struct differ *differ, const char *a, const char *b,
-                       bool any_numbers)
+static bool same_words(const struct differ *differ, const char *a, const char *b, bool any_numbers)
 {
     while (*a && *b) {
         const size_t lengths[] = { id_word_length(a), id_word_length(b) };
@@ -208,9 +207,9 @@ static bool visit_arrays(struct differ *differ, struct pointer path, const struc
         end_b--;
     }
     for (size_t i = 0; i < end_a || i < end_b; i++)
-        alike &= visit_child(differ, path, text_numbered(arena, "", i),
-                             i < end_a ? json_at(a, i) : NULL, i < end_b ? json_at(b, i) : NULL,
-                             noting);
+        alike &=
+            visit_child(differ, path, text_numbered(arena, "", i), i < end_a ? json_at(a, i) : NULL,
+                        i < end_b ? json_at(b, i) : NULL, noting);
     return alike;
 }
 

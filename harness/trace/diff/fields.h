@@ -24,7 +24,7 @@ void differ_enter(struct differ *differ, enum section section, size_t step_a, si
 
 /* Notes a difference, whatever is ignored. */
 void differ_add(struct differ *differ, struct pointer path, const struct json *a,
-                  const struct json *b);
+                const struct json *b);
 
 /* Notes each field below `path` that differs. Either value may be NULL. */
 void compare_fields(struct differ *differ, struct pointer path, const struct json *a,
@@ -36,7 +36,7 @@ bool fields_alike(struct differ *differ, struct pointer path, const struct json 
 
 /* Takes the ids that two paired steps gave out to stand for the same things. */
 void differ_match_ids(struct differ *differ, const struct lineage *of_a,
-                        const struct json *result_a, const struct json *result_b);
+                      const struct json *result_a, const struct json *result_b);
 
 /* What the other trace calls a key of trace `side`; NULL if it is an id with no counterpart. */
 const char *counterpart(const struct differ *differ, size_t side, const char *key);

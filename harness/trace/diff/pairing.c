@@ -105,8 +105,8 @@ static bool same_call(const struct pairing *pairing, const struct alignment *ali
     const size_t partner = alignment->partners[0][step];
     const struct lineage *a = &pairing->lineages[0][step];
     const struct lineage *b = &pairing->lineages[1][partner];
-    bool same =
-        pairing->anonymous[0][step] == pairing->anonymous[1][partner] && a->use_count == b->use_count;
+    bool same = pairing->anonymous[0][step] == pairing->anonymous[1][partner] &&
+                a->use_count == b->use_count;
 
     for (size_t k = 0; same && k < a->use_count; k++)
         same = alignment->partners[0][a->uses[k].origin.step] == b->uses[k].origin.step;
