@@ -93,7 +93,7 @@ static void take_key(struct arena *arena, struct list *list, struct hands *hands
 
     if (event->down) {
         /* Several together do nothing: that is how a driver frees those that were left down. */
-        hands->idle = held_by(hands) & ~modifier ? 0 : modifier;
+        hands->idle = held_by(hands) ? hands->idle & *side & modifier : modifier;
         *side |= modifier;
         if (!modifier)
             press(arena, list, held_by(hands), event);

@@ -5,6 +5,8 @@
 #include "trace/diff/connections.h"
 #include "trace/diff/pairing.h"
 
+#define CHANGES_AHEAD 8
+
 /* What is known of each step of a trace, beside the step itself. */
 struct annex {
     const struct lineage *lineage;
@@ -99,19 +101,37 @@ static void compare_at(struct differ *differ, const struct trace_step *const ste
         compare_fields(differ, path, values[0], values[1]);
 }
 
+/* The first of B's next few changes that is the same as `change`, or the patch's count. */
+static size_t find_change(struct differ *differ, const struct change *change, struct patch patch,
+                          size_t from)
+{
+    for (size_t i = from; i < patch.count && i < from + CHANGES_AHEAD; i++) {
+        if (same_change(differ, change, &patch.changes[i]))
+            return i;
+    }
+    return patch.count;
+}
+
 /* Only what the steps changed is looked at, so that an old difference is not told at every step. */
 static void compare_changes(struct differ *differ, const struct trace_step *const steps[2])
 {
     const struct patch a = step_changes(differ->arena, steps[0]);
     const struct patch b = step_changes(differ->arena, steps[1]);
+    bool *shared = ARENA_ARRAY(differ->arena, bool, b.count);
     struct table seen = { 0 };
 
-    for (size_t i = 0; i < a.count || i < b.count; i++) {
-        if (i < a.count && i < b.count && same_change(differ, &a.changes[i], &b.changes[i]))
-            continue;
-        if (i < a.count)
+    for (size_t i = 0, next = 0; i < a.count; i++) {
+        const size_t found = find_change(differ, &a.changes[i], b, next);
+
+        if (found == b.count) {
             compare_at(differ, steps, 0, a.changes[i].path, &seen);
-        if (i < b.count)
+        } else {
+            shared[found] = true;
+            next = found + 1;
+        }
+    }
+    for (size_t i = 0; i < b.count; i++) {
+        if (!shared[i])
             compare_at(differ, steps, 1, b.changes[i].path, &seen);
     }
 }
