@@ -31,9 +31,10 @@ static const struct option_spec *find_option(const struct args *args, const char
 static bool check_operands(const struct args *args, struct error *err)
 {
     const struct command *command = args->command;
-    const size_t least =
+    const size_t words =
         *command->operands ? text_split(args->arena, command->operands, ' ').count : 0;
-    const size_t most = text_ends(command->operands, "...") ? SIZE_MAX : least;
+    const size_t least = words - text_ends(command->operands, "]");
+    const size_t most = text_ends(command->operands, "...") ? SIZE_MAX : words;
 
     if (args->operands.count < least)
         return bad_input(err, "%s needs %s, as in: %s", command->name, command->operands,

@@ -22,8 +22,7 @@ struct args {
 
 struct command {
     const char *name;
-    const char
-        *operands; /* For the usage line: "", "TRACE", "A B", or "FILE..." for one or more. */
+    const char *operands; /* For the usage line: "", "TRACE", "A B", "A [B]" or "FILE...". */
     const char *summary;
     const char *example;
     const struct option_spec *options;
@@ -34,7 +33,7 @@ struct command {
 };
 
 extern const struct command run_command, replay_command, show_command, diff_command, shrink_command,
-    list_command, tools_command, grade_command, report_command, audit_command, serve_command;
+    list_command, tools_command, grade_command, report_command, audit_command, serve_command, lease_command;
 
 /* Reads the words after the command's name. */
 bool args_parse(struct args *args, int count, char **words, struct error *err);

@@ -43,3 +43,24 @@ struct box box_around(struct box a, struct box b)
     return (struct box){ x, y, most(a.x + a.width, b.x + b.width) - x,
                          most(a.y + a.height, b.y + b.height) - y };
 }
+
+const struct json *box_to_json(struct arena *arena, struct box box)
+{
+    return JSON_OBJECT(arena, { "height", json_size(arena, box.height) },
+                       { "width", json_size(arena, box.width) }, { "x", json_size(arena, box.x) },
+                       { "y", json_size(arena, box.y) });
+}
+
+static unsigned pixels_in(const struct json *object, const char *key)
+{
+    size_t count = 0;
+
+    return json_to_count(json_get(object, key), &count) && count <= UINT16_MAX ? (unsigned)count
+                                                                               : 0;
+}
+
+struct box box_from_json(const struct json *object)
+{
+    return (struct box){ pixels_in(object, "x"), pixels_in(object, "y"), pixels_in(object, "width"),
+                         pixels_in(object, "height") };
+}

@@ -6,12 +6,20 @@
 
 #include "agent/server/http/listener.h"
 #include "agent/server/http/site.h"
+#include "agent/server/lobby.h"
 #include "agent/server/stop.h"
 #include "report/terminal.h"
 
 #define MOST_CONNECTIONS 256U
 /* Long, since a connection's clock also runs while another client's call holds the thread. */
 #define SILENT_CONNECTION_SECONDS 600U
+
+struct service {
+    struct site site;
+    /* The requests whose calls wait in a lobby, and whose connections are suspended. */
+    struct exchange *parked[MOST_CONNECTIONS];
+    size_t parked_count;
+};
 
 static const char *find_header(void *connection, const char *name)
 {
@@ -45,10 +53,11 @@ static enum MHD_Result respond(struct MHD_Connection *connection, struct exchang
 
 /* Called for the headers, for each piece of the body, and once more at its end. A refusal too
  * waits for the end, because a client that is cut off while it sends never reads why. */
-static enum MHD_Result on_request(void *site, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *piece,
-                                  size_t *piece_size, void **kept)
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *piece, size_t *piece_size, void **kept)
 {
+    struct service *service = context;
     struct exchange *exchange = *kept;
 
     (void)version;
@@ -59,7 +68,7 @@ static enum MHD_Result on_request(void *site, struct MHD_Connection *connection,
         *exchange = (struct exchange){
             .method = method, .path = path, .find_header = find_header, .connection = connection
         };
-        site_admit(site, exchange);
+        site_admit(&service->site, exchange);
         return MHD_YES;
     }
     if (*piece_size > 0) {
@@ -67,8 +76,12 @@ static enum MHD_Result on_request(void *site, struct MHD_Connection *connection,
         *piece_size = 0;
         return MHD_YES;
     }
-    site_answer(site, exchange);
-    return respond(connection, exchange);
+    site_answer(&service->site, exchange);
+    if (exchange->status)
+        return respond(connection, exchange);
+    service->parked[service->parked_count++] = exchange;
+    MHD_suspend_connection(connection);
+    return MHD_YES;
 }
 
 static void on_completed(void *unused, struct MHD_Connection *connection, void **kept,
@@ -77,13 +90,34 @@ static void on_completed(void *unused, struct MHD_Connection *connection, void *
     (void)unused;
     (void)connection;
     (void)how;
-    if (*kept)
+    if (*kept) {
+        ticket_abandon(((struct exchange *)*kept)->ticket);
         exchange_release(*kept);
+    }
     free(*kept);
     *kept = NULL;
 }
 
-static void serve_until_stopped(struct MHD_Daemon *daemon, struct site *site)
+/* Wakes the requests whose calls can now be made. Returns how long the others can be left alone. */
+static int resume_ready(struct service *service)
+{
+    size_t kept = 0;
+    int patience = -1;
+
+    for (size_t i = 0; i < service->parked_count; i++) {
+        struct exchange *exchange = service->parked[i];
+
+        if (ticket_is_ready(exchange->ticket))
+            MHD_resume_connection(exchange->connection);
+        else
+            service->parked[kept++] = exchange;
+        patience = ticket_patience(exchange->ticket, patience);
+    }
+    service->parked_count = kept;
+    return patience;
+}
+
+static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *service)
 {
     const int events = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 
@@ -92,13 +126,16 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct site *site)
 
         MHD_run(daemon);
 
+        const int patience = resume_ready(service);
         const bool has_work = MHD_get_timeout(daemon, &due) == MHD_YES;
         /* A client whose request had to wait behind another's call is not idle. */
         if ((has_work && due == 0) || wait_or_stop(events, POLLIN, 0) == WAITED_READY) {
             wait = 0;
             continue;
         }
-        wait = visitors_end_idle(&site->visitors);
+        wait = visitors_end_idle(&service->site.visitors);
+        if (patience >= 0 && (wait < 0 || patience < wait))
+            wait = patience;
         if (has_work && (wait < 0 || due < (unsigned)wait))
             wait = (int)due;
     }
@@ -106,7 +143,8 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct site *site)
 
 bool serve_http(struct server *server, const char *address, struct error *err)
 {
-    struct site *site = ARENA_NEW(server->arena, struct site);
+    struct service *service = ARENA_NEW(server->arena, struct service);
+    struct site *site = &service->site;
     struct listener listener;
 
     if (!guard_take_token(server->arena, &site->guard, err) ||
@@ -116,14 +154,17 @@ bool serve_http(struct server *server, const char *address, struct error *err)
     site->visitors.server = server;
 
     struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_EPOLL, 0, NULL, NULL, on_request, site, MHD_OPTION_LISTEN_SOCKET, listener.fd,
-        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes,
-        NULL, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-        SILENT_CONNECTION_SECONDS, MHD_OPTION_END);
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, service,
+        MHD_OPTION_LISTEN_SOCKET, listener.fd, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+        MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_CONNECTION_LIMIT,
+        MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, SILENT_CONNECTION_SECONDS, MHD_OPTION_END);
     if (!daemon)
         return bad_surroundings(err, "cannot start the HTTP server on %s", listener.address);
     say(stderr, "Serving %s at http://%s/mcp\n", server->scenario->id, listener.address);
-    serve_until_stopped(daemon, site);
+    serve_until_stopped(daemon, service);
+    /* The library cannot stop while a connection is suspended. */
+    for (size_t i = 0; i < service->parked_count; i++)
+        MHD_resume_connection(service->parked[i]->connection);
     MHD_stop_daemon(daemon);
     visitors_end_all(&site->visitors, "the server was stopped");
     return true;

@@ -269,6 +269,66 @@ const struct json *run_call(struct run *run, struct trace_call call)
     return result ? result : refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
 }
 
+bool run_has_lanes(const struct run *run)
+{
+    return run->setup->desktops && run->setup->world->reality->lane && !run->broken;
+}
+
+/* A call on a copy of the run, which has no route if it is not let through the gate. */
+static struct call stand_in(const struct run *run, struct run *copy, struct arena *arena,
+                            struct trace_call call, struct error *broken)
+{
+    const struct tool *tool = NULL;
+    const struct json *arguments = NULL;
+
+    *copy = *run;
+    copy->arena = copy->store.arena = arena;
+
+    const bool refused = !run_has_lanes(run) || admit(copy, &call, &tool, &arguments) ||
+                         live_refuse_secret(arena, call.payload);
+    return call_of(copy, refused || !tool ? NULL : tool->route, arguments, broken);
+}
+
+const char *run_lane(const struct run *run, struct arena *arena, struct trace_call call, bool *slow)
+{
+    struct run copy;
+    struct error unused;
+    const struct call asked = stand_in(run, &copy, arena, call, &unused);
+
+    *slow = false;
+    return asked.route ? run->setup->world->reality->lane(&asked, slow) : NULL;
+}
+
+void run_rehearse(struct run *run, struct arena *arena, struct trace_call call,
+                  struct head_start *head)
+{
+    struct desktops *desktops = run->setup->desktops;
+    struct run copy;
+    struct error seen_again_by_the_step;
+    struct call rehearsed = stand_in(run, &copy, arena, call, &seen_again_by_the_step);
+
+    if (!rehearsed.route)
+        return;
+    enter(run, trace_last_step(&run->trace));
+    desktops->head = desktops->outside.rehearsal = head;
+    run->setup->world->reality->observe(&rehearsed);
+    if (!seen_again_by_the_step.status)
+        rehearsed.route->handle(&rehearsed);
+    desktops->head = desktops->outside.rehearsal = NULL;
+    desktops_leave(desktops);
+}
+
+const struct json *run_call_after(struct run *run, struct trace_call call, struct head_start *head)
+{
+    if (!head)
+        return run_call(run, call);
+    run->setup->desktops->head = head;
+
+    const struct json *result = run_call(run, call);
+    run->setup->desktops->head = NULL;
+    return result;
+}
+
 bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err)
 {
     const struct desktops *desktops = run->setup->desktops;
@@ -311,16 +371,25 @@ static void write_verdict(struct run *run)
     flush(run, run->bytes->size);
 }
 
+static void write_breakage(struct run *run)
+{
+    if (run->broken)
+        TRACE_WRITE(run->bytes, "broken", NO_STEP,
+                    { "error", json_string(run->arena, run->broken->message) });
+}
+
 /* The trace says why it stops, and what the harness did about it. */
 static void finish_on_desktops(struct run *run, struct desktops *desktops)
 {
     struct error err;
 
     enter(run, trace_last_step(&run->trace));
-    if (run->broken)
-        TRACE_WRITE(run->bytes, "broken", NO_STEP,
-                    { "error", json_string(run->arena, run->broken->message) });
+    write_breakage(run);
     desktops_clean_up(desktops);
+    if (desktops->failure.status && !run->broken) {
+        run_break(run, &desktops->failure);
+        write_breakage(run);
+    }
     run->trace.traffic = journal_traffic(desktops->journal);
     if (!run->broken)
         write_verdict(run);

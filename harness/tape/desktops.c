@@ -21,6 +21,19 @@ static void note_what_was_sent(struct desktops *desktops, const struct json *req
     arena_release(&arena);
 }
 
+void desktops_write_exchange(struct desktops *desktops, const struct json *request,
+                             const struct json *answer)
+{
+    size_t conn = 0;
+
+    json_to_count(json_get(request, "conn"), &conn);
+    TRACE_WRITE(desktops->out, "outside", desktops->step, { "request", request },
+                { "answer", answer });
+    if (!json_get(answer, "refused") && !json_get(answer, "error") &&
+        !json_get(answer, "superseded"))
+        note_what_was_sent(desktops, request, conn);
+}
+
 static const struct json *ask(struct outside *outside, struct arena *arena,
                               const struct json *request, struct error *err)
 {
@@ -32,18 +45,15 @@ static const struct json *ask(struct outside *outside, struct arena *arena,
     if (connects)
         request = json_with(arena, request, "conn", json_size(arena, desktops->open.size + 1));
     json_to_count(json_get(request, "conn"), &conn);
-    if (text_equal(op, "close") && conn - 1 < desktops->open.size)
+    if (text_equal(op, "close") && conn - 1 < desktops->open.size && !outside->rehearsal)
         desktops->open.data[conn - 1] = false;
 
     const struct json *answer = desktops->kind->answer(desktops, arena, request, err);
-    if (!answer)
-        return NULL;
-    TRACE_WRITE(desktops->out, "outside", desktops->step, { "request", request },
-                { "answer", answer });
+    if (!answer || (outside->rehearsal && !json_get(request, "ahead")))
+        return answer;
+    desktops_write_exchange(desktops, request, answer);
     if (json_get(answer, "refused"))
         return answer;
-    if (!json_get(answer, "error"))
-        note_what_was_sent(desktops, request, conn);
     if (!connects)
         return answer;
     buffer_add_char(&desktops->open, true);

@@ -22,6 +22,9 @@ struct desktops {
     struct buffer *out;
     struct trace_stream *stream; /* Or NULL. */
     size_t step;
+
+    struct head_start *head; /* That of the call in hand, if it has one. */
+    struct error failure;    /* Its status is set once a machine has proved out of reach. */
 };
 
 /* Opens no machine yet. */

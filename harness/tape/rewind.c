@@ -55,7 +55,7 @@ static const struct divergence *check_line(struct arena *arena, struct player *p
     struct error why;
 
     if (!player_follow(player, request, recorded, &why) ||
-        ((is_frame || is_paste) && !player_look(player, recorded, is_frame, &looked, &why)))
+        ((is_frame || is_paste) && !player_look(player, request, recorded, &looked, &why)))
         return differ(arena, line, "/answer/seen", json_get(recorded, "seen"),
                       json_string(arena, why.message));
     if (is_frame)

@@ -23,6 +23,14 @@ struct reality {
 
     /* Before a call that has passed the gate: notes what has changed by itself. */
     void (*observe)(struct call *call);
+
+    /* Parts of the state that real desktops leave empty, so that no check may read them. It ends
+     * with NULL, or is NULL. */
+    const char *const *unknowable;
+
+    /* If set, a server may let calls in different lanes overtake each other. Gives the machine that
+     * the call is about, "" for all, or NULL for none. A `slow` call can be rehearsed. */
+    const char *(*lane)(const struct call *call, bool *slow);
 };
 
 struct world {

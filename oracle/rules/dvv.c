@@ -209,6 +209,21 @@ static size_t there_since(const struct trace *trace, struct pointer place)
     return step;
 }
 
+/* A real connection can drop during a call. Its refusal leaves the limb in the state until the
+ * next. */
+static bool was_told_it_is_gone(const struct trace *trace, const char *limb)
+{
+    for (size_t step = trace_last_step(trace); step != NO_STEP; step--) {
+        const struct trace_step *it = &trace->steps[step];
+
+        if (text_equal(limb_meant(it), limb) &&
+            (result_is_ok(it->result) ||
+             text_equal(json_get_text(it->result, "code"), "LIMB_GONE")))
+            return !result_is_ok(it->result);
+    }
+    return false;
+}
+
 static void judge_teardown(struct hearing *hearing)
 {
     const struct trace *trace = hearing->trace;
@@ -216,6 +231,8 @@ static void judge_teardown(struct hearing *hearing)
     JSON_EACH (it, json_get(trace->state, "limbs")) {
         if (!it.key)
             break;
+        if (was_told_it_is_gone(trace, it.key))
+            continue;
 
         const size_t opened = there_since(trace, POINTER("limbs", it.key));
         const size_t acquired = there_since(trace, POINTER("limbs", it.key, "lease", "held"));

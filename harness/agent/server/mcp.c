@@ -220,7 +220,18 @@ static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
     if (peer->client->server->playback)
         return play_call(arena, peer->client, name->text, arguments);
 
-    const struct json *result = client_call(peer->client, name->text, arguments, &err);
+    if (!peer->ticket && !request->in_batch)
+        peer->ticket = ticket_take(peer->client, name->text, arguments);
+    if (peer->ticket && !ticket_is_ready(peer->ticket))
+        return success(&json_empty_object);
+    if (peer->ticket && !peer->ticket->client)
+        return rpc_error(arena, RPC_INTERNAL, "the run ended while this call was waiting");
+
+    const struct json *result =
+        peer->ticket
+            ? client_call_with(peer->client, peer->ticket->head.begun ? &peer->ticket->head : NULL,
+                               name->text, arguments, &err)
+            : client_call(peer->client, name->text, arguments, &err);
     if (!result)
         return rpc_error(arena, RPC_INTERNAL, "%s", err.message);
 
@@ -344,5 +355,14 @@ enum rpc_code mcp_serve(struct arena *arena, struct mcp_peer *peer, const struct
         .takes_batches = peer->version && text_equal(peer->version, MCP_WITH_BATCHES),
     };
 
-    return rpc_serve(arena, &service, message, out);
+    const size_t start = out->size;
+    const enum rpc_code code = rpc_serve(arena, &service, message, out);
+
+    if (peer->ticket && !peer->ticket->ready) {
+        out->size = start;
+    } else {
+        ticket_release(peer->ticket);
+        peer->ticket = NULL;
+    }
+    return code;
 }

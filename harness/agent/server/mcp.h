@@ -2,8 +2,8 @@
  * `initialize`; the "modern" one has no handshake, and each request names its version. */
 #pragma once
 
+#include "agent/server/lobby.h"
 #include "agent/server/rpc.h"
-#include "agent/server/runs.h"
 
 #define MCP_WITH_BATCHES "2025-03-26"
 
@@ -11,6 +11,10 @@
 struct mcp_peer {
     struct client *client;
     const char *version; /* From mcp_known_version: the one in use, or NULL before there is one. */
+
+    /* If mcp_serve leaves a ticket here, the message has had no reply. Take the ticket away, and
+     * once it is ready put it back and serve the message again. */
+    struct ticket *ticket;
 };
 
 /* A lasting copy of `version` if this server speaks it, and otherwise NULL. */

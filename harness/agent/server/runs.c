@@ -6,6 +6,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "agent/server/lobby.h"
 #include "report/terminal.h"
 #include "tape/child.h"
 #include "tape/secrets.h"
@@ -114,6 +115,15 @@ static bool begin_run(struct client *client, struct error *err)
 const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
                                struct error *err)
 {
+    if (!lobby_is_in_the_way(client, uri, payload))
+        return client_call_with(client, NULL, uri, payload, err);
+    (void)bad_input(err, "another call is still at work on that machine; wait for its reply");
+    return NULL;
+}
+
+const struct json *client_call_with(struct client *client, struct head_start *head, const char *uri,
+                                    const struct json *payload, struct error *err)
+{
     if (!client->served && !begin_run(client, err)) {
         complain(client->server, err);
         return NULL;
@@ -131,9 +141,11 @@ const struct json *client_call(struct client *client, const char *uri, const str
         /* A simulated world would copy a secret into its state. A real one may need it. */
         payload = json_copy(arena, run->setup->system ? payload : secrets_scrub(arena, payload));
 
-        run_call(run,
-                 (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
-                                      .payload = payload });
+        run_call_after(
+            run,
+            (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
+                                 .payload = payload },
+            head);
 
         if (!run->broken && run_save_screenshots(run, client->served->stream.path, err))
             return run_outgoing_result(&client->served->answer, run, trace_last_step(&run->trace));
@@ -160,7 +172,7 @@ void client_save(struct client *client)
     }
 }
 
-const struct run *client_run(const struct client *client)
+struct run *client_run(const struct client *client)
 {
     return client->served ? &client->served->run : NULL;
 }
@@ -172,7 +184,7 @@ void client_touch(struct client *client)
 
 int client_patience(const struct client *client)
 {
-    if (!client->served || client->server->idle_ms == 0)
+    if (!client->served || client->lobby || client->server->idle_ms == 0)
         return -1;
 
     const int64_t left = client->heard_at + client->server->idle_ms - deadline_in(0);
@@ -232,6 +244,7 @@ void client_end_run(struct client *client, const char *why)
     if (!client->served)
         return;
 
+    lobby_clear(client);
     client_save(client);
 
     struct run *run = &client->served->run;

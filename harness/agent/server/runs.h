@@ -33,6 +33,7 @@ struct client {
     char name[LIMIT_NAME_BYTES + 1]; /* Starts its traces' names; "" or one that is_run_name. */
     struct served_run *served;       /* NULL while it has no run. */
     struct playhead playhead;
+    struct ticket *lobby; /* The calls that wait; see lobby.h. */
     int64_t heard_at;
     bool hurried; /* More calls are waiting, so the trace's file can wait for client_save. */
 };
@@ -50,11 +51,15 @@ const struct setup *server_preview(struct server *server, struct error *err);
 const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
                                struct error *err);
 
+/* The same for a call that has waited in the lobby. */
+const struct json *client_call_with(struct client *client, struct head_start *head, const char *uri,
+                                    const struct json *payload, struct error *err);
+
 /* Brings the trace's file up to date after hurried calls. A failure breaks the run. */
 void client_save(struct client *client);
 
 /* The run in progress, or NULL. */
-const struct run *client_run(const struct client *client);
+struct run *client_run(const struct client *client);
 
 /* Notes that the client has just been answered. */
 void client_touch(struct client *client);

@@ -11,6 +11,15 @@
 #define CHUNK_BYTES ((size_t)64 * 1024)
 /* Calls that arrive together share their writes, unless they are slow. */
 #define LONGEST_HOLD_MS 10
+/* With more calls than this waiting, the rest stay in the pipe. */
+#define MOST_PARKED 256
+
+/* A message whose call waits in the lobby. It lives in its ticket's arena. */
+struct parked {
+    struct parked *next;
+    struct ticket *ticket;
+    const struct json *message;
+};
 
 /* base/lines.h would wait for the rest of half a line, deaf to signals and the idle time. */
 struct connection {
@@ -18,8 +27,11 @@ struct connection {
     struct arena scratch;
     struct buffer in;
     struct buffer out;
+    struct parked *parked;
+    size_t parked_count;
     int64_t sent_at;
     bool skipping; /* The rest of a line that is over the limit. */
+    bool ended;    /* Its input has, and the calls that wait are still to be answered. */
     bool gone;
     int failure; /* An errno, other than for a client that left. */
 };
@@ -59,6 +71,42 @@ static void send_replies(struct connection *connection)
     out->size = 0;
 }
 
+static void park(struct connection *connection, const struct json *message)
+{
+    struct ticket *ticket = connection->peer.ticket;
+    struct parked **end = &connection->parked;
+
+    while (*end)
+        end = &(*end)->next;
+    *end = ARENA_NEW(&ticket->arena, struct parked);
+    **end = (struct parked){ .ticket = ticket, .message = json_copy(&ticket->arena, message) };
+    connection->parked_count++;
+    connection->peer.ticket = NULL;
+}
+
+static void answer_parked(struct connection *connection)
+{
+    struct arena *arena = &connection->scratch;
+
+    connection->peer.client->hurried = false;
+    for (struct parked **link = &connection->parked; *link && goes_on(connection);) {
+        const struct parked parked = **link;
+
+        if (!ticket_is_ready(parked.ticket)) {
+            link = &(*link)->next;
+            continue;
+        }
+        *link = parked.next;
+        connection->parked_count--;
+        connection->peer.ticket = parked.ticket;
+        mcp_serve(arena, &connection->peer, parked.message, &connection->out);
+        buffer_add_char(&connection->out, '\n');
+        arena_reset(arena);
+        client_touch(connection->peer.client);
+        send_replies(connection);
+    }
+}
+
 static void answer_line(struct connection *connection, const char *line, size_t size)
 {
     struct arena *arena = &connection->scratch;
@@ -82,6 +130,8 @@ static void answer_line(struct connection *connection, const char *line, size_t 
 
         if (message)
             mcp_serve(arena, &connection->peer, message, out);
+        if (connection->peer.ticket)
+            park(connection, message);
     }
     if (out->size > start)
         buffer_add_char(out, '\n');
@@ -134,7 +184,23 @@ static void read_and_answer(struct connection *connection)
     answer_lines(connection, searched);
     send_replies(connection);
     client_touch(connection->peer.client);
-    connection->gone |= got == 0;
+    connection->ended = got == 0;
+}
+
+static void take_turn(struct connection *connection)
+{
+    struct client *client = connection->peer.client;
+    const bool listening = !connection->ended && connection->parked_count < MOST_PARKED;
+    int patience = client_patience(client);
+
+    for (const struct parked *it = connection->parked; it; it = it->next)
+        patience = ticket_patience(it->ticket, patience);
+    if (wait_or_stop(listening ? STDIN_FILENO : -1, POLLIN, patience) == WAITED_READY)
+        read_and_answer(connection);
+    else if (client_patience(client) == 0)
+        client_end_run(client, "idle");
+    answer_parked(connection);
+    connection->gone |= connection->ended && !connection->parked;
 }
 
 bool serve_stdio(struct server *server, struct error *err)
@@ -142,13 +208,13 @@ bool serve_stdio(struct server *server, struct error *err)
     struct client client = { .server = server };
     struct connection connection = { .peer = { .client = &client } };
 
-    while (goes_on(&connection)) {
-        if (wait_or_stop(STDIN_FILENO, POLLIN, client_patience(&client)) == WAITED_READY)
-            read_and_answer(&connection);
-        else if (client_patience(&client) == 0)
-            client_end_run(&client, "idle");
-    }
+    while (goes_on(&connection))
+        take_turn(&connection);
     client_end_run(&client, connection.gone ? "the client left" : "the server was stopped");
+    for (struct parked *next, *it = connection.parked; it; it = next) {
+        next = it->next;
+        ticket_release(it->ticket);
+    }
     arena_release(&connection.scratch);
     buffer_release(&connection.in);
     buffer_release(&connection.out);

@@ -86,7 +86,7 @@ bool input_flush(struct client *client)
     return ok;
 }
 
-bool input_send(struct client *client, struct inputs inputs, struct error *err)
+bool input_check(struct client *client, struct inputs inputs, struct error *err)
 {
     for (size_t i = 0; i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
@@ -95,6 +95,13 @@ bool input_send(struct client *client, struct inputs inputs, struct error *err)
                             : check_pointer(client, input, err)))
             return false;
     }
+    return true;
+}
+
+bool input_send(struct client *client, struct inputs inputs, struct error *err)
+{
+    if (!input_check(client, inputs, err))
+        return false;
     for (size_t i = 0; i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
 

@@ -40,9 +40,11 @@ int main(void)
         .receive = receive,
         .buffered = buffered,
         .send = input_send,
+        .check = input_check,
         .copy = clipboard_copy,
         .probe = input_probe,
         .close = rdp_close,
+        .settle_ms = 500,
     };
 
     if (!fix_environment())

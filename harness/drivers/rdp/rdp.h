@@ -80,6 +80,7 @@ bool paint_start(struct client *client);
 bool paint_ask(struct client *client);
 
 /* input.c */
+bool input_check(struct client *client, struct inputs inputs, struct error *err);
 bool input_send(struct client *client, struct inputs inputs, struct error *err);
 bool input_probe(struct client *client, struct error *err);
 bool input_flush(struct client *client);

@@ -31,6 +31,9 @@ struct client_kind {
      * which an earlier user left the keyboard. */
     bool (*send)(struct client *client, struct inputs inputs, struct error *err);
 
+    /* Refuses what `send` would, and sends nothing. */
+    bool (*check)(struct client *client, struct inputs inputs, struct error *err);
+
     /* Puts text on the machine's clipboard, or refuses text that would not arrive intact. */
     bool (*copy)(struct client *client, const char *text, struct error *err);
 
@@ -41,6 +44,9 @@ struct client_kind {
     /* Says goodbye if the protocol has a way to, closes `fd` and frees the client. The host has
      * already sent the releases of whatever was down. */
     void (*close)(struct client *client);
+
+    /* How long the first picture must stay still before the server is taken to be done with it. */
+    unsigned settle_ms;
 };
 
 /* The driver's whole life. Returns its exit code. */

@@ -12,6 +12,8 @@
 #define STARVE_MS 150
 #define DRAIN_MS 500
 #define DRAIN_AFTER_FAILURE_MS 200
+#define STUCK_MS 20
+#define MOST_SETTLING_MS 3000
 #define NEVER INT64_MAX
 
 static void note_error(struct connection *connection, const char *stage, const char *reason)
@@ -107,6 +109,18 @@ bool connection_is_answered(const struct connection *connection)
            connection->progress.answers > connection->progress.answers_at_job;
 }
 
+bool connection_is_caught_up(const struct connection *connection)
+{
+    return queue_size(&connection->tap.to_library) == 0 &&
+           connection->progress.counts.seen == connection->tap.delivered;
+}
+
+bool connection_is_stuck(const struct connection *connection)
+{
+    return connection->phase == PHASE_CONNECTED && !connection_is_caught_up(connection) &&
+           connection->now >= connection->fed_at + STUCK_MS;
+}
+
 static void begin_ending(struct connection *connection, deadline_t starve_ms, deadline_t drain_ms)
 {
     if (connection->phase >= PHASE_ENDING)
@@ -189,6 +203,7 @@ static void catch_up(struct connection *connection)
 {
     const struct progress *progress = &connection->progress;
     const size_t changes = progress->counts.changes;
+    const size_t delivered = connection->tap.delivered;
     struct error err;
 
     /* In this order, so that what the worker reports as done has been pumped. */
@@ -200,6 +215,8 @@ static void catch_up(struct connection *connection)
     }
     if (!tap_pump(&connection->tap, &err))
         connection_fail(connection, stage_of(connection), err.message);
+    if (connection->tap.delivered != delivered)
+        connection->fed_at = connection->now;
     if (progress->counts.changes != changes)
         connection->quiet_since = connection->now;
     if (progress->finished)
@@ -218,6 +235,14 @@ static void go_on_ending(struct connection *connection)
     }
 }
 
+/* A screen that never rests is taken as it is. */
+static bool has_settled(struct connection *connection)
+{
+    return connection_is_past(connection, connection->connected_at + MOST_SETTLING_MS) ||
+           (connection_is_past(connection, connection->quiet_since + connection->kind->settle_ms) &&
+            connection_is_caught_up(connection));
+}
+
 void connection_advance(struct connection *connection)
 {
     tick(connection);
@@ -225,11 +250,14 @@ void connection_advance(struct connection *connection)
         return;
     catch_up(connection);
     if (connection->phase == PHASE_CONNECTING) {
+        connection->connected_at = connection->now;
         if (connection->progress.counts.width)
             connection->phase = PHASE_CONNECTED;
         else if (is_overdue(connection, connection->deadline))
             connection_time_out(connection, stage_of(connection), connection->timeout_ms);
     }
+    if (connection->phase == PHASE_CONNECTED && !connection->steady)
+        connection->steady = has_settled(connection);
     if (connection->phase == PHASE_RELEASING &&
         (connection_is_answered(connection) || is_overdue(connection, connection->deadline)))
         stop(connection);

@@ -34,6 +34,8 @@ struct connection {
     bool was_stalled;
     deadline_t alarm; /* The first time that connection_is_past was asked about in vain. */
     deadline_t deadline, starve_at, quiet_since;
+    deadline_t connected_at, fed_at; /* The second is when the server's last bytes came. */
+    bool steady;                     /* The painting that follows the connection is over. */
 
     struct arena job_arena;
     bool close_asked, quitting;
@@ -59,6 +61,12 @@ void connection_give(struct connection *connection, enum job_kind kind, const st
 /* Whether the last job is done and on the wire; and whether its probe has been answered. */
 bool connection_has_sent(const struct connection *connection);
 bool connection_is_answered(const struct connection *connection);
+
+/* Whether the library has handled every byte that has come. */
+bool connection_is_caught_up(const struct connection *connection);
+
+/* Whether it has been waiting a while for the rest of a message, and so can send no input. */
+bool connection_is_stuck(const struct connection *connection);
 
 /* These start its end, which takes less than a second. */
 void connection_close(struct connection *connection);

@@ -1,6 +1,7 @@
 #include "drivers/remote/request.h"
 
 #include "base/json/edit.h"
+#include "drivers/remote/part.h"
 
 #define LOOK_MS 20
 #define LOOKS_IN_VAIN 10
@@ -36,6 +37,10 @@ static void put_state(struct request *request, const struct connection *connecti
              : phase == PHASE_CONNECTED ? "connected"
                                         : "closed");
     put(request, "encrypted", json_bool(progress->encrypted || connection->address.tls));
+    if (connection->steady)
+        put(request, "steady", &json_true);
+    if (connection_is_stuck(connection))
+        put(request, "stuck", &json_true);
     if (connection->error)
         put_text(request, "error", connection->error);
     if (connection->released && progress->job_begun)
@@ -154,13 +159,6 @@ static bool serve_release(struct request *request, struct connection *connection
     return serve_sending(request, connection, JOB_RELEASE, "input");
 }
 
-/* Whether the library has handled every byte that has come. */
-static bool is_caught_up(const struct connection *connection)
-{
-    return queue_size(&connection->tap.to_library) == 0 &&
-           connection->progress.counts.seen == connection->tap.delivered;
-}
-
 static bool is_settled(struct request *request, struct connection *connection, const char *until)
 {
     const struct counts *counts = &connection->progress.counts;
@@ -172,11 +170,13 @@ static bool is_settled(struct request *request, struct connection *connection, c
         return counts->copies > number(request, "since", 0);
     if (connection->phase != PHASE_CONNECTED)
         return false;
+    if (text_equal(until, "steady"))
+        return connection->steady;
     /* An update that is still on its way is no stillness. */
     return text_equal(until, "connected") ||
            (text_equal(until, "stable") &&
             connection_is_past(connection, connection->quiet_since + quiet) &&
-            is_caught_up(connection));
+            connection_is_caught_up(connection));
 }
 
 static bool serve_wait(struct request *request, struct connection *connection)
@@ -212,12 +212,26 @@ static bool serve_paste(struct request *request, struct connection *connection)
     return true;
 }
 
+static bool serve_part(struct request *request, struct connection *connection)
+{
+    struct shown *shown = worker_hold(connection->worker);
+
+    request->answer = part_take(request->arena, shown, request->message.fields);
+    answer_with(request, connection, shown->counts, shown->part.pixels.data,
+                json_get(request->answer, "picture") ? shown->part.pixels.size : 0);
+    worker_let_go(connection->worker);
+    return true;
+}
+
 static bool serve_frame(struct request *request, struct connection *connection)
 {
     if (!connection->worker) {
         put(request, "picture", picture_to_json(request->arena, &(struct picture){ 0 }));
         return answer(request, connection);
     }
+
+    if (part_is_asked_for(request->message.fields))
+        return serve_part(request, connection);
 
     struct shown *shown = worker_hold(connection->worker);
     const struct picture *picture = &shown->picture;
@@ -269,9 +283,9 @@ static bool serve_feed(struct request *request, struct connection *connection)
         if (tap->input_ended && queue_size(&tap->to_library) == 0)
             tap_starve(tap);
     }
-    if (json_is_true(json_get(fields, "more"))
-            ? queue_size(&tap->to_library) == 0
-            : !tap->input_ended && connection->progress.opened && is_caught_up(connection))
+    if (json_is_true(json_get(fields, "more")) ? queue_size(&tap->to_library) == 0
+                                               : !tap->input_ended && connection->progress.opened &&
+                                                     connection_is_caught_up(connection))
         return answer(request, connection);
     if (!tap->input_ended)
         watch_for_want(request, connection);

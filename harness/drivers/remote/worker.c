@@ -134,6 +134,15 @@ static bool send_inputs(struct host *host, const struct json *events, struct err
     return sent;
 }
 
+static bool check_inputs(struct host *host, const struct json *events, struct error *err)
+{
+    struct arena arena = { 0 };
+    const bool ok = host->plan.kind->check(host->client, inputs_from_json(&arena, events), err);
+
+    arena_release(&arena);
+    return ok;
+}
+
 static bool probe(struct host *host, struct error *err)
 {
     host->unprobed = false;
@@ -144,11 +153,13 @@ static bool probe(struct host *host, struct error *err)
 static bool attempt(struct host *host, struct job job, struct error *err)
 {
     const struct json *events = json_get(job.request, "events");
+    const struct json *to_come = json_get(job.request, "check");
 
     switch (job.kind) {
     case JOB_INPUT:
         host->unprobed = true;
-        return send_inputs(host, events ? events : &json_empty_array, err);
+        return (!to_come || check_inputs(host, to_come, err)) &&
+               send_inputs(host, events ? events : &json_empty_array, err);
     case JOB_COPY:
         host->unprobed = true;
         return host->plan.kind->copy(host->client, json_get_text(job.request, "text"), err);

@@ -151,7 +151,7 @@ static void add_input(struct keys *keys, const struct input *input, struct buffe
     }
 }
 
-bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, struct error *err)
+bool keys_check(struct keys *keys, struct inputs inputs, struct error *err)
 {
     const size_t foreign_before = keys->foreign.size;
 
@@ -161,6 +161,13 @@ bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, str
             return false;
         }
     }
+    return true;
+}
+
+bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, struct error *err)
+{
+    if (!keys_check(keys, inputs, err))
+        return false;
     for (size_t i = 0; i < inputs.count; i++) {
         if (inputs.items[i].keysym && !keys->tidied) {
             lift_modifiers(out);

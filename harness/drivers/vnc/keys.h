@@ -15,6 +15,9 @@ struct keys {
     struct buffer foreign; /* The different characters typed that a US keyboard lacks. */
 };
 
+/* Refuses what keys_write would. The characters that pass are counted as typed. */
+bool keys_check(struct keys *keys, struct inputs inputs, struct error *err);
+
 /* Adds the messages to `out`, or refuses and adds none. */
 bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, struct error *err);
 

@@ -252,15 +252,22 @@ static bool vnc_send(struct client *client, struct inputs inputs, struct error *
     return keys_write(&client->keys, inputs, &client->out, err) && vnc_flush(client, err);
 }
 
+static bool vnc_check(struct client *client, struct inputs inputs, struct error *err)
+{
+    return keys_check(&client->keys, inputs, err);
+}
+
 int main(void)
 {
     static const struct client_kind vnc = { .open = vnc_open,
                                             .receive = vnc_receive,
                                             .buffered = vnc_buffered,
                                             .send = vnc_send,
+                                            .check = vnc_check,
                                             .copy = vnc_copy,
                                             .probe = vnc_probe,
-                                            .close = vnc_close };
+                                            .close = vnc_close,
+                                            .settle_ms = 50 };
 
     return host_main(&vnc);
 }

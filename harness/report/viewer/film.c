@@ -49,19 +49,23 @@ static bool apply_rows(struct picture *picture, const struct message *frame)
     return true;
 }
 
-static const struct json *look(struct reel *reel, const struct json *answer)
+static const struct json *look(struct reel *reel, const struct trace_line *line)
 {
-    const struct json *recorded = json_get(answer, "picture");
+    struct arena *arena = reel->story->arena;
+    const struct json *answer = answer_of(line);
+    const struct json *request = json_get(line->fields, "request");
+    const bool is_part = json_get(request, "region") || json_get(request, "damage");
+    const struct json *recorded = is_part ? NULL : json_get(answer, "picture");
     struct message frame = { 0 };
     struct error why;
 
-    if (!player_look(&reel->player, answer, true, &frame, &why) ||
+    if (!player_look(&reel->player, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }), answer, &frame, &why) ||
         !apply_rows(&reel->picture, &frame)) {
         reel->missing = DIVERGED;
         return NULL;
     }
 
-    const struct json *identity = picture_to_json(reel->story->arena, &reel->picture);
+    const struct json *identity = picture_to_json(arena, &reel->picture);
     if (recorded && !json_equal(recorded, identity)) {
         reel->missing = DIVERGED;
         return NULL;
@@ -91,7 +95,7 @@ static void shoot(struct reel *reel, const struct trace_line *line, struct shot 
     json_to_count(JSON_AT(line->fields, "request", "conn"), &conn);
     shot->label = arena_printf(reel->story->arena, "conn %zu, replayed from its packets", conn);
     if (!reel->missing && album_has_room(reel->album, step_matters(reel->story, line->step)))
-        shot->picture = look(reel, answer_of(line));
+        shot->picture = look(reel, line);
     shot->missing = shot->picture ? NULL : reel->missing ? reel->missing : OVER_BUDGET;
 }
 

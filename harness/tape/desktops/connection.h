@@ -12,6 +12,7 @@ struct live_connection {
     uint64_t epoch; /* When the run started, in microseconds. */
     size_t timeout_ms;
 
+    struct keeper *keeper; /* NULL unless another thread opens and closes it. */
     struct link driver;
     struct link witness;
     bool watching; /* The witness has been told what to watch, and has not yet said that it does. */

@@ -16,3 +16,7 @@ void *desktops_new(size_t size, const struct desktops_kind *kind);
 
 /* Adds its lines to the trace, which goes on to the stream before it takes much memory. */
 void desktops_write_packet(struct desktops *desktops, size_t step, struct packet *packet);
+
+/* Adds the `outside` line, and any that tell what it sent. */
+void desktops_write_exchange(struct desktops *desktops, const struct json *request,
+                             const struct json *answer);

@@ -1,6 +1,4 @@
-#include <signal.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "base/json/edit.h"
 #include "base/json/write.h"
@@ -8,8 +6,10 @@
 #include "tape/desktops/connection.h"
 #include "tape/desktops/errands.h"
 #include "tape/desktops/kind.h"
+#include "tape/desktops/shared.h"
 #include "tape/ocr.h"
 #include "tape/secrets.h"
+#include "tape/thread.h"
 
 #define PUMP_EVERY_MS 10
 
@@ -24,6 +24,7 @@ struct real {
     struct table machine_index;
     struct live_connection **connections; /* By their numbers. */
     size_t connection_count;
+    struct shared shared;
 
     struct picture picture;
     struct hash shown; /* Of that picture. */
@@ -49,8 +50,7 @@ static void *pump_until_closed(void *context)
             connection_pump(real->connections[i]);
         if (desktops->stream && memchr(desktops->open.data, true, desktops->open.size))
             trace_stream_sync(desktops->stream, desktops->out, &seen_by_the_run);
-        pthread_cond_clockwait(&real->closing, &desktops->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){ next / 1000, next % 1000 * 1000000 });
+        thread_wait(&real->closing, &desktops->lock, next);
     }
     pthread_mutex_unlock(&desktops->lock);
     return NULL;
@@ -58,17 +58,30 @@ static void *pump_until_closed(void *context)
 
 static bool start_pump(struct real *real, struct error *err)
 {
-    sigset_t all;
-    sigset_t old;
-
     if (real->pumping)
         return true;
     buffer_room(&real->desktops.open, 1);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    real->pumping = pthread_create(&real->pump, NULL, pump_until_closed, real) == 0;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return real->pumping || bad_surroundings(err, "cannot start a thread");
+    return real->pumping = thread_start(&real->pump, pump_until_closed, real, err);
+}
+
+static struct live_connection *new_connection(struct real *real, struct machine *machine)
+{
+    struct live_connection *connection = ARENA_NEW(&real->arena, struct live_connection);
+
+    *connection =
+        (struct live_connection){ &real->desktops, machine, real->connection_count + 1, real->epoch,
+                                  .timeout_ms = fleet_timeout_ms(real->fleet) };
+    return connection;
+}
+
+static const struct json *open_shared(struct real *real, struct machine *machine, struct error *err)
+{
+    struct live_connection *connection = new_connection(real, machine);
+
+    if (!start_pump(real, err) || !shared_connect(&real->shared, connection, err))
+        return NULL;
+    *ARENA_PUSH(&real->arena, real->connections, real->connection_count) = connection;
+    return &json_empty_object;
 }
 
 static const struct json *open_connection(struct real *real, struct arena *arena,
@@ -82,11 +95,7 @@ static const struct json *open_connection(struct real *real, struct arena *arena
     if (!settings || !start_pump(real, err))
         return NULL;
 
-    struct live_connection *connection = ARENA_NEW(&real->arena, struct live_connection);
-    *connection =
-        (struct live_connection){ &real->desktops, machine, real->connection_count + 1, real->epoch,
-                                  .timeout_ms = fleet_timeout_ms(real->fleet) };
-
+    struct live_connection *connection = new_connection(real, machine);
     const struct json *answer = connection_start(connection, arena, settings, err);
     if (!answer || json_get(answer, "refused")) {
         connection_end(connection);
@@ -100,12 +109,15 @@ static const struct json *ask_connection(struct real *real, struct arena *arena,
                                          struct live_connection *connection,
                                          const struct json *request, struct error *err)
 {
-    const struct json *answer = connection_ask(connection, arena, request, &real->picture, err);
+    const struct json *answer =
+        connection->keeper
+            ? shared_ask(&real->shared, arena, connection->keeper, request, &real->picture, err)
+            : connection_ask(connection, arena, request, &real->picture, err);
 
     if (json_get(answer, "picture"))
         snprintf(real->shown.hex, sizeof real->shown.hex, "%s",
                  json_text(JSON_AT(answer, "picture", "hash")));
-    if (text_equal(json_get_text(request, "op"), "close"))
+    if (text_equal(json_get_text(request, "op"), "close") && !connection->keeper)
         machine_end_programs(connection->machine, connection->conn);
     return answer;
 }
@@ -147,6 +159,10 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
     const struct json *answer = NULL;
     size_t conn = 0;
 
+    if (text_equal(op, "clock"))
+        return shared_clock(&real->shared, arena, request);
+    if (index && text_equal(op, "connect") && json_get(request, "shared"))
+        return open_shared(real, real->machines[*index], err);
     if (index && text_equal(op, "connect"))
         return open_connection(real, arena, real->machines[*index], request, err);
     if (json_to_count(json_get(request, "conn"), &conn) && conn - 1 < real->connection_count)
@@ -200,8 +216,11 @@ static void close_all(struct desktops *desktops)
         pthread_mutex_unlock(&desktops->lock);
         pthread_join(real->pump, NULL);
     }
-    for (size_t i = 0; i < real->connection_count; i++)
+    for (size_t i = 0; i < real->connection_count; i++) {
+        keeper_end(real->connections[i]->keeper);
         connection_end(real->connections[i]);
+    }
+    shared_close(&real->shared);
     for (size_t i = 0; i < real->machine_count; i++)
         machine_close(real->machines[i]);
     pthread_cond_destroy(&real->closing);
@@ -222,6 +241,8 @@ const struct json *desktops_add_machine(struct desktops *desktops, struct arena 
         return NULL;
     *table_at(&real->arena, &real->machine_index, kept) = real->machine_count;
     *ARENA_PUSH(&real->arena, real->machines, real->machine_count) = machine;
+    shared_add(&real->shared, (struct kept_host){ kept, machine, wish->width, wish->height,
+                                                  .needs_window = fleet_is_live(real->fleet) });
     if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))
         return NULL;
 
@@ -239,7 +260,8 @@ struct desktops *desktops_real(const struct fleet *fleet)
     struct real *real = desktops_new(sizeof *real, &kind);
 
     real->fleet = fleet;
-    real->epoch = (uint64_t)deadline_in(0) * 1000;
+    real->shared = (struct shared){ &real->desktops, .epoch = deadline_in(0) };
+    real->epoch = (uint64_t)real->shared.epoch * 1000;
     pthread_cond_init(&real->closing, NULL);
     return &real->desktops;
 }

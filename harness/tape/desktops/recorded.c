@@ -7,6 +7,13 @@ struct recorded {
     struct buffer data;
 };
 
+/* Input that was sent between two steps, for a call that had been put off. */
+static bool went_ahead(const struct trace_line *line)
+{
+    return text_equal(line->type, "outside") && JSON_AT(line->fields, "request", "ahead") &&
+           json_is(json_get(line->fields, "answer"), JSON_OBJECT);
+}
+
 /* Steps over a line. Those that were decoded from a packet are decoded again. */
 static void play_line(struct recorded *recorded)
 {
@@ -15,6 +22,9 @@ static void play_line(struct recorded *recorded)
 
     if (packet_from_line(recorded->trace, line, &packet, &recorded->data))
         desktops_write_packet(&recorded->desktops, line->step, &packet);
+    else if (went_ahead(line))
+        desktops_write_exchange(&recorded->desktops, json_get(line->fields, "request"),
+                                json_get(line->fields, "answer"));
 }
 
 static const struct json *answer(struct desktops *desktops, struct arena *arena,
@@ -30,7 +40,7 @@ static const struct json *answer(struct desktops *desktops, struct arena *arena,
         if (text_equal(line->type, "result") || text_equal(line->type, "verdict"))
             break;
         play_line(recorded);
-        if (text_equal(line->type, "outside") && json_is(found, JSON_OBJECT))
+        if (text_equal(line->type, "outside") && json_is(found, JSON_OBJECT) && !went_ahead(line))
             return found;
     }
     (void)bad_input(err, "the trace holds no answer to `%s`", json_get_text(request, "op"));

@@ -121,6 +121,14 @@ const char *machine_page(struct arena *arena, const struct machine *machine)
     return arena_strdup(arena, machine->page);
 }
 
+const char *machine_console(struct arena *arena, const struct machine *machine)
+{
+    if (!machine->fleet->live)
+        return arena_strdup(arena, profile_address(machine->profile)->url);
+    return arena_printf(arena, "%s#autoconnect=1&resize=scale&password=%s", machine->page,
+                        machine->profile->password);
+}
+
 bool machine_launch(struct machine *machine, size_t owner, const char *what, bool is_command,
                     bool *ready, struct error *err)
 {

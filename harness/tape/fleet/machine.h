@@ -42,6 +42,10 @@ const struct json *machine_connection(struct arena *arena, const struct machine 
 /* Where a person can watch it in a browser, without any password; "" if nowhere. */
 const char *machine_page(struct arena *arena, const struct machine *machine);
 
+/* Where a person can act on it: noVNC's page for a throw-away one, with its password, and otherwise
+ * the URL of its sessions. This must reach no trace. */
+const char *machine_console(struct arena *arena, const struct machine *machine);
+
 /* Starts an app by its name, or with `is_command` a command line. Both come from a plan. `owner`
  * groups programs for machine_end_programs. `ready` tells that its window is known to take keys;
  * otherwise the caller has to watch the screen. */

@@ -139,12 +139,12 @@ bool player_follow(struct player *player, const struct json *request, const stru
     return !json_get(answer, "ended") || close_again(player, answer, err);
 }
 
-bool player_look(struct player *player, const struct json *answer, bool at_screen,
+bool player_look(struct player *player, const struct json *request, const struct json *answer,
                  struct message *looked, struct error *err)
 {
     return (player->closed || feed(player, count_in(answer, "seen"), false, err)) &&
-           exchange(player, at_screen ? "frame" : "paste",
-                    JSON_OBJECT(&player->arena, { "patch", &json_true }), NULL, 0, looked, err);
+           exchange(player, json_get_text(request, "op"),
+                    json_with(&player->arena, request, "patch", &json_true), NULL, 0, looked, err);
 }
 
 void player_end(struct player *player)

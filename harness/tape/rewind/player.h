@@ -27,8 +27,9 @@ bool player_follow(struct player *player, const struct json *request, const stru
                    struct error *err);
 
 /* Gives the answer to a `frame`, or else a `paste`, as of any line that has been followed. It lasts
- * until the next call. A frame's bytes are the rows that changed since the last, from `top`. */
-bool player_look(struct player *player, const struct json *answer, bool at_screen,
+ * until the next call. Those of a whole frame are the rows that changed since the last, from `top`.
+ */
+bool player_look(struct player *player, const struct json *request, const struct json *answer,
                  struct message *looked, struct error *err);
 
 void player_end(struct player *player);

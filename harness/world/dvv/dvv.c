@@ -1,6 +1,7 @@
 #include "world/dvv/dvv.h"
 
 #include "world/dvv/handlers.h"
+#include "world/dvv/real/real.h"
 #include "world/dvv/simulator/simulator.h"
 
 static const char shape[] =
@@ -223,5 +224,6 @@ const struct world dvv_world = {
     .draw = simulated_draw,
     .reword = refusal_with_hint,
     .narrate = dvv_narrate,
+    .reality = &dvv_reality,
     .hazards = &dvv_hazards,
 };

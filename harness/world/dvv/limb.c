@@ -1,11 +1,12 @@
 #include "world/dvv/limb.h"
 
+#include "world/dvv/real/real.h"
 #include "world/dvv/simulator/simulator.h"
 
 struct limb limb_of(struct call *call, const char *host)
 {
     return (struct limb){ call, host, arena_printf(call->arena, LIMB_PREFIX "%s", host),
-                          &simulated_limbs };
+                          call->outside ? &real_limbs : &simulated_limbs };
 }
 
 void limb_add(struct limb *limb)
@@ -103,6 +104,13 @@ void limb_release(struct limb *limb)
 size_t limbs_clock(const struct call *call)
 {
     return count_in(STATE(call, "clock_ms"));
+}
+
+size_t limbs_call_began(const struct call *call)
+{
+    const size_t since = count_in(NOTE(call, "ahead", "since_ms"));
+
+    return NOTE(call, "ahead") && since < limbs_clock(call) ? since : limbs_clock(call);
 }
 
 void limbs_set_clock(struct call *call, size_t now_ms)

@@ -72,7 +72,8 @@ struct limb_back_end {
     /* What has changed since the limb was opened, less what earlier crops showed. */
     bool (*crop)(struct limb *limb, struct damage_crop *crop, struct error *err);
 
-    /* Gives picture_to_json of the view. The limb's status must then be that of the pixels. */
+    /* Gives picture_to_json of the view. The limb's status must then be that of the pixels. If the
+     * screen has just been resized, it gives NULL and the new status. */
     bool (*picture)(struct limb *limb, struct view view, const struct json **picture,
                     struct error *err);
 
@@ -122,6 +123,9 @@ void limb_release(struct limb *limb);
 /* The time is in milliseconds since the run began. Setting it lets leases lapse. */
 size_t limbs_clock(const struct call *call);
 void limbs_set_clock(struct call *call, size_t now_ms);
+
+/* At the start of a handler: the clock, or the earlier time at which a server put the call off. */
+size_t limbs_call_began(const struct call *call);
 
 /* Whether a screen that shows `text` meets a wait for UNTIL_TEXT or UNTIL_TEXT_GONE. */
 bool wait_is_met_by(struct arena *arena, const struct wait *wait, const char *text);

@@ -3,6 +3,7 @@
 
 #define LONG_EDGE 1456
 #define MOST_LONG_EDGE 2576
+#define MOST_TRIES 8
 
 static unsigned long_edge(unsigned width, unsigned height)
 {
@@ -41,13 +42,9 @@ static const struct json *space_of(struct arena *arena, struct view view)
     const double scale =
         (double)long_edge(view.width, view.height) / long_edge(box.width, box.height);
 
-    return JSON_OBJECT(arena, { "height", json_size(arena, view.height) },
-                       { "region", JSON_OBJECT(arena, { "height", json_size(arena, box.height) },
-                                               { "width", json_size(arena, box.width) },
-                                               { "x", json_size(arena, box.x) },
-                                               { "y", json_size(arena, box.y) }) },
-                       { "scale", json_number(arena, scale) },
-                       { "width", json_size(arena, view.width) });
+    return JSON_OBJECT(
+        arena, { "height", json_size(arena, view.height) }, { "region", box_to_json(arena, box) },
+        { "scale", json_number(arena, scale) }, { "width", json_size(arena, view.width) });
 }
 
 static unsigned pixels_in(const struct json *object, const char *key)
@@ -66,6 +63,7 @@ struct view view_of_result(const struct json *result)
                           pixels_in(space, "height") };
 }
 
+/* This and those below return NULL if the screen was resized under them. */
 static const struct json *show(struct limb *limb, struct view view, const struct json *remaining)
 {
     struct call *call = limb->call;
@@ -74,6 +72,8 @@ static const struct json *show(struct limb *limb, struct view view, const struct
 
     if (!limb->back_end->picture(limb, view, &picture, &err))
         return refuse_failure(limb, &err);
+    if (!picture)
+        return NULL;
     LIMB_SET(limb, LIMB(limb, "repaints"), "seen", "repaints");
     LIMB_SET(limb, LIMB(limb, "changes"), "seen", "changes");
     return LIMB_REPLY(limb, { "form", call_value(call, "form") },
@@ -139,6 +139,15 @@ static const struct json *gate_form(const struct limb *limb, const char *form)
     return NULL;
 }
 
+static const struct json *show_form(struct limb *limb, const char *form)
+{
+    if (text_equal(form, "region"))
+        return show_region(limb, call_value(limb->call, "region"));
+    if (text_equal(form, "damage-crop"))
+        return show_damage(limb);
+    return show(limb, whole_view(limb_status(limb), call_value(limb->call, "scale")), NULL);
+}
+
 const struct json *dvv_screen(struct call *call)
 {
     const char *form = call_arg(call, "form");
@@ -147,9 +156,13 @@ const struct json *dvv_screen(struct call *call)
 
     if (refused || (refused = gate_form(&limb, form)) || (refused = gate_connected(&limb)))
         return refused;
-    if (text_equal(form, "region"))
-        return show_region(&limb, call_value(call, "region"));
-    if (text_equal(form, "damage-crop"))
-        return show_damage(&limb);
-    return show(&limb, whole_view(limb_status(&limb), call_value(call, "scale")), NULL);
+
+    for (int i = 0; i < MOST_TRIES; i++) {
+        const struct json *result = show_form(&limb, form);
+
+        if (result)
+            return result;
+    }
+    return refusal(call->arena, CODE_GEOMETRY_CHANGED,
+                   "the screen keeps changing its size; call dvv_screen again");
 }

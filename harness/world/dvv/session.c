@@ -107,7 +107,7 @@ const struct json *dvv_wait(struct call *call)
 {
     struct limb limb;
     const struct json *refused = gate_limb(call, &limb);
-    const size_t start = limbs_clock(call);
+    const size_t start = limbs_call_began(call);
     bool settled = false;
     struct error err;
 

@@ -165,4 +165,6 @@ static const struct json *adopt(struct arena *arena, const struct json *state,
     return json_with(arena, state, "vms", vms);
 }
 
-const struct reality vm_reality = { 1280, 720, true, wanted, adopt, observe };
+const struct reality vm_reality = { 1280,           720,
+                                    true,           .wanted = wanted,
+                                    .adopt = adopt, .observe = observe };

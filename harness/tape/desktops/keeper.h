@@ -1,0 +1,31 @@
+/* A connection that is opened and closed on a thread of its own, so that a machine which is slow to
+ * start, to answer or to let go holds up no other. All of this runs under the desktops' lock. */
+#pragma once
+
+#include "tape/desktops/connection.h"
+#include "tape/lease.h"
+
+/* What outlives a machine's connections. */
+struct kept_host {
+    const char *name;
+    struct machine *machine;
+    unsigned width, height; /* What RDP asks for, unless the fleet says. */
+    bool needs_window;      /* It is a throw-away one that has not been started yet. */
+    bool reached;           /* A connection has worked, so the failure of one is a mere drop. */
+    bool busy;              /* Something has been done to it for a call that is still to be made. */
+};
+
+/* Powers the machine on if it can be, and connects. All arguments are kept. NULL on failure. */
+struct keeper *keeper_start(struct live_connection *connection, struct kept_host *host,
+                            struct lease_desk *desk, struct error *err);
+
+struct kept_host *keeper_host(const struct keeper *keeper);
+
+/* As connection_ask. Until there is a driver, the answer is that it is connecting. While a call is
+ * rehearsed, a `close` only begins. It fails if the host turns out not to be reachable at all. */
+const struct json *keeper_ask(struct keeper *keeper, struct arena *arena,
+                              const struct json *request, struct picture *picture,
+                              struct error *err);
+
+/* Call it without the lock. It ends the connection, and writes nothing more. Accepts NULL. */
+void keeper_end(struct keeper *keeper);

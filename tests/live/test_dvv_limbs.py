@@ -1,0 +1,305 @@
+"""The dvv world on real desktops."""
+import base64
+import json
+import os
+import signal
+import socket
+import stat
+import struct
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from desktops import PASSWORD, Desktop, free_port, until
+from limbs import LOOP, Agent, environment, targets
+from program import checks, step
+from serving import HttpServer, call, of_type
+
+CLOSE = step("dvv_close", limbId="limb-host1")
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with Desktop(tmp_path_factory.mktemp("dvv"), "1024x768") as desktop:
+        yield desktop
+
+
+@pytest.fixture
+def desktop(shared):
+    """The shared one, with nothing typed and an empty line."""
+    shared.run("xdotool", "key", "ctrl+u", "period", "Return")
+    until(lambda: (shared.folder / "typed").read_text().endswith(".\n"))
+    (shared.folder / "typed").write_text("")
+    return shared
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """Makes desktops that have no window, to be resized, stalled or killed."""
+    with ExitStack() as stack:
+        yield lambda name, size="640x480": stack.enter_context(
+            Desktop(tmp_path / name, size, terminal=False))
+
+
+def run(deskproof, plan, *args, code=0, env=None):
+    done = deskproof("run", "--world", "dvv", "--plan", "-", "--json", *args, code=code,
+                     stdin=json.dumps(plan), env={**environment(deskproof.folder), **(env or {})})
+    return done.stderr if code > 1 else json.loads(done.stdout)["results"][0]
+
+
+def lease(deskproof, *args, **options):
+    return deskproof("lease", *args, env=environment(deskproof.folder), **options)
+
+
+def replayed(deskproof):
+    """The lines of the only trace, once it has replayed at the wire."""
+    (path,) = deskproof.folder.glob("deskproof-out/**/*.zst")
+    assert "wire" in deskproof("replay", path).stdout
+    return [json.loads(line) for line in subprocess.check_output(["zstd", "-dc", path]).splitlines()]
+
+
+def characters_sent(lines):
+    return "".join(chr(line["keysym"]) for line in of_type(lines, "input")
+                   if line.get("down") and line["keysym"] < 0xff00)
+
+
+@pytest.mark.parametrize("transport", ["vnc", "ws", "rdp"])
+def test_the_published_loop_has_no_refused_step_and_replays(deskproof, desktop, transport):
+    enter = step("dvv_key", limbId="limb-host1", keys="Enter")
+    result = run(deskproof, [*LOOP, enter, CLOSE], *targets(host1=desktop.url(transport)))
+    assert result["all_ok"] and result["verified"]
+    looked = result["trace"][4]["result"]
+    assert looked["picture"]["width"] * 4 == looked["geometry"]["space"]["width"]
+    assert desktop.typed().startswith("notepad")
+    replayed(deskproof)
+
+
+def test_the_loop_alone_types_into_a_live_window_and_fails_teardown(deskproof):
+    shown = step("dvv_wait", limbId="limb-host1", until="text", text="notepad", timeoutMs=25000)
+    result = run(deskproof, [*LOOP, shown], "--live", code=1)
+    steps = [each["result"] for each in result["trace"]]
+    assert result["all_ok"] and sorted(checks(result))[-2:] == ["no-lease-left", "no-limb-left"]
+    assert [host["hostId"] for host in steps[0]["hosts"]] == [f"host{n}" for n in range(1, 11)]
+    assert steps[4]["geometry"] == {"generation": 1, "space": {"width": 1920, "height": 1080}}
+    assert steps[-1]["settled"]
+    assert len([line for line in replayed(deskproof) if line.get("event") == "open"]) == 1
+
+
+def test_a_scenario_that_reads_simulated_windows_is_not_judged(deskproof):
+    said = deskproof("run", "--scenario", "dvv/loop", "--live", code=2).stderr
+    assert "only a simulated desktop has" in said
+
+
+@pytest.mark.parametrize("transport", ["vnc", "rdp"])
+def test_both_fences_notice_what_happens_to_the_screen(deskproof, bare, transport):
+    desktop = bare("screen", "1024x768")
+    with Agent(deskproof, *targets(a=desktop.url(transport))) as agent:
+        agent.take_up("a")
+        width = agent("status")["geometry"]["space"]["width"]
+        assert width == {"vnc": 1024, "rdp": 1920}[transport]
+        assert not agent("wait", until="screen-changed", timeoutMs=20)["settled"]
+        assert "picture" not in agent("screen", form="damage-crop")
+
+        desktop.start("xterm", "-geometry", "10x2+300+200", "-e", "cat")
+        assert agent("wait", until="screen-changed", timeoutMs=25000)["settled"]
+        assert agent("wait", until="screen-changed", timeoutMs=0)["settled"]
+        agent("key", keys="a")
+        reply = agent.reply(agent.begin("screen", form="damage-crop"))["result"]
+        region = reply["structuredContent"]["imageSpace"]["region"]
+        assert 236 <= region["x"] <= 238 and 136 <= region["y"] <= 138 and region["width"] < 256
+        png = base64.b64decode(reply["content"][1]["data"])
+        assert struct.unpack(">II", png[16:24]) == (region["width"], region["height"])
+
+        desktop.run("xsetroot", "-mod", 7, 5, "-fg", "red", "-bg", "blue")
+        until(lambda: agent.result(agent.begin("key", keys="a")).get("code") == "SCREEN_CHANGED")
+        agent("wait", until="screen-stable", quietMs=200)
+        assert agent("screen", form="damage-crop")["imageSpace"]["region"]["width"] == width
+        agent("key", keys="a")
+
+        desktop.run("xrandr", "-s", "800x600")
+        until(lambda: agent("limbs")["limbs"][0]["size"]["width"] == 800)
+        agent("click", x=5, y=5, code="GEOMETRY_CHANGED")
+        agent("type", text="a", code="SCREEN_CHANGED")
+        looked = agent("screen", form="region", region={"x": 700, "y": 0, "w": 100, "h": 50})
+        assert looked["geometry"]["generation"] == 2 and looked["picture"]["width"] == 100
+        agent("click", x=5, y=5, generation=2)
+        agent("close", "a")
+        assert "verified" in agent.leave()
+    replayed(deskproof)
+
+
+def test_a_dropped_limb_is_gone_and_comes_back_with_a_higher_generation(deskproof, bare):
+    desktop = bare("screen")
+    with Agent(deskproof, *targets(a=desktop.vnc)) as agent:
+        agent.take_up("a")
+        desktop.run("tigervncconfig", "-disconnect")
+        until(lambda: not agent("limbs")["limbs"])
+        agent("status", "a", code="LIMB_GONE")
+        agent.take_up("a")
+        agent("click", x=1, y=1, generation=1, code="GEOMETRY_CHANGED")
+        agent("click", x=1, y=1, generation=2)
+
+        waiting = agent.begin("wait", until="exit", timeoutMs=25000)
+        desktop.stop()
+        assert agent.result(waiting)["code"] == "LIMB_GONE"
+        agent("open", hostId="a")
+        agent("wait", until="connected", code="LIMB_GONE")
+        assert "verified" in agent.leave()
+    replayed(deskproof)
+
+
+def test_a_host_that_was_never_reached_gives_no_verdict(deskproof, shared):
+    nowhere = targets(host1=f"vnc://127.0.0.1:{free_port()}")
+    assert "host1: connect" in run(deskproof, LOOP, *nowhere, code=3)
+    assert "host1: connect" in run(deskproof, LOOP[:2], *nowhere, code=3)
+    assert "authentication" in run(deskproof, LOOP, *targets(host1=shared.vnc), code=3,
+                                   env={"DESKPROOF_PASSWORD": "not-that"})
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hasty = [LOOP[1], step("dvv_wait", until="connected", timeoutMs=0), LOOP[4]]
+        said = run(deskproof, hasty, *targets(host1=f"vnc://127.0.0.1:{silent.getsockname()[1]}"),
+                   "--timeout", 1, code=3)
+    assert "did not answer" in said
+
+
+def test_typing_is_paced_and_a_text_that_cannot_be_typed_sends_nothing(deskproof, desktop):
+    foreign = "a" + "".join(map(chr, range(0x3b1, 0x3c9)))
+    plan = [*LOOP[:5], step("dvv_type", text="0123456789\n", wpm=400),
+            step("dvv_type", text=foreign, wpm=3000)]
+    result = run(deskproof, plan, *targets(host1=desktop.vnc), code=1)
+    assert result["trace"][-1]["result"]["code"] == "PRECONDITION"
+    assert desktop.typed() == "0123456789\n"
+
+    lines = replayed(deskproof)
+    due = [line["request"]["at_ms"] for line in of_type(lines, "outside")
+           if line["request"]["op"] == "input" and line["step"] == 5]
+    sent = [line["time"] for line in of_type(lines, "packet")
+            if line["from"] == "client" and line.get("step") == 5]
+    assert due == list(range(due[0], due[0] + 11 * 30, 30))
+    assert max(sent) >= due[-1] * 1000 and characters_sent(lines) == "0123456789"
+
+
+def test_a_person_stops_the_typing_and_gives_the_lease_back(deskproof, desktop):
+    with Agent(deskproof, *targets(a=desktop.vnc, b=desktop.vnc)) as agent:
+        agent.take_up("a")
+        typing = agent.begin("type", text="\n" + "X" * 5000, wpm=600)
+        desktop.typed()
+        assert "a person holds" in lease(deskproof, "take").stdout
+        cut = agent.result(typing)
+        assert cut["outcome"] == "superseded" and 0 < cut["sent"] < 5001
+        assert agent("status")["lease"]["human_took_over"]
+        agent("screen")
+        status = json.loads(lease(deskproof, "status", "--json").stdout)["hosts"]
+        assert [(h["host"], h["open"], h["person"]) for h in status] == [
+            ("a", True, True), ("b", False, False)]
+
+        lease(deskproof, "give")
+        assert not agent("status")["lease"]["human_took_over"]
+        agent("control", action="acquire")
+        agent("type", text="x\n")
+        assert desktop.typed(2) == "\n" + "X" * (cut["sent"] - 1) + "x\n"
+
+        lease(deskproof, "take", "a")
+        lease(deskproof, "give", "a")
+        agent("key", keys="a", code="LEASE_REVOKED")
+        agent("status")
+        agent("close", "a")
+        assert "verified" in agent.leave()
+    replayed(deskproof)
+    assert not os.listdir(deskproof.folder / "leases")
+
+
+def test_the_lease_command_tells_runs_apart_and_forgets_killed_ones(deskproof, shared):
+    assert "no dvv run" in lease(deskproof, "take", code=2).stderr
+    with Agent(deskproof, *targets(a=shared.vnc)) as one, \
+            Agent(deskproof, *targets(a=shared.vnc)) as two:
+        one.take_up("a")
+        two.take_up("a")
+        assert f"a --run {two.process.pid}.1" in lease(deskproof, "take", code=2).stderr
+        lease(deskproof, "take", "--run", two.process.pid)
+        assert [agent("status")["lease"]["human_took_over"] for agent in (one, two)] == [False, True]
+        two.process.kill()
+        two.process.wait()
+        assert f"run {one.process.pid}.1" in lease(deskproof, "take").stdout
+        assert len(os.listdir(deskproof.folder / "leases")) == 1
+    folder = deskproof.folder / "leases"
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    folder.chmod(0o777)
+    assert "mode 700" in lease(deskproof, "status", code=3).stderr
+
+
+def test_a_person_can_act_at_the_address_of_a_live_host(deskproof):
+    with Agent(deskproof, "--live", "--unconfined") as agent:
+        agent.take_up("host7")
+        (host,) = json.loads(lease(deskproof, "take", "--json").stdout)["hosts"]
+        address = urlsplit(host["address"])
+        (password,) = parse_qs(address.fragment)["password"]
+        assert password not in lease(deskproof, "status").stdout
+        run(deskproof, [*LOOP, CLOSE], *targets(host1=f"ws://{address.netloc}/websockify"),
+            "--out", "person", env={"DESKPROOF_PASSWORD": password})
+        assert agent("wait", until="screen-changed", timeoutMs=25000)["settled"]
+        agent("close", "host7")
+        assert password not in agent.leave()
+    assert password not in json.dumps(replayed(deskproof))
+
+
+def test_ten_limbs_go_on_while_one_stalls_one_dies_and_one_types(deskproof, bare, shared):
+    stalled, dead = bare("stalled"), bare("dead")
+    others = [f"h{n}" for n in range(7)]
+    urls = {"stalled": stalled.vnc, "dead": dead.vnc, "slow": shared.vnc}
+    with Agent(deskproof, *targets(**urls, **dict.fromkeys(others, shared.vnc))) as agent:
+        agent.take_up(*urls, *others)
+        stalled.server.send_signal(signal.SIGSTOP)
+        dead.stop()
+        agent("key", "stalled", keys="a")
+        agent("screen", "stalled")
+        pending = [agent.begin("wait", "stalled", until="screen-changed", timeoutMs=25000),
+                   agent.begin("status", "stalled"),
+                   agent.begin("type", "slow", text="x" * 100, wpm=1)]
+        for host in others:
+            agent("click", host, x=5, y=5, action="move")
+            agent("screen", host, scale=0.1)
+            agent("close", host)
+        until(lambda: len(agent("limbs")["limbs"]) == 2)
+        assert not agent.replies
+
+        lease(deskproof, "take", "slow")
+        stalled.server.send_signal(signal.SIGCONT)
+        stalled.run("xsetroot", "-solid", "red")
+        waited, _, typed = map(agent.result, pending)
+        assert waited["settled"] and waited["waitedMs"] > 0 and typed["outcome"] == "superseded"
+        agent("status", "slow")
+        stalled.server.send_signal(signal.SIGSTOP)
+        agent("close", "stalled")
+        agent("close", "slow")
+        assert "verified" in agent.leave()
+    replayed(deskproof)
+
+
+def test_a_call_that_waits_holds_up_no_other_over_http(deskproof, bare, desktop):
+    still = bare("still")
+    with HttpServer(deskproof, "--world", "dvv", *targets(a=still.vnc, b=desktop.vnc),
+                    env=environment(deskproof.folder)) as server, ThreadPoolExecutor() as pool:
+        def ask(tool, **arguments):
+            reply = server.send("POST", "/mcp/one", call(f"dvv_{tool}", arguments))
+            return reply.body["result"]["structuredContent"]
+
+        for host in "ab":
+            ask("open", hostId=host, perceive=True)
+            ask("wait", limbId=f"limb-{host}", until="connected", timeoutMs=25000)
+            ask("screen", limbId=f"limb-{host}", scale=0.1)
+        waiting = pool.submit(ask, "wait", limbId="limb-a", until="screen-changed", timeoutMs=25000)
+        ask("control", limbId="limb-b", action="acquire")
+        assert ask("type", limbId="limb-b", text="abc\n", wpm=300)["sent"] == 4
+        assert desktop.typed() == "abc\n" and not waiting.done()
+        still.run("xsetroot", "-solid", "red")
+        assert waiting.result()["settled"]
+
+        pool.submit(ask, "type", limbId="limb-b", text="\n" + "x" * 50, wpm=1200)
+        desktop.typed(2)
+        server.stop()
+    lines = replayed(deskproof)
+    assert of_type(lines, "call")[-1]["payload"]["text"].endswith("x")
+    assert PASSWORD not in json.dumps(lines)
