@@ -139,7 +139,7 @@ static void set_clock(struct call *call, const struct json *clock)
     limbs_set_clock(call, now);
 }
 
-const struct json *lines_begin_call(struct call *call, struct arena *arena, struct error *err)
+const struct json *line_begin_call(struct call *call, struct arena *arena, struct error *err)
 {
     const struct json *clock = outside_ask(call->outside, arena, "clock", NULL, err);
     const struct json *ahead = json_get(clock, "ahead");

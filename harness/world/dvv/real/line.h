@@ -32,7 +32,7 @@ const struct json *line_takes(const struct limb *limb);
 /* Before a call: learns the time, who holds the leases, and of any head start. Returns the hosts
  * that must be left as they are, because a call that began ahead of its step has passed its gates
  * and is at work on them; NULL on failure. */
-const struct json *lines_begin_call(struct call *call, struct arena *arena, struct error *err);
+const struct json *line_begin_call(struct call *call, struct arena *arena, struct error *err);
 
 /* Within a call: learns the time and who holds the limb's lease, once it is `at_ms` or a person has
  * come. */

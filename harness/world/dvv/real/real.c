@@ -91,7 +91,7 @@ static void observe(struct call *call)
     const char *meant = text_equal(call->route->uri, "dvv_limbs") ? "" : host_meant(call);
     struct arena arena = { 0 };
     struct error err;
-    const struct json *busy = lines_begin_call(call, &arena, &err);
+    const struct json *busy = line_begin_call(call, &arena, &err);
     bool ok = busy != NULL;
 
     JSON_EACH (it, ok && meant ? STATE(call, "limbs") : NULL) {
