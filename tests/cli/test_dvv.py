@@ -9,7 +9,7 @@ import subprocess
 import pytest
 import yaml
 
-from program import ROOT, checks, kinds, reference_plan, step
+from program import BINARY, ROOT, checks, kinds, reference_plan, reseal, step
 from scripted_model import Say
 from serving import Server, call, failed_checks, initialize, traces
 
@@ -97,8 +97,10 @@ def test_the_scenarios_pass_and_give_the_golden_traces(deskproof):
 
 
 def test_the_scenarios_pass_the_audit(deskproof):
-    report = deskproof.json("audit", "--world", "dvv")
-    assert report["ok"] and len(report["results"]) == len(SCENARIOS)
+    # Without optimisation, the pictures of all seven would take a minute.
+    names = SCENARIOS if BINARY.endswith("/build/deskproof") else ["takeover"]
+    report = deskproof.json("audit", *[f"--scenario=dvv/{name}" for name in names])
+    assert report["ok"] and len(report["results"]) == len(names)
 
 
 def test_the_published_loop_fails_only_teardown(deskproof):
@@ -287,6 +289,24 @@ def test_ocr_reads_the_screen_at_half_scale(deskproof):
     text = subprocess.run(["tesseract", "-", "-", "--psm", "11"], input=session.png(1),
                           capture_output=True, check=True).stdout.decode()
     assert all(words in text for words in ("Order 4417", "Twelve office chairs", "Approve"))
+
+
+@pytest.mark.parametrize("old, new, drawn", [
+    (b"", b"", True),
+    (b'"fields":{"note":{"value":"","width":880,"x":24,"y":76}}', b'"fields":[1,2]', False),
+    (b'"width":880', b'"width":4294967295', False),
+    (b'"stack":["notes"]', b'"stack":["gone",3]', False),
+    (b'"width":1920', b'"width":99999999', False),
+])
+def test_a_playback_draws_only_the_picture_that_was_traced(deskproof, old, new, drawn):
+    trace = (ROOT / "traces/dvv/takeover.trace.jsonl").read_bytes()
+    assert old in trace
+    path = deskproof.write("t.trace.jsonl", reseal(trace.replace(old, new)))
+    with Server(deskproof, "--from", path) as server:
+        server.ask(initialize())
+        replies = [server.ask(call(s["uri"], s["payload"]))["result"]
+                   for s in reference_plan("dvv/takeover")]
+    assert len(replies[3]["content"]) == 1 + drawn
 
 
 def window(**fields):

@@ -5,7 +5,7 @@
 #include "world/dvv/handlers.h"
 #include "world/dvv/keys.h"
 
-#define MS_PER_CHARACTER_AT_ONE_WPM (60000 / 5)
+#define MS_PER_CHARACTER_AT_ONE_WPM 12000 /* A word is five characters. */
 
 static const struct json *deliver(struct limb *limb, struct strokes strokes, size_t *sent)
 {

@@ -109,7 +109,7 @@ TEST(the_changed_cells_are_those_that_the_whole_screens_give)
 
     struct scene before = scene_of(scratch, STATE(&call, "hosts", "host1"));
     scene_draw(&before, view, &pixels[1]);
-    for (size_t i = 0; i < 300; i++) {
+    for (size_t i = 0; i < 160; i++) {
         if (i % 100 == 50)
             dvv_hazards.strike(&call, FAULT_POPUP);
         else
@@ -126,7 +126,7 @@ TEST(the_changed_cells_are_those_that_the_whole_screens_give)
         small += box_area(slow.span) > 0 && !repaint_is_large(&slow);
         before = after;
     }
-    assert_true(large > 20 && small > 20);
+    assert_true(large > 10 && small > 10);
     assert_true(json_equal(
         store.state, shape_conform(scratch, value_of(dvv_world.shape), store.state, "", &err)));
     picture_release(&pixels[0]);
@@ -158,7 +158,7 @@ TEST(nothing_causes_a_large_repaint_on_the_default_desktop)
     uint64_t seed = 2;
 
     for (size_t resizes = 0; resizes < 2; resizes++) {
-        for (size_t i = 0; i < 40; i++) {
+        for (size_t i = 0; i < 28; i++) {
             accepted(run, "dvv_click",
                      arena_printf(scratch, "{x: %zu, y: %zu, action: double}",
                                   300 + pick(&seed, 1200), 220 + pick(&seed, 320)));

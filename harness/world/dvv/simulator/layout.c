@@ -51,16 +51,22 @@ static int in_reading_order(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
+/* A trace from elsewhere may have a list here, whose items have no names. */
+static const struct json *named(const struct json *window, const char *key)
+{
+    return json_is(json_get(window, key), JSON_OBJECT) ? json_get(window, key) : NULL;
+}
+
 struct controls controls_of(struct arena *arena, const struct json *window)
 {
     struct controls controls = { 0 };
 
-    JSON_EACH (it, json_get(window, "fields"))
+    JSON_EACH (it, named(window, "fields"))
         *ARENA_PUSH(arena, controls.items, controls.count) = (struct control){
             it.key, it.value,
             placed(window, it.value, layout_number(it.value, "width"), BAR_HEIGHT), true
         };
-    JSON_EACH (it, json_get(window, "buttons"))
+    JSON_EACH (it, named(window, "buttons"))
         *ARENA_PUSH(arena, controls.items, controls.count) = (struct control){
             it.key, it.value,
             placed(window, it.value, text_width(it.value) + 2 * PADDING, BAR_HEIGHT), false

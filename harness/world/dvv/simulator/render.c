@@ -75,8 +75,8 @@ void scene_draw(const struct scene *scene, struct view view, struct picture *pic
 /* A batch or an audit looks at the same few screens again and again, and a picture costs a thousand
  * times what another step does. */
 static _Thread_local struct remembered {
-    struct hash scene;
     struct view view;
+    struct hash scene;
     struct hash pixels;
 } remembered[REMEMBERED_PICTURES];
 static _Thread_local size_t drawn;
@@ -94,7 +94,7 @@ static const struct remembered *recall(const struct scene *scene, struct view vi
     struct remembered *oldest = &remembered[drawn++ % COUNT_OF(remembered)];
     scene_draw(scene, view, &picture);
     *oldest =
-        (struct remembered){ key, view, hash_bytes(picture.pixels.data, picture.pixels.size) };
+        (struct remembered){ view, key, hash_bytes(picture.pixels.data, picture.pixels.size) };
     picture_release(&picture);
     return oldest;
 }
