@@ -6,6 +6,10 @@ from program import Program  # noqa: E402
 from scripted_model import ScriptedModel  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "once: slow, and as telling on one build as on all")
+
+
 @pytest.fixture
 def deskproof(tmp_path):
     """The program, run in an empty folder."""

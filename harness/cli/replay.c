@@ -5,6 +5,7 @@
 
 struct job {
     struct shelf shelf;
+    struct shard shard;
     struct system_spec system;
     const struct fleet *fleet;
     struct tolerance tolerance;
@@ -28,7 +29,7 @@ static bool run_again(struct job *job, struct replay *replay, struct arena *aren
 static bool replay_one(struct job *job, struct arena *arena, size_t index, struct error *err)
 {
     const struct trace *recorded = shelf_load(arena, &job->shelf, index, err);
-    const char *path = job->shelf.names.items[index];
+    const char *path = job->shelf.traces[index].name;
     struct replay replay;
 
     if (!recorded)
@@ -57,9 +58,10 @@ static enum status replay_all(const struct args *args, struct job *job, struct e
     enum status status = STATUS_PASSED;
     struct arena arena = { 0 };
 
-    for (size_t i = 0; i < job->shelf.names.count; i++) {
+    shelf_keep_share(&job->shelf, job->shard);
+    for (size_t i = 0; i < job->shelf.count; i++) {
         if (!replay_one(job, &arena, i, err)) {
-            replays_add_error(&job->replays, job->shelf.names.items[i], err);
+            replays_add_error(&job->replays, job->shelf.traces[i].name, err);
             status = report_error(err, status);
         }
         arena_reset(&arena);
@@ -83,7 +85,8 @@ static enum status replay_traces(const struct args *args, struct error *err)
 {
     struct job job = { .replays = { .arena = args->arena, .as_json = args_has(args, "json") },
                        .update = args_has(args, "update") };
-    const bool ready = choose_system(args, &job.system, err) &&
+    const bool ready = choose_shard(args, &job.shard, err) &&
+                       choose_system(args, &job.system, err) &&
                        choose_fleet(args, &job.system, true, &job.fleet, err) &&
                        read_ignored(args, &job, err) && shelf_open(args, &job.shelf, err) &&
                        (!job.shelf.db.sqlite || !job.update ||
@@ -98,7 +101,7 @@ static enum status replay_traces(const struct args *args, struct error *err)
 
 const struct command replay_command = {
     .name = "replay",
-    .operands = "TRACE|DIR...",
+    .operands = "TRACE|DIR|DB...",
     .summary = "Run recorded calls again, and assert the same bytes",
     .example = "deskproof replay deskproof-out --junit replay.xml",
     .options =
@@ -107,6 +110,7 @@ const struct command replay_command = {
             { "json", NULL, "print the results as JSON" },
             { "junit", "FILE", "also write the results as JUnit XML" },
             OPTION_FROM_DB,
+            OPTION_SHARD,
             OPTIONS_OF_SYSTEM,
             OPTIONS_OF_DESKTOPS,
             { "ignore", "POINTER", "on a real system, leave out a field that varies; repeatable" },
