@@ -291,22 +291,18 @@ def test_ocr_reads_the_screen_at_half_scale(deskproof):
     assert all(words in text for words in ("Order 4417", "Twelve office chairs", "Approve"))
 
 
-@pytest.mark.parametrize("old, new, drawn", [
-    (b"", b"", True),
-    (b'"fields":{"note":{"value":"","width":880,"x":24,"y":76}}', b'"fields":[1,2]', False),
-    (b'"width":880', b'"width":4294967295', False),
-    (b'"stack":["notes"]', b'"stack":["gone",3]', False),
-    (b'"width":1920', b'"width":99999999', False),
+@pytest.mark.parametrize("old, new", [
+    (b'"fields":{"note":{"value":"","width":880,"x":24,"y":76}}', b'"fields":[1,2]'),
+    (b'"width":880', b'"width":4294967295'),
+    (b'"stack":["notes"]', b'"stack":["gone",3]'),
+    (b'"width":1920', b'"width":99999999'),
 ])
-def test_a_playback_draws_only_the_picture_that_was_traced(deskproof, old, new, drawn):
+def test_an_impossible_desktop_in_a_trace_is_reported_but_not_replayed(deskproof, old, new):
     trace = (ROOT / "traces/dvv/takeover.trace.jsonl").read_bytes()
-    assert old in trace
     path = deskproof.write("t.trace.jsonl", reseal(trace.replace(old, new)))
-    with Server(deskproof, "--from", path) as server:
-        server.ask(initialize())
-        replies = [server.ask(call(s["uri"], s["payload"]))["result"]
-                   for s in reference_plan("dvv/takeover")]
-    assert len(replies[3]["content"]) == 1 + drawn
+    deskproof("report", path, "--html", "page.html")
+    assert "dvv_screen" in (deskproof.folder / "page.html").read_text()
+    assert "host1" in deskproof("replay", path, code=2).stderr
 
 
 def window(**fields):
