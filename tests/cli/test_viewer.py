@@ -221,6 +221,55 @@ def test_ten_thousand_steps_make_a_small_document(viewer, browser):
     assert len(browser.each("*", "0")) < 1000 and viewer.page.stat().st_size < 6_000_000
 
 
+def without_calls(deskproof, lines):
+    """A trace of just these lines, as a capture gives."""
+    empty = deskproof.lines(deskproof.run([], "--world", "desktop")["trace_file"])
+    return deskproof.write("capture.trace.jsonl", reseal("\n".join(
+        json.dumps({**line, "hash": ""}, separators=(",", ":"))
+        for line in (empty[0], *lines, *empty[1:])).encode()))
+
+
+def packet(conn, second, **fields):
+    return {"type": "packet", "conn": conn, "from": "client", "time": second * 10**6, **fields}
+
+
+def keys(*keysyms):
+    """A negative one is released."""
+    return [{"type": "input", "conn": 1, "kind": "key", "keysym": abs(keysym), "down": keysym > 0}
+            for keysym in keysyms]
+
+
+def test_without_calls_the_timeline_is_what_the_connections_did(viewer, browser, deskproof):
+    shift, control = 0xffe1, 0xffe3
+    viewer.show(without_calls(deskproof, [
+        packet(1, 1, event="open", client="a:1", server="b:1"),
+        packet(2, 3, event="open", client="a:2", server=HOSTILE),
+        packet(1, 2, data="AAAA"), packet(1, 2, data="AA=="),
+        {"type": "wire", "conn": 1, "kind": "protocol", "protocol": "vnc"},
+        packet(1, 4, data="AAAA"),
+        *keys(shift, 72, -72, -shift, 105, -105, control, 115, -115, -control, 0xff1b, -0xff1b),
+        *({"type": "input", "conn": 1, "kind": "pointer", "x": x, "y": 5, "buttons": buttons}
+          for x, buttons in [(1, 0), (2, 0), (2, 1), (2, 0), (2, 4), (9, 0)]),
+        packet(1, 9, data="AAAA"), *keys(control),
+        packet(1, 10, event="reset", witness="kernel")]))
+    assert browser.each(".row", "it.innerText.split('\\n').slice(0, 2).join(' ')")[1:-1] == [
+        "1.000 s conn 1 opens", "2.000 s conn 1 on the wire", "3.000 s conn 2 opens",
+        "4.000 s conn 1 input", "9.000 s conn 1 input", "10.000 s conn 1 ends"]
+    assert viewer.lanes() == {"conn 2": "never closed", "conn 1": "closed, 10.000 s"}
+    assert viewer.place() == "3.000 s"
+    browser.press("k")
+    assert "1 B in 1" in browser.text("#detail")
+    browser.click(".failures a[href='#event-3']", 0.1)
+    assert HOSTILE_SHOWN in browser.text("#detail td")
+    browser.press("j")
+    assert browser.each("#detail td span") == [
+        "typed Hi", 'key Control_L + "s" Escape', "move to 2, 5", "click left at 2, 5",
+        "press right at 2, 5", "release right at 9, 5"]
+    browser.press("j")
+    assert browser.each("#detail td span") == ["held Control_L"]
+    assert re.search("Control_L was never released.*3 B in 1", browser.text("#detail"), re.S)
+
+
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     """A run on real Xvnc that is never stopped."""

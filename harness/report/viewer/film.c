@@ -59,7 +59,8 @@ static const struct json *look(struct reel *reel, const struct trace_line *line)
     struct message frame = { 0 };
     struct error why;
 
-    if (!player_look(&reel->player, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }), answer, &frame, &why) ||
+    if (!player_look(&reel->player, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }),
+                     answer, &frame, &why) ||
         !apply_rows(&reel->picture, &frame)) {
         reel->missing = DIVERGED;
         return NULL;

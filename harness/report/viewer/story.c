@@ -196,7 +196,22 @@ static struct moment *moment_in_capture(struct story *story, struct peer *peer,
     moment = add_moment(story, kind);
     moment->conn = peer->conn;
     moment->time = peer->time;
+    if (kind == MOMENT_INPUT)
+        peer->last_input = moment;
     return moment;
+}
+
+/* A packet of data goes with what was decoded from it, which is on the next line. */
+static const struct trace_line *deciding_line(const struct trace *trace, size_t index)
+{
+    const struct trace_line *line = &trace->lines[index];
+    const struct trace_line *next = index + 1 < trace->line_count ? line + 1 : line;
+    const bool decoded = text_equal(next->type, "input") || text_equal(next->type, "wire");
+
+    return decoded && text_equal(line->type, "packet") && !json_get(line->fields, "event") &&
+                   json_equal(json_get(line->fields, "conn"), json_get(next->fields, "conn"))
+               ? next
+               : line;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -216,7 +231,9 @@ static void tell_capture(struct story *story)
         struct peer *peer = peer_of(story, line);
 
         if (peer)
-            tell_traffic(story->arena, moment_in_capture(story, peer, line), peer, line);
+            tell_traffic(story->arena,
+                         moment_in_capture(story, peer, deciding_line(story->trace, i)), peer,
+                         line);
     }
     qsort(story->moments, story->count, sizeof(struct moment *), compare_times);
     for (size_t i = 0; i < story->count; i++)
@@ -235,7 +252,10 @@ static struct moment *moment_to_blame(const struct story *story, const struct fa
 
     const struct peer *peer =
         named ? find_peer(story, strtoull(named + strlen(lead), NULL, 10)) : NULL;
-    return peer ? peer->opened : story->end;
+    if (!peer)
+        return story->end;
+    return peer->last_input && text_ends(failure->check, "-left-down") ? peer->last_input
+                                                                       : peer->opened;
 }
 
 struct story *story_of(struct arena *arena, const struct trace *trace,

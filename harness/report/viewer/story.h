@@ -67,8 +67,9 @@ struct hands {
 struct peer {
     size_t conn;
     struct moment *opened;
-    struct moment *ended;  /* NULL if it never did. */
-    struct moment *latest; /* Of its lines so far. */
+    struct moment *ended;      /* NULL if it never did. */
+    struct moment *latest;     /* Of its lines so far. */
+    struct moment *last_input; /* In a capture. */
     uint64_t time;
     uint64_t input_time;
     struct hands hands;
