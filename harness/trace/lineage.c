@@ -157,7 +157,7 @@ static void infer_use(struct survey *survey, struct pointer path, const struct j
 {
     const struct lineage *lineage = survey->lineage;
     const char *label = label_of(survey->arena, path, value);
-    const size_t *index = label ? table_find(&survey->latest, label) : NULL;
+    const size_t *index = label && survey->given ? table_find(&survey->latest, label) : NULL;
 
     for (size_t i = 0; index && i < lineage->use_count && lineage->uses[i].declared; i++) {
         if (pointer_within(path, lineage->uses[i].argument))

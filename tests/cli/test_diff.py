@@ -69,7 +69,8 @@ def test_ids_that_only_shifted_are_not_reported(deskproof):
 
 
 def test_the_wrong_id_is_reported(deskproof):
-    found = diff(deskproof, *(([UP, OPEN, OPEN, step(DISCONNECT, session=s)],) for s in ("s1", "s2")))
+    a, b = ([UP, OPEN, OPEN, step(DISCONNECT, session=s)] for s in ("s1", "s2"))
+    found = diff(deskproof, (a,), (b,))
     assert (found[0]["step"], found[0]["path"]) == (3, "/payload/session")
 
 
@@ -112,10 +113,40 @@ def test_faults_headers_verdicts_and_crashes(deskproof):
             (reseal(recorded.replace(b'"verified":true', b'"verified":false')), "/verified"),
             (reseal(recorded.replace(b'/saved","value":true', b'/saved","value":false')),
              "/state/sessions/s1/saved")]:
-        assert [d["path"] for d in diff(deskproof, FINANCE, deskproof.write("c", changed))] == [path]
+        found = diff(deskproof, FINANCE, deskproof.write("c", changed))
+        assert [d["path"] for d in found] == [path]
 
 
 def test_an_id_that_varies_can_be_ignored(deskproof):
     run = ([step("open", title="a"), step("close", id="$ref:0.id")], *TOY, "mint")
     assert places(diff(deskproof, run, run)) == [(0, 0, "/result/id")]
     assert diff(deskproof, run, run, "--ignore", "/id") == []
+
+
+def capture(deskproof, name, *connections):
+    """A trace with no calls. A connection is its keysyms, negative for a release, and its end."""
+    header, *rest = deskproof.lines(deskproof.run([], "--world", "desktop")["trace_file"])
+    lines = []
+    for conn, (keys, end) in enumerate(connections, 1):
+        packet = {"type": "packet", "conn": conn, "from": "client", "time": ord(name) * conn}
+        lines.append({**packet, "event": "open", "client": f"127.0.0.1:{ord(name) + conn}",
+                      "server": "127.0.0.1:5900"})
+        lines += [{"type": "input", "conn": conn, "kind": "key", "keysym": abs(key),
+                   "down": key > 0} for key in keys]
+        lines += [{**packet, "event": end, "witness": "kernel"}] if end else []
+    text = "".join(json.dumps({**line, "hash": ""}, separators=(",", ":")) + "\n"
+                   for line in [header, *lines, *rest])
+    return deskproof.write(name, reseal(text.encode()))
+
+
+def test_captures_are_compared_by_their_connections(deskproof):
+    shift, control = 0xffe1, 0xffe3
+    plain, shifted = ([65, -65], "fin"), ([shift, 65, -shift, -97], "fin")
+    save = [control, 115, -115, -control]
+    a = capture(deskproof, "x", plain, (save, "fin"))
+    assert diff(deskproof, a, capture(deskproof, "y", shifted, (save, "fin"))) == []
+    found = diff(deskproof, a, capture(deskproof, "y", ([], "fin"), shifted, (save, None)))
+    assert [(d["replayed_conn"], d["path"]) for d in found] == [
+        (1, "/connection"), (3, "/connection/end"), (3, "/connection/ended_by")]
+    found = diff(deskproof, a, capture(deskproof, "y", plain, ([shift, *save, -shift], "fin")))
+    assert [(d["recorded"], d["replayed"]) for d in found] == [("ctrl+s", "ctrl+shift+s")]

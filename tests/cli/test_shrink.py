@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from program import ROOT, checks, reference_plan, reseal, step
+from scripted_model import Say
 
 TOY = ["--", sys.executable, "-S", ROOT / "tests" / "peers" / "toy_server.py"]
 START, STOP = (f"vm://fleet/instance/command/{verb}" for verb in ("start", "stop"))
@@ -66,7 +67,8 @@ def test_a_hidden_leak_shrinks_to_the_two_steps_that_cause_it(deskproof, length,
     assert deskproof.run(small["plan"], "--world", "vm")["digest"] == small["digest"]
 
 
-@pytest.mark.parametrize("session, renumbered", [("s2", "s1"), ("$ref:4.session", "$ref:1.session")])
+@pytest.mark.parametrize("session, renumbered",
+                         [("s2", "s1"), ("$ref:4.session", "$ref:1.session")])
 def test_ids_and_references_follow_their_steps(deskproof, session, renumbered):
     plan = [LIST, step(START, vm=VMS[0]), step(CONNECT, vm=VMS[0]), step(DISCONNECT, session="s1"),
             step(CONNECT, vm=VMS[0]), LIST, step(VIEW, session=session), LIST]
@@ -109,13 +111,13 @@ def test_goals_that_were_all_missed_need_no_step(deskproof):
     assert small["steps"] == 0 and "no step at all" in small["notes"][0]
 
 
-def test_steps_that_only_go_together(deskproof):
-    def mail(to):
-        return step("email://office/message/command/compose", to=to, subject="s", body="b")
-
-    send = step("email://office/message/command/send")
-    plan = [s for i in range(40) for s in (mail(f"{i}@corp"), send)] + [mail("last@corp")]
-    assert shrink(deskproof, deskproof.run(plan, "--world", "office"))["kept"] == [80]
+def test_steps_that_can_only_go_together(deskproof):
+    close = step("window://office/manager/command/close", id="w2")
+    plan = [step("email://office/message/command/compose", to="a@corp", subject="s", body="b"),
+            step("app://office/launch/command/open", app="calc"), close,
+            step("email://office/message/command/send"), close]
+    small = shrink(deskproof, deskproof.run(plan, "--world", "office"))
+    assert small["kept"] == [1, 2, 4] and small["plan"][2]["payload"] == {"id": "w1"}
 
 
 def test_a_generation_follows_the_screen_that_gave_it(deskproof):
@@ -129,18 +131,11 @@ def test_a_generation_follows_the_screen_that_gave_it(deskproof):
     assert small["faults"] == [] and small["plan"][-1]["payload"]["generation"] == 1
 
 
-def test_a_run_that_went_on_after_refusals(deskproof):
-    messages = [{"jsonrpc": "2.0", "id": i, "method": "tools/call",
-                 "params": {"name": s["uri"], "arguments": s["payload"]}} for i, s in enumerate(
-        [step(CONNECT, vm=VMS[0]), step(START, vm=VMS[0]), step("nothing"),
-         step(CONNECT, vm=VMS[0])], 1)]
-    hello = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {
-        "protocolVersion": "2025-06-18", "capabilities": {},
-        "clientInfo": {"name": "test", "version": "1"}}}
-    deskproof("serve", "--world", "vm", "--out", "served", code=(0, 1),
-              stdin="".join(json.dumps(message) + "\n" for message in [hello, *messages]))
-    trace = next((deskproof.folder / "served").rglob("*.trace.jsonl"))
-    assert shrink(deskproof, {**deskproof.json("show", trace), "trace_file": trace})["kept"] == [1, 3]
+def test_a_models_run_that_went_on_after_refusals(deskproof, model):
+    start, connect = ((uri.replace("://", "_").replace("/", "_"), {"vm": VMS[0]})
+                      for uri in (START, CONNECT))
+    model.script(Say(calls=[connect]), Say("Again.", [start, connect]), Say("Done."))
+    assert shrink(deskproof, model.result("--mode", "tools", code=1))["kept"] == [1, 2]
 
 
 def test_your_own_system(deskproof):

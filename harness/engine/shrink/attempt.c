@@ -48,7 +48,7 @@ static const struct json *add_ref(struct arena *arena, const struct json *refs,
     while (at < json_count(refs) && strcmp(json_get_text(json_at(refs, at), "arg"), argument) < 0)
         at++;
     return json_insert_at(
-        arena, refs ? refs : &json_empty_array, at,
+        arena, refs, at,
         JSON_OBJECT(arena, { "arg", json_string(arena, argument) },
                     { "path", json_string(arena, pointer_text(arena, use->origin.path)) },
                     { "step", json_size(arena, step) }));
@@ -61,7 +61,7 @@ static struct trace_call call_again(const struct attempt *attempt, size_t step,
     const struct lineage *lineage = &attempt->lineage[step];
     struct trace_call call = attempt->source->steps[step].call;
 
-    call.refs = NULL;
+    call.refs = &json_empty_array;
     for (size_t i = 0; i < lineage->use_count; i++) {
         const struct use *use = &lineage->uses[i];
         const size_t place = places[use->origin.step];
@@ -80,6 +80,8 @@ static struct trace_call call_again(const struct attempt *attempt, size_t step,
                               !json_equal(change.old, change.value)))
             call.refs = add_ref(run->arena, call.refs, use, place);
     }
+    if (call.refs->count == 0)
+        call.refs = NULL;
     return call;
 }
 
