@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -13,9 +14,15 @@
 #define BLOCK_SIZE ((size_t)64 * 1024)
 #endif
 
+/* An arena that has grown this far takes whole huge pages, which the kernel maps and the processor
+ * looks up far more cheaply than small ones. */
+#define HUGE_PAGE ((size_t)2 * 1024 * 1024)
+#define HUGE_FROM (4 * HUGE_PAGE)
+
 struct arena_block {
     struct arena_block *next;
     size_t size;
+    size_t total; /* With the blocks after it. */
     char bytes[];
 };
 
@@ -34,11 +41,19 @@ void out_of_memory(void)
 void *arena_take_from_new_block(struct arena *arena, size_t size)
 {
     const bool alone = size >= BLOCK_SIZE / 4;
-    const size_t block_size = alone ? size : BLOCK_SIZE;
-    struct arena_block *block = malloc(sizeof *block + block_size);
+    const size_t so_far = arena->blocks ? arena->blocks->total : 0;
+    const bool huge = !alone && so_far >= HUGE_FROM;
+    const size_t block_size = alone  ? size
+                              : huge ? HUGE_PAGE - sizeof(struct arena_block)
+                                     : BLOCK_SIZE;
+    struct arena_block *block =
+        huge ? aligned_alloc(HUGE_PAGE, HUGE_PAGE) : malloc(sizeof *block + block_size);
 
     if (!block)
         out_of_memory();
+    if (huge)
+        madvise(block, HUGE_PAGE, MADV_HUGEPAGE);
+    block->total = so_far + block_size;
     block->next = arena->blocks;
     block->size = block_size;
     arena->blocks = block;
@@ -123,6 +138,7 @@ void arena_reset(struct arena *arena)
     arena->blocks = kept->next;
     arena_release(arena);
     kept->next = NULL;
+    kept->total = kept->size;
     *arena = (struct arena){ .blocks = kept, .at = kept->bytes, .left = kept->size };
 }
 

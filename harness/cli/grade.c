@@ -151,7 +151,7 @@ static enum status grade(const struct args *args, struct error *err)
         .source = { .paths = args->operands, .count_repeats = to_store },
         .grades = { .arena = args->arena, .as_json = args_has(args, "json") },
         /* A chunk is one transaction, and small ones would wait for the disk too often. */
-        .chunk_bytes = to_store ? 2 * MIB : MIB / 8,
+        .chunk_bytes = to_store ? 4 * MIB : MIB / 8,
         .err = err,
     };
     size_t jobs = core_count();

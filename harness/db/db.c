@@ -124,8 +124,10 @@ static bool prepare_connection(struct db *db, enum db_access access, struct erro
         return db_execute(db, "PRAGMA query_only = 1", err) &&
                check_or_make_tables(db, access, err);
 
-    /* The rollback journal, unlike WAL, works on a cluster's shared disk, and leaves one file. */
-    return db_execute(db, "PRAGMA cache_size = -65536; BEGIN IMMEDIATE", err) &&
+    /* The rollback journal, unlike WAL, works on a cluster's shared disk, and leaves one file.
+     * Large pages hold several traces each, and are written in fewer calls. */
+    return db_execute(db, "PRAGMA page_size = 16384; PRAGMA cache_size = -65536; BEGIN IMMEDIATE",
+                      err) &&
            check_or_make_tables(db, access, err) && db_execute(db, "COMMIT", err);
 }
 

@@ -1,16 +1,49 @@
 #include "trace/compress.h"
 
+#include <pthread.h>
 #include <zstd.h>
+
+#define SHORT_TRACE_BYTES 32768
 
 bool is_compressed(const char *bytes, size_t size)
 {
     return size >= 4 && memcmp(bytes, "\x28\xB5\x2F\xFD", 4) == 0;
 }
 
+static pthread_key_t context_key;
+
+static void free_context(void *context)
+{
+    ZSTD_freeCCtx(context);
+}
+
+static void make_context_key(void)
+{
+    if (pthread_key_create(&context_key, free_context) != 0)
+        out_of_memory();
+}
+
+/* Making a context costs as much as packing a short trace, so each thread keeps its own. */
+static ZSTD_CCtx *own_context(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, make_context_key);
+
+    ZSTD_CCtx *context = pthread_getspecific(context_key);
+    if (!context &&
+        (!(context = ZSTD_createCCtx()) || pthread_setspecific(context_key, context) != 0))
+        out_of_memory();
+    return context;
+}
+
 void compress_bytes(struct buffer *out, const char *bytes, size_t size)
 {
+    /* A store takes short traces by the million. Level 1 would cost as much as grading them. */
+    const int level = size < SHORT_TRACE_BYTES ? -5 : 1;
     const size_t room = ZSTD_compressBound(size);
-    const size_t used = ZSTD_compress(buffer_room(out, room), room, bytes, size, 1);
+    const size_t used =
+        ZSTD_compressCCtx(own_context(), buffer_room(out, room), room, bytes, size, level);
 
     if (ZSTD_isError(used))
         out_of_memory();

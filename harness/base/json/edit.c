@@ -28,10 +28,14 @@ static void halve(struct json container, struct json halves[2])
     halves[1].members += halves[0].count;
 }
 
-static struct json join(struct arena *arena, struct json left, struct json right)
+/* For an object, `pivot` is the fork's if that is known, and otherwise NULL. */
+static struct json join(struct arena *arena, struct json left, struct json right, const char *pivot)
 {
-    struct json *halves = arena_take(arena, 2 * sizeof *halves);
+    const bool keyed = left.type == JSON_OBJECT;
+    struct json *halves = arena_take(arena, keyed ? sizeof(struct json_fork) : 2 * sizeof *halves);
 
+    if (keyed)
+        ((struct json_fork *)halves)->pivot = pivot ? pivot : json_member_at(&right, 0)->key;
     halves[0] = left;
     halves[1] = right;
     left.split = true;
@@ -43,10 +47,10 @@ static struct json join(struct arena *arena, struct json left, struct json right
 /* Joins `near` to the given side of `far`: 0 is its left. */
 static struct json join_on(struct arena *arena, int side, struct json near, struct json far)
 {
-    return side == 0 ? join(arena, near, far) : join(arena, far, near);
+    return side == 0 ? join(arena, near, far, NULL) : join(arena, far, near, NULL);
 }
 
-static struct json rejoin(struct arena *arena, const struct json halves[2])
+static struct json rejoin(struct arena *arena, const struct json halves[2], const char *pivot)
 {
     const int light = halves[0].count > halves[1].count;
     const struct json small = halves[light];
@@ -57,7 +61,7 @@ static struct json rejoin(struct arena *arena, const struct json halves[2])
     if (small.count == 0)
         return large;
     if (large.count <= ROW_SIZE || large.count <= LOPSIDED * (size_t)small.count)
-        return join(arena, halves[0], halves[1]);
+        return join(arena, halves[0], halves[1], pivot);
     halve(large, parts);
     if (parts[light].count < 2 * (size_t)parts[!light].count)
         return join_on(arena, light, join_on(arena, light, small, parts[light]), parts[!light]);
@@ -93,7 +97,12 @@ static struct json splice_tree(struct arena *arena, struct json container, struc
     const bool right = splice.index >= halves[0].count;
     splice.index -= right ? halves[0].count : 0;
     halves[right] = splice_tree(arena, halves[right], splice);
-    return rejoin(arena, halves);
+
+    /* A key that starts the second half may be below the pivot. */
+    const bool stands =
+        container.split && container.type == JSON_OBJECT && !(right && splice.index == 0);
+    return rejoin(arena, halves,
+                  stands ? ((const struct json_fork *)container.halves)->pivot : NULL);
 }
 
 static const struct json *spliced(struct arena *arena, const struct json *container,

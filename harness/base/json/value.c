@@ -48,7 +48,8 @@ bool json_find(const struct json *object, const char *key, size_t *index)
     if (!json_is(object, JSON_OBJECT))
         return false;
     while (object->split) {
-        const bool right = compare_keys(key, json_member_at(&object->halves[1], 0)->key) >= 0;
+        const bool right =
+            compare_keys(key, ((const struct json_fork *)object->halves)->pivot) >= 0;
 
         skipped += right ? object->halves[0].count : 0;
         object = &object->halves[right];

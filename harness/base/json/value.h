@@ -38,6 +38,12 @@ struct json {
     };
 };
 
+/* What `halves` points to in an object. */
+struct json_fork {
+    struct json halves[2];
+    const char *pivot; /* Above every key of the first half, and above none of the second. */
+};
+
 extern const struct json json_null, json_true, json_false, json_empty_array, json_empty_object;
 
 static inline bool json_is(const struct json *value, enum json_type type)
