@@ -52,14 +52,14 @@ static void add_pixels(struct buffer *png, const struct picture *picture)
 {
     const size_t stride = (size_t)picture->width * PICTURE_CHANNELS;
     struct arena arena = { 0 };
-    struct isal_zstream *stream = ARENA_NEW(&arena, struct isal_zstream);
+    struct isal_zstream *stream = arena_take(&arena, sizeof *stream);
     struct buffer rows = { 0 };
 
     isal_deflate_init(stream);
     stream->gzip_flag = IGZIP_ZLIB;
     stream->level = 1;
     stream->level_buf_size = ISAL_DEF_LVL1_SMALL;
-    stream->level_buf = arena_alloc(&arena, stream->level_buf_size);
+    stream->level_buf = arena_take(&arena, stream->level_buf_size);
     for (size_t y = 0; y < picture->height; y++) {
         buffer_add_char(&rows, FILTER_NONE);
         buffer_add(&rows, picture->pixels.data + y * stride, stride);

@@ -100,6 +100,7 @@ def beside_deskvnc(agent: Agent) -> None:
     print(f"  look-then-act cycle: {spread(timed(lambda: look_then_act(agent), 200))}; 19 ms")
     print(f"  picture at scale 0.25: {spread(timed(lambda: agent('screen', scale=0.25), 200))}; "
           "25 ms")
+    timed(lambda: agent("screen", scale=1), 5)
     before = resident_mb(agent)
     print(f"  picture at scale 1: {spread(timed(lambda: agent('screen', scale=1), 200))}; 70 ms")
     print(f"  (those 200 pictures took the server from {before:.1f} to {resident_mb(agent):.1f} MB)")

@@ -18,12 +18,7 @@ bool line_open(struct limb *limb, struct error *err);
 /* Ends the connection, also one that has dropped. In a rehearsal it only begins to. */
 bool line_close(struct limb *limb, struct error *err);
 
-static inline bool line_is_open(const struct limb *limb)
-{
-    return NOTE(limb->call, "lines", limb->host) != NULL;
-}
-
-/* How often the limb's screen has been resized, or changed, by the driver's count. */
+/* Turns one of the limb's counts, such as "changes", into the driver's, which started earlier. */
 size_t line_count(const struct limb *limb, const char *field, size_t by_the_limb);
 
 /* How many times a person is known to have taken the host. */

@@ -78,9 +78,21 @@ static const char *lane(const struct call *call, bool *slow)
     return host_meant(call);
 }
 
+/* These calls get the status with their own answer, which saves a round trip. */
+static bool asks_by_itself(const struct limb *limb)
+{
+    const struct call *call = limb->call;
+
+    if (!limb_status(limb).connected)
+        return false;
+    if (text_equal(call->route->uri, "dvv_screen"))
+        return !call_value(call, "region") && json_is_true(LIMB(limb, "perceive"));
+    return call->outside->rehearsal && text_equal(call_arg(call, "until"), "screen-changed");
+}
+
 static bool observe_limb(struct limb *limb, struct arena *arena, struct error *err)
 {
-    if (line_follow(limb, arena, "status", NULL, err))
+    if (asks_by_itself(limb) || line_follow(limb, arena, "status", NULL, err))
         return true;
     return !limb_is_open(limb) && (limb->call->outside->rehearsal || line_close(limb, err));
 }
