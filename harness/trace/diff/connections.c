@@ -9,13 +9,27 @@ static const struct traffic *traffic_of(const struct differ *differ, size_t side
     return differ->diff.traces[side]->traffic;
 }
 
-static const struct json *outcome_of(struct arena *arena, const struct connection *connection)
+/* An RDP or WebSocket client says goodbye first, and then the two sides race to hang up. */
+static bool ends_may_race(const struct traffic *traffic)
 {
-    const char *end = !connection->ended ? "open" : connection->reset ? "reset" : "closed";
+    for (size_t i = 0; i < traffic->count; i++) {
+        const struct connection *connection = traffic->connections[i];
+
+        if (connection->websocket ||
+            (connection->protocol && !text_equal(connection->protocol, "vnc")))
+            return true;
+    }
+    return false;
+}
+
+static const struct json *outcome_of(struct arena *arena, const struct connection *connection,
+                                     bool exact)
+{
+    const char *end = !connection->ended ? "open" : exact && connection->reset ? "reset" : "closed";
     const char *side = connection->ended_by == SIDE_CLIENT ? "client" : "server";
 
     return JSON_OBJECT(arena, { "end", json_string(arena, end) },
-                       { "ended_by", json_string(arena, connection->ended ? side : NULL) },
+                       { "ended_by", json_string(arena, exact && connection->ended ? side : NULL) },
                        { "login_failed", json_bool(connection->login_failed) },
                        { "refused", json_string(arena, connection->refusal) });
 }
@@ -65,6 +79,8 @@ static struct alignment unaligned(const struct differ *differ)
 void compare_run_connections(struct differ *differ)
 {
     const struct alignment *steps = &differ->diff.steps;
+    const bool exact =
+        !ends_may_race(traffic_of(differ, 0)) && !ends_may_race(traffic_of(differ, 1));
     struct alignment alignment = unaligned(differ);
     const struct json **facts[2];
     uint64_t *keys[2];
@@ -77,7 +93,7 @@ void compare_run_connections(struct differ *differ)
         for (size_t i = 0; i < traffic->count; i++) {
             const size_t step = traffic->connections[i]->opened_step;
 
-            facts[side][i] = outcome_of(differ->arena, traffic->connections[i]);
+            facts[side][i] = outcome_of(differ->arena, traffic->connections[i], exact);
             keys[side][i] = side == 1 && step < steps->counts[1] ? steps->partners[1][step] : step;
         }
     }
@@ -89,7 +105,7 @@ static const struct json *captured_facts(struct arena *arena, const struct conne
                                          const struct json *input)
 {
     const bool readable = !connection->flows[SIDE_CLIENT].why || json_count(input) > 0;
-    const struct json *facts = outcome_of(arena, connection);
+    const struct json *facts = outcome_of(arena, connection, true);
 
     facts = json_with(arena, facts, "readable", json_bool(readable));
     facts = json_with(arena, facts, "width", json_size(arena, connection->width));
