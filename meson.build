@@ -152,4 +152,13 @@ if pcap.found()
     install: true,
     install_dir: driver_folder,
   )
+  subdir('harness/drivers/import')
+  executable(
+    'deskproof-import',
+    import_sources,
+    dependencies: [core, pcap],
+    implicit_include_directories: false,
+    install: true,
+    install_dir: driver_folder,
+  )
 endif

@@ -1,4 +1,5 @@
 oracle_sources = files(
+  'capture.c',
   'checks/calls.c',
   'checks/check_compile.c',
   'checks/check_judge.c',

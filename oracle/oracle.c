@@ -3,6 +3,7 @@
 #include "base/json/keys.h"
 #include "base/json/write.h"
 #include "base/table.h"
+#include "oracle/capture.h"
 #include "oracle/checks/check.h"
 #include "oracle/rules/rules.h"
 
@@ -122,6 +123,9 @@ struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace
 struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
                             const struct trace *trace)
 {
+    if (header_is_capture(trace->header))
+        return judge_capture(arena, trace);
+
     struct hearing hearing = { arena, trace, .verdict = oracle_judge_steps(arena, trace) };
 
     if (hearing.verdict.count > 0 && hearing.verdict.failures[0].kind == FAILURE_PLAN)

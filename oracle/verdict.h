@@ -21,11 +21,17 @@ struct failure {
     const char *message;
 };
 
-/* A run is verified if it has no failures. */
 struct verdict {
     struct failure *failures;
     size_t count;
+    const char *unread; /* Only for a capture: some part of it that could not be read; or NULL. */
 };
+
+/* Accepts NULL, for a trace that is incomplete. */
+static inline bool verdict_is_verified(const struct verdict *verdict)
+{
+    return verdict && verdict->count == 0 && !verdict->unread;
+}
 
 const char *failure_kind_name(enum failure_kind kind);
 

@@ -17,6 +17,10 @@ struct job {
 static bool run_again(struct job *job, struct replay *replay, struct arena *arena,
                       const struct trace *recorded, struct error *err)
 {
+    if (header_is_capture(recorded->header) && (job->fleet || system_is_named(&job->system)))
+        return bad_input(err,
+                         "a capture has no calls to send again; `deskproof export --plan FILE` "
+                         "turns its input into a plan for `deskproof run --target`");
     if (job->fleet)
         return replay_on_fleet(replay, arena, recorded, job->fleet, job->tolerance, &job->bytes,
                                err);

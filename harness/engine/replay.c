@@ -2,6 +2,7 @@
 
 #include "base/json/edit.h"
 #include "engine/external.h"
+#include "engine/import.h"
 #include "engine/live.h"
 #include "engine/reference.h"
 #include "world/external/external.h"
@@ -80,9 +81,30 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
     return run_finish(run, err);
 }
 
+static bool replay_capture(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                           struct buffer *bytes, struct error *err)
+{
+    struct trace_stream stream = { .comparer = comparer_new(arena, recorded), .drains = true };
+    struct buffer passing = { 0 };
+
+    *replay = (struct replay){ .run = { .arena = arena, .bytes = bytes } };
+
+    const bool ok = import_again(arena, recorded, bytes ? bytes : &passing, bytes ? NULL : &stream,
+                                 &replay->run.trace, &replay->run.verdict, err);
+    trace_stream_close(&stream);
+    buffer_release(&passing);
+    if (ok)
+        replay->divergence =
+            bytes ? trace_compare(arena, recorded, bytes) : comparer_result(stream.comparer);
+    return ok;
+}
+
 bool replay_trace(struct replay *replay, struct arena *arena, const struct trace *recorded,
                   struct buffer *bytes, struct error *err)
 {
+    if (header_is_capture(recorded->header))
+        return replay_capture(replay, arena, recorded, bytes, err);
+
     struct setup *setup = setup_from_header(arena, recorded->header, err);
 
     *replay = (struct replay){ 0 };

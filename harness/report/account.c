@@ -105,9 +105,11 @@ const struct json *account_of(struct arena *arena, const struct trace *trace,
     const struct json *scenario = json_get(trace->header, "scenario");
     const struct findings found = look_through(arena, trace, trace_file);
     const struct usage usage = usage_of_trace(trace);
-    const struct json *verified = json_bool(verdict && verdict->count == 0);
-    const char *note = verdict ? describe_ending(json_get_text(found.last_reply, "ended"))
-                               : describe_incomplete(arena, trace);
+    const struct json *verified = json_bool(verdict_is_verified(verdict));
+    const char *note = !verdict ? describe_incomplete(arena, trace)
+                       : verdict->unread
+                           ? arena_printf(arena, "not read: %s", verdict->unread)
+                           : describe_ending(json_get_text(found.last_reply, "ended"));
 
     return JSON_OBJECT(
         arena, { "id", field_or_null(scenario, "id") },

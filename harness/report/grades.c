@@ -75,7 +75,7 @@ void grades_add(struct grades *grades, const char *path, const struct row *row)
         say_in(stdout, COLOUR_BAD, "FAIL");
         say(stdout, "  %s:%zu  %s  %.80s\n", path, row->line, row->scenario,
             record->id ? record->id : "");
-        say_failures(stdout, (struct verdict){ record->verdict.failures, 1 });
+        say_failures(stdout, (struct verdict){ record->verdict.failures, .count = 1 });
     }
 }
 

@@ -2,6 +2,15 @@
 
 #include "report/terminal.h"
 #include "report/timeline.h"
+#include "trace/traffic.h"
+
+static const char *place_outside_steps(struct arena *arena, const char *type)
+{
+    const bool of_wire =
+        text_equal(type, "packet") || text_equal(type, "input") || text_equal(type, "wire");
+
+    return of_wire ? arena_printf(arena, "one of the %s lines", type) : "the header";
+}
 
 static const char *describe_divergence(struct arena *arena, const struct divergence *divergence)
 {
@@ -9,7 +18,7 @@ static const char *describe_divergence(struct arena *arena, const struct diverge
         arena, "%s, %s: recorded %s, replayed %s%s",
         text_equal(divergence->type, "verdict")     ? "the verdict"
         : text_starts(divergence->type, "exchange") ? divergence->type
-        : divergence->step == NO_STEP               ? "the header"
+        : divergence->step == NO_STEP               ? place_outside_steps(arena, divergence->type)
                                       : text_numbered(arena, "step ", divergence->step),
         text_clip(arena, divergence->path, 200),
         divergence->recorded ? json_brief(arena, divergence->recorded) : "nothing",
@@ -40,11 +49,18 @@ static const char *describe_change(const struct trace *recorded, const struct ru
     const struct json *new = verdict_failures(run->arena, run->verdict, false);
 
     if (!recorded->complete ||
-        (json_equal(old, new) &&
-         json_is_true(json_get(recorded->verdict, "verified")) == (run->verdict.count == 0)))
+        (json_equal(old, new) && json_is_true(json_get(recorded->verdict, "verified")) ==
+                                     verdict_is_verified(&run->verdict)))
         return NULL;
     return arena_printf(run->arena, "the verdict changed from %s to %s",
                         describe_verdict(run->arena, old), describe_verdict(run->arena, new));
+}
+
+static const char *describe_size(struct arena *arena, const struct trace *trace)
+{
+    return header_is_capture(trace->header)
+               ? counted(arena, trace->traffic ? trace->traffic->count : 0, "connection")
+               : counted(arena, trace->step_count, "step");
 }
 
 static bool has_levels(const struct trace *recorded, const struct replay *replay)
@@ -97,7 +113,7 @@ static const struct json *replay_to_json(const char *path, const struct trace *r
     return JSON_OBJECT(
         arena, { "trace_file", json_string(arena, path) },
         { "identical", json_bool(!replay->divergence) }, { "complete", json_bool(complete) },
-        { "verified", json_bool(complete && run->verdict.count == 0) },
+        { "verified", json_bool(complete && verdict_is_verified(&run->verdict)) },
         { "executed", json_size(arena, run->trace.step_count) },
         { "failures", complete ? verdict_failures(arena, run->verdict, true) : &json_empty_array },
         { "digest", json_string(arena, complete ? run->trace.digest.hex : NULL) },
@@ -148,10 +164,11 @@ void replays_add(struct replays *replays, const char *path, const struct trace *
            : updated ? COLOUR_WARNING
                      : COLOUR_BAD,
            problem && !updated ? "FAIL" : "ok  ");
-    say(stdout, "  %s  %s  %s%s\n", path, counted(arena, recorded->step_count, "step"), state,
-        problem              ? ""
-        : run->verdict.count ? ", and fails as recorded"
-                             : ", verified");
+    say(stdout, "  %s  %s  %s%s\n", path, describe_size(arena, recorded), state,
+        problem               ? ""
+        : run->verdict.count  ? ", and fails as recorded"
+        : run->verdict.unread ? ", with no finding in what could be read"
+                              : ", verified");
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         if (notes[i])
             say(stdout, "      %s\n", notes[i]);

@@ -163,7 +163,7 @@ const struct json *timeline_to_json(struct arena *arena, const struct trace *tra
         arena, { "id", json_get(scenario, "id") }, { "nl", json_get(scenario, "request") },
         { "world", json_get(trace->header, "world") }, { "steps", json_built_array(arena, steps) },
         { "replies", replies_of(arena, trace) }, { "complete", json_bool(trace->complete) },
-        { "verified", json_bool(verdict && verdict->count == 0) },
+        { "verified", json_bool(verdict_is_verified(verdict)) },
         { "failures", verdict ? verdict_failures(arena, *verdict, true) : &json_empty_array },
         { "digest", json_string(arena, trace->complete ? trace->digest.hex : NULL) });
 }

@@ -31,6 +31,11 @@ static const struct form {
     [WIRE_GAP] = { "gap", "why", { "offset" }, 1 },
 };
 
+const char *wire_kind_name(enum wire_kind kind)
+{
+    return forms[kind].name;
+}
+
 static const char *type_of(size_t kind)
 {
     return kind <= WIRE_CLIPBOARD ? "input" : "wire";

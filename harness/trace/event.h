@@ -37,6 +37,9 @@ struct wire_event {
     bool by_driver; /* For input: it is the driver's word, since the packets are encrypted. */
 };
 
+/* As a line's `kind` gives it. */
+const char *wire_kind_name(enum wire_kind kind);
+
 /* Adds the event's line to `out`. `step` may be NO_STEP. */
 void trace_write_event(struct buffer *out, size_t step, size_t conn,
                        const struct wire_event *event);

@@ -40,6 +40,10 @@ void trace_write_packet(struct buffer *out, size_t step, const struct packet *pa
     case PACKET_OPEN:
         add_text(out, ",\"client\":", packet->client);
         add_text(out, ",\"server\":", packet->server);
+        if (packet->protocol)
+            add_text(out, ",\"protocol\":", packet->protocol);
+        if (packet->joined)
+            buffer_add_text(out, ",\"joined\":true");
         break;
     case PACKET_GAP:
         add_count(out, ",\"size\":", packet->size);
@@ -62,6 +66,8 @@ bool packet_from_json(const struct json *fields, struct packet *packet)
         .from = text_equal(from, "client") ? SIDE_CLIENT : SIDE_SERVER,
         .client = json_get_text(fields, "client"),
         .server = json_get_text(fields, "server"),
+        .protocol = json_text_or(json_get(fields, "protocol"), NULL),
+        .joined = json_is_true(json_get(fields, "joined")),
         .by_kernel = text_equal(json_get_text(fields, "witness"), "kernel"),
     };
     if (kind == COUNT_OF(events) || !json_to_count(json_get(fields, "conn"), &packet->conn) ||

@@ -25,7 +25,9 @@ struct packet {
     size_t size;
     const char *client; /* For PACKET_OPEN: "127.0.0.1:5900" or "[::1]:5900". */
     const char *server;
-    bool by_kernel; /* For an end: libpcap saw it, so it is more than the harness's word. */
+    const char *protocol; /* In an import: "vnc" or "rdp". Otherwise NULL. */
+    bool joined;          /* In an import: the capture began after the handshake. */
+    bool by_kernel;       /* For an end: libpcap saw it, so it is more than the harness's word. */
 };
 
 /* Adds the packet's line to `out`. `step` may be NO_STEP. */

@@ -193,6 +193,12 @@ static bool read_broken(struct trace_reader *reader, const struct json *fields)
     return true;
 }
 
+static bool read_capture(struct trace_reader *reader, const struct json *fields)
+{
+    reader->trace->capture = fields;
+    return true;
+}
+
 static bool is_traffic(const char *type)
 {
     return text_equal(type, "packet") || text_equal(type, "input") || text_equal(type, "wire") ||
@@ -215,7 +221,7 @@ static bool read_fields(struct trace_reader *reader, const char *type, const str
     } readers[] = {
         { "call", read_call },     { "result", read_result },   { "diff", read_diff },
         { "header", read_header }, { "verdict", read_verdict }, { "end", read_end },
-        { "answer", read_answer }, { "broken", read_broken },
+        { "answer", read_answer }, { "broken", read_broken },   { "capture", read_capture },
     };
 
     if (!reader->trace->header && !text_equal(type, "header"))

@@ -9,6 +9,11 @@
 #define TRACE_SUFFIX ".trace.jsonl"
 #define PACKED_SUFFIX ".zst"
 
+/* The `world` of an imported trace, and the `ending`s of a capture file that is not whole. */
+#define CAPTURE_WORLD "capture"
+#define CAPTURE_CUT_OFF "cut-off"
+#define CAPTURE_DAMAGED "damaged"
+
 /* In place of a step's number. It is also the moment before step 0, since it wraps round to it. */
 #define NO_STEP SIZE_MAX
 
@@ -51,6 +56,7 @@ struct trace {
     size_t turns;                  /* The `reply` lines so far. */
     const struct json *state;      /* After the last step. */
     const struct traffic *traffic; /* NULL if it has no packets. */
+    const struct json *capture;    /* An imported trace's `capture` line; or NULL. */
 
     /* Only a trace that was read from bytes has the rest. */
     const char *file; /* If they came from one; or NULL. */
@@ -73,6 +79,13 @@ static inline const struct json *trace_first_state(const struct trace *trace)
 static inline bool header_is_live(const struct json *header)
 {
     return json_get(header, "machines") != NULL;
+}
+
+/* Whether it was imported. Its `start_time` is then the first frame's, in microseconds since 1970.
+ */
+static inline bool header_is_capture(const struct json *header)
+{
+    return text_equal(json_get_text(header, "world"), CAPTURE_WORLD);
 }
 
 /* For NO_STEP, the first state. */

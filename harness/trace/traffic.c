@@ -45,6 +45,16 @@ static void keep(struct traffic *traffic, const char **kept, const char *text)
         *kept = arena_strdup(traffic->arena, text_clip(traffic->arena, text, KEPT_CHARACTERS));
 }
 
+static void note_protocol(struct connection *connection, const char *name)
+{
+    static const char *const known[] = { "vnc", "rdp", "tls", "http" };
+
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (text_equal(known[i], name))
+            connection->protocol = known[i];
+    }
+}
+
 static struct connection *add_connection(struct traffic *traffic, size_t step,
                                          const struct packet *packet)
 {
@@ -59,6 +69,8 @@ static struct connection *add_connection(struct traffic *traffic, size_t step,
     if (packet->kind == PACKET_OPEN) {
         keep(traffic, &connection->client, packet->client);
         keep(traffic, &connection->server, packet->server);
+        note_protocol(connection, packet->protocol ? packet->protocol : "");
+        connection->joined = packet->joined;
     }
     return connection;
 }
@@ -141,16 +153,6 @@ static void note_pointer(struct arena *arena, struct connection *connection, siz
             connection->button_steps[i] = step;
     }
     connection->buttons = buttons;
-}
-
-static void note_protocol(struct connection *connection, const char *name)
-{
-    static const char *const known[] = { "vnc", "rdp", "tls", "http" };
-
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (text_equal(known[i], name))
-            connection->protocol = known[i];
-    }
 }
 
 static void note_stop(struct traffic *traffic, struct flow *flow, const struct wire_event *event)

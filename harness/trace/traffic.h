@@ -45,6 +45,7 @@ struct connection {
     const char *security;
     const char *refusal;
     size_t width, height; /* The first size that it had. */
+    bool joined;          /* A capture began after its handshake. */
     bool websocket;
     bool credentials;
     bool login_failed;

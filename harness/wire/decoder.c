@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "wire/rfb/rfb.h"
+
 /* Enough to tell the protocols apart, and too few to hold a secret. */
 #define TELLING_BYTES 6
 
@@ -104,6 +106,22 @@ struct decoder *decoder_open(const struct sink *sink, bool nested)
     stream_expect(client, TELLING_BYTES, client_opens);
     stream_expect(server, TELLING_BYTES, server_opens);
     return decoder;
+}
+
+void decoder_join(struct decoder *decoder, bool is_rfb)
+{
+    struct stream *client = &decoder->streams[SIDE_CLIENT];
+
+    if (decoder->protocol)
+        return;
+    stream_finish(client->peer);
+    if (!is_rfb) {
+        stream_fail(client, WIRE_UNSUPPORTED, "RDP without its handshake");
+        return;
+    }
+    decoder->protocol = &rfb_protocol;
+    decoder->state = client->state = zeroed(rfb_protocol.state_size);
+    rfb_expect_message(client);
 }
 
 void decoder_close(struct decoder *decoder)

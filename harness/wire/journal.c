@@ -19,6 +19,7 @@ struct journal {
     struct arena arena;
     struct traffic *traffic;
     struct sink sink;
+    struct sink listener;
 
     struct reading *readings;
     size_t reading_count;
@@ -29,6 +30,9 @@ struct journal {
     size_t step;
     struct reading *reading;
     struct buffer events;
+
+    /* The arena begins here, because an import has a journal for each open connection. */
+    uint64_t room[160];
 };
 
 static void take_event(void *context, const struct wire_event *event)
@@ -37,6 +41,8 @@ static void take_event(void *context, const struct wire_event *event)
 
     trace_write_event(&journal->events, journal->step, journal->reading->conn, event);
     traffic_add_event(journal->traffic, journal->step, journal->reading->conn, event);
+    if (journal->listener.take)
+        journal->listener.take(journal->listener.context, event);
     if (event->kind == WIRE_ENCRYPTED && event->from == SIDE_CLIENT)
         journal->reading->encrypted = true;
 }
@@ -47,9 +53,16 @@ struct journal *journal_open(bool hide_credentials)
 
     if (!journal)
         out_of_memory();
+    journal->arena = (struct arena){ .at = (char *)journal->room, .left = sizeof journal->room };
     journal->traffic = traffic_new(&journal->arena);
     journal->sink = (struct sink){ take_event, journal, hide_credentials };
     return journal;
+}
+
+void journal_listen(struct journal *journal, void (*take)(void *, const struct wire_event *),
+                    void *context)
+{
+    journal->listener = (struct sink){ .take = take, .context = context };
 }
 
 void journal_close(struct journal *journal)
@@ -120,6 +133,8 @@ static void decode(const struct journal *journal, struct reading *reading, struc
         stream_fail(stream, WIRE_GAP, "the capture missed %zu bytes", packet->size);
     else if (packet->kind != PACKET_OPEN)
         note_end(journal, reading, packet);
+    else if (packet->joined)
+        decoder_join(reading->decoder, packet->protocol && text_equal(packet->protocol, "vnc"));
 }
 
 void journal_packet(struct journal *journal, struct buffer *out, size_t step, struct packet *packet)

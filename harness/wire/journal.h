@@ -4,13 +4,17 @@
 #pragma once
 
 #include "desktop/input.h"
-#include "trace/packet.h"
+#include "trace/event.h"
 
 struct journal;
 
 /* With `hide_credentials`, whatever holds a password, or could be cracked for one, is zeroed.
  * Zeroing what is already zeroed changes nothing, so a replay gives the same lines. */
 struct journal *journal_open(bool hide_credentials);
+
+/* From now on, `take` also gets each event that is decoded. */
+void journal_listen(struct journal *journal, void (*take)(void *, const struct wire_event *),
+                    void *context);
 
 /* Accepts NULL. */
 void journal_close(struct journal *journal);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "oracle/verdict.h"
+#include "trace/traffic.h"
 
 /* A world may have no `invariants` or no `harm`. */
 struct rules {
@@ -16,6 +17,13 @@ extern const struct rules vm_rules, office_rules, desktop_rules, dvv_rules;
 
 /* Fails each connection that the trace's packets leave open, and each key or button left down. */
 void judge_traffic(struct hearing *hearing);
+
+/* Its two parts, for one connection. */
+void judge_left_open(struct hearing *hearing, const struct connection *connection);
+void judge_left_down(struct hearing *hearing, const struct connection *connection);
+
+/* "connection 1 to 10.0.0.1:5900". */
+const char *connection_name(struct arena *arena, const struct connection *connection);
 
 /* A change to the state and the step that made it. */
 struct event {

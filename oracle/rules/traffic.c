@@ -9,7 +9,7 @@ static const char *at_step(struct arena *arena, const char *verb, size_t step)
     return step == NO_STEP ? "" : arena_printf(arena, ", %s at step %zu,", verb, step);
 }
 
-static const char *name_of(struct arena *arena, const struct connection *connection)
+const char *connection_name(struct arena *arena, const struct connection *connection)
 {
     const char *name = text_numbered(arena, "connection ", connection->conn);
 
@@ -27,12 +27,12 @@ static void judge_keys(struct hearing *hearing, const struct connection *connect
                      "the key %s%s was never released on %s",
                      key->keysym ? key_name(arena, key->keysym)
                                  : arena_printf(arena, "with scancode 0x%x", key->scancode),
-                     at_step(arena, "pressed", key->step), name_of(arena, connection));
+                     at_step(arena, "pressed", key->step), connection_name(arena, connection));
     }
     if (connection->too_many_keys)
         hearing_fail(hearing, FAILURE_TEARDOWN, "no-key-left-down", connection->opened_step,
                      "more than %d keys were down at once on %s", TRAFFIC_MOST_KEYS,
-                     name_of(arena, connection));
+                     connection_name(arena, connection));
 }
 
 static void judge_buttons(struct hearing *hearing, const struct connection *connection)
@@ -44,23 +44,32 @@ static void judge_buttons(struct hearing *hearing, const struct connection *conn
             hearing_fail(hearing, FAILURE_TEARDOWN, "no-button-left-down",
                          connection->button_steps[i], "the %s button%s was never released on %s",
                          button_name(i), at_step(arena, "pressed", connection->button_steps[i]),
-                         name_of(arena, connection));
+                         connection_name(arena, connection));
     }
+}
+
+void judge_left_down(struct hearing *hearing, const struct connection *connection)
+{
+    judge_keys(hearing, connection);
+    judge_buttons(hearing, connection);
+}
+
+void judge_left_open(struct hearing *hearing, const struct connection *connection)
+{
+    struct arena *arena = hearing->arena;
+
+    if (!connection->ended)
+        hearing_fail(hearing, FAILURE_TEARDOWN, "no-connection-left", connection->opened_step,
+                     "%s%s was never closed", connection_name(arena, connection),
+                     at_step(arena, "opened", connection->opened_step));
 }
 
 void judge_traffic(struct hearing *hearing)
 {
     const struct traffic *traffic = hearing->trace->traffic;
-    struct arena *arena = hearing->arena;
 
     for (size_t i = 0; traffic && i < traffic->count; i++) {
-        const struct connection *connection = traffic->connections[i];
-
-        if (!connection->ended)
-            hearing_fail(hearing, FAILURE_TEARDOWN, "no-connection-left", connection->opened_step,
-                         "%s%s was never closed", name_of(arena, connection),
-                         at_step(arena, "opened", connection->opened_step));
-        judge_keys(hearing, connection);
-        judge_buttons(hearing, connection);
+        judge_left_open(hearing, traffic->connections[i]);
+        judge_left_down(hearing, traffic->connections[i]);
     }
 }

@@ -135,7 +135,9 @@ static void add_failures(struct buffer *out, const struct story *story,
 
 static const char *outcome_of(const struct verdict *verdict)
 {
-    return !verdict ? "not verified" : verdict->count ? "failed" : "verified";
+    return verdict_is_verified(verdict) ? "verified"
+           : verdict && verdict->count  ? "failed"
+                                        : "not verified";
 }
 
 static const char *title_of(const struct story *story, const struct json *account)
@@ -150,9 +152,9 @@ static void add_verdict(struct buffer *out, const struct story *story, const str
     struct arena *arena = story->arena;
 
     buffer_printf(out, "<header class=\"%s\">\n<div class=\"headline\"><h1><b>Verdict: %s</b> ",
-                  !verdict         ? "unsure"
-                  : verdict->count ? "bad"
-                                   : "good",
+                  verdict_is_verified(verdict) ? "good"
+                  : verdict && verdict->count  ? "bad"
+                                               : "unsure",
                   outcome_of(verdict));
     add_between(out, arena, "<span>", title_of(story, account), "</span>");
     buffer_add_text(out, "</h1>\n");

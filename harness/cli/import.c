@@ -1,0 +1,60 @@
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "tape/driver.h"
+
+static bool is_same_file(const char *capture, const char *out)
+{
+    struct stat read;
+    struct stat written;
+
+    return (text_equal(capture, "-") ? fstat(STDIN_FILENO, &read) : stat(capture, &read)) == 0 &&
+           stat(out, &written) == 0 && read.st_dev == written.st_dev &&
+           read.st_ino == written.st_ino;
+}
+
+static bool check_out(const char *capture, const char *out, struct error *err)
+{
+    struct stat info;
+
+    if (!out || !*out || text_equal(out, "-"))
+        return bad_input(err, "import needs --out FILE, such as --out bug.trace.jsonl");
+    if (is_same_file(capture, out))
+        return bad_input(err, "%s: --out is the capture itself; give the trace another name", out);
+    return stat(out, &info) != 0 || !S_ISDIR(info.st_mode) ||
+           bad_input(err, "%s: this is a folder, and --out needs the name of a file", out);
+}
+
+/* The driver does the whole import, so that no frame has to cross a pipe. */
+static enum status import(const struct args *args, struct error *err)
+{
+    const char *capture = args->operands.items[0];
+    const char *out = args_value(args, "out");
+    const char *path = check_out(capture, out, err)
+                           ? driver_path(args->arena, "import", "libpcap-dev", err)
+                           : NULL;
+
+    if (!path)
+        return err->status;
+    execl(path, path, capture, out, args_has(args, "json") ? "json" : "text",
+          args_has(args, "check") ? "check" : "write", (char *)NULL);
+    (void)bad_surroundings(err, "%s: cannot run it: %s", path, strerror(errno));
+    return err->status;
+}
+
+const struct command import_command = {
+    .name = "import",
+    .operands = "CAPTURE",
+    .summary = "Turn the VNC and RDP in a pcap or pcapng file into a trace, and judge it",
+    .example = "deskproof import gateway.pcap.gz --out gateway.trace.jsonl --check",
+    .options =
+        (const struct option_spec[]){
+            { "out", "FILE", "where the trace goes; compressed if it ends in .zst" },
+            { "json", NULL, "print the connections and the findings as JSON" },
+            { "check", NULL, "exit 1 if there are findings" },
+            { 0 },
+        },
+    .run = import,
+};

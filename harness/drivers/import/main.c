@@ -1,0 +1,146 @@
+/* deskproof-import: what `deskproof import` becomes, once it has checked its arguments. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "drivers/import/source.h"
+#include "report/connections.h"
+#include "report/terminal.h"
+
+#define CONNECTIONS_SHOWN 50
+
+struct job {
+    const char *capture;
+    const char *out;
+    bool as_json;
+    bool check;
+};
+
+/* The trace is written here, and gets its name only once it is whole. */
+static const char *volatile draft;
+
+static void leave_no_draft(int signal_number)
+{
+    if (draft)
+        unlink(draft);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void watch_signals(void)
+{
+    static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
+
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (signal(endings[i], leave_no_draft) == SIG_IGN)
+            signal(endings[i], SIG_IGN);
+    }
+}
+
+/* A rename would replace a pipe or /dev/stdout itself, so those get no draft. */
+static const char *draft_for(struct arena *arena, const char *out)
+{
+    struct stat info;
+
+    if (stat(out, &info) == 0 && (!S_ISREG(info.st_mode) || text_starts(out, "/dev/std")))
+        return NULL;
+    return arena_printf(arena, "%s.%ld.part%s", out, (long)getpid(),
+                        text_ends(out, PACKED_SUFFIX) ? PACKED_SUFFIX : "");
+}
+
+static bool read_frames(struct arena *arena, const struct job *job, struct source *source,
+                        struct imported *imported, struct error *err)
+{
+    struct trace_stream stream = { .path = draft ? draft : job->out, .drains = true };
+    struct import *import =
+        import_begin(arena, &stream, job->as_json ? SIZE_MAX : CONNECTIONS_SHOWN);
+    struct captured frame;
+    const char *why = NULL;
+
+    for (bool going = true; going;)
+        going = source_next(source, &frame) && import_frame(import, &frame);
+
+    const char *ending = source_ending(source, &why);
+    const bool ok = import_finish(import, ending, imported, err);
+    trace_stream_close(&stream);
+    if (ok && ending)
+        say(stderr, "deskproof: %s: the file is %s (%s); the frames before that were imported\n",
+            job->capture, text_equal(ending, CAPTURE_CUT_OFF) ? "cut off" : "damaged", why);
+    if (!ok && err->status == STATUS_BAD_INPUT) {
+        const struct error cause = *err;
+
+        (void)bad_input(err, "%s: %s; split the capture with editcap, or filter it with tcpdump",
+                        job->capture, cause.message);
+    }
+    return ok;
+}
+
+static bool write_trace(struct arena *arena, const struct job *job, struct imported *imported,
+                        struct error *err)
+{
+    struct source *source = source_open(arena, job->capture, err);
+
+    if (!source)
+        return false;
+    draft = draft_for(arena, job->out);
+
+    const bool ok = read_frames(arena, job, source, imported, err) &&
+                    (!draft || rename(draft, job->out) == 0 ||
+                     bad_surroundings(err, "%s: cannot write it: %s", job->out, strerror(errno)));
+    if (!ok && draft)
+        unlink(draft);
+    draft = NULL;
+    return ok;
+}
+
+static void warn_of_secrets(struct arena *arena, const struct job *job,
+                            const struct imported *imported)
+{
+    if (imported->with_credentials > 0)
+        say(stderr,
+            "deskproof: warning: %s holds the credentials of %s as they were captured, or what a "
+            "password can be cracked from; `deskproof export --redacted` makes a copy to share\n",
+            job->out, counted(arena, imported->with_credentials, "connection"));
+    else if (imported->with_input > 0)
+        say(stderr,
+            "deskproof: warning: %s holds what was typed and copied; `deskproof export "
+            "--redacted` makes a copy to share\n",
+            job->out);
+}
+
+static enum status run(struct arena *arena, const struct job *job, struct error *err)
+{
+    struct imported imported;
+
+    if (!write_trace(arena, job, &imported, err))
+        return err->status;
+    warn_of_secrets(arena, job, &imported);
+    (job->as_json ? print_imported_json : print_imported)(arena, &imported, job->out);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        (void)bad_surroundings(err, "cannot write to stdout: %s", strerror(errno));
+        return err->status;
+    }
+    return job->check && imported.verdict.count > 0 ? STATUS_FAILED : STATUS_PASSED;
+}
+
+int main(int argc, char **argv)
+{
+    struct arena arena = { 0 };
+    struct error err = { 0 };
+
+    if (argc != 5) {
+        say(stderr, "deskproof-import is started by `deskproof import`\n");
+        return STATUS_BAD_INPUT;
+    }
+    watch_signals();
+
+    const struct job job = { argv[1], argv[2], text_equal(argv[3], "json"),
+                             text_equal(argv[4], "check") };
+    const enum status status = run(&arena, &job, &err);
+    if (status >= STATUS_BAD_INPUT)
+        say(stderr, "deskproof: %s\n", err.message);
+    arena_release(&arena);
+    return (int)status;
+}

@@ -1,0 +1,1 @@
+import_sources = files('main.c', 'source.c')

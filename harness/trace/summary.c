@@ -1,0 +1,196 @@
+#include "trace/summary.h"
+
+#include "base/json/write.h"
+#include "trace/key.h"
+
+enum {
+    KEYSYM_ALT_GR = 0xfe03,
+    KEYSYM_BACKSPACE = 0xff08,
+    KEYSYM_SHIFT_L = 0xffe1,
+    KEYSYM_HYPER_R = 0xffee,
+};
+
+enum {
+    HELD_CONTROL = 0x000c,
+    HELD_META = 0x00c0,
+    HELD_LEFT_ALT = 0x0100,
+    HELD_RIGHT_ALT = 0x0200,
+    HELD_SUPER = 0x3c00,
+    HELD_ALT_GR = 0x4000,
+};
+
+uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key)
+{
+    const size_t keysym = key->numbers[0];
+    uint32_t bit = keysym == KEYSYM_ALT_GR ? HELD_ALT_GR : 0;
+
+    if (keysym >= KEYSYM_SHIFT_L && keysym <= KEYSYM_HYPER_R)
+        bit = 1U << (keysym - KEYSYM_SHIFT_L);
+    return key->down ? modifiers | bit : modifiers & ~bit;
+}
+
+/* Windows sends AltGr as Control with the right Alt. */
+bool modifiers_make_shortcut(uint32_t modifiers)
+{
+    return (modifiers & (HELD_CONTROL | HELD_META | HELD_LEFT_ALT | HELD_SUPER)) &&
+           !(modifiers & (HELD_RIGHT_ALT | HELD_ALT_GR));
+}
+
+void summary_add_packet(struct summary *summary, const struct packet *packet)
+{
+    struct hasher **hasher = &summary->hashers[packet->from];
+
+    if (packet->kind == PACKET_OPEN) {
+        summary->opened = packet->time;
+    } else if (packet->kind == PACKET_DATA && packet->data) {
+        *hasher = *hasher ? *hasher : hasher_open();
+        hasher_add(*hasher, packet->data, packet->size);
+    } else if ((packet->kind == PACKET_FIN || packet->kind == PACKET_RESET) &&
+               !summary->has_ended) {
+        summary->has_ended = true;
+        summary->ended = packet->time;
+    }
+}
+
+static void erase_character(struct buffer *typed)
+{
+    if (typed->size == 0 || typed->data[typed->size - 1] == '\n')
+        return;
+    do
+        typed->size--;
+    while (typed->size > 0 && (typed->data[typed->size] & 0xc0) == 0x80);
+}
+
+static void add_key(struct summary *summary, const struct wire_event *key)
+{
+    const uint32_t keysym = (uint32_t)key->numbers[0];
+
+    if (summary->lists_keys) {
+        buffer_add_text(&summary->keys, summary->keys.size > 0 ? ",[" : "[");
+        buffer_add_count(&summary->keys, keysym);
+        buffer_add_text(&summary->keys, key->down ? ",1]" : ",0]");
+    }
+    summary->modifiers = modifiers_after(summary->modifiers, key);
+    if (!key->down || modifiers_make_shortcut(summary->modifiers))
+        return;
+    if (keysym == KEYSYM_BACKSPACE)
+        erase_character(&summary->typed);
+    else if (key_character(keysym))
+        utf8_add(&summary->typed, key_character(keysym));
+}
+
+void summary_add_event(struct summary *summary, const struct wire_event *event)
+{
+    if (event->kind == WIRE_KEY)
+        add_key(summary, event);
+    else if (event->kind == WIRE_KEYS_RELEASED)
+        summary->modifiers = 0;
+    summary->clipboards += event->kind == WIRE_CLIPBOARD;
+}
+
+static const struct json *known(struct arena *arena, const char *text)
+{
+    return text ? json_string(arena, text) : NULL;
+}
+
+static bool has_gaps(const struct connection *connection)
+{
+    return connection->flows[SIDE_CLIENT].gaps || connection->flows[SIDE_SERVER].gaps;
+}
+
+static const struct json *hash_of(struct arena *arena, const struct summary *summary,
+                                  const struct connection *connection, enum side side)
+{
+    const struct hasher *hasher = summary->hashers[side];
+
+    if (has_gaps(connection) || (!hasher && connection->flows[side].bytes > 0))
+        return NULL;
+
+    const struct hash hash = hasher ? hasher_value(hasher) : hash_bytes("", 0);
+    return json_string(arena, arena_strdup(arena, hash.hex));
+}
+
+static const struct json *side_to_json(struct arena *arena, size_t side)
+{
+    return json_string(arena, side == SIDE_CLIENT ? "client" : "server");
+}
+
+static const struct json *stops_of(struct arena *arena, const struct connection *connection)
+{
+    struct json_builder stops = { 0 };
+
+    for (size_t side = 0; side < COUNT_OF(connection->flows); side++) {
+        const struct flow *flow = &connection->flows[side];
+
+        if (flow->why)
+            json_build(arena, &stops, NULL,
+                       JSON_OBJECT(arena, { "from", side_to_json(arena, side) },
+                                   { "kind", json_string(arena, wire_kind_name(flow->stop)) },
+                                   { "why", json_string(arena, flow->why) },
+                                   { "offset", json_size(arena, flow->offset) }));
+    }
+    return json_built_array(arena, stops);
+}
+
+/* Whether it came as far as input, in the clear. Otherwise a count of 0 would be a guess. */
+static bool shows_input(const struct connection *connection)
+{
+    const struct flow *client = &connection->flows[SIDE_CLIENT];
+
+    return connection->key_events + connection->pointer_events > 0 ||
+           (connection->width > 0 && !(client->why && client->stop == WIRE_ENCRYPTED));
+}
+
+const struct json *summary_to_json(struct arena *arena, struct summary *summary,
+                                   const struct connection *it)
+{
+    const bool input = shows_input(it);
+
+    return JSON_OBJECT(
+        arena, { "conn", json_size(arena, it->conn) }, { "protocol", known(arena, it->protocol) },
+        { "client", known(arena, it->client) }, { "server", known(arena, it->server) },
+        { "client_bytes", json_size(arena, it->flows[SIDE_CLIENT].bytes) },
+        { "server_bytes", json_size(arena, it->flows[SIDE_SERVER].bytes) },
+        { "client_xxh128", hash_of(arena, summary, it, SIDE_CLIENT) },
+        { "server_xxh128", hash_of(arena, summary, it, SIDE_SERVER) },
+        { "gaps", json_bool(has_gaps(it)) },
+        { "closed", json_string(arena, !it->ended  ? "open"
+                                       : it->reset ? "reset"
+                                                   : "fin") },
+        { "closed_by", it->ended ? side_to_json(arena, it->ended_by) : NULL },
+        { "opened_at", json_size(arena, summary->opened) },
+        { "closed_at", it->ended ? json_size(arena, summary->ended) : NULL },
+        { "joined", it->joined ? &json_true : NULL },
+        { "websocket", it->websocket ? &json_true : NULL },
+        { "version", known(arena, it->version) }, { "security", known(arena, it->security) },
+        { "credentials", json_bool(it->credentials) },
+        { "login_failed", it->login_failed ? &json_true : NULL },
+        { "refused", known(arena, it->refusal) },
+        { "width", it->width ? json_size(arena, it->width) : NULL },
+        { "height", it->width ? json_size(arena, it->height) : NULL },
+        { "key_events", input ? json_size(arena, it->key_events) : NULL },
+        { "pointer_events", input ? json_size(arena, it->pointer_events) : NULL },
+        { "clipboard_events", input ? json_size(arena, summary->clipboards) : NULL },
+        { "typed", json_string(arena, arena_strdup(arena, buffer_text(&summary->typed))) },
+        { "unread", stops_of(arena, it) });
+}
+
+void summary_write(struct buffer *out, struct arena *arena, struct summary *summary,
+                   const struct connection *connection)
+{
+    json_write(out, summary_to_json(arena, summary, connection));
+    if (!summary->lists_keys || !shows_input(connection))
+        return;
+    out->size--;
+    buffer_add_text(out, ",\"keys\":[");
+    buffer_add(out, summary->keys.data, summary->keys.size);
+    buffer_add_text(out, "]}");
+}
+
+void summary_release(struct summary *summary)
+{
+    hasher_close(summary->hashers[SIDE_CLIENT]);
+    hasher_close(summary->hashers[SIDE_SERVER]);
+    buffer_release(&summary->typed);
+    buffer_release(&summary->keys);
+}

@@ -1,0 +1,37 @@
+/* What crossed one connection: the hash of each direction, the keys, and the text that they spell.
+ */
+#pragma once
+
+#include "trace/traffic.h"
+
+/* The modifier keys that are down: a bit for each keysym from Shift_L on, and one for AltGr. */
+uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key);
+
+/* Whether a key that goes down now is a shortcut, and types nothing. */
+bool modifiers_make_shortcut(uint32_t modifiers);
+
+/* A zeroed struct is empty. */
+struct summary {
+    bool lists_keys;
+    struct hasher *hashers[2];
+    uint64_t opened, ended;
+    bool has_ended;
+    uint32_t modifiers;
+    struct buffer typed;
+    struct buffer keys; /* As JSON, which takes a tenth of the memory of values. */
+    size_t clipboards;
+};
+
+/* A packet's data may be NULL, if it is not known. */
+void summary_add_packet(struct summary *summary, const struct packet *packet);
+void summary_add_event(struct summary *summary, const struct wire_event *event);
+
+/* The fields that docs/captures.md lists, but for `keys`. It shares the connection's text. */
+const struct json *summary_to_json(struct arena *arena, struct summary *summary,
+                                   const struct connection *connection);
+
+/* Adds the same as text, with `keys` if it `lists_keys`. */
+void summary_write(struct buffer *out, struct arena *arena, struct summary *summary,
+                   const struct connection *connection);
+
+void summary_release(struct summary *summary);

@@ -1,0 +1,34 @@
+/* Finds the RFB and RDP connections among a capture's frames, and gives their packets in order.
+ * Its memory follows those that are open: all else is kept in queues of a fixed length. */
+#pragma once
+
+#include "trace/packet.h"
+#include "wire/net/frame.h"
+
+struct follower {
+    /* Returns what stands for the connection in the other two. `frame` is its first, from 0. */
+    void *(*begin)(void *context, size_t frame);
+    /* The first is the one that opens it. `conn` is left for the follower to set. */
+    void (*packet)(void *context, void *connection, struct packet *packet);
+    void (*end)(void *context, void *connection);
+    void *context;
+};
+
+/* What was seen and not followed. */
+struct census {
+    size_t frames;
+    size_t unreadable_frames;
+    size_t rdp_udp_frames;
+    size_t other_connections;
+    size_t suspect_connections; /* Those of the others that carry data on VNC's or RDP's ports. */
+};
+
+struct tracker;
+
+/* It lives in `arena`, and must be finished. */
+struct tracker *tracker_new(struct arena *arena, struct follower follower);
+
+void tracker_add(struct tracker *tracker, const struct captured *frame);
+
+/* Ends every connection. */
+struct census tracker_finish(struct tracker *tracker);
