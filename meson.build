@@ -42,7 +42,9 @@ includes = include_directories('.', 'harness')
 subdir('fixtures')
 subdir('oracle')
 subdir('harness')
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif
 
 program = executable(
   'deskproof',
@@ -51,6 +53,7 @@ program = executable(
   implicit_include_directories: false,
   install: true,
 )
+subdir('packaging')
 
 # The program builds and works without a driver, and names its package when it is needed.
 curl = dependency('libcurl', version: '>=7.85', required: false)

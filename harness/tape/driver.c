@@ -17,7 +17,10 @@ const char *driver_path(struct arena *arena, const char *name, const char *packa
         if (access(path, X_OK) == 0)
             return path;
     }
-    (void)bad_surroundings(err, "the driver deskproof-%s is missing; install %s and build again",
-                           name, package);
+    (void)bad_surroundings(
+        err,
+        "the driver deskproof-%s is missing; install the package deskproof-live, or if you built "
+        "deskproof yourself, install %s and build again",
+        name, package);
     return NULL;
 }

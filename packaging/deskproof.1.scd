@@ -1,0 +1,65 @@
+deskproof(1)
+
+# NAME
+
+deskproof - record, judge and replay what an agent does to a desktop
+
+# SYNOPSIS
+
+*deskproof* _COMMAND_ [_OPTION_]...
+
+*deskproof* *--version*
+
+# DESCRIPTION
+
+A scenario is a request in plain language, with checks. It runs against a simulated VM fleet, office
+or desktop, a real desktop over VNC, noVNC or RDP, or your own MCP server. Every call, state change
+and packet is hashed into a trace. A replay asserts the same bytes, and an oracle judges the goal,
+teardown, invariants and harm.
+
+Results go to stdout, and everything else to stderr. A file named *-* is stdin. Steps count from 0.
+
+# COMMANDS
+
+@COMMANDS@
+
+# EXIT STATUS
+
+*0*
+	Passed, or replayed identically.
+
+*1*
+	A run failed its checks, or a replay or a diff found a difference.
+
+*2*
+	Wrong usage, or input that cannot be read or is over a limit.
+
+*3*
+	The surroundings failed, such as a model's API, a desktop or the disk. This is never a verdict on
+	a plan.
+
+# ENVIRONMENT
+
+*DESKPROOF_PASSWORD*
+	The password of a *--target*.
+
+*OPENAI_API_KEY*, *ANTHROPIC_API_KEY*, *OPENROUTER_API_KEY*
+	The key of the provider that starts a model's name. A file _.env_ may hold them.
+
+*NO_COLOR*
+	Turns colour off.
+
+*TMPDIR*
+	Where throw-away desktops and the packets of a large trace are kept for a while.
+
+# FILES
+
+_deskproof-out/_
+	Traces and screenshots, unless *--out* is given.
+
+_/usr/share/doc/deskproof/docs/_
+	The manual, in Markdown, if deskproof came as a Debian package.
+
+# SEE ALSO
+
+*jq*(1), *tshark*(1), *xxhsum*(1), *zstd*(1)
