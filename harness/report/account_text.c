@@ -155,9 +155,9 @@ static void add_usage(struct page *page, const struct json *usage)
 static void add_verdict(struct page *page, const struct json *account)
 {
     add_heading(page, 2,
-                json_is_true(json_get(account, "verified"))   ? "Verdict: verified"
-                : json_is_true(json_get(account, "complete")) ? "Verdict: failed"
-                                                              : "Verdict: not verified");
+                json_is_true(json_get(account, "verified")) ? "Verdict: verified"
+                : json_count(json_get(account, "failures")) ? "Verdict: failed"
+                                                            : "Verdict: not verified");
     add_fact(page, "Note", json_get_text(account, "note"));
     JSON_EACH (it, json_get(account, "failures"))
         add_fact(page, "Failure",

@@ -270,6 +270,19 @@ def test_without_calls_the_timeline_is_what_the_connections_did(viewer, browser,
     assert re.search("Control_L was never released.*3 B in 1", browser.text("#detail"), re.S)
 
 
+@pytest.mark.parametrize("name, verdict, shown", [
+    ("vnc-still-open", "failed", "conn 1 opens.*never closed"),
+    ("vnc-stuck-key", "failed", "conn 1 input.*never released"),
+    ("rdp-tls", "not verified", "conn 1 opens")])
+def test_an_imported_capture_opens_at_its_finding(viewer, browser, deskproof, name, verdict, shown):
+    deskproof("import", ROOT / f"fixtures/recordings/{name}.pcap", "--out", "c.trace.jsonl")
+    viewer.show("c.trace.jsonl")
+    assert browser.text("h1 b") == f"Verdict: {verdict}"
+    assert f"Verdict: {verdict}" in deskproof("report", "c.trace.jsonl").stdout
+    assert re.search(shown, browser.text("#detail"), re.S)
+    assert ("encrypted" in browser.text("header")) == (name == "rdp-tls")
+
+
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     """A run on real Xvnc that is never stopped."""

@@ -266,7 +266,8 @@ struct story *story_of(struct arena *arena, const struct trace *trace,
 
     story->arena = arena;
     story->trace = trace;
-    story->is_capture = trace->step_count == 0 && trace->traffic && !header_is_live(trace->header);
+    story->is_capture = trace->step_count == 0 && (trace->capture || trace->traffic) &&
+                        !header_is_live(trace->header);
     add_moment(story, MOMENT_START);
     if (story->is_capture)
         tell_capture(story);
