@@ -9,7 +9,7 @@
  * handler is rehearsed until nothing is left to wait for, and only then does the call become a
  * step. */
 struct head_start {
-    const char *machine;
+    const char *machine; /* "" if the call does not say, so that none may overtake it. */
     bool begun;
     size_t since_ms; /* When it was first rehearsed. */
     size_t retry_ms; /* From a rehearsal: how soon the next is due, or 0 if the call can be made. */

@@ -2,11 +2,13 @@
 import base64
 import json
 import os
+import select
 import signal
 import socket
 import stat
 import struct
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.parse import parse_qs, urlsplit
@@ -15,7 +17,8 @@ import pytest
 
 from desktops import PASSWORD, Desktop, free_port, until
 from limbs import LOOP, Agent, environment, targets
-from program import checks, step
+from program import ENV, checks, step
+from scripted_model import Say
 from serving import HttpServer, call, of_type
 
 CLOSE = step("dvv_close", limbId="limb-host1")
@@ -275,6 +278,57 @@ def test_ten_limbs_go_on_while_one_stalls_one_dies_and_one_types(deskproof, bare
         agent("close", "stalled")
         agent("close", "slow")
         assert "verified" in agent.leave()
+    replayed(deskproof)
+
+
+def relay(listener, port, cut, go_on):
+    """Carries one connection. Once `cut` is set, it stops within an update until `go_on` is."""
+    with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
+        while True:
+            source = select.select([client, server], [], [])[0][0]
+            if not (data := source.recv(65536)):
+                return
+            if source is server and cut.is_set():
+                client.sendall(data[:6])
+                data = data[6:]
+                go_on.wait(60)
+            (client if source is server else server).sendall(data)
+
+
+def test_input_to_a_server_that_stops_within_an_update_holds_up_no_other(deskproof, bare, shared):
+    stuck, cut, go_on = bare("stuck"), threading.Event(), threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=relay, args=(listener, stuck.port, cut, go_on), daemon=True).start()
+        url = f"vnc://127.0.0.1:{listener.getsockname()[1]}"
+        with Agent(deskproof, *targets(a=url, b=shared.vnc)) as agent:
+            agent.take_up("a", "b")
+            cut.set()
+            stuck.run("xsetroot", "-solid", "red")
+            (trace,) = deskproof.folder.glob("deskproof-out/**/*.zst")
+            until(lambda: agent("screen", "a", scale=0.1) and b'"stuck":true' in subprocess.run(
+                ["zstd", "-dcf", trace], capture_output=True).stdout)
+            clicking = agent.begin("click", "a", x=1, y=1)
+            agent("status", "b")
+            assert not agent.replies
+            go_on.set()
+            assert agent.result(clicking)["outcome"] == "delivered"
+
+
+def test_a_model_in_the_tool_loop_is_shown_the_real_screen(deskproof, model, shared, monkeypatch):
+    for name, value in environment(deskproof.folder).items():
+        monkeypatch.setitem(ENV, name, value)
+    deskproof.write("look.yaml", """
+        world: dvv
+        request: Look at host1.
+        plan: [dvv_hosts]
+        checks: [{name: looked, called: dvv_screen, where: {result.picture: {exists: true}}}]
+    """)
+    model.script(Say(calls=[(each["uri"], each["payload"]) for each in [*LOOP[:5], CLOSE]]),
+                 Say("Done."))
+    result = model.result("--mode", "tools", *targets(host1=shared.vnc), shape="anthropic",
+                          scenario="look.yaml")
+    assert result["verified"] and result["all_ok"]
+    assert "iVBORw0KGgo" in json.dumps(model.messages(1))
     replayed(deskproof)
 
 

@@ -14,13 +14,12 @@ static bool lanes_cross(const char *a, const char *b)
 static bool is_behind_another(const struct ticket *ticket)
 {
     for (const struct ticket *it = ticket->client->lobby; it && it != ticket; it = it->next) {
-        if (lanes_cross(it->lane, ticket->lane))
+        if (lanes_cross(it->head.machine, ticket->head.machine))
             return true;
     }
     return false;
 }
 
-/* Nothing refers to it yet. */
 static struct ticket draw_up(struct client *client, const char *uri, const struct json *payload)
 {
     struct ticket ticket = { .client = client };
@@ -28,8 +27,7 @@ static struct ticket draw_up(struct client *client, const char *uri, const struc
 
     ticket.call = (struct trace_call){ .uri = arena_strdup(arena, uri),
                                        .payload = json_copy(arena, secrets_scrub(arena, payload)) };
-    ticket.lane = run_lane(client_run(client), arena, ticket.call, &ticket.slow);
-    ticket.head.machine = ticket.lane;
+    ticket.head.machine = run_lane(client_run(client), arena, ticket.call, &ticket.slow);
     return ticket;
 }
 
@@ -39,7 +37,7 @@ struct ticket *ticket_take(struct client *client, const char *uri, const struct 
         return NULL;
 
     struct ticket drawn = draw_up(client, uri, payload);
-    if (!drawn.lane || (!drawn.slow && !is_behind_another(&drawn))) {
+    if (!drawn.head.machine || (!drawn.slow && !is_behind_another(&drawn))) {
         arena_release(&drawn.arena);
         return NULL;
     }
@@ -59,18 +57,11 @@ bool ticket_is_ready(struct ticket *ticket)
     if (ticket->ready || ticket_patience(ticket, -1) != 0)
         return ticket->ready;
 
-    struct run *run = client_run(ticket->client);
     struct arena arena = { 0 };
 
-    /* The calls before it may have opened or closed what it is about. */
-    if (!ticket->head.begun) {
-        const char *lane = run_lane(run, &arena, ticket->call, &ticket->slow);
-
-        ticket->head.machine = arena_strdup(&ticket->arena, lane ? lane : "");
-    }
     ticket->head.retry_ms = 0;
     if (ticket->slow)
-        run_rehearse(run, &arena, ticket->call, &ticket->head);
+        run_rehearse(client_run(ticket->client), &arena, ticket->call, &ticket->head);
     arena_release(&arena);
     /* A person who takes over must not have to wait out the pause after a character. */
     ticket->due = deadline_in(ticket->head.retry_ms < LONGEST_NAP_MS ? ticket->head.retry_ms
@@ -115,7 +106,7 @@ bool lobby_is_in_the_way(const struct client *client, const char *uri, const str
 
     for (const struct ticket *it = client->lobby; it && !crosses; it = it->next)
         crosses = it->head.committed &&
-                  lanes_cross(it->lane, run_lane(client_run(client), &arena, call, &slow));
+                  lanes_cross(it->head.machine, run_lane(client_run(client), &arena, call, &slow));
     arena_release(&arena);
     return crosses;
 }

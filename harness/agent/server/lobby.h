@@ -11,7 +11,6 @@ struct ticket {
     struct client *client; /* NULL once its run has ended without it. */
     struct arena arena;
     struct trace_call call;
-    const char *lane;
     bool slow, ready;
     struct head_start head;
     deadline_t due;

@@ -45,7 +45,8 @@ static const struct json *list_busy(struct shared *shared, struct arena *arena)
     for (struct kept_host *host = shared->hosts; host < shared->hosts + shared->count; host++) {
         if (host->busy)
             busy = json_with(arena, busy, arena_strdup(arena, host->name), &json_true);
-        if (head && !shared->desktops->outside.rehearsal && text_equal(head->machine, host->name))
+        if (head && !shared->desktops->outside.rehearsal &&
+            (!*head->machine || text_equal(head->machine, host->name)))
             host->busy = false;
     }
     return busy;

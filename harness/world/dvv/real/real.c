@@ -60,11 +60,7 @@ static const char *host_meant(const struct call *call)
         return NULL;
     if (call_value(call, "hostId"))
         return call_arg(call, "hostId");
-    if (call_value(call, "limbId"))
-        return host_named(call);
-    return json_count(STATE(call, "limbs")) == 1
-               ? json_get_text(json_at(STATE(call, "limbs"), 0), "host")
-               : "";
+    return call_value(call, "limbId") ? host_named(call) : "";
 }
 
 static const char *lane(const struct call *call, bool *slow)
