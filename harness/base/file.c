@@ -3,9 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -102,19 +104,41 @@ static bool write_file(const char *path, int flags, const void *bytes, size_t si
     return close(fd) == 0 && written;
 }
 
+const char *file_draft_path(struct arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    uint64_t tag = 0;
+
+    /* A process id would not do: on a shared disk, another machine may have the same one. */
+    if (TEMP_FAILURE_RETRY(getrandom(&tag, sizeof tag, 0)) != (ssize_t)sizeof tag)
+        tag = (uint64_t)gettid();
+    return arena_printf(arena, "%.*s.deskproof-%016" PRIx64 ".part",
+                        slash ? (int)(slash + 1 - path) : 0, path, tag);
+}
+
 static bool write_beside_and_rename(const char *path, const void *bytes, size_t size)
 {
-    char draft[PATH_MAX + 32];
-
-    snprintf(draft, sizeof draft, "%s.%ld.part", path, (long)gettid());
-    unlink(draft);
-    if (write_file(draft, O_CREAT | O_EXCL, bytes, size) && rename(draft, path) == 0)
-        return true;
-
+    struct arena arena = { 0 };
+    const char *draft = file_draft_path(&arena, path);
+    const bool ok = write_file(draft, O_CREAT | O_EXCL, bytes, size) && rename(draft, path) == 0;
     const int cause = errno;
-    unlink(draft);
+
+    if (!ok)
+        unlink(draft);
+    arena_release(&arena);
     errno = cause;
-    return false;
+    return ok;
+}
+
+bool file_rename_unless_taken(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return true;
+    /* NFS cannot do that, but it has links. */
+    if (errno == EEXIST || link(from, to) != 0)
+        return false;
+    unlink(from);
+    return true;
 }
 
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err)

@@ -16,6 +16,12 @@ bool file_read_text(const char *path, struct buffer *out, struct error *err);
 /* Makes the folders above `path`, then puts the whole new file there or leaves the old one. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
 
+/* A new, hidden name beside `path`, which no search of the folder finds. */
+const char *file_draft_path(struct arena *arena, const char *path);
+
+/* On failure errno has the reason: EEXIST if `to` is there. */
+bool file_rename_unless_taken(const char *from, const char *to);
+
 bool file_make_parents(const char *path, struct error *err);
 
 /* Writes all the bytes, or returns false and leaves the reason in errno. */

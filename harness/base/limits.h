@@ -8,6 +8,8 @@
 #define LIMIT_TEXT_BYTES (64 * MIB)  /* A plan, a row, a scenario or a message. */
 #define LIMIT_STEP_BYTES (256 * MIB) /* The lines that one step adds to a trace. */
 #define LIMIT_TRACE_BYTES (1024 * MIB)
+#define LIMIT_TRACE_LINES ((size_t)32000000) /* Only blank ones fit in such numbers. */
+#define LIMIT_SKIPPED_BYTES (1024 * MIB)     /* Of a line that is too long, in search of its end. */
 #define LIMIT_STEPS ((size_t)1000000)
 #define LIMIT_VALUES ((size_t)8000000)         /* In one JSON or YAML document. */
 #define LIMIT_TYPED_CHARACTERS ((size_t)65536) /* In one call to a desktop. */

@@ -61,6 +61,7 @@ static void skip_to_next_line(struct line_reader *reader, struct buffer *lines)
     const char *feed = memchr(buffer_text(lines), '\n', lines->size);
 
     reader->skipping = !feed;
+    reader->skipped = feed ? 0 : reader->skipped + lines->size;
     drop_start(lines, feed ? (size_t)(feed + 1 - lines->data) : lines->size);
 }
 
@@ -75,6 +76,13 @@ enum lines_result lines_read(struct line_reader *reader, size_t wanted, struct b
     for (size_t searched = 0;;) {
         if (reader->skipping)
             skip_to_next_line(reader, lines);
+        if (reader->skipped > LIMIT_SKIPPED_BYTES) {
+            (void)bad_input(
+                err,
+                "the line before has no end within the limit of %zu MiB, so the rest is not read",
+                LIMIT_SKIPPED_BYTES / MIB);
+            return LINES_FAILED;
+        }
 
         const char *feed = memrchr(buffer_text(lines) + searched, '\n', lines->size - searched);
         whole = feed ? (size_t)(feed + 1 - lines->data) : whole;

@@ -11,7 +11,8 @@ struct line_reader {
     enum encoding encoding;
     bool started;
     bool ended;
-    bool skipping;      /* The rest of a line that is over the limit. */
+    bool skipping; /* The rest of a line that is over the limit. */
+    size_t skipped;
     struct buffer raw;  /* Read, but not yet decoded. */
     struct buffer rest; /* Decoded, but not yet handed out. */
 };

@@ -1,10 +1,13 @@
 #include "base/pipeline.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 #include "base/arena.h"
+#include "base/limits.h"
 
 struct crew {
     const struct pipeline *pipeline;
@@ -58,6 +61,22 @@ static void *go_round(void *argument)
     return NULL;
 }
 
+/* A thread reserves 8 MiB of addresses for its stack and 64 MiB for a heap of its own. That costs
+ * nothing, except under `ulimit -v`, where it would leave none for the work. */
+static size_t fit_address_space(size_t jobs)
+{
+    struct rlimit space;
+
+    if (getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur == RLIM_INFINITY)
+        return jobs;
+
+    const size_t heaps = 1 + space.rlim_cur / (1024 * MIB);
+    const size_t most = 1 + space.rlim_cur / (64 * MIB);
+    if (heaps < jobs)
+        mallopt(M_ARENA_MAX, (int)heaps);
+    return jobs < most ? jobs : most;
+}
+
 void pipeline_run(const struct pipeline *pipeline, size_t jobs)
 {
     struct crew crew = { .pipeline = pipeline,
@@ -67,6 +86,7 @@ void pipeline_run(const struct pipeline *pipeline, size_t jobs)
     pthread_t threads[MOST_JOBS];
     size_t started = 0;
 
+    jobs = fit_address_space(jobs);
     /* If no more threads can be had, fewer do the same work. */
     while (started + 1 < jobs && started < MOST_JOBS &&
            pthread_create(&threads[started], NULL, go_round, &crew) == 0)

@@ -1,5 +1,7 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/json/keys.h"
 #include "cli/command.h"
@@ -66,10 +68,22 @@ static enum status dispatch(struct arena *arena, int count, char **words, struct
     return STATUS_PASSED;
 }
 
+/* The next file to be opened would take a closed stream's number, and get what is printed. Each
+ * stand-in is open the wrong way round, so that using it still fails. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) != fd)
+            _exit(STATUS_SURROUNDINGS);
+    }
+}
+
 int main(int argc, char **argv)
 {
     struct arena arena = { 0 };
     struct error err = { 0 };
+
+    fill_closed_streams();
 
     /* A closed pipe or a size limit must be a failed write, with a true exit code. */
     signal(SIGPIPE, SIG_IGN);

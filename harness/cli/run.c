@@ -123,7 +123,14 @@ static bool take(void *context, void *slot)
 
 static void work(void *context, void *slot)
 {
-    trial_run(&((struct job *)context)->series, slot);
+    struct series *series = &((struct job *)context)->series;
+    struct trial *trial = slot;
+    struct error met_again_on_delivery;
+
+    trial_run(series, trial);
+    /* A reply is paid for, so it does not wait for slower trials before it is safe. */
+    if (series->model && !trial->result.error)
+        trial_store(series, trial, &met_again_on_delivery);
 }
 
 /* A run is stored before it is printed, so whatever was printed survives a crash. */

@@ -117,6 +117,7 @@ void trial_run(struct series *series, struct trial *trial)
 {
     arena_reset(&trial->arena);
     trial->bytes.size = 0;
+    trial->stored = false;
     trial->result = (struct run_result){ .scenario = trial->scenario,
                                          .run = &trial->run,
                                          .trial = trial->number };
@@ -152,7 +153,7 @@ static const struct json *extra_of(const struct series *series, struct trial *tr
 
 bool trial_store(struct series *series, struct trial *trial, struct error *err)
 {
-    if (!series->recorder.db.sqlite || trial->result.resumed)
+    if (!series->recorder.db.sqlite || trial->result.resumed || trial->stored)
         return true;
 
     struct record record = {
@@ -172,12 +173,15 @@ bool trial_store(struct series *series, struct trial *trial, struct error *err)
     }
 
     pthread_mutex_lock(&series->store_lock);
-    const bool ok = recorder_add(&series->recorder, &record, err) &&
-                    (!record.setup ||
-                     recorder_drop_error(&series->recorder, key_of(series, trial, NULL), err)) &&
-                    recorder_commit(&series->recorder, err);
+    struct error *failure = &series->store_failure;
+    trial->stored = !failure->status && recorder_add(&series->recorder, &record, failure) &&
+                    (!record.setup || recorder_drop_error(&series->recorder,
+                                                          key_of(series, trial, NULL), failure)) &&
+                    recorder_commit(&series->recorder, failure);
+    if (!trial->stored)
+        *err = *failure;
     pthread_mutex_unlock(&series->store_lock);
-    return ok;
+    return trial->stored;
 }
 
 void trial_release(struct trial *trial)

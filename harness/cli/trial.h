@@ -22,7 +22,8 @@ struct series {
 
     struct recorder recorder; /* Zeroed if there is no store. */
     pthread_mutex_t store_lock;
-    atomic_bool hopeless; /* No more is asked of the model. */
+    struct error store_failure; /* After which nothing is committed, since half a record waits. */
+    atomic_bool hopeless;       /* No more is asked of the model. */
 };
 
 /* For one thread, which may use it again. A zeroed struct is ready. */
@@ -32,6 +33,7 @@ struct trial {
 
     struct run_result result;
     struct error cause; /* Of the result's `error`. */
+    bool stored;
     struct run run;
     struct arena arena;
     struct buffer bytes;
@@ -41,7 +43,7 @@ struct trial {
 /* Replaces the trial's result. */
 void trial_run(struct series *series, struct trial *trial);
 
-/* Commits the result, if there is a store. */
+/* Commits the result, if there is a store and it is not there yet. */
 bool trial_store(struct series *series, struct trial *trial, struct error *err);
 
 void trial_release(struct trial *trial);

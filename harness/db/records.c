@@ -269,6 +269,17 @@ bool db_find_digests(struct arena *arena, struct db *db, const char *prefix, str
     return ok;
 }
 
+static bool measure(const char *packed, size_t size, struct error *err)
+{
+    struct arena arena = { 0 };
+    const bool ok =
+        is_small_frame(packed, size) ||
+        unpacker_add(unpacker_new(&arena), trace_measurer_new(&arena, err), packed, size, err);
+
+    arena_release(&arena);
+    return ok;
+}
+
 const struct trace *db_load_trace(struct arena *arena, struct db *db, const char *digest,
                                   struct error *err)
 {
@@ -282,10 +293,11 @@ const struct trace *db_load_trace(struct arena *arena, struct db *db, const char
         db_failed(db, err);
     } else {
         const char *packed = sqlite3_column_blob(query, 0);
+        const size_t size = (size_t)sqlite3_column_bytes(query, 0);
         struct trace_reader *reader = trace_reader_new(arena, err);
 
-        if (unpacker_add(unpacker_new(arena), reader, packed,
-                         (size_t)sqlite3_column_bytes(query, 0), err))
+        if (measure(packed, size, err) &&
+            unpacker_add(unpacker_new(arena), reader, packed, size, err))
             trace = trace_reader_finish(reader);
         if (trace && !text_equal(trace->digest.hex, digest)) {
             (void)bad_input(err, "the store holds another trace under this digest; restore it");

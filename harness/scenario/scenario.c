@@ -3,6 +3,7 @@
 #include "base/json/edit.h"
 #include "base/json/keys.h"
 #include "base/json/yaml.h"
+#include "base/limits.h"
 #include "oracle/oracle.h"
 #include "scenario/faults.h"
 #include "world/external/external.h"
@@ -169,6 +170,8 @@ static bool read_plan(struct arena *arena, const struct json *steps, struct scen
 
     if (!steps)
         return true;
+    if (json_count(steps) > LIMIT_STEPS)
+        return bad_value(err, steps, "the plan is over the limit of %zu steps", LIMIT_STEPS);
     if (!read_steps(arena, steps, plan, err))
         return false;
     for (size_t i = 0; i < plan->count && world_is_simulated(scenario->world); i++) {

@@ -4,6 +4,13 @@
 #include <zstd.h>
 
 #define SHORT_TRACE_BYTES 32768
+#include "base/limits.h"
+
+bool is_small_frame(const char *bytes, size_t size)
+{
+    return ZSTD_getFrameContentSize(bytes, size) <= MIB &&
+           ZSTD_findFrameCompressedSize(bytes, size) == size;
+}
 
 bool is_compressed(const char *bytes, size_t size)
 {

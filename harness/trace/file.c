@@ -12,6 +12,7 @@
 #include "trace/reader.h"
 
 #define PART_BYTES ((size_t)256 * 1024)
+#define WORTH_MEASURING (128 * MIB) /* A million steps take more. */
 
 /* Adds to `part` until it has `wanted` bytes or the file ends. */
 static bool read_part(int fd, struct buffer *part, size_t wanted, struct error *err)
@@ -31,11 +32,8 @@ static bool read_part(int fd, struct buffer *part, size_t wanted, struct error *
 static bool read_parts(struct arena *arena, int fd, struct buffer *part,
                        struct trace_reader *reader, struct error *err)
 {
-    struct stat info;
     size_t mark = 0;
 
-    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && (size_t)info.st_size > LIMIT_TRACE_BYTES)
-        return bad_input(err, "the file is over the limit of %zu MiB", LIMIT_TRACE_BYTES / MIB);
     if (!read_part(fd, part, PART_BYTES, err))
         return false;
 
@@ -60,6 +58,30 @@ static bool read_parts(struct arena *arena, int fd, struct buffer *part,
     return true;
 }
 
+/* A pipe cannot be read twice, so it meets the limits only as it is parsed. */
+static bool measure(int fd, struct error *err)
+{
+    const off_t start = lseek(fd, 0, SEEK_CUR);
+    struct stat info;
+    char magic[4];
+
+    if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) ||
+        pread(fd, magic, sizeof magic, start) != sizeof magic)
+        return true;
+    if ((size_t)info.st_size > LIMIT_TRACE_BYTES)
+        return bad_input(err, "the file is over the limit of %zu MiB", LIMIT_TRACE_BYTES / MIB);
+    if ((size_t)info.st_size < WORTH_MEASURING && !is_compressed(magic, sizeof magic))
+        return true;
+
+    struct arena arena = { 0 };
+    struct buffer part = { 0 };
+    const bool ok = read_parts(&arena, fd, &part, trace_measurer_new(&arena, err), err);
+    lseek(fd, start, SEEK_SET);
+    buffer_release(&part);
+    arena_release(&arena);
+    return ok;
+}
+
 const struct trace *trace_load(struct arena *arena, const char *path, struct error *err)
 {
     const int fd = file_open(path, err);
@@ -69,8 +91,9 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
         return NULL;
 
     struct trace_reader *reader = trace_reader_new(arena, err);
-    struct trace *trace =
-        read_parts(arena, fd, &part, reader, err) ? trace_reader_finish(reader) : NULL;
+    struct trace *trace = measure(fd, err) && read_parts(arena, fd, &part, reader, err)
+                              ? trace_reader_finish(reader)
+                              : NULL;
     close(fd);
     buffer_release(&part);
     if (!trace)
@@ -86,25 +109,26 @@ const char *trace_path(struct arena *arena, const char *folder, const char *name
                         text_ends(folder, "/") ? "" : "/", name, packed ? PACKED_SUFFIX : "");
 }
 
-const char *trace_claim_path(struct arena *arena, const char *folder, const char *stem, bool packed,
-                             size_t *last, struct error *err)
+bool trace_claim(struct arena *arena, struct trace_stream *stream, struct buffer *bytes,
+                 struct trace_series series, struct error *err)
 {
-    if (!file_make_parents(trace_path(arena, folder, stem, packed), err))
-        return NULL;
-    for (;;) {
-        const char *path =
-            trace_path(arena, folder, arena_printf(arena, "%s-%zu", stem, ++*last), packed);
-        const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const char *draft = arena_printf(
+        arena, "%s%s", file_draft_path(arena, trace_path(arena, series.folder, series.stem, false)),
+        series.packed ? PACKED_SUFFIX : "");
 
-        if (fd >= 0) {
-            close(fd);
-            return path;
-        }
-        if (errno != EEXIST) {
-            (void)bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
-            return NULL;
-        }
+    /* The name is taken only once the header is there, so that a kill leaves no empty trace. */
+    stream->path = draft;
+    for (bool ok = trace_stream_sync(stream, bytes, err); ok;) {
+        const char *name = arena_printf(arena, "%s-%zu", series.stem, ++*series.last);
+
+        stream->path = trace_path(arena, series.folder, name, series.packed);
+        if (file_rename_unless_taken(draft, stream->path))
+            return true;
+        ok = errno == EEXIST ||
+             bad_surroundings(err, "%s: cannot write it: %s", stream->path, strerror(errno));
     }
+    unlink(draft);
+    return false;
 }
 
 bool trace_save(const char *path, const struct buffer *bytes, struct error *err)

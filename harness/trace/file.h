@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "trace/stream.h"
 #include "trace/trace.h"
 
 /* Reads and verifies the trace at `path`, as trace_parse does. Errors name the path. */
@@ -10,10 +11,18 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
 /* "folder/name.trace.jsonl", with ".zst" if it is `packed`. */
 const char *trace_path(struct arena *arena, const char *folder, const char *name, bool packed);
 
-/* Creates the first free "folder/stem-N.trace.jsonl" with N above `*last`, which it updates, and
- * returns its path or NULL. Programs that share a folder cannot claim the same one. */
-const char *trace_claim_path(struct arena *arena, const char *folder, const char *stem, bool packed,
-                             size_t *last, struct error *err);
+/* The files "folder/stem-N.trace.jsonl". */
+struct trace_series {
+    const char *folder;
+    const char *stem;
+    bool packed;
+    size_t *last; /* The highest N that is known to be taken. */
+};
+
+/* Starts `stream`, which has no path yet, with `bytes` in the series' next free file. Programs that
+ * share a folder cannot claim the same one. */
+bool trace_claim(struct arena *arena, struct trace_stream *stream, struct buffer *bytes,
+                 struct trace_series series, struct error *err);
 
 /* Replaces the file whole, compressed if its name ends in ".zst". */
 bool trace_save(const char *path, const struct buffer *bytes, struct error *err);

@@ -11,6 +11,7 @@
 
 #define DATA_LEAD ",\"data\":\""
 #define PACKET_LEAD "{\"type\":\"packet\""
+#define RESULT_LEAD "{\"type\":\"result\""
 #define CURE "restore the file, or record the run again"
 
 struct trace_reader {
@@ -25,6 +26,8 @@ struct trace_reader {
     size_t whole_lines; /* How many lines the steps that have ended take. */
     struct patch prior; /* Of the call to come. */
     struct traffic *traffic;
+    bool only_measures;
+    size_t results;
 };
 
 static bool damaged(struct trace_reader *reader, const char *what)
@@ -333,7 +336,12 @@ static bool read_as_saved(struct trace_reader *reader, const char *line, size_t 
         line += 3;
         size -= 3;
     }
-    if (is_blank(line, size - 1))
+    reader->results +=
+        size > strlen(RESULT_LEAD) && memcmp(line, RESULT_LEAD, strlen(RESULT_LEAD)) == 0;
+    if (reader->results > LIMIT_STEPS || reader->number > LIMIT_TRACE_LINES)
+        return bad_input(reader->err, "the trace is over the limit of %zu steps or %zu lines",
+                         LIMIT_STEPS, LIMIT_TRACE_LINES);
+    if (reader->only_measures || is_blank(line, size - 1))
         return true;
     if (line[size - 2] != '\r')
         return read_line(reader, line, size);
@@ -384,6 +392,14 @@ struct trace_reader *trace_reader_new(struct arena *arena, struct error *err)
     *reader = (struct trace_reader){ arena, err, ARENA_NEW(arena, struct trace), .number = 1,
                                      .digest = hasher_open() };
     arena_defer(arena, release_reader, reader);
+    return reader;
+}
+
+struct trace_reader *trace_measurer_new(struct arena *arena, struct error *err)
+{
+    struct trace_reader *reader = trace_reader_new(arena, err);
+
+    reader->only_measures = true;
     return reader;
 }
 

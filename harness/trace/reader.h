@@ -19,3 +19,7 @@ struct trace *trace_reader_finish(struct trace_reader *reader);
 /* The line as it was written, with its line feed. It is valid until `scratch` changes. */
 const char *trace_line_bytes(const struct trace *trace, const struct trace_line *line,
                              struct buffer *scratch);
+
+/* A reader that only checks the limits, in little time and memory, and is never finished. A first
+ * pass with it refuses a trace that would fill the memory before it came to a limit. */
+struct trace_reader *trace_measurer_new(struct arena *arena, struct error *err);

@@ -35,17 +35,18 @@ static bool start_recording(struct listener *listener, struct error *err)
                                { "state", &json_empty_object }));
     struct setup *setup = setup_from_header(arena, header, err);
 
-    if (!setup || !(listener->stream.path = trace_claim_path(arena, listener->out, "external/run",
-                                                             false, &(size_t){ 0 }, err)))
+    if (!setup)
         return false;
     listener->overheard.ask = give_answer;
     setup->system = &listener->overheard;
     run_start(&listener->run, arena, setup, &listener->bytes, NULL);
-    listener->recording = true;
     for (size_t i = 0; i < listener->early_exchanges.count; i++)
         run_note(&listener->run, "exchange", listener->early_exchanges.members[i].value);
     listener->run.stream = &listener->stream;
-    return trace_stream_sync(&listener->stream, &listener->bytes, err);
+    listener->recording = trace_claim(
+        arena, &listener->stream, &listener->bytes,
+        (struct trace_series){ listener->out, "external/run", false, &(size_t){ 0 } }, err);
+    return listener->recording;
 }
 
 /* Returns the request with this id, which is then no longer awaited; or NULL. */

@@ -60,14 +60,16 @@ const struct setup *server_preview(struct server *server, struct error *err)
     return server->preview;
 }
 
-static const char *claim_trace(struct arena *arena, const struct client *client, struct error *err)
+static bool claim_trace(struct served_run *served, const struct client *client, struct error *err)
 {
     struct server *server = client->server;
-    const char *stem =
-        arena_printf(arena, "%s/%s", server->scenario->id, *client->name ? client->name : "run");
+    const char *stem = arena_printf(&served->arena, "%s/%s", server->scenario->id,
+                                    *client->name ? client->name : "run");
 
-    return trace_claim_path(arena, server->out, stem, server->options.fleet != NULL,
-                            &server->last_number, err);
+    return trace_claim(&served->arena, &served->stream, &served->bytes,
+                       (struct trace_series){ server->out, stem, server->options.fleet != NULL,
+                                              &server->last_number },
+                       err);
 }
 
 static void release(struct served_run *served, const struct setup *setup)
@@ -98,15 +100,13 @@ static bool begin_run(struct client *client, struct error *err)
         out_of_memory();
 
     const struct setup *setup = setup_for(&served->arena, server->scenario, &server->options, err);
-    served->stream.path = setup ? claim_trace(&served->arena, client, err) : NULL;
-    if (served->stream.path) {
+    if (setup) {
         run_start(&served->run, &served->arena, setup, &served->bytes, NULL);
         served->stream.drains = setup->desktops != NULL;
-        if (trace_stream_sync(&served->stream, &served->bytes, err)) {
+        if (claim_trace(served, client, err)) {
             client->served = served;
             return true;
         }
-        unlink(served->stream.path);
     }
     release(served, setup);
     return false;

@@ -32,6 +32,7 @@ struct connection {
     int64_t sent_at;
     bool skipping; /* The rest of a line that is over the limit. */
     bool ended;    /* Its input has, and the calls that wait are still to be answered. */
+    size_t skipped;
     bool gone;
     int failure; /* An errno, other than for a client that left. */
 };
@@ -153,6 +154,7 @@ static void answer_lines(struct connection *connection, size_t searched)
         if (!connection->skipping)
             answer_line(connection, in->data + start, end - start);
         connection->skipping = false;
+        connection->skipped = 0;
         start = searched = end + 1;
         client_touch(client);
         if (connection->out.size >= CHUNK_BYTES ||
@@ -163,6 +165,7 @@ static void answer_lines(struct connection *connection, size_t searched)
         answer_line(connection, in->data + start, in->size - start);
         connection->skipping = true;
     }
+    connection->skipped = connection->skipping ? connection->skipped + in->size - start : 0;
     in->size = connection->skipping ? 0 : in->size - start;
     if (start > 0)
         memmove(in->data, in->data + start, in->size);
@@ -184,7 +187,7 @@ static void read_and_answer(struct connection *connection)
     answer_lines(connection, searched);
     send_replies(connection);
     client_touch(connection->peer.client);
-    connection->ended = got == 0;
+    connection->ended = got == 0 || connection->skipped > LIMIT_SKIPPED_BYTES;
 }
 
 static void take_turn(struct connection *connection)
@@ -218,6 +221,9 @@ bool serve_stdio(struct server *server, struct error *err)
     arena_release(&connection.scratch);
     buffer_release(&connection.in);
     buffer_release(&connection.out);
+    if (connection.skipped > LIMIT_SKIPPED_BYTES)
+        return bad_input(err, "the client's message has no end within the limit of %zu MiB",
+                         LIMIT_SKIPPED_BYTES / MIB);
     return !connection.failure || bad_surroundings(err, "cannot talk to the client on stdio: %s",
                                                    strerror(connection.failure));
 }

@@ -116,12 +116,12 @@ static const struct json *finish_mapping(struct reader *reader, struct json_buil
                        "the key \"%.80s\" is there twice; keep one", twice.key);
     if (!json_is(merged, JSON_OBJECT))
         return object;
-    object = json_without(reader->arena, object, "<<");
-    JSON_EACH (it, merged) {
-        if (!json_get(object, it.key))
-            object = json_with(reader->arena, object, it.key, it.value);
+    /* This way round, the cost follows what is written and not what an alias stands for. */
+    JSON_EACH (it, object) {
+        if (!text_equal(it.key, "<<"))
+            merged = json_with(reader->arena, merged, it.key, it.value);
     }
-    return object;
+    return merged;
 }
 
 static const struct json *read_mapping(struct reader *reader, int depth)
@@ -281,6 +281,16 @@ const struct json *yaml_literal(struct arena *arena, const char *text)
     return value;
 }
 
+static bool is_over_limit(const char *text, size_t size)
+{
+    struct arena arena = { 0 };
+    struct json_stop stop;
+
+    json_parse_start(&arena, text, size, JSON_LENIENT, &stop);
+    arena_release(&arena);
+    return stop.fault == JSON_TOO_MANY || stop.fault == JSON_TOO_DEEP;
+}
+
 const struct json *json_or_yaml_parse(struct arena *arena, const char *text, size_t size,
                                       struct error *err)
 {
@@ -294,5 +304,5 @@ const struct json *json_or_yaml_parse(struct arena *arena, const char *text, siz
     /* YAML can start with a bracket too. If it is neither, JSON's complaint is the likelier. */
     struct error unused;
     const struct json *value = json_parse(arena, text, size, JSON_LENIENT | JSON_NOTE_LINES, err);
-    return value ? value : yaml_parse(arena, text, size, &unused);
+    return value || is_over_limit(text, size) ? value : yaml_parse(arena, text, size, &unused);
 }
