@@ -38,6 +38,7 @@ JOBS = {
     "update": Job("replay old --update"),
     "report": Job("report old.db --html page.html"),
     "serve": Job("serve --scenario vm/finance --db new.db", streams=True, stdin=SESSION),
+    "import": Job("import vnc.pcap --out old/packed.trace.jsonl.zst"),
     "shrink": Job("shrink leak.trace.jsonl --out old/vm/finance.trace.jsonl --plan small.json"),
 }
 
@@ -55,6 +56,7 @@ def furnish(deskproof):
     deskproof.write("old/vm/finance.trace.jsonl", stale)
     deskproof.write("old/packed.trace.jsonl.zst",
                     subprocess.run(["zstd"], input=stale, capture_output=True).stdout)
+    deskproof.write("vnc.pcap", (ROOT / "fixtures/recordings/vnc-clean.pcap").read_bytes())
     deskproof.write("page.html", "the old page")
 
 

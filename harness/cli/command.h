@@ -32,15 +32,9 @@ struct command {
     enum status (*run)(const struct args *args, struct error *err);
 };
 
-<<<<<<< HEAD
 extern const struct command run_command, import_command, replay_command, show_command, diff_command,
     shrink_command, list_command, tools_command, grade_command, report_command, audit_command,
     serve_command, lease_command;
-=======
-extern const struct command run_command, replay_command, show_command, diff_command, shrink_command,
-    list_command, tools_command, grade_command, report_command, audit_command, serve_command,
-    lease_command;
->>>>>>> cab8bc8 (Survive kills, closed streams and input past the limits)
 
 /* Reads the words after the command's name. */
 bool args_parse(struct args *args, int count, char **words, struct error *err);

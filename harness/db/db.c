@@ -113,6 +113,26 @@ static bool check_or_make_tables(struct db *db, enum db_access access, struct er
                      db->path, version, DB_VERSION);
 }
 
+/* The journal of a transaction over several files ends with the name of one more file and then
+ * these bytes, and SQLite deletes that file as it recovers. No store is written in that way. */
+static bool check_journal(const struct db *db, struct error *err)
+{
+    static const unsigned char magic[] = { 0xD9, 0xD5, 0x05, 0xF9, 0x20, 0xA1, 0x63, 0xD7 };
+    const char *path = sqlite3_filename_journal(sqlite3_db_filename(db->sqlite, "main"));
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    unsigned char end[sizeof magic];
+    const bool foreign = fd >= 0 && lseek(fd, -(off_t)sizeof end, SEEK_END) >= 0 &&
+                         read(fd, end, sizeof end) == sizeof end &&
+                         memcmp(end, magic, sizeof magic) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    return !foreign ||
+           bad_input(
+               err, "%s: this journal names another file, so deskproof did not write it; remove it",
+               path);
+}
+
 static bool prepare_connection(struct db *db, enum db_access access, struct error *err)
 {
     sqlite3_busy_timeout(db->sqlite, 120 * 1000);
@@ -120,6 +140,9 @@ static bool prepare_connection(struct db *db, enum db_access access, struct erro
     sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_drop_modules(db->sqlite, NULL);
+    if (!check_journal(db, err))
+        return false;
     if (access == DB_READ)
         return db_execute(db, "PRAGMA query_only = 1", err) &&
                check_or_make_tables(db, access, err);

@@ -17,8 +17,8 @@ struct db {
     const char *path;
 };
 
-/* The file may come from anywhere, so its views and triggers are turned off. `path` is kept.
- * Errors name it. After a failure there is nothing to close. */
+/* The file may come from anywhere, so its views, triggers and virtual tables are turned off.
+ * `path` is kept. Errors name it. After a failure there is nothing to close. */
 bool db_open(struct db *db, const char *path, enum db_access access, struct error *err);
 
 /* Accepts a zeroed struct. Finalises any statement that is left, and undoes what is uncommitted. */

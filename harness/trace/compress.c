@@ -3,8 +3,9 @@
 #include <pthread.h>
 #include <zstd.h>
 
-#define SHORT_TRACE_BYTES 32768
 #include "base/limits.h"
+
+#define SHORT_TRACE_BYTES 32768
 
 bool is_small_frame(const char *bytes, size_t size)
 {
