@@ -97,6 +97,7 @@ harness_sources = files(
   'report/connections.c',
   'report/differences.c',
   'report/grades.c',
+  'report/happenings.c',
   'report/junit.c',
   'report/markup.c',
   'report/progress.c',

@@ -106,7 +106,7 @@ void judge_captured_connection(struct hearing *hearing, const struct connection 
 
 struct verdict judge_capture(struct arena *arena, const struct trace *trace)
 {
-    const size_t count = trace->traffic ? trace->traffic->count : 0;
+    const size_t count = traffic_count(trace->traffic);
     const struct texts unread = unread_of_capture(arena, trace->capture, count);
     struct hearing hearing = { .arena = arena, .trace = trace };
 

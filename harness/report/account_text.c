@@ -1,6 +1,7 @@
 /* The report on one run, for people. One outline is written in each of two forms. */
 #include "base/json/write.h"
 #include "report/account.h"
+#include "report/connections.h"
 #include "report/markup.h"
 
 #define MOST_CHARACTERS 4000
@@ -152,6 +153,21 @@ static void add_usage(struct page *page, const struct json *usage)
     }
 }
 
+static void add_connections(struct page *page, const struct json *connections)
+{
+    if (connections)
+        add_heading(page, 2, text_numbered(page->arena, "Connections: ", json_count(connections)));
+    JSON_EACH (it, connections) {
+        const struct texts facts = connection_facts(page->arena, it.value);
+        struct buffer lines = { 0 };
+
+        for (size_t i = 0; i < facts.count; i++)
+            buffer_printf(&lines, "%s%s", i > 0 ? "\n" : "", facts.items[i]);
+        add_heading(page, 3, connection_title(page->arena, it.value));
+        add_block(page, buffer_finish(&lines, page->arena));
+    }
+}
+
 static void add_verdict(struct page *page, const struct json *account)
 {
     add_heading(page, 2,
@@ -172,17 +188,22 @@ const char *account_text(struct arena *arena, const struct json *account, const 
 {
     const struct json *calls = json_get(account, "toolCalls");
     const char *last_message = json_get_text(account, "finalMessage");
+    const bool imported = text_equal(json_get_text(account, "world"), CAPTURE_WORLD);
     struct page page = { .arena = arena, .trace = trace, .form = form };
 
-    add_heading(&page, 1, json_text_or(json_get(account, "id"), "A run with no scenario"));
+    add_heading(&page, 1,
+                json_text_or(json_get(account, "id"),
+                             imported ? "A packet capture" : "A run with no scenario"));
     add_fact(&page, "Goal", text_trim(arena, json_get_text(account, "goal")));
     add_fact(&page, "World", json_get_text(account, "world"));
     add_fact(&page, "Model", json_get_text(account, "model"));
     add_fact(&page, "Mode", json_get_text(account, "mode"));
     add_usage(&page, json_get(account, "usage"));
-    add_heading(&page, 2, text_numbered(arena, "Tool calls: ", json_count(calls)));
+    if (!imported)
+        add_heading(&page, 2, text_numbered(arena, "Tool calls: ", json_count(calls)));
     JSON_EACH (it, calls)
         add_call(&page, it.value);
+    add_connections(&page, json_get(account, "connections"));
     if (*last_message) {
         add_heading(&page, 2, "Last message");
         add_block(&page, last_message);

@@ -94,6 +94,15 @@ struct texts connection_facts(struct arena *arena, const struct json *summary)
     return facts;
 }
 
+void print_connection(struct arena *arena, const struct json *summary)
+{
+    const struct texts facts = connection_facts(arena, summary);
+
+    say(stdout, "%s\n", connection_title(arena, summary));
+    for (size_t i = 0; i < facts.count; i++)
+        say(stdout, "      %s\n", facts.items[i]);
+}
+
 const char *describe_capture(struct arena *arena, const struct json *capture, size_t connections)
 {
     const size_t others = count_at(capture, "other_connections");
@@ -136,14 +145,9 @@ void print_imported(struct arena *arena, const struct imported *imported, const 
     for (size_t i = 0; i < imported->listing_count; i++) {
         const struct listing *it = &imported->listings[i];
         struct error unused;
-        const struct json *summary =
-            json_parse(arena, spool_read(imported->spool, it->place, it->size, &scratch), it->size,
-                       JSON_STRICT, &unused);
-        const struct texts facts = connection_facts(arena, summary);
+        const char *text = spool_read(imported->spool, it->place, it->size, &scratch);
 
-        say(stdout, "%s\n", connection_title(arena, summary));
-        for (size_t j = 0; j < facts.count; j++)
-            say(stdout, "      %s\n", facts.items[j]);
+        print_connection(arena, json_parse(arena, text, it->size, JSON_STRICT, &unused));
     }
     if (imported->listing_count < imported->connection_count)
         say(stdout, "and %zu more; --json lists them all\n",

@@ -9,7 +9,9 @@ const char *connection_title(struct arena *arena, const struct json *summary);
 /* Short sentences: how it began, what it carried, what was not read and how it ended. */
 struct texts connection_facts(struct arena *arena, const struct json *summary);
 
-/* "a capture of 542 frames, with 2 RFB or RDP connections", and a count of the others. */
+void print_connection(struct arena *arena, const struct json *summary);
+
+/* "A capture of 542 frames, with 2 RFB or RDP connections", and a count of the others. */
 const char *describe_capture(struct arena *arena, const struct json *capture, size_t connections);
 
 /* Prints what was not read of the file as a whole, and the verdict. */

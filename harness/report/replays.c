@@ -59,7 +59,7 @@ static const char *describe_change(const struct trace *recorded, const struct ru
 static const char *describe_size(struct arena *arena, const struct trace *trace)
 {
     return header_is_capture(trace->header)
-               ? counted(arena, trace->traffic ? trace->traffic->count : 0, "connection")
+               ? counted(arena, traffic_count(trace->traffic), "connection")
                : counted(arena, trace->step_count, "step");
 }
 

@@ -3,14 +3,19 @@
 #include "base/json/edit.h"
 #include "base/json/write.h"
 #include "oracle/oracle.h"
+#include "report/connections.h"
+#include "report/happenings.h"
 #include "report/replies.h"
 #include "report/terminal.h"
+#include "trace/summary.h"
 
 const char *describe_incomplete(struct arena *arena, const struct trace *trace)
 {
-    const char *end = trace->step_count == 0 ? "it stops before any whole step"
-                                             : text_numbered(arena, "its last whole step is step ",
-                                                             trace_last_step(trace));
+    const char *end =
+        header_is_capture(trace->header) ? "it stops before its end line"
+        : trace->step_count == 0
+            ? "it stops before any whole step"
+            : text_numbered(arena, "its last whole step is step ", trace_last_step(trace));
 
     return arena_printf(arena, "the trace is incomplete: %s%s%s", end,
                         trace->broken ? "; then the run broke off: " : "",
@@ -53,10 +58,26 @@ static void print_reply(struct arena *arena, const struct json *reply)
         say(stdout, "      note: %s\n", ending);
 }
 
+static void print_patch(struct arena *arena, struct patch patch)
+{
+    for (size_t i = 0; i < patch.count; i++) {
+        const struct change *change = &patch.changes[i];
+        const char *value = change->value ? json_brief(arena, change->value) : NULL;
+
+        say_in(stdout, COLOUR_FAINT,
+               arena_printf(arena, "      %c %s%s%s\n", "+-~"[change->op],
+                            text_clip(arena, pointer_text(arena, change->path), 200),
+                            value ? " = " : "", value ? value : ""));
+    }
+}
+
 static void print_step(struct arena *arena, size_t index, const struct trace_step *step)
 {
     const struct json *result = step->result;
 
+    if (step->prior.count > 0)
+        say(stdout, "before step %zu, and not by a call\n", index);
+    print_patch(arena, step->prior);
     say(stdout, "%4zu  %s %s\n", index, text_clip(arena, step->call.uri, 200),
         json_brief(arena, step->call.payload));
     say(stdout, "      ");
@@ -67,41 +88,72 @@ static void print_step(struct arena *arena, size_t index, const struct trace_ste
         say_in(stdout, COLOUR_BAD, json_text_or(json_get(result, "code"), "refused"));
         say(stdout, " %s\n", text_clip(arena, json_get_text(result, "error"), 400));
     }
-    for (size_t i = 0; i < step->patch.count; i++) {
-        const struct change *change = &step->patch.changes[i];
+    print_patch(arena, step->patch);
+}
 
-        say_in(stdout, COLOUR_FAINT,
-               arena_printf(arena, "      %c %s%s%s\n", "+-~"[change->op],
-                            text_clip(arena, pointer_text(arena, change->path), 200),
-                            change -> value ? " = " : "",
-                            change->value ? json_brief(arena, change->value) : ""));
+static void print_line(struct arena *arena, const struct trace *trace, const struct story *story,
+                       const struct trace_line *line)
+{
+    if (text_equal(line->type, "call")) {
+        print_step(arena, line->step, &trace->steps[line->step]);
+        if (story)
+            print_happenings(arena, story_step(story, line->step));
+    } else if (text_equal(line->type, "fault")) {
+        say_in(stdout, COLOUR_WARNING, "fault");
+        say(stdout, " %s\n", text_clip(arena, json_get_text(line->fields, "kind"), 200));
+    } else if (text_equal(line->type, "reply")) {
+        print_reply(arena, line->fields);
+    } else if (text_equal(line->type, "agent") && *json_get_text(line->fields, "model")) {
+        say(stdout, "model %s, in %s mode\n", json_get_text(line->fields, "model"),
+            json_get_text(line->fields, "mode"));
     }
 }
 
-void print_timeline(const struct trace *trace, const struct verdict *verdict)
+static void print_aftermath(struct arena *arena, const struct story *story)
+{
+    for (size_t i = story->end->index; i < story->count; i++) {
+        const struct moment *moment = story->moments[i];
+
+        if (moment->kind == MOMENT_CLEANUP && moment->events.count + moment->input.count > 0)
+            say(stdout, "cleanup, by the harness; the verdict does not count it\n");
+        print_happenings(arena, moment);
+    }
+    print_connections(arena, story->trace);
+}
+
+static void print_run(struct arena *arena, const struct trace *trace)
 {
     const struct json *scenario = json_get(trace->header, "scenario");
-    struct arena arena = { 0 };
+    const struct story *story = traffic_count(trace->traffic) ? story_of(arena, trace, NULL) : NULL;
+    struct arena scratch = { 0 };
 
     if (json_is_set(scenario))
         say(stdout, "%s: %s\n", json_get_text(scenario, "id"), json_get_text(scenario, "request"));
     else
         say(stdout, "The %s world, with no scenario\n", json_get_text(trace->header, "world"));
+    if (story)
+        print_happenings(arena, story->moments[0]);
     for (size_t i = 0; i < trace->line_count; i++) {
-        const struct trace_line *line = &trace->lines[i];
-
-        if (text_equal(line->type, "call"))
-            print_step(&arena, line->step, &trace->steps[line->step]);
-        else if (text_equal(line->type, "reply"))
-            print_reply(&arena, line->fields);
-        else if (text_equal(line->type, "agent") && *json_get_text(line->fields, "model"))
-            say(stdout, "model %s, in %s mode\n", json_get_text(line->fields, "model"),
-                json_get_text(line->fields, "mode"));
-        arena_reset(&arena);
+        print_line(&scratch, trace, story, &trace->lines[i]);
+        arena_reset(&scratch);
     }
+    if (story)
+        print_aftermath(arena, story);
+    arena_release(&scratch);
+}
+
+void print_timeline(const struct trace *trace, const struct verdict *verdict)
+{
+    const bool imported = header_is_capture(trace->header);
+    struct arena arena = { 0 };
+
+    (imported ? print_capture : print_run)(&arena, trace);
     if (!verdict) {
         say_in(stdout, COLOUR_WARNING, "not verified");
         say(stdout, ": %s\n", describe_incomplete(&arena, trace));
+    } else if (imported) {
+        print_capture_verdict(&arena, trace->capture, traffic_count(trace->traffic), verdict,
+                              trace->digest.hex);
     } else {
         say_in(stdout, verdict->count ? COLOUR_BAD : COLOUR_GOOD,
                verdict->count ? "failed" : "verified");
@@ -112,24 +164,30 @@ void print_timeline(const struct trace *trace, const struct verdict *verdict)
     arena_release(&arena);
 }
 
-static const struct json *step_as_json(struct arena *arena, size_t index,
-                                       const struct trace_step *step)
+static const struct json *patch_as_json(struct arena *arena, struct patch patch)
 {
-    struct json_builder patch = { 0 };
+    struct json_builder list = { 0 };
 
-    for (size_t i = 0; i < step->patch.count; i++) {
-        const struct change *change = &step->patch.changes[i];
+    for (size_t i = 0; i < patch.count; i++) {
+        const struct change *change = &patch.changes[i];
 
-        json_build(arena, &patch, NULL,
+        json_build(arena, &list, NULL,
                    JSON_OBJECT(arena, { "op", json_string(arena, change_op_name(change->op)) },
                                { "path", json_string(arena, pointer_text(arena, change->path)) },
                                { "value", change->value }));
     }
+    return json_built_array(arena, list);
+}
+
+static const struct json *step_as_json(struct arena *arena, size_t index,
+                                       const struct trace_step *step)
+{
     return JSON_OBJECT(arena, { "step", json_size(arena, index) },
                        { "uri", json_string(arena, step->call.uri) },
                        { "payload", step->call.payload }, { "result", step->result },
                        { "ok", json_bool(result_is_ok(step->result)) },
-                       { "patch", json_built_array(arena, patch) });
+                       { "prior", step->prior.count ? patch_as_json(arena, step->prior) : NULL },
+                       { "patch", patch_as_json(arena, step->patch) });
 }
 
 /* NULL if there are none. */
@@ -162,7 +220,8 @@ const struct json *timeline_to_json(struct arena *arena, const struct trace *tra
     return JSON_OBJECT(
         arena, { "id", json_get(scenario, "id") }, { "nl", json_get(scenario, "request") },
         { "world", json_get(trace->header, "world") }, { "steps", json_built_array(arena, steps) },
-        { "replies", replies_of(arena, trace) }, { "complete", json_bool(trace->complete) },
+        { "connections", summaries_of(arena, trace) }, { "replies", replies_of(arena, trace) },
+        { "complete", json_bool(trace->complete) },
         { "verified", json_bool(verdict_is_verified(verdict)) },
         { "failures", verdict ? verdict_failures(arena, *verdict, true) : &json_empty_array },
         { "digest", json_string(arena, trace->complete ? trace->digest.hex : NULL) });

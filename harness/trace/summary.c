@@ -42,7 +42,7 @@ void summary_add_packet(struct summary *summary, const struct packet *packet)
 
     if (packet->kind == PACKET_OPEN) {
         summary->opened = packet->time;
-    } else if (packet->kind == PACKET_DATA && packet->data) {
+    } else if (packet->kind == PACKET_DATA) {
         *hasher = *hasher ? *hasher : hasher_open();
         hasher_add(*hasher, packet->data, packet->size);
     } else if ((packet->kind == PACKET_FIN || packet->kind == PACKET_RESET) &&
@@ -193,4 +193,44 @@ void summary_release(struct summary *summary)
     hasher_close(summary->hashers[SIDE_SERVER]);
     buffer_release(&summary->typed);
     buffer_release(&summary->keys);
+}
+
+static void add_line(struct summary *summaries, const struct trace *trace,
+                     const struct trace_line *line, struct buffer *scratch)
+{
+    size_t conn = 0;
+    struct packet packet;
+    struct wire_event event;
+
+    if (!json_to_count(json_get(line->fields, "conn"), &conn))
+        return;
+
+    const size_t place = traffic_place(trace->traffic, conn);
+    if (place == trace->traffic->count)
+        return;
+    if (packet_from_line(trace, line, &packet, scratch))
+        summary_add_packet(&summaries[place], &packet);
+    else if (event_from_json(line->type, line->fields, &event) == EVENT_READ)
+        summary_add_event(&summaries[place], &event);
+}
+
+const struct json *summaries_of(struct arena *arena, const struct trace *trace)
+{
+    const size_t count = traffic_count(trace->traffic);
+    struct json_builder list = { 0 };
+    struct buffer scratch = { 0 };
+
+    if (count == 0)
+        return header_is_capture(trace->header) ? &json_empty_array : NULL;
+
+    struct summary *summaries = ARENA_ARRAY(arena, struct summary, count);
+    for (size_t i = 0; i < trace->line_count && !text_equal(trace->lines[i].type, "cleanup"); i++)
+        add_line(summaries, trace, &trace->lines[i], &scratch);
+    for (size_t i = 0; i < count; i++) {
+        json_build(arena, &list, NULL,
+                   summary_to_json(arena, &summaries[i], trace->traffic->connections[i]));
+        summary_release(&summaries[i]);
+    }
+    buffer_release(&scratch);
+    return json_built_array(arena, list);
 }

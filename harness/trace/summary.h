@@ -22,7 +22,6 @@ struct summary {
     size_t clipboards;
 };
 
-/* A packet's data may be NULL, if it is not known. */
 void summary_add_packet(struct summary *summary, const struct packet *packet);
 void summary_add_event(struct summary *summary, const struct wire_event *event);
 
@@ -35,3 +34,7 @@ void summary_write(struct buffer *out, struct arena *arena, struct summary *summ
                    const struct connection *connection);
 
 void summary_release(struct summary *summary);
+
+/* A list of them for a trace that was read, up to its `cleanup` line; NULL for a run with no
+ * packets. */
+const struct json *summaries_of(struct arena *arena, const struct trace *trace);

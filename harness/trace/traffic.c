@@ -22,15 +22,22 @@ static const char *digits_of(size_t number, char room[DIGITS_ROOM])
     return at;
 }
 
-static struct connection *find(const struct traffic *traffic, size_t conn)
+size_t traffic_place(const struct traffic *traffic, size_t conn)
 {
     char room[DIGITS_ROOM];
 
     if (conn - 1 < traffic->count && traffic->connections[conn - 1]->conn == conn)
-        return traffic->connections[conn - 1];
+        return conn - 1;
 
     const size_t *index = table_find(&traffic->strays, digits_of(conn, room));
-    return index ? traffic->connections[*index] : NULL;
+    return index ? *index : traffic->count;
+}
+
+static struct connection *find(const struct traffic *traffic, size_t conn)
+{
+    const size_t place = traffic_place(traffic, conn);
+
+    return place < traffic->count ? traffic->connections[place] : NULL;
 }
 
 const struct connection *traffic_find(const struct traffic *traffic, size_t conn)

@@ -80,6 +80,15 @@ bool traffic_add_packet(struct traffic *traffic, size_t step, const struct packe
 bool traffic_add_event(struct traffic *traffic, size_t step, size_t conn,
                        const struct wire_event *event);
 
+/* Accepts NULL, for a trace with no packets. */
+static inline size_t traffic_count(const struct traffic *traffic)
+{
+    return traffic ? traffic->count : 0;
+}
+
+/* Its index among the connections; or their count, if there is none with that number. */
+size_t traffic_place(const struct traffic *traffic, size_t conn);
+
 /* NULL if there is none with that number. */
 const struct connection *traffic_find(const struct traffic *traffic, size_t conn);
 

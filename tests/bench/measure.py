@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from import_speed import capture  # noqa: E402
 from limb_speed import dvv  # noqa: E402
 from program import STANDARD, reference_plan, step  # noqa: E402
 from serving import PEERS, call, initialize, tool_name  # noqa: E402
@@ -122,6 +123,6 @@ def serve() -> None:
 
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    for benchmark in (start_up, grade, memory, steps, serve, dvv):
+    for benchmark in (start_up, capture, grade, memory, steps, serve, dvv):
         if benchmark.__name__ in sys.argv[3:] or len(sys.argv) == 3:
             benchmark()
