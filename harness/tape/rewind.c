@@ -85,9 +85,10 @@ static bool rewind_connection(struct arena *arena, struct recording *recording, 
     for (size_t i = 0; started && !found && i < recording->act_count; i++)
         found = check_line(arena, &player, recording->acts[i]);
     if (started) {
-        const enum sent_extent extent = found || !player.closed ? SENT_EITHER_IS_CUT
-                                        : player.lossy          ? SENT_RECORDED_IS_CUT
-                                                                : SENT_BOTH_WHOLE;
+        const enum sent_extent extent = found || !player.closed || player.unfinished
+                                            ? SENT_EITHER_IS_CUT
+                                        : player.lossy ? SENT_RECORDED_IS_CUT
+                                                       : SENT_BOTH_WHOLE;
 
         found = earlier(compare_sent(arena, recording, &player.sent, extent), found);
         out->divergence = earlier(out->divergence, found);

@@ -60,7 +60,8 @@ def timed(action: Callable[[], Any], count: int) -> list[float]:
 
 
 def spread(times: list[float]) -> str:
-    return f"{statistics.median(times):.2f} ms (p90 {statistics.quantiles(times, n=10)[-1]:.2f})"
+    tenths = statistics.quantiles(times, n=10)
+    return f"{tenths[4]:.2f} ms (p10 {tenths[0]:.2f}, p90 {tenths[8]:.2f})"
 
 
 def type_and_see(agent: Agent) -> None:
@@ -103,7 +104,7 @@ def beside_deskvnc(agent: Agent) -> None:
     timed(lambda: agent("screen", scale=1), 5)
     before = resident_mb(agent)
     print(f"  picture at scale 1: {spread(timed(lambda: agent('screen', scale=1), 200))}; 70 ms")
-    print(f"  (those 200 pictures took the server from {before:.1f} to {resident_mb(agent):.1f} MB)")
+    print(f"  (200 of those took the server from {before:.1f} to {resident_mb(agent):.1f} MB)")
     took = statistics.median(timed(lambda: agent("type", text="x" * 500, wpm=12000), 3))
     print(f"  typing at wpm 12000: {500e3 / took:.0f} characters a second; 447")
     print(f"  status: {spread(timed(lambda: agent('status'), 200))}; 1 ms")

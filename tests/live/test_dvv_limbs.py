@@ -61,7 +61,7 @@ def replayed(deskproof):
     """The lines of the only trace, once it has replayed at the wire."""
     (path,) = deskproof.folder.glob("deskproof-out/**/*.zst")
     assert "wire" in deskproof("replay", path).stdout
-    return [json.loads(line) for line in subprocess.check_output(["zstd", "-dc", path]).splitlines()]
+    return list(map(json.loads, subprocess.check_output(["zstd", "-dc", path]).splitlines()))
 
 
 def characters_sent(lines):
@@ -222,7 +222,8 @@ def test_the_lease_command_tells_runs_apart_and_forgets_killed_ones(deskproof, s
         two.take_up("a")
         assert f"a --run {two.process.pid}.1" in lease(deskproof, "take", code=2).stderr
         lease(deskproof, "take", "--run", two.process.pid)
-        assert [agent("status")["lease"]["human_took_over"] for agent in (one, two)] == [False, True]
+        assert not one("status")["lease"]["human_took_over"]
+        assert two("status")["lease"]["human_took_over"]
         two.process.kill()
         two.process.wait()
         assert f"run {one.process.pid}.1" in lease(deskproof, "take").stdout

@@ -50,6 +50,8 @@ static void put_state(struct request *request, const struct connection *connecti
     put_size(request, "ended", progress->counts.seen);
     if (progress->failed || !progress->finished)
         put(request, "broken", &json_true);
+    if (connection->worker && !progress->finished)
+        put(request, "unfinished", &json_true);
     if (connection->tap.lost)
         put(request, "lost", &json_true);
 }

@@ -103,6 +103,7 @@ static bool close_again(struct player *player, const struct json *answer, struct
                                          !ask(player, "release", &json_empty_object, err)))
         return false;
     player->closed = true;
+    player->unfinished = json_is_true(json_get(answer, "unfinished"));
     player->lossy = broken || json_is_true(json_get(answer, "lost"));
     return feed(player, count_in(answer, "ended"), broken, err) &&
            ask(player, "close", &json_empty_object, err);

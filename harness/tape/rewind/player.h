@@ -13,7 +13,8 @@ struct player {
     size_t fed;
     struct buffer sent; /* All that the library has written. */
     bool closed;
-    bool lossy; /* It ended badly, so not all that was written need have reached the wire. */
+    bool unfinished; /* It ended while the library was at work on bytes past the last count. */
+    bool lossy;      /* It ended badly, so not all that was written need have reached the wire. */
 };
 
 /* `recording` is unpacked, and is kept. Call player_end whether or not this fails. */
