@@ -1,5 +1,7 @@
 /* picture_scale. Rows are averaged first and then columns, each time with weights in 256ths that
  * add up to one, and rounded to a byte. So every sum fits in 16 bits, and many are made at once. */
+#include <assert.h>
+
 #include "desktop/picture.h"
 
 #define SHIFT 8
@@ -34,6 +36,7 @@ static struct axis axis_of(struct arena *arena, size_t from, size_t to)
 {
     struct axis axis = { .first = arena_alloc(arena, to * sizeof *axis.first) };
 
+    assert(from > 0 && to > 0);
     for (size_t i = 0; i < to; i++) {
         const size_t taps = ((i + 1) * from + to - 1) / to - i * from / to;
 
