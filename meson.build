@@ -129,6 +129,14 @@ if vncclient.found()
     install: true,
     install_dir: driver_folder,
   )
+  executable(
+    'deskproof-film',
+    files('harness/drivers/film/canvas.c', 'harness/drivers/film/main.c'),
+    dependencies: [remote, vncclient],
+    implicit_include_directories: false,
+    install: true,
+    install_dir: driver_folder,
+  )
 endif
 
 # FreeRDP exports a pcap_open of its own, so this program must never be linked with libpcap.

@@ -116,5 +116,10 @@ struct verdict judge_capture(struct arena *arena, const struct trace *trace)
         hearing.verdict.count = CAPTURE_MOST_FAILURES;
     if (unread.count > 0 && !hearing.verdict.unread)
         hearing.verdict.unread = unread.items[0];
+    /* Its gaps are what redaction took out, so it says itself whether all had been read. */
+    if (header_is_redacted(trace->header))
+        hearing.verdict.unread = json_is_true(JSON_AT(trace->header, "redacted", "unread"))
+                                     ? "a part of the capture from which this was redacted"
+                                     : NULL;
     return hearing.verdict;
 }

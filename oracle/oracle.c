@@ -120,6 +120,36 @@ struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace
     return hearing.verdict;
 }
 
+/* What the original failed, and the rest of the trace no longer shows. */
+static void repeat_lost_failures(struct hearing *hearing)
+{
+    JSON_EACH (it, JSON_AT(hearing->trace->header, "redacted", "failures")) {
+        enum failure_kind kind = FAILURE_GOAL;
+        size_t step = NO_STEP;
+
+        while (kind < FAILURE_COLLATERAL &&
+               !text_equal(failure_kind_name(kind), json_get_text(it.value, "kind")))
+            kind++;
+        json_to_count(json_get(it.value, "step"), &step);
+        hearing_fail(hearing, kind, json_get_text(it.value, "check"),
+                     step < hearing->trace->step_count ? step : NO_STEP,
+                     "this failed before the trace was redacted, and cannot be judged again");
+    }
+}
+
+/* Only teardown can still be judged, so a run that had checks is never verified. */
+static void judge_redacted(struct hearing *hearing, const struct rules *rules)
+{
+    repeat_lost_failures(hearing);
+    if (rules)
+        rules->teardown(hearing);
+    judge_traffic(hearing);
+    if (hearing->verdict.count == 0 &&
+        json_is_true(JSON_AT(hearing->trace->header, "redacted", "had_checks")))
+        hearing_fail(hearing, FAILURE_GOAL, "checks-can-be-judged", trace_last_step(hearing->trace),
+                     "the original passed, but its checks cannot be judged on a redacted trace");
+}
+
 struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
                             const struct trace *trace)
 {
@@ -130,6 +160,10 @@ struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
 
     if (hearing.verdict.count > 0 && hearing.verdict.failures[0].kind == FAILURE_PLAN)
         return hearing.verdict;
+    if (header_is_redacted(trace->header)) {
+        judge_redacted(&hearing, oracle->rules);
+        return hearing.verdict;
+    }
     for (size_t i = 0; i < oracle->check_count; i++)
         check_judge(&hearing, &oracle->checks[i]);
     if (oracle->rules) {

@@ -34,7 +34,7 @@ struct command {
 
 extern const struct command run_command, import_command, replay_command, show_command, diff_command,
     shrink_command, list_command, tools_command, grade_command, report_command, audit_command,
-    serve_command, lease_command;
+    export_command, serve_command, lease_command;
 
 /* Reads the words after the command's name. */
 bool args_parse(struct args *args, int count, char **words, struct error *err);

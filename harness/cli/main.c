@@ -9,9 +9,9 @@
 #include "tape/secrets.h"
 
 static const struct command *const commands[] = {
-    &run_command,   &replay_command, &grade_command, &report_command, &audit_command,
-    &serve_command, &import_command, &show_command,  &diff_command,   &shrink_command,
-    &list_command,  &tools_command,  &lease_command,
+    &run_command,    &replay_command, &grade_command,  &report_command, &audit_command,
+    &serve_command,  &import_command, &export_command, &show_command,   &diff_command,
+    &shrink_command, &list_command,   &tools_command,  &lease_command,
 };
 
 static void print_help(FILE *stream)

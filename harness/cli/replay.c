@@ -21,6 +21,10 @@ static bool run_again(struct job *job, struct replay *replay, struct arena *aren
         return bad_input(err,
                          "a capture has no calls to send again; `deskproof export --plan FILE` "
                          "turns its input into a plan for `deskproof run --target`");
+    if (header_is_redacted(recorded->header))
+        return job->fleet || system_is_named(&job->system)
+                   ? bad_input(err, "it is redacted, so it has no calls to send; use the original")
+                   : replay_redacted(replay, arena, recorded, err);
     if (job->fleet)
         return replay_on_fleet(replay, arena, recorded, job->fleet, job->tolerance, &job->bytes,
                                err);
@@ -50,7 +54,7 @@ static bool replay_one(struct job *job, struct arena *arena, size_t index, struc
         json_equal(json_get(recorded->header, "world"),
                    json_get(replay.run.trace.header, "world")) &&
         header_is_live(recorded->header) == header_is_live(replay.run.trace.header) &&
-        !replay.wire.divergence;
+        !replay.wire.divergence && !header_is_redacted(recorded->header);
     if (rewrite && !trace_save(path, &job->bytes, err))
         return false;
     replays_add(&job->replays, path, recorded, &replay, rewrite);

@@ -119,3 +119,19 @@ uint32_t keysym_named(const char *name)
     }
     return KEYSYM_NONE;
 }
+
+const char *keysym_name(struct arena *arena, uint32_t keysym)
+{
+    struct buffer character = { 0 };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (names[i].keysym == keysym)
+            return names[i].name;
+    }
+    if (keysym - KEYSYM_F1 < FUNCTION_KEYS)
+        return text_numbered(arena, "F", keysym - KEYSYM_F1 + 1);
+    if (!keysym_character(keysym))
+        return NULL;
+    utf8_add(&character, keysym_character(keysym));
+    return buffer_finish(&character, arena);
+}

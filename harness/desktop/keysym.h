@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
+
 enum {
     KEYSYM_NONE = 0,
     KEYSYM_BACKSPACE = 0xff08,
@@ -28,3 +30,6 @@ uint32_t keysym_character(uint32_t keysym);
 
 /* `name` is one character, or a name in any letter case. KEYSYM_NONE if it is unknown. */
 uint32_t keysym_named(const char *name);
+
+/* The reverse, with a name for " " and "+". NULL if the key has none. */
+const char *keysym_name(struct arena *arena, uint32_t keysym);

@@ -140,6 +140,20 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     return true;
 }
 
+bool replay_redacted(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                     struct error *err)
+{
+    struct run *run = &replay->run;
+
+    *replay = (struct replay){ .run = { .arena = arena, .trace = *recorded } };
+    if (!oracle_judge_alone(arena, recorded, &run->verdict, err))
+        return false;
+    if (recorded->complete)
+        replay->divergence =
+            compare_failures(arena, recorded, verdict_failures(arena, run->verdict, false));
+    return true;
+}
+
 bool replay_on_system(struct replay *replay, struct arena *arena, const struct trace *recorded,
                       const struct system_spec *spec, struct tolerance tolerance,
                       struct buffer *bytes, struct error *err)

@@ -18,6 +18,10 @@ struct replay {
 bool replay_trace(struct replay *replay, struct arena *arena, const struct trace *recorded,
                   struct buffer *bytes, struct error *err);
 
+/* A redacted trace has nothing to run. It is judged again, and the verdicts are compared. */
+bool replay_redacted(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                     struct error *err);
+
 /* Sends the recorded calls to the system that `spec` names, and compares its behaviour. */
 bool replay_on_system(struct replay *replay, struct arena *arena, const struct trace *recorded,
                       const struct system_spec *spec, struct tolerance tolerance,

@@ -77,6 +77,10 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
     struct setup *setup = ARENA_NEW(arena, struct setup);
     struct buffer line = { 0 };
 
+    if (header_is_redacted(header)) {
+        (void)bad_input(err, "the trace is redacted, so its calls cannot be run; use the original");
+        return NULL;
+    }
     setup->header = header;
     setup->world = world_of(arena, header, err);
     if (!setup->world || !open_world(arena, setup, err))

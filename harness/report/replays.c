@@ -75,6 +75,9 @@ static const char *describe_levels(struct arena *arena, const struct trace *reco
     const struct rewound *wire = &replay->wire;
     struct buffer text = { 0 };
 
+    if (header_is_redacted(recorded->header))
+        return "redacted: its hashes were checked and its teardown was judged again; it claims no "
+               "replay at the wire or of the calls";
     if (!has_levels(recorded, replay))
         return NULL;
     if (wire->at_wire > 0)
@@ -125,7 +128,8 @@ static const struct json *replay_to_json(const char *path, const struct trace *r
               ? JSON_OBJECT(arena, { "at_wire", json_size(arena, replay->wire.at_wire) },
                             { "from_answers", json_size(arena, replay->wire.encrypted) })
               : NULL },
-        { "levels", has_levels(recorded, replay)
+        { "redacted", header_is_redacted(recorded->header) ? &json_true : NULL },
+        { "levels", describe_levels(arena, recorded, replay)
                         ? json_string(arena, describe_levels(arena, recorded, replay))
                         : NULL },
         { "verdict_changed", json_bool(describe_change(recorded, run) != NULL) });

@@ -5,8 +5,10 @@
 #include "base/json/write.h"
 
 #define UNICODE_KEYSYMS 0x01000000U
+#define REDACTED_KEYSYMS 0x1fff0000U /* Among those that X11 leaves to vendors. */
 
 enum {
+    KEY_ALT_GR = 0xfe03,
     KEY_LEFT_TAB = 0xfe20,
     KEY_TAB = 0xff09,
     KEY_RETURN = 0xff0d,
@@ -14,8 +16,10 @@ enum {
     KEYPAD_ENTER = 0xff8d,
     KEY_F1 = 0xffbe,
     KEY_F35 = 0xffe0,
+    KEY_SHIFT = 0xffe1,
     KEY_META = 0xffe7,
     KEY_ALT = 0xffe9,
+    KEY_HYPER_RIGHT = 0xffee,
 };
 
 /* The keysyms that are older than Unicode: Latin-2, -3 and -4, Cyrillic, Greek, Latin-9 and the
@@ -143,6 +147,14 @@ bool key_is_same(uint32_t a, uint32_t b)
     return a == b || unshifted(a) == unshifted(b);
 }
 
+uint32_t key_redacted(uint32_t keysym, size_t place)
+{
+    const bool modifies =
+        keysym == KEY_ALT_GR || (keysym >= KEY_SHIFT && keysym <= KEY_HYPER_RIGHT);
+
+    return modifies ? keysym : REDACTED_KEYSYMS + (uint16_t)place;
+}
+
 const char *key_name(struct arena *arena, uint32_t keysym)
 {
     const uint32_t c = key_character(keysym);
@@ -152,6 +164,8 @@ const char *key_name(struct arena *arena, uint32_t keysym)
         if (names[i].keysym == keysym)
             return names[i].name;
     }
+    if (keysym - REDACTED_KEYSYMS <= UINT16_MAX)
+        return "[redacted]";
     if (keysym >= KEY_F1 && keysym <= KEY_F35)
         return text_numbered(arena, "F", keysym - KEY_F1 + 1);
     if (!c || char_is_control(c))

@@ -14,5 +14,9 @@ uint32_t key_legacy_keysym(uint32_t c);
  * goes down, and by the other as it comes up. */
 bool key_is_same(uint32_t a, uint32_t b);
 
+/* What a redacted trace has for a key that was left down: a modifier's own keysym, and for any
+ * other one that tells only its `place` among those keys. */
+uint32_t key_redacted(uint32_t keysym, size_t place);
+
 /* For a sentence: `Control_L`, `"a"` or `0x1008ff11`. */
 const char *key_name(struct arena *arena, uint32_t keysym);

@@ -88,6 +88,12 @@ static inline bool header_is_capture(const struct json *header)
     return text_equal(json_get_text(header, "world"), CAPTURE_WORLD);
 }
 
+/* Whether it is the output of `export --redacted`. */
+static inline bool header_is_redacted(const struct json *header)
+{
+    return json_get(header, "redacted") != NULL;
+}
+
 /* For NO_STEP, the first state. */
 static inline const struct json *trace_state_after(const struct trace *trace, size_t step)
 {

@@ -50,9 +50,9 @@ void trace_seal_line(struct buffer *out, size_t start)
 void trace_write_header(struct buffer *out, const struct json *header)
 {
     static const char *const order[] = {
-        "world",  "world_version",   "scenario",   "seed",     "policy",
-        "faults", "stop_on_refusal", "plan_error", "protocol", "transparent",
-        "tools",  "machines",        "start_time",
+        "world",  "world_version",   "scenario",   "seed",       "policy",
+        "faults", "stop_on_refusal", "plan_error", "protocol",   "transparent",
+        "tools",  "machines",        "redacted",   "start_time",
     };
     const size_t start = begin_line(out, "header", NO_STEP);
 

@@ -55,7 +55,7 @@ struct journal *journal_open(bool hide_credentials)
         out_of_memory();
     journal->arena = (struct arena){ .at = (char *)journal->room, .left = sizeof journal->room };
     journal->traffic = traffic_new(&journal->arena);
-    journal->sink = (struct sink){ take_event, journal, hide_credentials };
+    journal->sink = (struct sink){ take_event, journal, hide_credentials, NULL };
     return journal;
 }
 

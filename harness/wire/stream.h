@@ -26,6 +26,9 @@ struct sink {
     void (*take)(void *context, const struct wire_event *event);
     void *context;
     bool hide_credentials;
+    /* If set, takes what RFB's screens are made from: the server's bytes from ServerInit on, and
+     * each whole SetPixelFormat and EnableContinuousUpdates of the client. */
+    void (*overhear)(void *context, enum side from, const uint8_t *bytes, size_t size);
 };
 
 /* A zeroed struct, given a sink and a side, is ready to be told what to expect. */

@@ -23,32 +23,6 @@ static const struct json *answer_of(const struct trace_line *line)
     return json_get(line->fields, "answer");
 }
 
-/* A frame has only the rows that changed since the last. */
-static bool apply_rows(struct picture *picture, const struct message *frame)
-{
-    size_t width = 0;
-    size_t height = 0;
-    size_t top = 0;
-
-    if (!json_to_count(JSON_AT(frame->fields, "picture", "width"), &width) ||
-        !json_to_count(JSON_AT(frame->fields, "picture", "height"), &height) ||
-        !json_to_count(json_get(frame->fields, "top"), &top) || width == 0 || height == 0 ||
-        width > UINT16_MAX || height > UINT16_MAX || (frame->size > 0 && top > height))
-        return false;
-    if (width != picture->width || height != picture->height) {
-        picture_resize(picture, (unsigned)width, (unsigned)height);
-        picture_fill(picture, (struct box){ 0, 0, picture->width, picture->height }, 0);
-    }
-    if (frame->size == 0)
-        return true;
-
-    const size_t stride = width * PICTURE_CHANNELS;
-    if (frame->size > (height - top) * stride)
-        return false;
-    memcpy(picture->pixels.data + top * stride, frame->bytes, frame->size);
-    return true;
-}
-
 static const struct json *look(struct reel *reel, const struct trace_line *line)
 {
     struct arena *arena = reel->story->arena;
@@ -61,7 +35,7 @@ static const struct json *look(struct reel *reel, const struct trace_line *line)
 
     if (!player_look(&reel->player, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }),
                      answer, &frame, &why) ||
-        !apply_rows(&reel->picture, &frame)) {
+        !frame_apply(&frame, &reel->picture)) {
         reel->missing = DIVERGED;
         return NULL;
     }

@@ -179,6 +179,8 @@ struct screens screens_of(const struct story *story)
         .subject = "",
     };
 
+    if (header_is_redacted(trace->header))
+        studio.world = NULL;
     if (header_is_live(trace->header))
         film_run(story, &studio.album, filmed);
 

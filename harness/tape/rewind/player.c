@@ -148,6 +148,31 @@ bool player_look(struct player *player, const struct json *request, const struct
                     json_with(&player->arena, request, "patch", &json_true), NULL, 0, looked, err);
 }
 
+bool frame_apply(const struct message *frame, struct picture *picture)
+{
+    size_t width = 0;
+    size_t height = 0;
+    size_t top = 0;
+
+    if (!json_to_count(JSON_AT(frame->fields, "picture", "width"), &width) ||
+        !json_to_count(JSON_AT(frame->fields, "picture", "height"), &height) ||
+        !json_to_count(json_get(frame->fields, "top"), &top) || width == 0 || height == 0 ||
+        width > UINT16_MAX || height > UINT16_MAX || (frame->size > 0 && top > height))
+        return false;
+    if (width != picture->width || height != picture->height) {
+        picture_resize(picture, (unsigned)width, (unsigned)height);
+        picture_fill(picture, (struct box){ 0, 0, picture->width, picture->height }, 0);
+    }
+    if (frame->size == 0)
+        return true;
+
+    const size_t stride = width * PICTURE_CHANNELS;
+    if (frame->size > (height - top) * stride)
+        return false;
+    memcpy(picture->pixels.data + top * stride, frame->bytes, frame->size);
+    return true;
+}
+
 void player_end(struct player *player)
 {
     link_end(&player->link);

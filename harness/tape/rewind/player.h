@@ -1,6 +1,7 @@
 /* A driver that is fed a recording in place of a server. */
 #pragma once
 
+#include "desktop/picture.h"
 #include "tape/link.h"
 #include "tape/rewind/recording.h"
 
@@ -32,5 +33,8 @@ bool player_follow(struct player *player, const struct json *request, const stru
  */
 bool player_look(struct player *player, const struct json *request, const struct json *answer,
                  struct message *looked, struct error *err);
+
+/* Brings `picture` up to date with a frame's rows. False if the message is no frame. */
+bool frame_apply(const struct message *frame, struct picture *picture);
 
 void player_end(struct player *player);

@@ -87,7 +87,7 @@ static enum recognition follow_http(struct greeting *greeting, unsigned client,
     struct packet packet;
 
     if (!greeting->decoder) {
-        greeting->sink = (struct sink){ note_carried, greeting, false };
+        greeting->sink = (struct sink){ note_carried, greeting, false, NULL };
         greeting->decoder = decoder_open(&greeting->sink, false);
     }
     while (!greeting->carried && greeting_next(greeting, &greeting->decoded, &packet)) {

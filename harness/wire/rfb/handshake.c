@@ -204,9 +204,22 @@ static void server_reason_length(struct stream *server, struct cursor *bytes)
                   server_reason);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is a stream_pass. */
+static size_t server_overheard(struct stream *server, uint8_t *bytes, size_t size)
+{
+    server->sink->overhear(server->sink->context, SIDE_SERVER, bytes, size);
+    return size;
+}
+
 /* Input does not depend on anything that the server says after this. */
 static void server_init(struct stream *server, struct cursor *bytes)
 {
+    if (server->sink->overhear) {
+        server->sink->overhear(server->sink->context, SIDE_SERVER, bytes->at, bytes->left);
+        stream_expect_any(server, server_overheard);
+        return;
+    }
+
     const size_t width = cursor_be16(bytes);
 
     stream_report(server,

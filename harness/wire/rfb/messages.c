@@ -18,6 +18,13 @@ static void passed(struct stream *client, __attribute__((unused)) struct cursor 
     rfb_expect_message(client);
 }
 
+static void overheard(struct stream *client, struct cursor *bytes)
+{
+    if (client->sink->overhear)
+        client->sink->overhear(client->sink->context, SIDE_CLIENT, bytes->at, bytes->left);
+    rfb_expect_message(client);
+}
+
 static void skip_rest(struct stream *client, uint64_t size)
 {
     stream_skip(client, size);
@@ -187,15 +194,15 @@ static const struct {
     { 5, 6, pointer },
     { 3, 10, passed }, /* FramebufferUpdateRequest */
     { 4, 8, key },
-    { 0, 20, passed }, /* SetPixelFormat */
+    { RFB_SET_PIXEL_FORMAT, 20, overheard },
     { 1, 6, colour_map },
     { 2, 4, encodings },
     { 6, CUT_TEXT_HEADER, cut_text },
-    { 8, 4, passed },    /* SetScale */
-    { 9, 4, passed },    /* SetServerInput */
-    { 10, 6, passed },   /* SetSW */
-    { 15, 4, passed },   /* PalmVNC's SetScaleFactor */
-    { 150, 10, passed }, /* EnableContinuousUpdates */
+    { 8, 4, passed },       /* SetScale */
+    { 9, 4, passed },       /* SetServerInput */
+    { 10, 6, passed },      /* SetSW */
+    { 15, 4, passed },      /* PalmVNC's SetScaleFactor */
+    { 150, 10, overheard }, /* EnableContinuousUpdates */
     { 248, 9, fence },
     { 250, 4, passed }, /* xvp */
     { 251, 8, desktop_size },

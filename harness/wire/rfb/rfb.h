@@ -12,6 +12,7 @@ struct rfb {
 };
 
 #define RFB_APPLE_MINOR 889
+#define RFB_SET_PIXEL_FORMAT 0
 
 /* Reads the client's messages from here on. */
 void rfb_expect_message(struct stream *client);

@@ -1,0 +1,163 @@
+#include "export/export.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/shelf.h"
+#include "export/frames/sheet.h"
+#include "report/terminal.h"
+#include "report/timeline.h"
+
+#define USUAL_FRAMES 1000
+#define MOST_FRAMES 99999
+
+enum {
+    FILE_PCAP,
+    FILE_PLAN,
+    FILE_REDACTED,
+    FILE_COUNT
+};
+
+static const char *const file_options[FILE_COUNT] = { "pcap", "plan", "redacted" };
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+
+    return (text_equal(a, "-") ? fstat(STDIN_FILENO, &first) : stat(a, &first)) == 0 &&
+           (text_equal(b, "-") ? fstat(STDOUT_FILENO, &second) : stat(b, &second)) == 0 &&
+           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_file(const struct args *args, size_t index, struct error *err)
+{
+    const char *name = file_options[index];
+    const char *path = args_value(args, name);
+    const char *source = args_has(args, "db") ? args_value(args, "db") : args->operands.items[0];
+
+    if (!*path || file_is_folder(path))
+        return bad_input(err, "--%s needs a file's name, not \"%s\"", name, path);
+    if (is_same_file(source, path))
+        return bad_input(err, "--%s would overwrite %s itself; name another file", name, source);
+    if (index == FILE_PCAP && text_equal(path, "-") && isatty(STDOUT_FILENO))
+        return bad_input(err, "a capture is not for a terminal; name a file, or use a pipe");
+    for (size_t i = 0; i < index; i++) {
+        if (args_has(args, file_options[i]) && text_equal(args_value(args, file_options[i]), path))
+            return bad_input(err, "--%s and --%s both name %s; give each its own", file_options[i],
+                             name, path);
+    }
+    return true;
+}
+
+static bool check_options(const struct args *args, struct error *err)
+{
+    const char *folder = args_value(args, "frames");
+    bool any = folder != NULL;
+
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        any |= args_has(args, file_options[i]);
+        if (args_has(args, file_options[i]) && !check_file(args, i, err))
+            return false;
+    }
+    if (folder &&
+        (!*folder || text_equal(folder, "-") || (file_exists(folder) && !file_is_folder(folder))))
+        return bad_input(err, "--frames needs a folder, not \"%s\"", folder);
+    if (args_has(args, "world") && !args_has(args, "plan"))
+        return bad_input(err, "--world needs --plan");
+    if (args_has(args, "max-frames") && !folder)
+        return bad_input(err, "--max-frames needs --frames");
+    return any || bad_input(err, "say what to make: --pcap FILE, --plan FILE, --frames DIR or "
+                                 "--redacted FILE");
+}
+
+/* Makes every draft, and leaves them in `files` and `*sheet`. */
+static bool draft(const struct args *args, struct export_job *job, size_t most_frames,
+                  struct output **files, struct contact_sheet **sheet, struct error *err)
+{
+    const struct traffic *traffic = job->trace->traffic;
+
+    if (job->conn && !(traffic && traffic_find(traffic, job->conn)))
+        return bad_input(err, "it has no connection %zu; `deskproof show` lists them", job->conn);
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        if (!args_has(args, file_options[i]))
+            continue;
+        files[i] = output_open(job->arena, args_value(args, file_options[i]), err);
+        if (!files[i] ||
+            !(i == FILE_PCAP   ? export_pcap(job, files[i], err)
+              : i == FILE_PLAN ? export_plan(job, args_value(args, "world"), files[i], err)
+                               : export_redacted(job, files[i], err)))
+            return false;
+    }
+    if (!args_has(args, "frames"))
+        return true;
+    *sheet = sheet_open(job->arena, args_value(args, "frames"), most_frames, err);
+    return *sheet && export_frames(job, *sheet, err);
+}
+
+static bool publish(const struct args *args, struct output **files, struct contact_sheet *sheet,
+                    struct error *err)
+{
+    FILE *stream = stdout;
+    size_t count = 0;
+
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        if (files[i] && !files[i]->draft)
+            stream = stderr;
+        if (files[i] && !output_finish(files[i], err))
+            return false;
+    }
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        if (!files[i] || !files[i]->draft)
+            continue;
+        if (!output_publish(files[i], err))
+            return false;
+        say(stream, "wrote %s\n", files[i]->path);
+    }
+    if (sheet && !sheet_publish(sheet, &count, err))
+        return false;
+    if (sheet)
+        say(stream, "wrote %s to %s\n", counted(args->arena, count, "frame"),
+            args_value(args, "frames"));
+    return true;
+}
+
+static enum status export(const struct args *args, struct error *err) {
+    struct export_job job = { .arena = args->arena }; struct output * files[FILE_COUNT] = { 0 };
+        struct contact_sheet *sheet = NULL; size_t most_frames = USUAL_FRAMES;
+
+        if (!check_options(args, err) || !args_count(args, "conn", 1, UINT32_MAX, &job.conn, err) ||
+            !args_count(args, "max-frames", 2, MOST_FRAMES, &most_frames, err) ||
+            !(job.trace = load_only_trace(args, err))) return err->status;
+        if (!job.trace->complete)
+            EXPORT_NOTE(&job, "%s", describe_incomplete(args->arena, job.trace));
+
+        const bool drafted = draft(args, &job, most_frames, files, &sheet, err);
+        for (size_t i = 0; i < job.notes.count; i++)
+            say(stderr, "deskproof: %s\n", job.notes.items[i]);
+        if (!drafted && err->status == STATUS_BAD_INPUT)
+            error_prefix(err, "%s", args->operands.items[0]);
+        return drafted && publish(args, files, sheet, err) ? STATUS_PASSED : err->status;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "TRACE",
+    .summary = "Turn a trace into a capture, a plan, pictures, or a trace that is safe to send",
+    .example = "deskproof export bug.trace.jsonl --plan bug.json --frames screens",
+    .options =
+        (const struct option_spec[]){
+            { "pcap", "FILE", "its packets, for Wireshark; - is stdout, as for the next two" },
+            { "plan", "FILE", "a run's calls, or a capture's input, for `run --plan`" },
+            { "redacted", "FILE", "the trace without credentials, text, clipboard and screens" },
+            { "frames", "DIR", "its screens, as PNG files" },
+            { "world", "W",
+              "a capture's plan is in desktop (keys; the default) or dvv (and clicks)" },
+            { "conn", "N", "only this connection; they count from 1" },
+            { "max-frames", "N", "thin the screens out to this many; default 1000" },
+            OPTION_FROM_DB,
+            { 0 },
+        },
+    .run = export,
+};

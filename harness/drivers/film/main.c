@@ -1,0 +1,310 @@
+/* deskproof-film: plays what a VNC server sent to anyone's client through LibVNCClient, and reports
+ * each screen. docs/drivers.md has its messages. The library reads a file in place of a socket. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/base64.h"
+#include "base/file.h"
+#include "drivers/film/canvas.h"
+#include "drivers/remote/confine.h"
+#include "tape/message.h"
+
+#define CUT_SHORT "the server's bytes stop within a message"
+
+enum {
+    MESSAGE_END_OF_CONTINUOUS_UPDATES = 150,
+    MESSAGE_FENCE = 248,
+    ENCODING_POINTER_MOTION = -257,
+    ENCODING_EXTENDED_KEYS = -258,
+    ENCODING_AUDIO = -259,
+    ENCODING_LEDS = -261,
+    ENCODING_DESKTOP_NAME = -307,
+    ENCODING_ALPHA_CURSOR = -314,
+    ENCODING_EXTENDED_BUTTONS = -316,
+    ENCODING_VMWARE_CURSOR = 0x574d5664,
+    ENCODING_VMWARE_POSITION = 0x574d5666,
+    ENCODING_VMWARE_LEDS = 0x574d5668,
+};
+
+/* The library's log has no context, and this program has one recording. */
+static struct {
+    struct canvas canvas;
+    const struct json *formats;
+    size_t formats_used;
+    bool unpainted; /* The rectangle in hand is no part of the screen. */
+    bool cut_short;
+    char last_words[200];
+} film;
+
+PRINTF_LIKE(1, 2) static void note(const char *format, ...)
+{
+    const int cause = errno;
+    va_list args;
+
+    va_start(args, format);
+    if (text_starts(format, "VNC server closed"))
+        film.cut_short = true;
+    else
+        vsnprintf(film.last_words, sizeof film.last_words, format, args);
+    va_end(args);
+    film.last_words[strcspn(film.last_words, "\n")] = '\0';
+    errno = cause;
+}
+
+/* The bytes last until the next call. `size` is FORMAT_BYTES at most. */
+static struct cursor take(rfbClient *rfb, unsigned size)
+{
+    static uint8_t bytes[FORMAT_BYTES];
+
+    film.cut_short = film.cut_short || !ReadFromRFBServer(rfb, (char *)bytes, size);
+    return (struct cursor){ bytes, film.cut_short ? 0 : size, false };
+}
+
+static uint32_t take_number(rfbClient *rfb, unsigned size)
+{
+    struct cursor bytes = take(rfb, size);
+
+    return size == 1 ? cursor_byte(&bytes) : size == 2 ? cursor_be16(&bytes) : cursor_be32(&bytes);
+}
+
+static bool skip(rfbClient *rfb, uint64_t size)
+{
+    while (size > 0 && !film.cut_short) {
+        const unsigned part = size < sizeof rfb->buffer ? (unsigned)size : sizeof rfb->buffer;
+
+        film.cut_short = !ReadFromRFBServer(rfb, rfb->buffer, part);
+        size -= part;
+    }
+    return !film.cut_short;
+}
+
+static rfbBool skip_pseudo_rectangle(rfbClient *rfb, rfbFramebufferUpdateRectHeader *rectangle)
+{
+    const uint64_t pixels = (uint64_t)rectangle->r.w * rectangle->r.h;
+
+    film.unpainted = true;
+    switch ((int32_t)rectangle->encoding) {
+    case ENCODING_POINTER_MOTION:
+    case ENCODING_EXTENDED_KEYS:
+    case ENCODING_AUDIO:
+    case ENCODING_EXTENDED_BUTTONS:
+    case ENCODING_VMWARE_POSITION:
+        return TRUE;
+    case ENCODING_LEDS:
+        return (rfbBool)skip(rfb, 1);
+    case ENCODING_VMWARE_LEDS:
+        return (rfbBool)skip(rfb, 4);
+    case ENCODING_DESKTOP_NAME:
+        return (rfbBool)skip(rfb, take_number(rfb, 4));
+    case ENCODING_ALPHA_CURSOR:
+        return (rfbBool)(take_number(rfb, 4) == rfbEncodingRaw && skip(rfb, pixels * 4));
+    case ENCODING_VMWARE_CURSOR:
+        /* Either an AND and an XOR mask, or pixels with alpha. */
+        return (rfbBool)skip(
+            rfb, pixels * (take_number(rfb, 2) >> 8 ? 4 : rfb->format.bitsPerPixel / 4U));
+    default:
+        return FALSE;
+    }
+}
+
+/* There is no one to ask for updates. */
+static void silence(rfbClient *rfb)
+{
+    memset(rfb->supportedMessages.client2server, 0, sizeof rfb->supportedMessages.client2server);
+}
+
+static void note_rectangle(rfbClient *rfb, int x, int y, int width, int height)
+{
+    if (!film.unpainted)
+        canvas_paint(&film.canvas,
+                     (struct box){ (unsigned)x, (unsigned)y, (unsigned)width, (unsigned)height });
+    film.unpainted = false;
+    silence(rfb);
+}
+
+static rfbBool resize(rfbClient *rfb)
+{
+    if (canvas_resize(&film.canvas))
+        return TRUE;
+    note("a screen of %dx%d pixels", rfb->width, rfb->height);
+    return FALSE;
+}
+
+static void drop_cursor(rfbClient *rfb)
+{
+    free(rfb->rcSource);
+    free(rfb->rcMask);
+    rfb->rcSource = rfb->rcMask = NULL;
+}
+
+static void say(struct arena *arena, const struct json *fields, const void *bytes, size_t size)
+{
+    struct buffer out = { 0 };
+
+    message_write(&out, arena, fields, bytes, size);
+    if (!file_write_all(STDOUT_FILENO, out.data, out.size))
+        _exit(STATUS_SURROUNDINGS);
+    buffer_release(&out);
+}
+
+static void report_screen(void)
+{
+    const struct box rows = canvas_develop(&film.canvas);
+    const struct picture *picture = &film.canvas.picture;
+    const size_t stride = (size_t)picture->width * PICTURE_CHANNELS;
+    struct arena arena = { 0 };
+
+    if (rows.height > 0)
+        say(&arena,
+            JSON_OBJECT(
+                &arena, { "top", json_size(&arena, rows.y) },
+                { "picture", JSON_OBJECT(&arena, { "width", json_size(&arena, picture->width) },
+                                         { "height", json_size(&arena, picture->height) }) }),
+            picture->pixels.data + rows.y * stride, rows.height * stride);
+    arena_release(&arena);
+}
+
+static bool use_format(struct cursor bytes)
+{
+    if (canvas_set_format(&film.canvas, bytes))
+        return true;
+    note("a pixel format that RFB does not allow");
+    return false;
+}
+
+/* Takes up the formats that the client had asked for before the message of this `type` began. */
+static bool follow_formats(rfbClient *rfb, uint32_t type)
+{
+    struct buffer bytes = { 0 };
+    bool ok = true;
+
+    for (const struct json *next; ok && (next = json_at(film.formats, film.formats_used));
+         film.formats_used++) {
+        const char *text = json_get_text(next, "format");
+        const off_t start = lseek(rfb->sock, 0, SEEK_CUR) - rfb->buffered - 1;
+
+        if (json_to_double(json_get(next, "at")) > (double)start ||
+            (json_is_true(json_get(next, "in_pause")) && type != MESSAGE_END_OF_CONTINUOUS_UPDATES))
+            break;
+        bytes.size = 0;
+        ok = base64_decode(&bytes, text, strlen(text)) &&
+             use_format((struct cursor){ (const uint8_t *)bytes.data, bytes.size, false });
+    }
+    buffer_release(&bytes);
+    return ok;
+}
+
+static bool read_palette(rfbClient *rfb)
+{
+    skip(rfb, 1);
+
+    const uint32_t first = take_number(rfb, 2);
+    const uint32_t count = take_number(rfb, 2);
+    for (uint32_t i = 0; i < count * PICTURE_CHANNELS && !film.cut_short; i++)
+        film.canvas.palette[(first + i / PICTURE_CHANNELS) & UINT16_MAX][i % PICTURE_CHANNELS] =
+            (uint8_t)(take_number(rfb, 2) >> 8);
+    return !film.cut_short;
+}
+
+static bool skip_clipboard(rfbClient *rfb)
+{
+    skip(rfb, 3);
+
+    const uint32_t length = take_number(rfb, 4);
+    return skip(rfb, length > INT32_MAX ? 0U - length : length);
+}
+
+static bool read_message(rfbClient *rfb, uint32_t type)
+{
+    switch (type) {
+    case rfbSetColourMapEntries:
+        return read_palette(rfb);
+    case rfbServerCutText:
+        return skip_clipboard(rfb);
+    case MESSAGE_END_OF_CONTINUOUS_UPDATES:
+        return true;
+    case MESSAGE_FENCE:
+        return skip(rfb, 7) && skip(rfb, take_number(rfb, 1));
+    default:
+        break;
+    }
+    /* So short a read went through the library's buffer, and can be put back. */
+    rfb->bufoutptr--;
+    rfb->buffered++;
+    silence(rfb);
+    errno = 0;
+
+    /* A server's list of supported messages makes the library ask for the next update after all,
+     * which fails on this file once the update in hand is whole. */
+    const bool ok = HandleRFBServerMessage(rfb) || errno == EBADF;
+    drop_cursor(rfb);
+    if (ok)
+        report_screen();
+    return ok;
+}
+
+static bool play(rfbClient *rfb)
+{
+    rfb->width = (int)take_number(rfb, 2);
+    rfb->height = (int)take_number(rfb, 2);
+    if (!resize(rfb) || !use_format(take(rfb, FORMAT_BYTES)) || !skip(rfb, take_number(rfb, 4)))
+        return false;
+    /* The library's Tight and ZRLE look at the server's own format too. */
+    rfb->si.format = rfb->format;
+    for (;;) {
+        const uint32_t type = take_number(rfb, 1);
+
+        if (film.cut_short)
+            return true;
+        if (!follow_formats(rfb, type) || !read_message(rfb, type))
+            return false;
+    }
+}
+
+static const char *film_file(struct arena *arena, const char *path)
+{
+    static rfbClientProtocolExtension extension = { .handleEncoding = skip_pseudo_rectangle };
+    rfbClient *rfb = film.canvas.rfb = rfbGetClient(8, 3, 4);
+
+    if (!rfb)
+        out_of_memory();
+    rfbClientRegisterExtension(&extension);
+    rfb->sock = open(path, O_RDONLY | O_CLOEXEC);
+    rfb->MallocFrameBuffer = resize;
+    rfb->GotFrameBufferUpdate = note_rectangle;
+
+    const bool whole = rfb->sock >= 0 && play(rfb);
+    /* Part of a first screen is better than none. */
+    if (film.canvas.picture.width == 0)
+        report_screen();
+    free(rfb->frameBuffer);
+    rfbClientCleanup(rfb);
+    return whole            ? ""
+           : film.cut_short ? CUT_SHORT
+                            : arena_printf(arena, "its screens stop at what cannot be decoded: %s",
+                                           film.last_words);
+}
+
+int main(void)
+{
+    struct arena arena = { 0 };
+    struct inbox inbox = { 0 };
+    struct message request;
+    bool asked = false;
+
+    confine_from_sockets();
+    rfbClientLog = rfbClientErr = note;
+    while (!asked && inbox_fill(&inbox, STDIN_FILENO))
+        asked = inbox_take(&inbox, &arena, &request);
+    if (asked) {
+        film.formats = json_get(request.fields, "formats");
+
+        const char *stopped = film_file(&arena, json_get_text(request.fields, "path"));
+        say(&arena, JSON_OBJECT(&arena, { "stopped", json_string(&arena, stopped) }), NULL, 0);
+    }
+    inbox_release(&inbox);
+    arena_release(&arena);
+    return asked ? STATUS_PASSED : STATUS_BAD_INPUT;
+}

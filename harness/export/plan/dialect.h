@@ -1,0 +1,35 @@
+/* What a person did, in the calls of one world. */
+#pragma once
+
+#include "export/plan/script.h"
+
+#define CHORD_MOST_KEYS 12
+
+struct keyset {
+    uint32_t keys[CHORD_MOST_KEYS];
+    size_t count;
+};
+
+struct point {
+    size_t x, y;
+};
+
+struct gesture {
+    unsigned button; /* One of VNC's bits, or 0 for a move. */
+    struct point from, to;
+    size_t count; /* Clicks in a row, or turns of the wheel. */
+    bool drags;
+    struct keyset modifiers;
+};
+
+struct dialect {
+    const char *world;
+    void (*start)(struct script *script);
+    void (*stop)(struct script *script);
+    void (*type)(struct script *script, const char *text, bool enter);
+    bool (*press)(struct script *script, struct keyset chord); /* False if a key has no name. */
+    void (*point)(struct script *script, const struct gesture *gesture); /* May be NULL. */
+};
+
+/* NULL if there is none for that world. */
+const struct dialect *dialect_of(const char *world);
