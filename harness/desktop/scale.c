@@ -32,19 +32,27 @@ static unsigned share_before(uint64_t i, uint64_t j, uint64_t from, uint64_t to)
     return (unsigned)(((j * to - i * from) * ONE + from / 2) / from);
 }
 
+/* The first of the source's pixels that pixel i of the result covers. */
+static size_t start_of(size_t i, size_t from, size_t to)
+{
+    assert(from > 0 && to > 0);
+    return i * from / to;
+}
+
 static struct axis axis_of(struct arena *arena, size_t from, size_t to)
 {
     struct axis axis = { .first = arena_alloc(arena, to * sizeof *axis.first) };
 
-    assert(from > 0 && to > 0);
     for (size_t i = 0; i < to; i++) {
-        const size_t taps = ((i + 1) * from + to - 1) / to - i * from / to;
+        const size_t end = from - start_of(to - i - 1, from, to);
+        const size_t taps = end - start_of(i, from, to);
 
         axis.taps = taps > axis.taps ? taps : axis.taps;
     }
     axis.weights = arena_alloc(arena, to * axis.taps * sizeof *axis.weights);
     for (size_t i = 0; i < to; i++) {
-        const size_t first = i * from / to < from - axis.taps ? i * from / to : from - axis.taps;
+        const size_t start = start_of(i, from, to);
+        const size_t first = start < from - axis.taps ? start : from - axis.taps;
 
         axis.first[i] = first;
         for (size_t k = 0; k < axis.taps; k++)
