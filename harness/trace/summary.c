@@ -142,37 +142,40 @@ static bool shows_input(const struct connection *connection)
 }
 
 const struct json *summary_to_json(struct arena *arena, struct summary *summary,
-                                   const struct connection *it)
+                                   const struct connection *connection)
 {
-    const bool input = shows_input(it);
+    const bool input = shows_input(connection);
 
     return JSON_OBJECT(
-        arena, { "conn", json_size(arena, it->conn) }, { "protocol", known(arena, it->protocol) },
-        { "client", known(arena, it->client) }, { "server", known(arena, it->server) },
-        { "client_bytes", json_size(arena, it->flows[SIDE_CLIENT].bytes) },
-        { "server_bytes", json_size(arena, it->flows[SIDE_SERVER].bytes) },
-        { "client_xxh128", hash_of(arena, summary, it, SIDE_CLIENT) },
-        { "server_xxh128", hash_of(arena, summary, it, SIDE_SERVER) },
-        { "gaps", json_bool(has_gaps(it)) },
-        { "closed", json_string(arena, !it->ended  ? "open"
-                                       : it->reset ? "reset"
-                                                   : "fin") },
-        { "closed_by", it->ended ? side_to_json(arena, it->ended_by) : NULL },
+        arena, { "conn", json_size(arena, connection->conn) },
+        { "protocol", known(arena, connection->protocol) },
+        { "client", known(arena, connection->client) },
+        { "server", known(arena, connection->server) },
+        { "client_bytes", json_size(arena, connection->flows[SIDE_CLIENT].bytes) },
+        { "server_bytes", json_size(arena, connection->flows[SIDE_SERVER].bytes) },
+        { "client_xxh128", hash_of(arena, summary, connection, SIDE_CLIENT) },
+        { "server_xxh128", hash_of(arena, summary, connection, SIDE_SERVER) },
+        { "gaps", json_bool(has_gaps(connection)) },
+        { "closed", json_string(arena, !connection->ended  ? "open"
+                                       : connection->reset ? "reset"
+                                                           : "fin") },
+        { "closed_by", connection->ended ? side_to_json(arena, connection->ended_by) : NULL },
         { "opened_at", json_size(arena, summary->opened) },
-        { "closed_at", it->ended ? json_size(arena, summary->ended) : NULL },
-        { "joined", it->joined ? &json_true : NULL },
-        { "websocket", it->websocket ? &json_true : NULL },
-        { "version", known(arena, it->version) }, { "security", known(arena, it->security) },
-        { "credentials", json_bool(it->credentials) },
-        { "login_failed", it->login_failed ? &json_true : NULL },
-        { "refused", known(arena, it->refusal) },
-        { "width", it->width ? json_size(arena, it->width) : NULL },
-        { "height", it->width ? json_size(arena, it->height) : NULL },
-        { "key_events", input ? json_size(arena, it->key_events) : NULL },
-        { "pointer_events", input ? json_size(arena, it->pointer_events) : NULL },
+        { "closed_at", connection->ended ? json_size(arena, summary->ended) : NULL },
+        { "joined", connection->joined ? &json_true : NULL },
+        { "websocket", connection->websocket ? &json_true : NULL },
+        { "version", known(arena, connection->version) },
+        { "security", known(arena, connection->security) },
+        { "credentials", json_bool(connection->credentials) },
+        { "login_failed", connection->login_failed ? &json_true : NULL },
+        { "refused", known(arena, connection->refusal) },
+        { "width", connection->width ? json_size(arena, connection->width) : NULL },
+        { "height", connection->width ? json_size(arena, connection->height) : NULL },
+        { "key_events", input ? json_size(arena, connection->key_events) : NULL },
+        { "pointer_events", input ? json_size(arena, connection->pointer_events) : NULL },
         { "clipboard_events", input ? json_size(arena, summary->clipboards) : NULL },
         { "typed", json_string(arena, arena_strdup(arena, buffer_text(&summary->typed))) },
-        { "unread", stops_of(arena, it) });
+        { "unread", stops_of(arena, connection) });
 }
 
 void summary_write(struct buffer *out, struct arena *arena, struct summary *summary,

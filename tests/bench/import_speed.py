@@ -37,7 +37,7 @@ def typing():
     def act(talk, number):
         talk.send(CLIENT, key("a", True)).send(CLIENT, key("a", False))
         talk.send(CLIENT, pointer(number % 640, 7)).send(SERVER)
-    return in_turns(sessions(), 12_500, act)
+    return in_turns(sessions()[:1], 25_000, act)
 
 
 def visitor(number):
@@ -45,7 +45,7 @@ def visitor(number):
 
 
 def visits():
-    for number in range(200_000):
+    for number in range(100_000):
         yield from frames(Talk(client=visitor(number)).log_in().close().segments)
 
 

@@ -20,7 +20,7 @@ struct lane {
     struct backlog backlog;
 };
 
-/* Start with `{ .take = ..., .context = ... }`. A packet's `from` is the index of its lane. */
+/* Start with `{ .take = ..., .context = ... }`. A packet's `from` is the `index` of its lane. */
 struct order {
     void (*take)(void *context, struct packet *packet);
     void *context;
@@ -31,10 +31,10 @@ struct order {
 };
 
 /* Whether the segment opens another connection between the same ports. */
-bool order_is_superseded(const struct order *order, unsigned lane, const struct segment *segment,
+bool order_is_superseded(const struct order *order, unsigned index, const struct segment *segment,
                          bool ended);
 
-void order_add(struct order *order, unsigned lane, const struct segment *segment);
+void order_add(struct order *order, unsigned index, const struct segment *segment);
 
 /* Gives all that waits, with gaps for the holes. */
 void order_flush(struct order *order);
