@@ -14,6 +14,7 @@ enum {
     KEYSYM_KEYPAD_ENTER = 0xff8d,
     KEYSYM_F1 = 0xffbe,
     KEYSYM_F4 = 0xffc1,
+    KEYSYM_CAPS_LOCK = 0xffe5,
     /* These are the left keys. Each right one has the next number. */
     KEYSYM_SHIFT = 0xffe1,
     KEYSYM_CONTROL = 0xffe3,

@@ -61,6 +61,8 @@ def test_it_is_not_standard_but_is_found_by_id_and_passes_audit(deskproof):
     ([LAUNCH, typing("mcp drove this desktop"), SHOT], [SHOWN]),
     ([step(LAUNCH["uri"], command="editor"), typing("mcp drove this desktop"), SHOT], [SHOWN]),
     ([LAUNCH, SHOT, TYPE], [SHOWN]),
+    ([LAUNCH, typing("clear && echo mcp drove this desktop"), SHOT], []),
+    ([LAUNCH, TYPE, typing("clear"), SHOT], [SHOWN]),
     ([LAUNCH, TYPE, LAUNCH, SHOT], [SHOWN]),
     ([LAUNCH, TYPE, typing("\n" * 20), SHOT], [SHOWN]),
     ([LAUNCH, TYPE, SHOT, STOP, START], []),

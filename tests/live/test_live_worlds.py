@@ -39,6 +39,15 @@ def test_a_window_that_was_closed_shows_nothing_and_a_view_is_left(deskproof):
     assert len(of_type(deskproof.lines(result["trace_file"]), "cleanup")) == 1
 
 
+@pytest.mark.parametrize("command, text, verified", [
+    ("xterm", "printf 'mcp drove this desktop'", True),
+    ("xterm -T 'mcp drove this desktop'", "", False)])
+def test_only_what_a_terminal_printed_counts(deskproof, command, text, verified):
+    plan = reference_plan("desktop/terminal")
+    plan[1]["payload"]["command"], plan[2]["payload"]["text"] = command, text
+    assert deskproof.run(plan, "--scenario", "terminal", "--live")["verified"] == verified
+
+
 def test_the_clipboard_is_intact_or_refused(deskproof):
     def setting(text):
         return step("clipboard://gateway/buffer/command/set", text=text)

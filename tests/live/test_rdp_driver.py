@@ -14,6 +14,7 @@ from driving import ALT, CONTROL, SHIFT, Driver, keysym, strokes
 
 ASCII = "".join(map(chr, range(32, 127)))
 POLISH = "Zażółć gęślą jaźń ĄĆĘŁŃÓŚŹŻ"
+TYPABLE = ASCII + POLISH + "1\u00a0480 000"
 KEEP_SIZE = ["-AcceptSetDesktopSize=0"]
 
 
@@ -51,7 +52,7 @@ def test_what_is_typed_arrives(desktop, security, tmp_path):
     url = desktop.rdp("rdp", "high") if security == "standard" else getattr(desktop, security)
     with rdp(HOME=str(tmp_path), TMPDIR=str(tmp_path), https_proxy="http://127.0.0.1:1") as driver:
         driver.connect(url, user="OFFICE\\ann")
-        assert typed_by(desktop, driver, strokes(ASCII + POLISH)) == ASCII + POLISH
+        assert typed_by(desktop, driver, strokes(TYPABLE)) == TYPABLE
         answer = driver.ask("close")
         assert "error" not in answer
         assert answer["encrypted"] == (security != "plain")

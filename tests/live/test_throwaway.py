@@ -156,7 +156,7 @@ def test_a_terminal_takes_the_first_keys(desktop, line):
     desktop.type("echo \"$PS1\" $'\\u017c' > typed\n")
     typed = desktop.line_in("typed")
     (desktop.folder / "typed").unlink()
-    assert typed.startswith("operator@desktop:") and typed.endswith(" ż\n")
+    assert typed.startswith(" operator@desktop:") and typed.endswith(" ż\n")
 
 
 @pytest.mark.parametrize("line", ["xterm -e sh -c 'cat > got'", "konsole --hold -e 'cat > got'",

@@ -81,8 +81,9 @@ static void add_variables(struct arena *arena, struct texts *to, const struct sa
         { "DBUS_SESSION_BUS_ADDRESS", "disabled:", "" },
         { "GSETTINGS_BACKEND", "memory", "" },
         { "NO_AT_BRIDGE", "1", "" },
-        /* PS1 itself would be overruled by the machine's bashrc. */
-        { "PROMPT_COMMAND", "PS1='operator@desktop:\\w$ ",
+        /* PS1 itself would be overruled by the machine's bashrc. The space keeps the prompt off
+         * the last word of an output that has no line feed. */
+        { "PROMPT_COMMAND", "PS1=' operator@desktop:\\w$ ",
           "\\[\\e]1;" SETTINGS_READY_MARK "\\a\\]'" },
     };
 

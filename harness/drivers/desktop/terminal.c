@@ -27,13 +27,15 @@ static size_t word_length(const char *at)
     return length;
 }
 
-/* Steps over a terminal's options, to the command that it is to run if it `*runs` one. */
-static const char *skip_options(struct arena *arena, const char *at, bool *runs)
+/* Steps over a terminal's own options, which stop at `*end`, to the command that it is to run if
+ * it `*runs` one. */
+static const char *skip_options(struct arena *arena, const char *at, const char **end, bool *runs)
 {
     static const char *const running[] = { "-e", "-x", "--", "--command", "--execute", NULL };
     static const char joined[] = "--command=";
 
     for (*runs = false; !*runs;) {
+        *end = at;
         at += strspn(at, BLANKS);
 
         const size_t length = word_length(at);
@@ -64,9 +66,11 @@ const char *terminal_line(struct arena *arena, const char *line, bool *prompts)
     if (!is_one_of(name, terminals) || strchr(word, '=') || *word == '.')
         return line;
 
-    const char *command = skip_options(arena, rest, &runs);
+    const char *end = NULL;
+    const char *command = skip_options(arena, rest, &end, &runs);
     *prompts = !runs || text_equal(text_trim(arena, command), "bash");
+    /* OCR would take a title of the plan's choice for a line that the terminal printed. */
     if (text_equal(name, "xterm"))
-        return arena_printf(arena, "xterm%s", rest);
+        return arena_printf(arena, "xterm%.*s -T Terminal%s", (int)(end - rest), rest, end);
     return arena_printf(arena, "xterm %s%s", runs ? "-e " : "", command);
 }

@@ -40,7 +40,7 @@ static const struct {
     { KEYSYM_MENU, EXTENDED(0x5d) },
     { 0xff13, SCANCODE_PAUSE },
     { 0xff7f, SCANCODE_NUM_LOCK },
-    { 0xffe5, SCANCODE_CAPS_LOCK },
+    { KEYSYM_CAPS_LOCK, SCANCODE_CAPS_LOCK },
     { 0xff14, 0x46 },           /* Scroll_Lock */
     { 0xff1b, 0x01 },           /* Escape */
     { 0xff61, EXTENDED(0x37) }, /* Print */
@@ -92,11 +92,13 @@ static struct place find_ascii(char c)
     return (struct place){ 0 };
 }
 
+/* The letters, and the no-break space that groups digits. The layout has more, but an Xvnc behind
+ * xrdp has just 19 spare keys for them. */
 static struct place find_polish(uint32_t c)
 {
-    const char *letters = "ąćęłńóśźżĄĆĘŁŃÓŚŹŻ";
+    const char *letters = "ąćęłńóśźżĄĆĘŁŃÓŚŹŻ\u00a0";
 
-    for (const char *key = "acelnosxzACELNOSXZ"; *key; key++) {
+    for (const char *key = "acelnosxzACELNOSXZ "; *key; key++) {
         if (utf8_next(&letters) == c) {
             struct place place = find_ascii(*key);
 

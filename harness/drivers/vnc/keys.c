@@ -4,7 +4,6 @@
 #include "drivers/vnc/vnc.h"
 #include "trace/key.h"
 
-#define KEYSYM_CAPS_LOCK 0xffe5
 /* Xvnc puts each on one of its 19 spare keys, and drops them without a word when it has no more. */
 #define MOST_FOREIGN 18
 
@@ -142,9 +141,11 @@ static void add_input(struct keys *keys, const struct input *input, struct buffe
         rfb_add16(out, input->x);
         rfb_add16(out, input->y);
     } else if (input->down) {
-        if (keys->caps_lock)
+        const bool toggles = input->keysym == KEYSYM_CAPS_LOCK;
+
+        if (keys->caps_lock && !toggles)
             add_tap(out, KEYSYM_CAPS_LOCK);
-        keys->caps_lock = false;
+        keys->caps_lock = toggles && !keys->caps_lock;
         press(keys, input->keysym, out);
     } else {
         lift(keys, input->keysym, out);

@@ -8,7 +8,7 @@
 /* Start with only `layout` set. */
 struct keys {
     const char *layout; /* The machine's `keyboard`, or "". */
-    bool caps_lock;     /* As the server last reported it. */
+    bool caps_lock;     /* As the server last reported it, or the inputs have left it since. */
     bool tidied;
     bool own_shift;        /* Shift is down for a symbol, and not because it was asked for. */
     struct buffer pressed; /* What was asked for, and what was sent for it. */

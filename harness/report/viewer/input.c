@@ -6,7 +6,6 @@
 
 #define MODIFIER_COUNT (KEYSYM_SUPER + 2 - KEYSYM_SHIFT)
 #define SHIFTS 3U
-#define KEYSYM_CAPS_LOCK 0xffe5
 #define KEYSYM_ALT_GR 0xfe03
 
 /* The last remark, if it is of this kind and connection. */

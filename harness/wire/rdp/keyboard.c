@@ -9,6 +9,7 @@
 #define LAYOUT_POLISH 0x415U
 #define SYNC_NUM_LOCK 2U
 #define SYNC_CAPS_LOCK 4U
+#define NO_BREAK_SPACE 0xa0
 #define KEYSYM_ALT_GR 0xfe03U
 #define KEYSYM_PAUSE 0xff13U
 #define KEYSYM_KEYPAD 0xff80U
@@ -85,6 +86,8 @@ static uint32_t keysym_at(uint32_t layout, unsigned place, unsigned with)
     if (place >= KEYPAD_FIRST && place <= KEYPAD_LAST &&
         (with & (WITH_NUM_LOCK | WITH_SHIFT)) == WITH_NUM_LOCK)
         return KEYSYM_KEYPAD + (uint32_t)keypad[place - KEYPAD_FIRST];
+    if (functions[place] == ' ' && (with & WITH_ALT_GR))
+        return NO_BREAK_SPACE;
     if (functions[place])
         return functions[place];
     return keysym_of_character(character_at(layout, place, with));

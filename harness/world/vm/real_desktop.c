@@ -81,12 +81,19 @@ static const char *in_xdotool_spelling(struct arena *arena, const char *keys)
     return buffer_finish(&chord, arena);
 }
 
+static bool is_paste(const char *chord)
+{
+    return text_equal(chord, "ctrl+v") || text_equal(chord, "ctrl+shift+v") ||
+           text_equal_any_case(chord, "shift+Insert");
+}
+
 const struct json *vm_real_hotkey(struct call *call)
 {
     const struct json *result = call->route->handle(call);
     const char *session = call_arg(call, "session");
     const char *key = vm_control_key(call->arena, call_arg(call, "keys"));
-    const bool pastes = text_equal(key, "v");
+    const char *chord = in_xdotool_spelling(call->arena, call_arg(call, "keys"));
+    const bool pastes = is_paste(chord);
     struct inputs inputs = { 0 };
     struct remote remote;
     struct error err;
@@ -94,8 +101,7 @@ const struct json *vm_real_hotkey(struct call *call)
 
     if (!result_is_ok(result))
         return result;
-    if (!inputs_add_chords(call->arena, &inputs,
-                           in_xdotool_spelling(call->arena, call_arg(call, "keys")), &err))
+    if (!inputs_add_chords(call->arena, &inputs, chord, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     json_to_count(NOTE(call, "copies_of", session), &copies);
     if ((pastes && !vm_give_clipboard(call, session, &err)) ||
@@ -104,9 +110,12 @@ const struct json *vm_real_hotkey(struct call *call)
     if ((text_equal(key, "c") || text_equal(key, "x")) &&
         !(remote_await(&remote, "copies", copies, COPY_MS, &err) && vm_take_clipboard(call, &err)))
         return call_fail(call, CODE_PRECONDITION, &err);
-    return vm_outcome(call,
-                      look(call, &remote, pastes ? TEXT_PATIENCE_MS : CHORD_PATIENCE_MS, &err),
-                      result, &err);
+    /* An app fetches the text in its own time, and the next step's keys would overtake it. */
+    if (pastes &&
+        !remote_await(&remote, "changes", remote.changes_before_input, TEXT_PATIENCE_MS, &err))
+        return call_fail(call, CODE_PRECONDITION, &err);
+    return vm_outcome(call, look(call, &remote, pastes ? 0 : CHORD_PATIENCE_MS, &err), result,
+                      &err);
 }
 
 /* If a picture was read just before the call, that is the one that the checks judge. */

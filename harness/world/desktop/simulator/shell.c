@@ -144,6 +144,10 @@ static bool run_command(struct arena *arena, struct texts words, struct pane *ou
         run_echo(words, out);
         return true;
     }
+    if (text_equal(words.items[0], "clear")) {
+        *out = (struct pane){ 0 };
+        return true;
+    }
     pane_write(out, arena_printf(arena, "sh: %s: command not found\n", words.items[0]));
     return false;
 }
