@@ -16,7 +16,7 @@ from serving import call, finance_calls, initialize
 # LeakSanitizer cannot work under ptrace, and gcov's own files would be taken for the program's.
 WATCHED = {**ENV, "ASAN_OPTIONS": "exitcode=99:detect_leaks=0", "GCOV_PREFIX": "/dev/null",
            "OPENAI_API_KEY": KEY}
-# HARDSHIP_ROUNDS=100 tries nearly every moment.
+# HARDSHIP_ROUNDS=200 tries every moment.
 ROUNDS = int(os.environ.get("HARDSHIP_ROUNDS", 3))
 GOLDEN = ROOT / "traces" / "vm" / "finance.trace.jsonl"
 
@@ -39,6 +39,8 @@ JOBS = {
     "report": Job("report old.db --html page.html"),
     "serve": Job("serve --scenario vm/finance --db new.db", streams=True, stdin=SESSION),
     "import": Job("import vnc.pcap --out old/packed.trace.jsonl.zst"),
+    "export": Job("export live.zst --pcap vnc.pcap --redacted old/packed.trace.jsonl.zst "
+                  "--plan plan.json --frames frames --max-frames 2"),
     "shrink": Job("shrink leak.trace.jsonl --out old/vm/finance.trace.jsonl --plan small.json"),
 }
 
@@ -57,6 +59,7 @@ def furnish(deskproof):
     deskproof.write("old/packed.trace.jsonl.zst",
                     subprocess.run(["zstd"], input=stale, capture_output=True).stdout)
     deskproof.write("vnc.pcap", (ROOT / "fixtures/recordings/vnc-clean.pcap").read_bytes())
+    deskproof("import", "vnc.pcap", "--out", "live.zst")
     deskproof.write("page.html", "the old page")
 
 

@@ -39,8 +39,7 @@ static int open_place(struct arena *arena, struct output *output)
     /* A rename would replace a pipe or a device itself. */
     if (stat(path, &info) == 0 && (!S_ISREG(info.st_mode) || text_starts(path, "/dev/std")))
         return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    output->draft = arena_printf(arena, "%s.%ld.part", path, (long)getpid());
-    unlink(output->draft);
+    output->draft = file_draft_path(arena, path);
     return open(output->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 

@@ -17,7 +17,8 @@ SAMPLES = ROOT / "fixtures" / "formats" / "1"
 CHANGES_FILES = re.compile(r"creat|mk|rename|unlink|rmdir|link|symlink|truncate|f?chmod|[fl]?chown")
 READERS = ["replay {} --update --junit out/r.xml", "show {} --state", "diff {} {}",
            "report {} --html out/r.html", "shrink {} --out out/small.trace.jsonl --max-tries 5",
-           "serve --from {} --out out"]
+           "serve --from {} --out out",
+           "export {} --pcap out/p --plan out/q --redacted out/r --frames out/f --max-frames 2"]
 ESCAPE = "../../../outside/kept"
 
 
@@ -45,7 +46,7 @@ def watch(deskproof, command):
     log, scratch = deskproof.folder.parent / "log", deskproof.folder / "tmp"
     scratch.mkdir()
     done = subprocess.run(
-        ["strace", "-f", "--seccomp-bpf", "-s", "999", "-o", log,
+        ["strace", "-fy", "--seccomp-bpf", "-s", "999", "-o", log,
          "--trace=%file,execveat,socket,connect,bind", BINARY, *command.split()],
         cwd=deskproof.folder, env={**WATCHED, "TMPDIR": str(scratch)}, input=SESSION, text=True,
         capture_output=True, timeout=300)
@@ -54,10 +55,10 @@ def watch(deskproof, command):
     allowed = (str(deskproof.folder / "out"), str(scratch), "/dev/null")
     for name, rest in system_calls(log)[1:]:
         assert name not in ("connect", "bind") and (name != "socket" or "= -1" in rest), rest
-        assert "exec" not in name or re.match(r'"[^"]*/deskproof-(vnc|rdp)", \["[^"]*"\]', rest)
+        assert "exec" not in name or re.match(r'"[^"]*/deskproof-(vnc|rdp|film)"', rest)
         if CHANGES_FILES.match(name) or re.search("O_WRONLY|O_RDWR|O_CREAT", rest):
-            for path in re.findall(r'"([^"]*)"', rest):
-                assert os.path.normpath(deskproof.folder / path).startswith(allowed), rest
+            for base, path in re.findall(r'(?:<([^>]*)>, )?"([^"]*)"', rest):
+                assert os.path.normpath(deskproof.folder / base / path).startswith(allowed), rest
     return done
 
 

@@ -46,7 +46,8 @@ def test_a_kill_at_any_change_to_the_disk_breaks_nothing(bench):
     strace = ("strace", "-o", bench.scratch / "log", f"--trace={CHANGES}")
     bench.attempt(*strace)
     counts = Counter(name for name, _ in system_calls(bench.scratch / "log"))
-    for name, number in some([(name, n + 1) for name in counts for n in range(counts[name])], bench):
+    moments = [(name, n + 1) for name in counts for n in range(counts[name])]
+    for name, number in some(moments, bench):
         done = bench.attempt(*strace, f"--inject={name}:signal=KILL:when={number}")
         # A server joins its writes when calls come quickly, so it may make fewer this time.
         assert done.returncode == -signal.SIGKILL or (bench.job.streams and done.returncode == 0)
@@ -75,6 +76,7 @@ def test_a_limit_on_file_size_breaks_nothing(bench):
         bench.check_the_exit_code_is_true(done)
 
 
+@pytest.mark.once
 def test_output_that_goes_nowhere_is_exit_3_and_lands_in_no_file(bench):
     reader, writer = os.pipe()
     os.close(reader)

@@ -11,7 +11,8 @@ from program import BINARY, ENV, reseal
 MIB = 1 << 20
 STEP = '{"uri":"a"}'
 PLAN, SCENARIO, FLEET = "run --world vm --plan", "run --scenario", "run --fleet"
-TRACE_READERS = ["replay", "show", "report", f"diff {GOLDEN}", "shrink --out o", "serve --from"]
+TRACE_READERS = ["replay", "show", "report", f"diff {GOLDEN}", "shrink --out o", "serve --from",
+                 "export --plan o"]
 HEADER = GOLDEN.read_bytes().splitlines(keepends=True)[0]
 # ASan reserves terabytes of addresses.
 CAP = "" if b"__asan_init" in open(BINARY, "rb").read() else "ulimit -v 1048576; "

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "drivers/import/source.h"
 #include "report/connections.h"
 #include "report/terminal.h"
@@ -46,7 +47,7 @@ static const char *draft_for(struct arena *arena, const char *out)
 
     if (stat(out, &info) == 0 && (!S_ISREG(info.st_mode) || text_starts(out, "/dev/std")))
         return NULL;
-    return arena_printf(arena, "%s.%ld.part%s", out, (long)getpid(),
+    return arena_printf(arena, "%s%s", file_draft_path(arena, out),
                         text_ends(out, PACKED_SUFFIX) ? PACKED_SUFFIX : "");
 }
 

@@ -61,7 +61,7 @@ struct contact_sheet *sheet_open(struct arena *arena, const char *folder, size_t
 
     *sheet = (struct contact_sheet){ arena, folder, .made_folder = !file_exists(folder),
                                      .most = most, .stride = 1 };
-    sheet->draft = arena_printf(arena, "%s/.%ld.part", folder, (long)getpid());
+    sheet->draft = file_draft_path(arena, arena_printf(arena, "%s/", folder));
     sheet->scratch = arena_printf(arena, "%s/scratch", sheet->draft);
     arena_defer(arena, release, sheet);
     return file_make_parents(sheet->scratch, err) ? sheet : NULL;
