@@ -71,8 +71,8 @@ static void send_segment(struct writer *writer, struct conversation *talk, enum 
                          unsigned flags, const uint8_t *data, size_t size)
 {
     segment_write(&writer->output->bytes,
-                  &(struct segment){ talk->ends, from, writer->start + talk->time,
-                                     talk->next[from], talk->next[!from], flags, data, size });
+                  &(struct segment){ talk->ends, from, writer->start + talk->time, talk->next[from],
+                                     talk->next[!from], flags, data, size });
     talk->next[from] += (uint32_t)size + (flags & (SEGMENT_SYN | SEGMENT_FIN) ? 1 : 0);
     output_drain(writer->output);
 }
