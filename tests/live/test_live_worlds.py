@@ -64,7 +64,7 @@ def test_the_clipboard_is_intact_or_refused(deskproof):
         step("desktop://vm/input/command/hotkey", keys="ctrl+c", **session),
         step("clipboard://gateway/buffer/query/get"), setting("zł")], "--live")
     results = [made["result"] for made in result["trace"]]
-    assert "total 17" in results[5]["text"] and results[10]["text"] == "total 17 café"
+    assert results[5]["text"] == "notepad\ntotal 17" and results[10]["text"] == "total 17 café"
     assert results[11]["code"] == "PRECONDITION"
 
 

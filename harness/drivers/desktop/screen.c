@@ -61,7 +61,7 @@ static void furnish(struct screen *screen)
     set_text(screen, XA_RESOURCE_MANAGER, settings_resources);
     XSetWindowBackground(display, screen->root, SETTINGS_ROOT_COLOUR);
     XClearWindow(display, screen->root);
-    /* The pointer is drawn into the pixels of some clients, where it must cover no text. */
+    /* Here it hovers over nothing that would light up. */
     XWarpPointer(display, None, screen->root, 0, 0, 0, 0, DisplayWidth(display, 0) - 1,
                  DisplayHeight(display, 0) - 1);
     /* On a busy machine a key's release can come late enough for it to repeat. */

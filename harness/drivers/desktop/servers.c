@@ -54,7 +54,8 @@ static bool take_display(struct arena *arena, struct servers *servers, struct er
 }
 
 /* It writes to `report` once it is ready. Shared memory is off because it would reach past an
- * app's confinement, and GLX because it is slow to load. */
+ * app's confinement, GLX because it is slow to load, and the pointer's picture because OCR would
+ * read letters into it. */
 static bool start_x(struct arena *arena, struct servers *servers, const char *geometry, int report,
                     struct error *err)
 {
@@ -65,7 +66,7 @@ static bool start_x(struct arena *arena, struct servers *servers, const char *ge
               WORDS(servers->sandbox.site->driver, MODE_OFFLINE, "Xtigervnc",
                     arena_printf(arena, ":%s", servers->display), "-displayfd", "1", "-geometry",
                     geometry, "-depth", "24", "-dpi", "96", "-auth", cookie, "-s", "0", "-nolisten",
-                    "tcp", "-noreset", "-extension", "MIT-SHM", "-extension", "GLX"));
+                    "tcp", "-noreset", "-extension", "MIT-SHM", "-extension", "GLX", "-nocursor"));
     words_add(arena, &argv,
               WORDS("-interface", "127.0.0.1", "-rfbport", servers->display, "-desktop",
                     "deskproof", "-SecurityTypes", "VncAuth", "-PasswordFile",

@@ -60,9 +60,13 @@ const struct json *vm_real_type(struct call *call)
 static const char *in_xdotool_spelling(struct arena *arena, const char *keys)
 {
     static const char *const aliases[][2] = {
-        { "cmd", "ctrl" },   { "win", "super" },    { "windows", "super" },
-        { "del", "Delete" }, { "ins", "Insert" },   { "pgup", "Prior" },
-        { "pgdn", "Next" },  { "pageup", "Prior" }, { "pagedown", "Next" },
+        { "cmd", "ctrl" },       { "win", "super" },          { "windows", "super" },
+        { "del", "Delete" },     { "ins", "Insert" },         { "pgup", "Prior" },
+        { "pgdn", "Next" },      { "pageup", "Prior" },       { "pagedown", "Next" },
+        { "command", "ctrl" },   { "option", "alt" },         { "printscreen", "Print" },
+        { "prtsc", "Print" },    { "capslock", "Caps_Lock" }, { "spacebar", "space" },
+        { "arrowleft", "Left" }, { "arrowup", "Up" },         { "arrowright", "Right" },
+        { "arrowdown", "Down" },
     };
     const struct texts names = text_split(arena, text_fold(arena, keys), '+');
     struct buffer chord = { 0 };
