@@ -204,11 +204,31 @@ static struct tolerance allow_for_machines(struct arena *arena, struct tolerance
     return (struct tolerance){ ignored, tolerance.ignored_count + count, .results_only = true };
 }
 
+/* An RDP server gives the screen that it is asked for, and only one of the recorded size can show
+ * the recorded pictures. */
+static const struct fleet *with_recorded_screen(struct arena *arena, const struct fleet *fleet,
+                                                const struct trace *recorded)
+{
+    size_t width = 0;
+    size_t height = 0;
+
+    for (size_t i = 0; i < recorded->line_count && width == 0; i++) {
+        const struct trace_line *line = &recorded->lines[i];
+
+        if (text_equal(line->type, "outside")) {
+            json_to_count(JSON_AT(line->fields, "answer", "width"), &width);
+            json_to_count(JSON_AT(line->fields, "answer", "height"), &height);
+        }
+    }
+    return fleet_with_screen(arena, fleet, width, height);
+}
+
 bool replay_on_fleet(struct replay *replay, struct arena *arena, const struct trace *recorded,
                      const struct fleet *fleet, struct tolerance tolerance, struct buffer *bytes,
                      struct error *err)
 {
-    const struct setup *setup = live_setup(arena, recorded->header, fleet, err);
+    const struct setup *setup =
+        live_setup(arena, recorded->header, with_recorded_screen(arena, fleet, recorded), err);
 
     *replay = (struct replay){ .live = true };
     tolerance = allow_for_machines(arena, tolerance, header_is_live(recorded->header));

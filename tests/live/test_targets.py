@@ -141,6 +141,11 @@ def test_a_replay_on_another_desktop_compares_the_screens(deskproof, desktop, tm
         deskproof("replay", TRACE, "--target", other.vnc, "--ignore", "/result/picture", env=LOGIN)
 
 
+def test_a_run_over_vnc_shows_the_same_over_rdp(deskproof, desktop):
+    deskproof.run([START, SHOT, STOP], "--target", desktop.vnc, env=LOGIN)
+    deskproof("replay", TRACE, "--target", desktop.rdp(), env=LOGIN)
+
+
 def assert_broke_off(deskproof, trace, words, steps):
     assert words in of_type(deskproof.lines(trace), "broken")[0]["error"]
     assert words in deskproof("show", trace).stdout

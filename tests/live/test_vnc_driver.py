@@ -118,7 +118,7 @@ def test_what_is_typed_arrives_and_the_end_is_a_fin(desktop, urls, driver, trans
     assert "error" not in closed and ("client", "fin") in driver.events()
 
 
-def test_caps_lock_that_was_pressed_is_turned_off_on_a_server_that_does_not_report_it(still, driver):
+def test_caps_lock_that_was_pressed_is_turned_off_though_it_is_not_reported(still, driver):
     caps = [[0xffe5, 1], [0xffe5, 0]]
     driver.connect(still.url).ask("input", events=caps * 3 + strokes("ab"))
     assert driver.sent().count(key(0xffe5, 1)) == 4

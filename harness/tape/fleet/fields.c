@@ -3,9 +3,8 @@
 #include "base/json/edit.h"
 #include "base/json/keys.h"
 #include "base/json/write.h"
+#include "tape/fleet/profile.h"
 
-#define LONGEST_SIDE 8192
-#define SHORTEST_SIDE 200
 #define FINGERPRINT_DIGITS 64
 
 bool is_variable_name(const char *text)

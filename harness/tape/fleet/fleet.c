@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json/edit.h"
 #include "base/json/write.h"
 #include "tape/fleet/profile.h"
 #include "tape/secrets.h"
@@ -122,6 +123,30 @@ const struct fleet *fleet_read(struct arena *arena, const struct fleet_choice *c
         texts_add(arena, &fleet->names, fleet->profiles[i].name);
     }
     return fleet;
+}
+
+const struct fleet *fleet_with_screen(struct arena *arena, const struct fleet *fleet, size_t width,
+                                      size_t height)
+{
+    if (width < SHORTEST_SIDE || width > LONGEST_SIDE || height < SHORTEST_SIDE ||
+        height > LONGEST_SIDE)
+        return fleet;
+
+    struct fleet *sized = ARENA_NEW(arena, struct fleet);
+    *sized = *fleet;
+    sized->profiles = ARENA_ARRAY(arena, struct profile, fleet->count);
+    for (size_t i = 0; i < fleet->count; i++) {
+        const struct json *settings = fleet->profiles[i].settings;
+
+        sized->profiles[i] = fleet->profiles[i];
+        if (json_get(settings, "width"))
+            continue;
+        settings = json_with(arena, settings ? settings : &json_empty_object, "width",
+                             json_size(arena, width));
+        sized->profiles[i].settings =
+            json_with(arena, settings, "height", json_size(arena, height));
+    }
+    return sized;
 }
 
 bool fleet_is_live(const struct fleet *fleet)

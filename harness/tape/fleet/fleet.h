@@ -22,6 +22,11 @@ struct fleet;
 const struct fleet *fleet_read(struct arena *arena, const struct fleet_choice *choice,
                                struct error *err);
 
+/* A copy whose machines ask RDP for a screen of that size, unless they have one of their own or RDP
+ * cannot ask for it. */
+const struct fleet *fleet_with_screen(struct arena *arena, const struct fleet *fleet, size_t width,
+                                      size_t height);
+
 /* Whether its machines are throw-away ones. Such a fleet has a machine of any name. */
 bool fleet_is_live(const struct fleet *fleet);
 
