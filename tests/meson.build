@@ -31,3 +31,23 @@ if cmocka.found()
     timeout: 300,
   )
 endif
+
+# ci/fuzz builds this. Only clang has libFuzzer, which also needs the sanitizer's runtime.
+if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
+  executable(
+    'fuzzer',
+    'fuzz/main.c',
+    'fuzz/mcp.c',
+    'fuzz/mutate.c',
+    'fuzz/plan.c',
+    'fuzz/reassembly.c',
+    'fuzz/scenario.c',
+    'fuzz/support.c',
+    'fuzz/trace.c',
+    'fuzz/wire.c',
+    c_args: '-fsanitize=fuzzer-no-link',
+    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=fork,--wrap=socket,--wrap=getaddrinfo'],
+    dependencies: core,
+    build_by_default: false,
+  )
+endif

@@ -1,0 +1,107 @@
+#include <stdlib.h>
+
+#include "base/json/write.h"
+#include "engine/replay.h"
+#include "tests/fuzz/fuzz.h"
+#include "trace/reader.h"
+
+struct arena lasting;
+
+static void release_buffer(void *buffer)
+{
+    buffer_release(buffer);
+}
+
+struct buffer *buffer_in(struct arena *arena)
+{
+    struct buffer *buffer = ARENA_NEW(arena, struct buffer);
+
+    arena_defer(arena, release_buffer, buffer);
+    return buffer;
+}
+
+struct bytes take_until(struct bytes *rest, const char *mark)
+{
+    const char *end = memmem(rest->data, rest->size, mark, strlen(mark));
+    const struct bytes part = { rest->data, end ? (size_t)(end - rest->data) : rest->size };
+    const size_t used = part.size + (end ? strlen(mark) : 0);
+
+    *rest = (struct bytes){ rest->data + used, rest->size - used };
+    return part;
+}
+
+const char *take_line(struct arena *arena, struct bytes *rest)
+{
+    const struct bytes line = take_until(rest, "\n");
+
+    return arena_strndup(arena, line.data, line.size);
+}
+
+const char *own_folder(void)
+{
+    static char *folder;
+
+    if (!folder) {
+        const char *parent = getenv("TMPDIR");
+
+        folder = mkdtemp(arena_printf(&lasting, "%s/fuzz-XXXXXX", parent ? parent : "/tmp"));
+        REQUIRE(folder, "cannot make a folder; set TMPDIR");
+    }
+    return folder;
+}
+
+const struct catalog *builtin_scenarios(void)
+{
+    static struct catalog catalog;
+    struct error err;
+
+    if (catalog.count == 0)
+        REQUIRE(catalog_add_builtin(&lasting, &catalog, NULL, &err), "%s", err.message);
+    return &catalog;
+}
+
+const struct scenario *builtin_scenario(const char *id)
+{
+    const struct catalog *catalog = builtin_scenarios();
+
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (text_equal(catalog->items[i]->id, id))
+            return catalog->items[i];
+    }
+    return NULL;
+}
+
+const struct trace *require_replays(struct arena *arena, const struct buffer *written)
+{
+    struct error err;
+    struct replay replay;
+    const struct trace *trace = trace_parse(arena, written->data, written->size, &err);
+
+    REQUIRE(trace, "a new trace cannot be read: %s", err.message);
+    REQUIRE(trace->complete, "a new trace is incomplete");
+    REQUIRE(replay_trace(&replay, arena, trace, NULL, &err), "a new trace cannot be replayed: %s",
+            err.message);
+
+    const struct divergence *it = replay.divergence;
+    REQUIRE(!it, "a new trace diverges at step %zu, %s %s: %s became %s", it->step, it->type,
+            it->path, json_brief(arena, it->recorded), json_brief(arena, it->replayed));
+    return trace;
+}
+
+void require_run_replays(struct arena *arena, const struct setup *setup, const struct plan *plan)
+{
+    struct buffer *written = buffer_in(arena);
+    struct error err;
+    struct verdict again;
+    struct run run;
+
+    if (!run_plan(&run, arena, setup, plan, written, &err))
+        return;
+
+    const struct trace *trace = require_replays(arena, written);
+    REQUIRE(json_equal(trace->state, run.trace.state), "the diffs do not give the last state");
+    REQUIRE(oracle_judge_alone(arena, trace, &again, &err), "%s", err.message);
+    REQUIRE(json_equal(verdict_failures(arena, again, false),
+                       verdict_failures(arena, run.verdict, false)),
+            "the trace alone gives another verdict");
+}
