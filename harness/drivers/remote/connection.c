@@ -269,8 +269,10 @@ bool connection_release(struct connection *connection)
 {
     if (connection->worker) {
         worker_look(connection->worker, &connection->progress);
-        if (!connection->progress.finished)
+        if (!connection->progress.finished) {
+            worker_abandon(connection->worker);
             return false;
+        }
     }
     worker_free(connection->worker);
     arena_release(&connection->job_arena);

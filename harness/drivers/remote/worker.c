@@ -356,6 +356,11 @@ void worker_let_go(struct host *host)
     pthread_mutex_unlock(&host->lock);
 }
 
+void worker_abandon(struct host *host)
+{
+    pthread_detach(host->thread);
+}
+
 void worker_free(struct host *host)
 {
     if (!host)

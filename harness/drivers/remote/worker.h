@@ -80,5 +80,8 @@ struct shown {
 struct shown *worker_hold(struct host *host);
 void worker_let_go(struct host *host);
 
+/* In place of worker_free, for one that is still inside its library when the program ends. */
+void worker_abandon(struct host *host);
+
 /* Only once it has `finished`. Accepts NULL. */
 void worker_free(struct host *host);
