@@ -194,7 +194,7 @@ def test_a_server_that_stalls_within_an_update_holds_nothing_up(still, driver):
     still.peer.sendall(b"\0\0\0\2" + update(b"\7\7\7")[4:])
     until(lambda: driver.ask("status") and len(driver.sent("server")) > before)
     assert not driver.wait("stable", 50, quiet_ms=0)["settled"]
-    assert driver.ask("frame") == whole and driver.pixels == b"\3\2\1" * 8
+    assert driver.ask("frame") == {**whole, "stuck": True} and driver.pixels == b"\3\2\1" * 8
     driver.ask("close")
     assert still.all_heard().endswith(key(CONTROL, 0))
 
