@@ -50,6 +50,12 @@ static bool await(struct link *link, bool writing, deadline_t deadline, struct e
     return true;
 }
 
+bool link_start_client(struct link *link, bool rdp, struct error *err)
+{
+    return rdp ? link_start(link, "rdp", "freerdp2-dev and libssl-dev", err)
+               : link_start(link, "vnc", "libvncserver-dev and libssl-dev", err);
+}
+
 bool link_send(struct link *link, const struct json *fields, const void *bytes, size_t size,
                deadline_t deadline, struct error *err)
 {

@@ -15,6 +15,9 @@ struct link {
 /* Starts "deskproof-NAME". `name` is kept. If it was not built, the error names `package`. */
 bool link_start(struct link *link, const char *name, const char *package, struct error *err);
 
+/* The same for the client of a desktop: RDP's, or else VNC's. */
+bool link_start_client(struct link *link, bool rdp, struct error *err);
+
 /* The failures below are exit 3, and end the driver. */
 
 bool link_send(struct link *link, const struct json *fields, const void *bytes, size_t size,

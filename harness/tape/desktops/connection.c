@@ -208,8 +208,7 @@ const struct json *connection_start(struct live_connection *connection, struct a
     const bool rdp = text_starts(json_get_text(settings, "url"), "rdp:");
     struct error no_witness;
 
-    if (!link_start(&connection->driver, rdp ? "rdp" : "vnc",
-                    rdp ? "freerdp2-dev and libssl-dev" : "libvncserver-dev and libssl-dev", err))
+    if (!link_start_client(&connection->driver, rdp, err))
         return NULL;
     if (!cannot_capture && !link_start(&connection->witness, "capture", "libpcap-dev", &no_witness))
         cannot_capture = true;

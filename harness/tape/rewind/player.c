@@ -9,11 +9,8 @@
 
 bool player_start(struct player *player, const struct recording *recording, struct error *err)
 {
-    const bool rdp = recording_is_rdp(recording);
-
     *player = (struct player){ .recording = recording };
-    return link_start(&player->link, rdp ? "rdp" : "vnc",
-                      rdp ? "freerdp2-dev and libssl-dev" : "libvncserver-dev and libssl-dev", err);
+    return link_start_client(&player->link, recording_is_rdp(recording), err);
 }
 
 /* Gives the message that answers, with `fields` narrowed to the answer. */
