@@ -162,7 +162,8 @@ static bool close_connection(struct desktop *desktop, struct error *err)
     return remote_ask(remote, "close", NULL, err);
 }
 
-const struct json *remote_read(struct remote *remote, struct error *err)
+/* Reads the picture of the last desktop_frame by OCR, as a list of lines. NULL on failure. */
+static const struct json *remote_read(struct remote *remote, struct error *err)
 {
     const struct json *answer = outside_ask(remote->outside, remote->arena, "ocr", NULL, err);
     const char *text = json_get_text(answer, "text");

@@ -47,9 +47,6 @@ bool remote_await(struct remote *remote, const char *count, size_t since, size_t
 /* Returns once the server has taken all that was sent. */
 bool remote_sync(struct remote *remote, struct error *err);
 
-/* Reads the picture of the last desktop_frame by OCR, as a list of lines. NULL on failure. */
-const struct json *remote_read(struct remote *remote, struct error *err);
-
 /* The same for a new picture, once the last desktop_send has had `patience_ms` to show. */
 const struct json *remote_read_after_input(struct remote *remote, size_t patience_ms,
                                            struct error *err);

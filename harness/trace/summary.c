@@ -19,7 +19,8 @@ enum {
     HELD_ALT_GR = 0x4000,
 };
 
-uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key)
+/* The modifier keys that are down: a bit for each keysym from Shift_L on, and one for AltGr. */
+static uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key)
 {
     const size_t keysym = key->numbers[0];
     uint32_t bit = keysym == KEYSYM_ALT_GR ? HELD_ALT_GR : 0;
@@ -29,8 +30,9 @@ uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key)
     return key->down ? modifiers | bit : modifiers & ~bit;
 }
 
-/* Windows sends AltGr as Control with the right Alt. */
-bool modifiers_make_shortcut(uint32_t modifiers)
+/* Whether a key that goes down now is a shortcut, and types nothing. Windows sends AltGr as Control
+ * with the right Alt. */
+static bool modifiers_make_shortcut(uint32_t modifiers)
 {
     return (modifiers & (HELD_CONTROL | HELD_META | HELD_LEFT_ALT | HELD_SUPER)) &&
            !(modifiers & (HELD_RIGHT_ALT | HELD_ALT_GR));
@@ -141,8 +143,9 @@ static bool shows_input(const struct connection *connection)
            (connection->width > 0 && !(client->why && client->stop == WIRE_ENCRYPTED));
 }
 
-const struct json *summary_to_json(struct arena *arena, struct summary *summary,
-                                   const struct connection *connection)
+/* The fields that docs/captures.md lists, but for `keys`. It shares the connection's text. */
+static const struct json *summary_to_json(struct arena *arena, struct summary *summary,
+                                          const struct connection *connection)
 {
     const bool input = shows_input(connection);
 

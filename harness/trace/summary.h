@@ -4,12 +4,6 @@
 
 #include "trace/traffic.h"
 
-/* The modifier keys that are down: a bit for each keysym from Shift_L on, and one for AltGr. */
-uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key);
-
-/* Whether a key that goes down now is a shortcut, and types nothing. */
-bool modifiers_make_shortcut(uint32_t modifiers);
-
 /* A zeroed struct is empty. */
 struct summary {
     bool lists_keys;
@@ -24,10 +18,6 @@ struct summary {
 
 void summary_add_packet(struct summary *summary, const struct packet *packet);
 void summary_add_event(struct summary *summary, const struct wire_event *event);
-
-/* The fields that docs/captures.md lists, but for `keys`. It shares the connection's text. */
-const struct json *summary_to_json(struct arena *arena, struct summary *summary,
-                                   const struct connection *connection);
 
 /* Adds the same as text, with `keys` if it `lists_keys`. */
 void summary_write(struct buffer *out, struct arena *arena, struct summary *summary,

@@ -17,7 +17,7 @@ void script_add(struct script *script, const char *id, const char *uri, const st
     output_drain(script->output);
 }
 
-void script_end(struct script *script)
+static void script_end(struct script *script)
 {
     buffer_add_text(&script->output->bytes, script->count ? "\n]\n" : "[]\n");
 }

@@ -11,7 +11,6 @@ struct script {
 
 /* `id` and `payload` may be NULL. */
 void script_add(struct script *script, const char *id, const char *uri, const struct json *payload);
-void script_end(struct script *script);
 
 /* The calls of a run; and the input of a capture, as calls of `world`. */
 bool script_calls(struct export_job *job, struct script *script, struct error *err);

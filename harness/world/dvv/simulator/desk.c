@@ -60,7 +60,7 @@ void desk_raise(struct limb *limb, const char *window)
     restack(limb, window, true);
 }
 
-void desk_close(struct limb *limb, const char *window)
+static void desk_close(struct limb *limb, const char *window)
 {
     restack(limb, window, false);
 }

@@ -17,7 +17,6 @@ struct control desk_focused(const struct limb *limb);
 
 /* Opens a window if it is closed, and brings it to the front. */
 void desk_raise(struct limb *limb, const char *window);
-void desk_close(struct limb *limb, const char *window);
 void desk_dismiss_popup(struct limb *limb);
 
 /* These four act on the front window. */
