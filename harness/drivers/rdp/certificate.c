@@ -5,29 +5,7 @@
 
 #include "drivers/rdp/rdp.h"
 #include "drivers/remote/dial.h"
-
-static const char *fingerprint_of(struct arena *arena, const X509 *certificate)
-{
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    unsigned size = 0;
-    struct buffer hex = { 0 };
-
-    if (!X509_digest(certificate, EVP_sha256(), digest, &size))
-        out_of_memory();
-    for (unsigned i = 0; i < size; i++)
-        buffer_printf(&hex, "%02x", digest[i]);
-    return buffer_finish(&hex, arena);
-}
-
-static bool is_same_fingerprint(const char *seen, const char *given)
-{
-    for (; *given; given++) {
-        if (*given != ':' && *given != ' ' &&
-            char_fold((unsigned char)*given) != (unsigned char)*seen++)
-            return false;
-    }
-    return *seen == '\0';
-}
+#include "drivers/remote/fingerprint.h"
 
 /* NULL if an authority that this machine trusts gave the certificate to `name`. */
 static const char *find_flaw(X509 *certificate, BIO *rest, const char *name)
@@ -63,16 +41,18 @@ static const char *find_flaw(X509 *certificate, BIO *rest, const char *name)
 static bool judge(struct arena *arena, const struct client *client, X509 *certificate, BIO *rest,
                   struct error *err)
 {
-    const char *seen = fingerprint_of(arena, certificate);
     const char *given = json_get_text(client->request, "fingerprint");
+    struct fingerprint seen;
 
+    if (!fingerprint_take(certificate, &seen))
+        out_of_memory();
     if (*given)
-        return is_same_fingerprint(seen, given) ||
+        return fingerprint_matches(&seen, given) ||
                bad_surroundings(err,
                                 "the server's certificate has the SHA-256 fingerprint %s, not "
                                 "the one given; if it was replaced on purpose, change "
                                 "`fingerprint`",
-                                seen);
+                                seen.hex);
     if (host_is_loopback(client->host) || json_is_true(json_get(client->request, "insecure")))
         return true;
 
@@ -85,7 +65,7 @@ static bool judge(struct arena *arena, const struct client *client, X509 *certif
                                      "the server's certificate is not trusted (%s); if it is "
                                      "the right one, give the machine `fingerprint: %s`, or "
                                      "accept any with --insecure",
-                                     flaw, seen);
+                                     flaw, seen.hex);
 }
 
 bool certificate_check(const struct client *client, const void *pem, size_t size, struct error *err)

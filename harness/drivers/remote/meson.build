@@ -2,6 +2,7 @@ remote_sources = files(
   'confine.c',
   'connection.c',
   'dial.c',
+  'fingerprint.c',
   'held.c',
   'host.c',
   'outbox.c',

@@ -1,13 +1,13 @@
 #include "drivers/remote/tls.h"
 
-#include <ctype.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <stdlib.h>
 
+#include "drivers/remote/fingerprint.h"
+
 #define RECORD_BYTES 16384
-#define FINGERPRINT_SIZE (2 * SHA256_DIGEST_LENGTH + 1)
 
 struct tls {
     SSL *ssl;
@@ -58,39 +58,27 @@ struct tls *tls_open(const struct address *address, const struct json *settings,
     return tls;
 }
 
-static bool is_fingerprint(const char *given, const char *actual)
-{
-    for (; *given; given++) {
-        if (*given != ':' && tolower((unsigned char)*given) != *actual++)
-            return false;
-    }
-    return *actual == '\0';
-}
-
 static bool check_certificate(const struct tls *tls, struct error *err)
 {
     const X509 *certificate = SSL_get0_peer_certificate(tls->ssl);
     const long verdict = SSL_get_verify_result(tls->ssl);
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    char actual[FINGERPRINT_SIZE];
+    struct fingerprint actual;
 
     if (tls->any_will_do)
         return true;
-    if (!certificate || !X509_digest(certificate, EVP_sha256(), digest, NULL))
+    if (!certificate || !fingerprint_take(certificate, &actual))
         return bad_surroundings(err, "the server showed no certificate");
-    for (size_t i = 0; i < sizeof digest; i++)
-        snprintf(actual + 2 * i, 3, "%02x", digest[i]);
     if (*tls->fingerprint)
-        return is_fingerprint(tls->fingerprint, actual) ||
+        return fingerprint_matches(&actual, tls->fingerprint) ||
                bad_surroundings(err,
                                 "the certificate's fingerprint is %s, not the one that the fleet "
                                 "file gives; if the machine has a new one, put that there",
-                                actual);
+                                actual.hex);
     return verdict == X509_V_OK ||
            bad_surroundings(err,
                             "the certificate is not trusted (%s); if it is the machine's, give "
                             "`fingerprint: %s` in the fleet file, or pass --insecure",
-                            X509_verify_cert_error_string(verdict), actual);
+                            X509_verify_cert_error_string(verdict), actual.hex);
 }
 
 /* After a call that gave no more: whether that is for want of bytes, or a proper end. */
