@@ -191,6 +191,7 @@ harness_sources = files(
   'tape/systems/node.c',
   'tape/systems/recorded.c',
   'tape/thread.c',
+  'trace/assembly.c',
   'trace/behaviour.c',
   'trace/compare.c',
   'trace/compress.c',
