@@ -55,121 +55,16 @@ program = executable(
 )
 subdir('packaging')
 
-# The program builds and works without a driver, and names its package when it is needed.
-curl = dependency('libcurl', version: '>=7.85', required: false)
-if curl.found()
+# Declared here, so that each is built beside the program, which looks for it there.
+subdir('harness/drivers')
+foreach name, driver : drivers
   executable(
-    'deskproof-http-client',
-    'harness/drivers/http_client.c',
-    dependencies: [core, curl],
-    install: true,
-    install_dir: driver_folder,
-  )
-endif
-
-microhttpd = dependency('libmicrohttpd', version: '>=0.9.71', required: false)
-if microhttpd.found()
-  executable(
-    'deskproof-http-server',
-    'harness/drivers/http_server.c',
-    objects: program.extract_all_objects(recursive: false),
-    dependencies: [core, microhttpd],
+    'deskproof-' + name,
+    driver['sources'],
+    objects: driver.get('objects', []),
+    dependencies: driver['dependencies'],
     implicit_include_directories: false,
     install: true,
     install_dir: driver_folder,
   )
-endif
-
-freetype = dependency('freetype2', include_type: 'system', required: false)
-if freetype.found()
-  executable(
-    'deskproof-print',
-    'harness/drivers/print.c',
-    dependencies: [core, freetype],
-    install: true,
-    install_dir: driver_folder,
-  )
-endif
-
-x11 = dependency('x11', version: '>=1.7', required: false)
-xft = dependency('xft', include_type: 'system', required: false)
-if x11.found() and xft.found()
-  subdir('harness/drivers/desktop')
-  executable(
-    'deskproof-desktop',
-    desktop_sources,
-    dependencies: [core, x11, xft],
-    implicit_include_directories: false,
-    install: true,
-    install_dir: driver_folder,
-  )
-endif
-
-# What the VNC and RDP drivers share.
-openssl = dependency('openssl', version: '>=3.0', required: false, disabler: true)
-subdir('harness/drivers/remote')
-remote = declare_dependency(
-  link_with: static_library(
-    'remote',
-    remote_sources,
-    dependencies: [core, openssl],
-    implicit_include_directories: false,
-  ),
-  dependencies: [core, openssl],
-)
-
-vncclient = dependency('libvncclient', version: '>=0.9.13', required: false)
-if vncclient.found()
-  subdir('harness/drivers/vnc')
-  executable(
-    'deskproof-vnc',
-    vnc_sources,
-    dependencies: [remote, vncclient],
-    implicit_include_directories: false,
-    install: true,
-    install_dir: driver_folder,
-  )
-  executable(
-    'deskproof-film',
-    files('harness/drivers/film/canvas.c', 'harness/drivers/film/main.c'),
-    dependencies: [remote, vncclient],
-    implicit_include_directories: false,
-    install: true,
-    install_dir: driver_folder,
-  )
-endif
-
-# FreeRDP exports a pcap_open of its own, so this program must never be linked with libpcap.
-freerdp = dependency('freerdp2', version: '>=2.10', include_type: 'system', required: false)
-winpr = dependency('winpr2', include_type: 'system', required: false)
-if freerdp.found() and winpr.found()
-  subdir('harness/drivers/rdp')
-  executable(
-    'deskproof-rdp',
-    rdp_sources,
-    dependencies: [remote, freerdp, winpr],
-    implicit_include_directories: false,
-    install: true,
-    install_dir: driver_folder,
-  )
-endif
-
-pcap = dependency('libpcap', required: false)
-if pcap.found()
-  executable(
-    'deskproof-capture',
-    'harness/drivers/capture.c',
-    dependencies: [core, pcap],
-    install: true,
-    install_dir: driver_folder,
-  )
-  subdir('harness/drivers/import')
-  executable(
-    'deskproof-import',
-    import_sources,
-    dependencies: [core, pcap],
-    implicit_include_directories: false,
-    install: true,
-    install_dir: driver_folder,
-  )
-endif
+endforeach

@@ -1,0 +1,47 @@
+# A missing library disables the drivers that need it. The program builds and works without them,
+# and names the package when one is needed.
+optional = {'required': false, 'disabler': true}
+curl = dependency('libcurl', version: '>=7.85', kwargs: optional)
+microhttpd = dependency('libmicrohttpd', version: '>=0.9.71', kwargs: optional)
+freetype = dependency('freetype2', include_type: 'system', kwargs: optional)
+x11 = dependency('x11', version: '>=1.7', kwargs: optional)
+xft = dependency('xft', include_type: 'system', kwargs: optional)
+openssl = dependency('openssl', version: '>=3.0', kwargs: optional)
+vncclient = dependency('libvncclient', version: '>=0.9.13', kwargs: optional)
+freerdp = dependency('freerdp2', version: '>=2.10', include_type: 'system', kwargs: optional)
+winpr = dependency('winpr2', include_type: 'system', kwargs: optional)
+pcap = dependency('libpcap', kwargs: optional)
+
+subdir('desktop')
+subdir('import')
+subdir('rdp')
+subdir('remote')
+subdir('vnc')
+
+# What the VNC and RDP drivers share.
+remote = declare_dependency(
+  link_with: static_library(
+    'remote',
+    remote_sources,
+    dependencies: [core, openssl],
+    implicit_include_directories: false,
+  ),
+  dependencies: [core, openssl],
+)
+
+drivers = {
+  'capture': {'sources': files('capture.c'), 'dependencies': [core, pcap]},
+  'desktop': {'sources': desktop_sources, 'dependencies': [core, x11, xft]},
+  'film': {'sources': files('film/canvas.c', 'film/main.c'), 'dependencies': [remote, vncclient]},
+  'http-client': {'sources': files('http_client.c'), 'dependencies': [core, curl]},
+  'http-server': {
+    'sources': files('http_server.c'),
+    'objects': program.extract_all_objects(recursive: false),
+    'dependencies': [core, microhttpd],
+  },
+  'import': {'sources': import_sources, 'dependencies': [core, pcap]},
+  'print': {'sources': files('print.c'), 'dependencies': [core, freetype]},
+  # FreeRDP exports a pcap_open of its own, so this program must never be linked with libpcap.
+  'rdp': {'sources': rdp_sources, 'dependencies': [remote, freerdp, winpr]},
+  'vnc': {'sources': vnc_sources, 'dependencies': [remote, vncclient]},
+}
