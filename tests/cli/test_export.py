@@ -106,7 +106,8 @@ def test_ipv6_gaps_and_resets_come_back(deskproof):
     result = made(deskproof, [("server", bytes(70000)), ("server", 500), ("client", "reset")],
                   addresses=("[2001:db8::1]:4000{}", "[2001:db8::2]:5900"))
     found, = result["connections"]
-    assert (found["server"], found["gaps"], found["closed"]) == ("[2001:db8::2]:5900", True, "reset")
+    assert found["server"] == "[2001:db8::2]:5900"
+    assert found["gaps"] and found["closed"] == "reset"
     assert found["server_bytes"] == 70000 + 43
 
 
@@ -213,7 +214,8 @@ def test_redacted_keys_do_not_depend_on_what_was_typed(deskproof):
 
 @pytest.mark.parametrize("world, plan", zip(("vm", "office", "desktop", "dvv"), [
     [*reference_plan("vm/finance")[:3], step(f"vm://{SECRET}/a/b/c", vm=SECRET, **{SECRET: 1})],
-    [step("email://office/message/command/compose", to=f"{SECRET}@a.b", subject=SECRET, body=SECRET)],
+    [step("email://office/message/command/compose", to=f"{SECRET}@a.b", subject=SECRET,
+          body=SECRET)],
     [step(NOVNC + "session/command/start"), step(NOVNC + "app/command/launch", command="xterm"),
      step(NOVNC + "input/command/type", text=f"echo {SECRET}\n"),
      step(NOVNC + "screen/query/screenshot", name=SECRET)],
