@@ -84,6 +84,7 @@ harness_sources = files(
   'engine/shrink/search.c',
   'engine/shrink/shrink.c',
   'engine/shrink/symptoms.c',
+  'engine/step.c',
   'export/export.c',
   'export/frames/frames.c',
   'export/frames/sheet.c',

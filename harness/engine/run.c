@@ -3,11 +3,9 @@
 #include "base/file.h"
 #include "base/json/edit.h"
 #include "base/limits.h"
-#include "engine/external.h"
-#include "engine/live.h"
 #include "engine/reference.h"
 #include "engine/screenshot.h"
-#include "tape/secrets.h"
+#include "engine/step.h"
 #include "trace/writer.h"
 
 static void begin(struct run *run, struct arena *arena, const struct setup *setup,
@@ -42,291 +40,14 @@ bool run_goes_on(const struct run *run)
                             !step_failed(&run->trace.steps[last]));
 }
 
-/* The gate. Returns a refusal; or NULL, with the tool and its handler's arguments. */
-static const struct json *admit(struct run *run, struct trace_call *call, const struct tool **tool,
-                                const struct json **arguments)
-{
-    const struct toolbox *toolbox = run->setup->toolbox;
-    struct arena *arena = run->arena;
-
-    *arguments = call->payload;
-    if (run->setup->transparent)
-        return NULL;
-    *tool = toolbox_find(arena, toolbox, &call->uri, &call->payload);
-    *arguments = call->payload;
-    if (!*tool)
-        return refusal(arena, CODE_UNKNOWN_ROUTE, "no route %s; the nearest is %s",
-                       text_quote(arena, call->uri), toolbox_nearest(toolbox, call->uri));
-    if (run->setup->denials[*tool - toolbox->tools])
-        return run->setup->denials[*tool - toolbox->tools];
-    if (call->dead_ref)
-        return refuse_dead_reference(arena, call);
-    return tool_check(arena, *tool, arguments);
-}
-
-/* Fills in the rest of the step, whose call has been made. */
-static struct trace_step *add_step(struct run *run, struct trace_step step)
-{
-    struct trace *trace = &run->trace;
-
-    step.answer = run->answer;
-    step.turn = trace->turns;
-    step.patch = run->store.patch;
-    step.before = trace->state;
-    step.after = trace->state = run->store.state;
-    run->store.patch = (struct patch){ 0 };
-    *ARENA_PUSH(run->arena, trace->steps, trace->step_count) = step;
-    return &trace->steps[trace_last_step(trace)];
-}
-
-void run_break(struct run *run, const struct error *cause)
-{
-    if (!run->broken)
-        run->broken = memcpy(ARENA_NEW(run->arena, struct error), cause, sizeof *cause);
-}
-
-/* After lines were added, from `start` on. */
-static void flush(struct run *run, size_t start)
-{
-    struct error err;
-
-    if ((!run->setup->desktops && run->bytes->size > start + LIMIT_STEP_BYTES) ||
-        run->bytes->size > LIMIT_TRACE_BYTES || run->trace.step_count > LIMIT_STEPS) {
-        (void)bad_input(&err,
-                        "step %zu takes the run over a limit: %zu steps, %zu MiB of trace for one "
-                        "step, or %zu MiB in all",
-                        trace_last_step(&run->trace), LIMIT_STEPS, LIMIT_STEP_BYTES / MIB,
-                        LIMIT_TRACE_BYTES / MIB);
-        run_break(run, &err);
-    } else if (run->stream && !trace_stream_sync(run->stream, run->bytes, &err)) {
-        run_break(run, &err);
-    }
-}
-
-static void write_outcome(struct run *run, const struct trace_step *step)
-{
-    const size_t index = trace_last_step(&run->trace);
-
-    if (step->answer)
-        TRACE_WRITE(run->bytes, "answer", index, { "answer", step->answer });
-    TRACE_WRITE(run->bytes, "result", index, { "result", step->result },
-                { "fault", step->fault ? json_string(run->arena, step->fault) : NULL });
-    if (step->patch.count > 0)
-        trace_write_diff(run->bytes, run->arena, index, NULL, step->patch);
-}
-
-/* Packets arrive by themselves, so on real desktops the run must take its turn at the trace. */
-static size_t enter(struct run *run, size_t step)
-{
-    desktops_enter(run->setup->desktops, run->bytes, run->stream, step);
-    if (run->setup->desktops && run->stream)
-        run->stream->drains = true;
-    return run->bytes->size;
-}
-
 void run_note(struct run *run, const char *type, const struct json *fields)
 {
-    const size_t start = enter(run, trace_last_step(&run->trace));
+    const size_t start = run_enter(run, trace_last_step(&run->trace));
 
     run->trace.turns += text_equal(type, "reply");
     trace_write_note(run->bytes, type, fields);
-    flush(run, start);
+    run_flush(run, start);
     desktops_leave(run->setup->desktops);
-}
-
-static struct call call_of(struct run *run, const struct route *route, const struct json *arguments,
-                           struct error *broken)
-{
-    struct desktops *desktops = run->setup->desktops;
-
-    broken->status = STATUS_PASSED;
-    return (struct call){
-        run->arena, &run->store, arguments, route, desktops ? &desktops->outside : NULL, broken
-    };
-}
-
-/* Traces what has changed in the store since the last call, as the step's `prior`. */
-static void take_prior(struct run *run, struct trace_step *step, const char *cause)
-{
-    step->prior = run->store.patch;
-    if (step->prior.count > 0)
-        trace_write_diff(run->bytes, run->arena, run->trace.step_count, cause, step->prior);
-    run->trace.state = run->store.state;
-    run->store.patch = (struct patch){ 0 };
-}
-
-static void observe(struct run *run, struct trace_step *step, const struct route *route,
-                    const struct json *arguments)
-{
-    struct error broken;
-    struct call call = call_of(run, route, arguments, &broken);
-
-    run->setup->world->reality->observe(&call);
-    if (broken.status)
-        run_break(run, &broken);
-    take_prior(run, step, "observed");
-}
-
-/* A timeout becomes the step's result, unless the gate has refused it already. */
-static void strike(struct run *run, struct trace_step *step, const struct json *due)
-{
-    const struct hazards *hazards = run->setup->world->hazards;
-    struct error unused;
-    struct call call = call_of(run, NULL, NULL, &unused);
-
-    JSON_EACH (it, due) {
-        const enum fault fault = fault_named(json_get_text(it.value, "kind"));
-
-        TRACE_WRITE(run->bytes, "fault", run->trace.step_count,
-                    { "kind", json_get(it.value, "kind") });
-        if (hazards->kinds >> fault & 1)
-            hazards->strike(&call, fault);
-        if (fault == FAULT_TIMEOUT && !step->result) {
-            step->result = refusal(run->arena, CODE_TIMEOUT,
-                                   "the call timed out, and did nothing; make it again");
-            step->fault = json_is_true(json_get(it.value, "scripted")) ? fault_name(fault) : NULL;
-        }
-    }
-    take_prior(run, step, "fault");
-}
-
-static void handle(struct run *run, struct trace_step *step, const struct route *route,
-                   const struct json *arguments)
-{
-    const struct store checkpoint = run->store;
-    struct error broken;
-    struct call call = call_of(run, route, arguments, &broken);
-
-    step->result = call.outside && route->real ? route->real(&call) : route->handle(&call);
-    if (!result_is_ok(step->result)) {
-        run->store = checkpoint;
-        step->fault = faults_blame(&run->faults, run->setup->world->hazards, &call, step->result);
-    }
-    if (broken.status)
-        run_break(run, &broken);
-}
-
-static const struct json *ask_system(struct run *run, const struct trace_call *call,
-                                     const struct json *arguments)
-{
-    struct error err;
-    const struct json *result = external_call(run, call->uri, arguments, &err);
-
-    if (!result)
-        run_break(run, &err);
-    return result;
-}
-
-/* Returns the result, or NULL if the run broke before there was one. */
-static const struct json *take_step(struct run *run, struct trace_call call, size_t start)
-{
-    const struct setup *setup = run->setup;
-    const struct tool *tool = NULL;
-    const struct json *arguments = NULL;
-    struct trace_step step = { .result = admit(run, &call, &tool, &arguments) };
-    const struct route *route = tool ? tool->route : NULL;
-    const struct json *due =
-        faults_due(run->arena, &run->faults, setup->faults, run->trace.step_count, call.uri);
-
-    /* The user's system may need a secret as an argument, and its trace must not keep it. */
-    if (setup_is_real(setup))
-        call.payload = secrets_scrub(run->arena, call.payload);
-    if (due)
-        strike(run, &step, due);
-    if (setup->desktops && !step.result &&
-        !(step.result = live_refuse_secret(run->arena, call.payload)))
-        observe(run, &step, route, arguments);
-    trace_write_call(run->bytes, run->trace.step_count, &call);
-    /* The call is in the file before it is made, so that one which never returns is seen there. */
-    if (setup_is_real(setup) && !step.result)
-        flush(run, start);
-    if (!step.result && !run->broken && route)
-        handle(run, &step, route, arguments);
-    else if (!step.result && !run->broken)
-        step.result = ask_system(run, &call, arguments);
-    if (run->broken)
-        return NULL;
-    if (setup->world->reword && !result_is_ok(step.result))
-        step.result = setup->world->reword(run->arena, step.result);
-    step.call = call;
-    write_outcome(run, add_step(run, step));
-    flush(run, start);
-    return step.result;
-}
-
-const struct json *run_call(struct run *run, struct trace_call call)
-{
-    const struct json *result = NULL;
-    struct error err;
-
-    run->answer = NULL;
-    if (!run->broken) {
-        result = take_step(run, call, enter(run, run->trace.step_count));
-        desktops_leave(run->setup->desktops);
-    }
-    if (result && run->setup->desktops && run->stream && run->stream->path)
-        run_save_screenshots(run, run->stream->path, &err);
-    return result ? result : refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
-}
-
-bool run_has_lanes(const struct run *run)
-{
-    return run->setup->desktops && run->setup->world->reality->lane && !run->broken;
-}
-
-/* A call on a copy of the run, which has no route if it is not let through the gate. */
-static struct call stand_in(const struct run *run, struct run *copy, struct arena *arena,
-                            struct trace_call call, struct error *broken)
-{
-    const struct tool *tool = NULL;
-    const struct json *arguments = NULL;
-
-    *copy = *run;
-    copy->arena = copy->store.arena = arena;
-
-    const bool refused = !run_has_lanes(run) || admit(copy, &call, &tool, &arguments) ||
-                         live_refuse_secret(arena, call.payload);
-    return call_of(copy, refused || !tool ? NULL : tool->route, arguments, broken);
-}
-
-const char *run_lane(const struct run *run, struct arena *arena, struct trace_call call, bool *slow)
-{
-    struct run copy;
-    struct error unused;
-    const struct call asked = stand_in(run, &copy, arena, call, &unused);
-
-    *slow = false;
-    return asked.route ? run->setup->world->reality->lane(&asked, slow) : NULL;
-}
-
-void run_rehearse(struct run *run, struct arena *arena, struct trace_call call,
-                  struct head_start *head)
-{
-    struct desktops *desktops = run->setup->desktops;
-    struct run copy;
-    struct error seen_again_by_the_step;
-    struct call rehearsed = stand_in(run, &copy, arena, call, &seen_again_by_the_step);
-
-    if (!rehearsed.route)
-        return;
-    enter(run, trace_last_step(&run->trace));
-    desktops->head = desktops->outside.rehearsal = head;
-    run->setup->world->reality->observe(&rehearsed);
-    if (!seen_again_by_the_step.status)
-        rehearsed.route->handle(&rehearsed);
-    desktops->head = desktops->outside.rehearsal = NULL;
-    desktops_leave(desktops);
-}
-
-const struct json *run_call_after(struct run *run, struct trace_call call, struct head_start *head)
-{
-    if (!head)
-        return run_call(run, call);
-    run->setup->desktops->head = head;
-
-    const struct json *result = run_call(run, call);
-    run->setup->desktops->head = NULL;
-    return result;
 }
 
 bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err)
@@ -368,7 +89,7 @@ static void write_verdict(struct run *run)
                 { "failures", verdict_failures(run->arena, run->verdict, false) });
     run->trace.digest = trace_stream_digest(run->stream, run->bytes);
     trace_write_end(run->bytes, run->trace.digest);
-    flush(run, run->bytes->size);
+    run_flush(run, run->bytes->size);
 }
 
 static void write_breakage(struct run *run)
@@ -383,7 +104,7 @@ static void finish_on_desktops(struct run *run, struct desktops *desktops)
 {
     struct error err;
 
-    enter(run, trace_last_step(&run->trace));
+    run_enter(run, trace_last_step(&run->trace));
     write_breakage(run);
     desktops_clean_up(desktops);
     if (desktops->failure.status && !run->broken) {
@@ -438,17 +159,9 @@ bool run_plan(struct run *run, struct arena *arena, const struct setup *setup,
 void run_dry(struct run *run, struct arena *arena, const struct setup *setup,
              const struct plan *plan)
 {
-    const struct json *accepted = JSON_OBJECT(arena, { "ok", &json_true });
-
     begin(run, arena, setup, plan->error);
-    for (size_t i = 0; i < plan->count; i++) {
-        struct trace_call call = resolve_references(arena, setup->toolbox, plan, i, NULL);
-        const struct tool *tool = NULL;
-        const struct json *arguments = NULL;
-        const struct json *refused = admit(run, &call, &tool, &arguments);
-
-        add_step(run, (struct trace_step){ .call = call, .result = refused ? refused : accepted });
-    }
+    for (size_t i = 0; i < plan->count; i++)
+        run_dry_call(run, resolve_references(arena, setup->toolbox, plan, i, NULL));
     run->verdict = oracle_judge_steps(arena, &run->trace);
     explain_plan_failure(run, plan);
 }
