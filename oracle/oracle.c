@@ -146,8 +146,8 @@ static void judge_redacted(struct hearing *hearing, const struct rules *rules)
     judge_traffic(hearing);
     if (hearing->verdict.count == 0 &&
         json_is_true(JSON_AT(hearing->trace->header, "redacted", "had_checks")))
-        hearing_fail(hearing, FAILURE_GOAL, "checks-can-be-judged", trace_last_step(hearing->trace),
-                     "the original passed, but its checks cannot be judged on a redacted trace");
+        hearing->verdict.unread =
+            "the original passed, but its checks cannot be judged once redacted";
 }
 
 struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,

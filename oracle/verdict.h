@@ -24,7 +24,7 @@ struct failure {
 struct verdict {
     struct failure *failures;
     size_t count;
-    const char *unread; /* Only for a capture: some part of it that could not be read; or NULL. */
+    const char *unread; /* Of a capture or a redacted trace: what cannot be judged; or NULL. */
 };
 
 /* Accepts NULL, for a trace that is incomplete. */

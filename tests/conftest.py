@@ -8,6 +8,7 @@ from scripted_model import ScriptedModel  # noqa: E402
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "once: slow, and as telling on one build as on all")
+    config.addinivalue_line("markers", "uncounted: disturbed by the files that gcov writes")
 
 
 @pytest.fixture

@@ -155,8 +155,13 @@ void print_timeline(const struct trace *trace, const struct verdict *verdict)
         print_capture_verdict(&arena, trace->capture, traffic_count(trace->traffic), verdict,
                               trace->digest.hex);
     } else {
-        say_in(stdout, verdict->count ? COLOUR_BAD : COLOUR_GOOD,
-               verdict->count ? "failed" : "verified");
+        say_in(stdout,
+               verdict->count    ? COLOUR_BAD
+               : verdict->unread ? COLOUR_WARNING
+                                 : COLOUR_GOOD,
+               verdict->count    ? "failed"
+               : verdict->unread ? "undecided"
+                                 : "verified");
         say(stdout, " after %s; digest %s\n", counted(&arena, trace->step_count, "step"),
             trace->digest.hex);
         say_failures(stdout, *verdict);

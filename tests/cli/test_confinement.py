@@ -13,6 +13,7 @@ import pytest
 from hardship import SESSION, WATCHED, files_in, need, system_calls
 from program import BINARY, ROOT, Program, reference_plan, reseal, step
 
+pytestmark = pytest.mark.uncounted
 SAMPLES = ROOT / "fixtures" / "formats" / "1"
 CHANGES_FILES = re.compile(r"creat|mk|rename|unlink|rmdir|link|symlink|truncate|f?chmod|[fl]?chown")
 READERS = ["replay {} --update --junit out/r.xml", "show {} --state", "diff {} {}",

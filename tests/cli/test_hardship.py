@@ -14,6 +14,7 @@ from program import BINARY, Program
 from scripted_model import good_plan
 from slurm import wait_for
 
+pytestmark = pytest.mark.uncounted
 CHANGES = "write,pwrite64,?rename,?renameat,renameat2,?unlink,unlinkat,fsync,fdatasync"
 PAGE = 4096
 # Runs "$@" on a copy of the folder that has $1 bytes free, and copies back what it left.
