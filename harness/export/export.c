@@ -20,7 +20,7 @@ struct strands strands_of(const struct export_job *job)
         if (!strand || strand->connection->conn != conn) {
             size_t *place = table_at(arena, &places, text_numbered(arena, "", conn));
 
-            if (*place == 0) {
+            if (*place == 0 || !strands.items) {
                 ARENA_PUSH(arena, strands.items, strands.count)->connection =
                     traffic_find(trace->traffic, conn);
                 *place = strands.count;

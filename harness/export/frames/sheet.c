@@ -100,7 +100,7 @@ static bool keep(struct contact_sheet *sheet, struct frame frame, const struct p
 
     png_from_picture(&png, picture);
     frame.hash = hash_bytes(png.data, png.size);
-    if (before && is_same(before, &frame)) {
+    if (sheet->count > 0 && is_same(before, &frame)) {
         before->last |= frame.last;
     } else {
         frame.path = arena_printf(sheet->arena, "%s/%zu", sheet->draft, frame.number);
