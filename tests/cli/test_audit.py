@@ -56,6 +56,7 @@ def test_doing_nothing_must_not_pass(deskproof):
     assert "doing nothing passes" in deskproof("audit", "--scenario", "task.json", code=1).stdout
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("check", [
     {"end": {"windows": {"size": {"at_least": 0}}}},
     {"never": {"email.inbox": {"some": {"from": "nobody@corp"}}}},
@@ -150,6 +151,7 @@ def test_an_id_follows_what_it_named(deskproof):
     assert 0 in [s["step"] for s in survivors(result, "drop")]
 
 
+@pytest.mark.once
 def test_every_step_of_a_long_plan_is_dropped_and_some_are_changed(deskproof):
     plan = [step(WRITE, path=f"f/{i}.txt", content=f"line {i}") for i in range(500)]
     checked = {f"files[f/{i}.txt]": f"line {i}" for i in range(500) if i != 321}

@@ -95,6 +95,7 @@ def test_as_many_steps_pair_up_as_can(deskproof, seed):
                          path in ("/uri", "/payload/text")}) == row[-1]
 
 
+@pytest.mark.once
 def test_wholly_different_traces_give_a_bounded_report(deskproof):
     found = diff(deskproof, notes(f"a {i}" for i in range(3000)),
                  notes(f"b {i}" for i in range(4000)))

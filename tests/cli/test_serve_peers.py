@@ -52,6 +52,7 @@ def test_an_sdk_client_that_walks_away_fails_teardown(deskproof, transport):
     assert failed == ["no-session-left", "no-view-left"]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("scenario", ["server-initialize", "ping", "tools-list",
                                       "dns-rebinding-protection", "server-sse-multiple-streams"])
 def test_the_conformance_suite_passes(deskproof, scenario):

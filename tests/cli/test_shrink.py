@@ -58,7 +58,8 @@ def busy_day(length, seed):
     return plan + [step(DISCONNECT, session=session) for session in sessions], leak
 
 
-@pytest.mark.parametrize("length, seed", [(500, 1), (500, 2), (500, 3), (10000, 4)])
+@pytest.mark.parametrize("length, seed", [(500, 1), (500, 2), (500, 3),
+                                          pytest.param(10000, 4, marks=pytest.mark.once)])
 def test_a_hidden_leak_shrinks_to_the_two_steps_that_cause_it(deskproof, length, seed):
     plan, leak = busy_day(length, seed)
     small = shrink(deskproof, deskproof.run(plan, "--world", "vm"))

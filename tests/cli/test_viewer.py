@@ -209,6 +209,7 @@ def test_pictures_are_stored_once_and_within_the_budget(viewer, browser):
     assert viewer.picture() == next(trace.parent.glob("*.164-*.png")).read_bytes()
 
 
+@pytest.mark.once
 def test_ten_thousand_steps_make_a_small_document(viewer, browser):
     connect = step("rdp://gateway/session/command/connect", vm="win11-finance")
     pairs = [s for n in range(1, 5000) for s in (

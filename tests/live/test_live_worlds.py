@@ -9,7 +9,8 @@ from program import STANDARD, checks, reference_plan, step
 from scripted_model import Say
 from serving import of_type
 
-VM = [scenario for scenario in STANDARD if scenario.startswith("vm/")]
+VM = [pytest.param(name, marks=() if name in ("vm/finance", "vm/invoice") else pytest.mark.once)
+      for name in STANDARD if name.startswith("vm/")]
 
 
 @pytest.mark.parametrize("scenario", [*VM, "desktop/terminal"])

@@ -1,7 +1,6 @@
 """`run`, `serve` and `replay` on real servers that were already there."""
 import base64
 import json
-import os
 import signal
 import socket
 import subprocess
@@ -182,7 +181,9 @@ def test_a_server_that_dies_or_freezes_is_no_verdict(deskproof, desktop, blow):
 def test_nothing_outlives_a_run_that_is_cut_short(deskproof, desktop, blow):
     plan = deskproof.write("plan.json", [START, typing("begun"), *[SHOT, typing("more")] * 500])
     with subprocess.Popen([BINARY, "run", "--target", desktop.vnc, "--plan", plan],
-                          cwd=deskproof.folder, env={**ENV, **LOGIN}) as process:
+                          cwd=deskproof.folder, env={**ENV, **LOGIN},
+                          # A shell starts its background jobs with Ctrl-C ignored.
+                          preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as process:
         desktop.typed(2)
         started = descendants(process.pid)
         process.send_signal(blow)
@@ -202,7 +203,7 @@ def test_a_client_gets_images_and_its_run_is_stored(deskproof, desktop):
     assert deskproof.json("replay", "runs.db")["results"][0]["verified"]
 
 
-@pytest.mark.skipif("sanitize" in BINARY, reason="ASan holds on to what is freed")
+@pytest.mark.once
 def test_memory_does_not_follow_the_length_of_a_connection(deskproof, tmp_path):
     def peak_after(megabytes):
         until(lambda: (deskproof.folder / SERVED).stat().st_size > megabytes << 20, seconds=200)
@@ -217,6 +218,6 @@ def test_memory_does_not_follow_the_length_of_a_connection(deskproof, tmp_path):
         ask(server, STOP)
         server.stop()
     assert late - early < 8 * 1024
-    replay = subprocess.Popen([BINARY, "replay", SERVED], cwd=deskproof.folder, env=ENV)
-    _, status, usage = os.wait4(replay.pid, 0)
-    assert status == 0 and usage.ru_maxrss < 60 * 1024
+    subprocess.run(["/usr/bin/time", "-f", "%M", "-o", "peak", BINARY, "replay", SERVED],
+                   cwd=deskproof.folder, env=ENV, check=True)
+    assert int((deskproof.folder / "peak").read_text()) < 60 * 1024
