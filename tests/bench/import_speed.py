@@ -33,11 +33,11 @@ def screens():
     return in_turns(sessions(), 220, update)
 
 
-def typing():
+def typing(count=100_000):
     def act(talk, number):
         talk.send(CLIENT, key("a", True)).send(CLIENT, key("a", False))
         talk.send(CLIENT, pointer(number % 640, 7)).send(SERVER)
-    return in_turns(sessions()[:1], 25_000, act)
+    return in_turns(sessions()[:1], count // 4, act)
 
 
 def visitor(number):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from import_speed import capture  # noqa: E402
+from import_speed import capture, pcap_parts, typing  # noqa: E402
 from limb_speed import dvv  # noqa: E402
 from program import STANDARD, reference_plan, step  # noqa: E402
 from serving import PEERS, call, initialize, tool_name  # noqa: E402
@@ -89,6 +89,34 @@ def steps() -> None:
     print(f"replay of 100,000 steps: {replay.cpu:.2f} s; jq {jq.cpu:.2f} s")
 
 
+def scale() -> None:
+    def plan(count: int) -> list[Any]:
+        steps = [step("fs://office/file/command/write", path=f"{i * 7919 % count}.txt", content="x")
+                 for i in range(count)]
+        Path("plan.json").write_text(json.dumps(steps))
+        return ["run", "--world", "office", "--plan", "plan.json"]
+
+    def state(count: int) -> list[Any]:
+        files = {f"{i}.txt": "x" for i in range(count)}
+        Path("task.json").write_text(json.dumps({
+            "world": "office", "request": "Write it.", "state": {"files": files},
+            "plan": [step("fs://office/file/command/write", path="new.txt", content="x")],
+            "checks": [{"name": "written", "end": {"files[new.txt]": "x"}}]}))
+        return ["run", "--scenario", "task.json"]
+
+    def batch(count: int) -> list[Any]:
+        Path("rows.jsonl").write_text("".join(rows(count // 2)))
+        return ["grade", "rows.jsonl", "--json", "--jobs", 1]
+
+    def packets(count: int) -> list[Any]:
+        Path("bench.pcap").write_bytes(b"".join(pcap_parts(typing(count))))
+        return ["import", "bench.pcap", "--out", "bench.trace.jsonl"]
+
+    for name, make in (("steps", plan), ("state", state), ("rows", batch), ("packets", packets)):
+        small, large = (measure(PROGRAM, *make(count)).cpu for count in (10_000, 100_000))
+        print(f"ten times the {name}: {large / small:.1f} times the CPU ({large:.2f} s)")
+
+
 def in_turns(command: list[Any], lines: list[bytes]) -> float:
     """The CPU of a server whose client waits for each reply, as an agent does."""
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -123,6 +151,6 @@ def serve() -> None:
 
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    for benchmark in (start_up, capture, grade, memory, steps, serve, dvv):
+    for benchmark in (start_up, capture, grade, memory, steps, scale, serve, dvv):
         if benchmark.__name__ in sys.argv[3:] or len(sys.argv) == 3:
             benchmark()
