@@ -31,7 +31,13 @@ bool inputs_add_text(struct arena *arena, struct inputs *inputs, const char *tex
     return true;
 }
 
-static bool add_chord(struct arena *arena, struct inputs *inputs, const char *chord,
+static bool is_lock_or_operator(uint32_t keysym)
+{
+    return keysym == 0xff13 || keysym == 0xff14 || keysym == 0xff7f || keysym == KEYSYM_CAPS_LOCK ||
+           (keysym >= 0xffaa && keysym <= 0xffaf);
+}
+
+static bool add_chord(struct arena *arena, struct inputs *inputs, const char *chord, bool all_names,
                       struct error *err)
 {
     const struct texts names = text_split(arena, chord, '+');
@@ -40,7 +46,7 @@ static bool add_chord(struct arena *arena, struct inputs *inputs, const char *ch
     for (size_t i = 0; i < names.count; i++) {
         const uint32_t keysym = keysym_named(names.items[i]);
 
-        if (keysym == KEYSYM_NONE)
+        if (keysym == KEYSYM_NONE || (!all_names && is_lock_or_operator(keysym)))
             return bad_input(err,
                              "there is no key %s; write keys as xdotool does, such as Return, "
                              "ctrl+l or ctrl+plus",
@@ -53,7 +59,7 @@ static bool add_chord(struct arena *arena, struct inputs *inputs, const char *ch
     return true;
 }
 
-bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys,
+bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys, bool all_names,
                        struct error *err)
 {
     if (text_is_blank(keys))
@@ -63,7 +69,7 @@ bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *k
 
     const struct texts chords = text_split(arena, keys, ' ');
     for (size_t i = 0; i < chords.count; i++) {
-        if (*chords.items[i] && !add_chord(arena, inputs, chords.items[i], err))
+        if (*chords.items[i] && !add_chord(arena, inputs, chords.items[i], all_names, err))
             return false;
     }
     return true;

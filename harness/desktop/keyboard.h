@@ -10,6 +10,7 @@
 bool inputs_add_text(struct arena *arena, struct inputs *inputs, const char *text,
                      struct error *err);
 
-/* `keys` is in xdotool's spelling: chords such as "ctrl+l", with spaces between them. */
-bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys,
+/* `keys` is in xdotool's spelling: chords such as "ctrl+l", with spaces between them. Unless
+ * `all_names`, the locks, Pause and the keypad's operators are unknown. */
+bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys, bool all_names,
                        struct error *err);

@@ -37,8 +37,9 @@ static const struct world *world_of(struct arena *arena, const struct json *head
 {
     const struct world *world = world_named(arena, json_get_text(header, "world"), err);
     const struct json *version = json_get(header, "world_version");
+    size_t number = 0;
 
-    if (!world || json_to_double(version) == world->version)
+    if (!world || (json_to_count(version, &number) && number >= 1 && number <= world->version))
         return world;
     (void)bad_input(err,
                     "the trace has world_version %s of the %s world, but this program knows "
@@ -65,6 +66,8 @@ static bool open_world(struct arena *arena, struct setup *setup, struct error *e
         return bad_input(err, "the header's state is not a whole state of the %s world",
                          setup->world->name);
     setup->first.state = state;
+    if (json_to_double(json_get(header, "world_version")) < setup->world->version)
+        store_note(&setup->first, POINTER("old_version"), json_get(header, "world_version"));
     setup->transparent = !simulated && json_is_true(json_get(header, "transparent"));
     setup->toolbox = simulated ? toolbox_of(arena, setup->world)
                                : toolbox_of_system(arena, json_get_text(header, "protocol"),

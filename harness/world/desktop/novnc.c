@@ -100,7 +100,8 @@ static const struct json *key(struct call *call, struct desktop *desktop)
     struct inputs inputs = { 0 };
     struct error err;
 
-    if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"), &err))
+    if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"),
+                           !simulator_is_first_version(call->store), &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     if (!desktop_send(desktop, inputs, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
@@ -218,7 +219,7 @@ static void draw(const struct json *state, const struct json *result, struct pic
 
 const struct world desktop_world = {
     .name = "desktop",
-    .version = 1,
+    .version = 2,
     .about = "One Linux desktop, driven by its keyboard and seen through screenshots.",
     .tables = (const struct route *const[]){ routes, NULL },
     .shape = shape,

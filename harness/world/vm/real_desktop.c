@@ -105,7 +105,7 @@ const struct json *vm_real_hotkey(struct call *call)
 
     if (!result_is_ok(result))
         return result;
-    if (!inputs_add_chords(call->arena, &inputs, chord, &err))
+    if (!inputs_add_chords(call->arena, &inputs, chord, true, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     json_to_count(NOTE(call, "copies_of", session), &copies);
     if ((pastes && !vm_give_clipboard(call, session, &err)) ||

@@ -67,7 +67,7 @@ static void enter(struct arena *arena, struct app *app)
 {
     pane_put(&app->pane, '\n');
     if (app->terminal) {
-        shell_run(arena, input_text(arena, app), &app->pane);
+        shell_run(arena, input_text(arena, app), app->can_clear, &app->pane);
         prompt(app);
     }
 }

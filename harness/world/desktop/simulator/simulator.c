@@ -115,6 +115,7 @@ static void press(struct simulator *simulator, uint32_t keysym)
         store_remove(store, POINTER("windows", front_key(store)));
         load_front(simulator);
     } else if (!alt && !holds(simulator, KEYSYM_SUPER)) {
+        simulator->front.can_clear = !simulator_is_first_version(store);
         app_press(store->arena, &simulator->front,
                   holds(simulator, KEYSYM_SHIFT) ? shifted(keysym) : keysym,
                   holds(simulator, KEYSYM_CONTROL));

@@ -18,6 +18,12 @@ struct simulator {
     size_t keys_down_count;
 };
 
+/* A trace of the world's version 1 replays by its rules: no `clear`, and fewer names of keys. */
+static inline bool simulator_is_first_version(const struct store *store)
+{
+    return json_get(store->notes, "old_version") != NULL;
+}
+
 /* Nothing needs to be freed. */
 struct desktop *simulator_open(struct simulator *simulator, struct store *store);
 
