@@ -13,7 +13,7 @@ static const char *text_of(struct arena *arena, const struct remark *remark)
 
     if (!remark->typed && !text_equal(remark->kind, "clipboard"))
         return text_clip(arena, remark->text, TEXT_SHOWN);
-    for (size_t i = 0; i < remark->typed_count; i++)
+    for (size_t i = 0; remark->typed && i < remark->typed_count; i++)
         utf8_add(&typed, remark->typed[i]);
 
     const char *text = remark->typed ? buffer_finish(&typed, arena) : remark->text;
