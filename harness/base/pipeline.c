@@ -9,6 +9,14 @@
 #include "base/arena.h"
 #include "base/limits.h"
 
+/* A slot, and its place in the order. */
+struct tray {
+    void *slot;
+    size_t number;
+    bool waiting; /* Its work is done, and not yet delivered. */
+    struct tray *next;
+};
+
 struct crew {
     const struct pipeline *pipeline;
     atomic_bool stopped;
@@ -20,6 +28,7 @@ struct crew {
     pthread_mutex_t delivering;
     pthread_cond_t turn;
     size_t delivered;
+    struct tray *waiting; /* In their order. */
 };
 
 static bool take(struct crew *crew, void *slot, size_t *number)
@@ -34,29 +43,61 @@ static bool take(struct crew *crew, void *slot, size_t *number)
     return got;
 }
 
-static void deliver(struct crew *crew, void *slot, size_t number)
+/* Whoever hands in the tray that is due also delivers those that were waiting for it. */
+static void hand_in(struct crew *crew, struct tray *tray)
 {
+    struct tray **place = &crew->waiting;
+
     pthread_mutex_lock(&crew->delivering);
-    while (crew->delivered != number)
-        pthread_cond_wait(&crew->turn, &crew->delivering);
-    if (!crew->stopped && !crew->pipeline->deliver(crew->pipeline->context, slot))
-        crew->stopped = true;
-    crew->delivered++;
+    while (*place && (*place)->number < tray->number)
+        place = &(*place)->next;
+    tray->waiting = true;
+    tray->next = *place;
+    *place = tray;
+    for (struct tray *due; (due = crew->waiting) && due->number == crew->delivered;
+         crew->delivered++) {
+        if (!crew->stopped && !crew->pipeline->deliver(crew->pipeline->context, due->slot))
+            crew->stopped = true;
+        crew->waiting = due->next;
+        due->waiting = false;
+    }
     pthread_cond_broadcast(&crew->turn);
     pthread_mutex_unlock(&crew->delivering);
+}
+
+/* Waits until one of these trays is free, and returns the first that is. */
+static struct tray *free_tray(struct crew *crew, struct tray *trays, size_t count)
+{
+    struct tray *tray = trays;
+
+    pthread_mutex_lock(&crew->delivering);
+    while (tray->waiting) {
+        if (++tray == trays + count) {
+            pthread_cond_wait(&crew->turn, &crew->delivering);
+            tray = trays;
+        }
+    }
+    pthread_mutex_unlock(&crew->delivering);
+    return tray;
 }
 
 static void *go_round(void *argument)
 {
     struct crew *crew = argument;
+    const struct pipeline *pipeline = crew->pipeline;
+    const size_t count = 1 + pipeline->spare_slots;
     struct arena arena = { 0 };
-    void *slot = arena_alloc(&arena, crew->pipeline->slot_size);
+    struct tray *trays = ARENA_ARRAY(&arena, struct tray, count);
 
-    for (size_t number = 0; take(crew, slot, &number);) {
-        crew->pipeline->work(crew->pipeline->context, slot);
-        deliver(crew, slot, number);
+    for (size_t i = 0; i < count; i++)
+        trays[i].slot = arena_alloc(&arena, pipeline->slot_size);
+    for (struct tray *tray = trays; take(crew, tray->slot, &tray->number);
+         tray = free_tray(crew, trays, count)) {
+        pipeline->work(pipeline->context, tray->slot);
+        hand_in(crew, tray);
     }
-    crew->pipeline->release(slot);
+    for (size_t i = 0; i < count; i++)
+        pipeline->release(free_tray(crew, &trays[i], 1)->slot);
     arena_release(&arena);
     return NULL;
 }

@@ -6,7 +6,8 @@
 
 #define MOST_JOBS 1024
 
-/* Each thread has a `slot` of its own, zeroed at first, and goes round these stages with it. */
+/* Each thread has a `slot` of its own, zeroed at first, and goes round these stages with it.
+ * Another thread may be the one to deliver it. */
 struct pipeline {
     void *context;
     size_t slot_size;
@@ -14,6 +15,9 @@ struct pipeline {
     void (*work)(void *context, void *slot);    /* All at once. */
     bool (*deliver)(void *context, void *slot); /* One at a time, in order. False: stop. */
     void (*release)(void *slot);
+
+    /* More slots for each thread, so that it need not wait for a slower one's turn. */
+    size_t spare_slots;
 };
 
 /* Returns when all that was taken has been delivered, or a delivery said to stop. */

@@ -161,7 +161,8 @@ static enum status grade(const struct args *args, struct error *err)
         !read_rate(args_value(args, "min-pass"), &least_rate, err) || !prepare(args, &batch, err))
         return err->status;
     err->message[0] = '\0';
-    pipeline_run(&(struct pipeline){ &batch, sizeof(struct slot), take, work, deliver, release },
+    pipeline_run(&(struct pipeline){ &batch, sizeof(struct slot), take, work, deliver, release,
+                                     .spare_slots = to_store ? 0 : 2 },
                  jobs);
     progress_clear(&batch.progress);
     source_release(&batch.source);

@@ -194,7 +194,8 @@ static enum status run_scenarios(const struct args *args, struct error *err)
 
     if (!prepare(&job, err))
         return err->status;
-    pipeline_run(&(struct pipeline){ &job, sizeof(struct trial), take, work, deliver, release },
+    pipeline_run(&(struct pipeline){ &job, sizeof(struct trial), take, work, deliver, release,
+                                     .spare_slots = 0 },
                  job.jobs);
     db_close(&job.series.recorder.db);
 
