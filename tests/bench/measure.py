@@ -60,12 +60,20 @@ def grade() -> None:
         file.writelines(rows(100_000))
     command = [PROGRAM, "grade", "rows.jsonl", "--json", "--jobs"]
     jq = measure("jq", "-c", ".", "rows.jsonl")
-    one, two = measure(*command, 1), measure(*command, 2)
+    one = measure(*command, 1)
     stored = measure(*command, 1, "--db", "r.db", before=lambda: Path("r.db").unlink(True))
     print(f"grade of 100,000 rows: {one.cpu:.2f} s, {one.cpu * 10:.0f} us a plan; "
           f"jq {jq.cpu:.2f} s")
-    print(f"two jobs: {one.wall / two.wall:.2f} times as fast")
     print(f"with --db: {stored.cpu:.2f} s, {stored.cpu / one.cpu:.1f} times the CPU")
+
+
+def jobs() -> None:
+    """In pairs, because a shared machine changes its pace from one minute to the next."""
+    Path("rows.jsonl").write_text("".join(rows(100_000)))
+    command = [PROGRAM, "grade", "rows.jsonl", "--json", "--jobs"]
+    ratios = sorted(measure(*command, 1, runs=1).wall / measure(*command, 2, runs=1).wall
+                    for _ in range(5))
+    print(f"two jobs: {ratios[2]:.2f} times as fast, from {ratios[0]:.2f} to {ratios[-1]:.2f}")
 
 
 def memory() -> None:
@@ -151,6 +159,6 @@ def serve() -> None:
 
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    for benchmark in (start_up, capture, grade, memory, steps, scale, serve, dvv):
+    for benchmark in (start_up, capture, grade, jobs, memory, steps, scale, serve, dvv):
         if benchmark.__name__ in sys.argv[3:] or len(sys.argv) == 3:
             benchmark()
