@@ -57,14 +57,20 @@ static size_t count_repeat(struct source *source, const char *text, size_t size)
     return (*count)++;
 }
 
+static bool is_padding(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r';
+}
+
 static void add_line(struct source *source, struct chunk *chunk, const char *text, const char *end)
 {
     source->line++;
     /* A mark in mid-file is what joining two files leaves. */
     if (end - text >= 3 && memcmp(text, UTF8_BOM, 3) == 0)
         text += 3;
-    text += strspn(text, " \t\r");
-    while (end > text && (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r'))
+    while (text < end && is_padding(*text))
+        text++;
+    while (text < end && is_padding(end[-1]))
         end--;
     if (text == end)
         return;

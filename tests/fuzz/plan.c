@@ -1,23 +1,46 @@
-/* Plans. The input is a row for `grade`; or else a line with a scenario's id and any faults, and
- * then a model's reply. */
-#include "batch/row.h"
+/* Plans. The input is a file of rows for `grade`; or else a line with a scenario's id and any
+ * faults, and then a model's reply. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "batch/source.h"
 #include "plan/reader.h"
 #include "tests/fuzz/fuzz.h"
 
-static void grade(struct arena *arena, struct bytes input)
+static void grade_chunk(struct chunk *chunk)
 {
-    static struct grader grader;
+    static struct grader grader = { .to_store = true };
     struct workbench bench = { 0 };
-    struct row row = { input.data, input.size, .line = 1 };
     struct error err;
 
     if (grader.ids.count == 0)
         REQUIRE(grader_init(&lasting, &grader, &(struct catalog){ 0 }, builtin_scenarios(), &err),
                 "%s", err.message);
-    grade_row(arena, &grader, &bench, &row);
-    REQUIRE(row.status == STATUS_PASSED || *row.record.error, "a row is refused without a reason");
+    for (size_t i = 0; i < chunk->count; i++) {
+        struct row *row = &chunk->rows[i];
+
+        if (!row->status)
+            grade_row(&chunk->arena, &grader, &bench, row);
+        REQUIRE(!row->status || *row->record.error, "a row is refused without a reason");
+    }
     arena_release(&bench.arena);
     buffer_release(&bench.trace);
+}
+
+static void grade(struct arena *arena, struct bytes input)
+{
+    const char *path = arena_printf(arena, "%s/rows.jsonl", own_folder());
+    struct source source = { .paths = { &path, 1 }, .shard.count = 1, .count_repeats = true };
+    struct chunk chunk = { 0 };
+    struct error err;
+
+    REQUIRE(file_replace(path, input.data, input.size, &err), "%s", err.message);
+    while (source_take(&source, MIB, &chunk))
+        grade_chunk(&chunk);
+    chunk_release(&chunk);
+    source_release(&source);
+    unlink(path);
 }
 
 void fuzz_plan(struct arena *arena, struct bytes input)
