@@ -113,21 +113,26 @@ static bool check_or_make_tables(struct db *db, enum db_access access, struct er
                      db->path, version, DB_VERSION);
 }
 
+/* Whether the file has these bytes at `offset`, which counts as for lseek. */
+static bool file_has(const char *path, off_t offset, int whence, const char *bytes, size_t size)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char found[16];
+    const bool has = fd >= 0 && size <= sizeof found && lseek(fd, offset, whence) >= 0 &&
+                     read(fd, found, size) == (ssize_t)size && memcmp(found, bytes, size) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    return has;
+}
+
 /* The journal of a transaction over several files ends with the name of one more file and then
  * these bytes, and SQLite deletes that file as it recovers. No store is written in that way. */
 static bool check_journal(const struct db *db, struct error *err)
 {
-    static const unsigned char magic[] = { 0xD9, 0xD5, 0x05, 0xF9, 0x20, 0xA1, 0x63, 0xD7 };
     const char *path = sqlite3_filename_journal(sqlite3_db_filename(db->sqlite, "main"));
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    unsigned char end[sizeof magic];
-    const bool foreign = fd >= 0 && lseek(fd, -(off_t)sizeof end, SEEK_END) >= 0 &&
-                         read(fd, end, sizeof end) == sizeof end &&
-                         memcmp(end, magic, sizeof magic) == 0;
 
-    if (fd >= 0)
-        close(fd);
-    return !foreign ||
+    return !file_has(path, -8, SEEK_END, "\xD9\xD5\x05\xF9\x20\xA1\x63\xD7", 8) ||
            bad_input(
                err, "%s: this journal names another file, so deskproof did not write it; remove it",
                path);
@@ -188,12 +193,6 @@ void db_close(struct db *db)
 bool is_db_file(const char *path)
 {
     static const char magic[] = "SQLite format 3";
-    char start[sizeof magic];
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const bool is = fd >= 0 && pread(fd, start, sizeof start, 0) == sizeof start &&
-                    memcmp(start, magic, sizeof magic) == 0;
 
-    if (fd >= 0)
-        close(fd);
-    return is;
+    return file_has(path, 0, SEEK_SET, magic, sizeof magic);
 }

@@ -25,6 +25,7 @@ static const char *const statements[] = {
     [FIND_RUN] = "SELECT run, digest FROM runs WHERE key = ?",
     [DROP_ERROR] = "DELETE FROM runs WHERE key = ? AND error IS NOT NULL",
 };
+_Static_assert(COUNT_OF(statements) == COUNT_OF((struct recorder){ 0 }.statements), "one each");
 
 void record_outcome(struct arena *arena, struct record *record, const struct run *run,
                     bool with_trace)
@@ -145,6 +146,10 @@ static bool add_outcome(struct recorder *recorder, const struct record *record, 
 {
     const sqlite3_int64 run = sqlite3_last_insert_rowid(recorder->db.sqlite);
 
+    /* Those of the run that this replaces, or of a deleted one whose number it was given. */
+    sqlite3_bind_int64(recorder->statements[DROP_FAILURES], 1, run);
+    if (!finish(recorder, recorder->statements[DROP_FAILURES], err))
+        return false;
     for (size_t i = 0; i < record->verdict.count; i++) {
         const struct failure *failure = &record->verdict.failures[i];
         sqlite3_stmt *insert = START(recorder, ADD_FAILURE, failure_kind_name(failure->kind),
@@ -178,13 +183,9 @@ bool recorder_add(struct recorder *recorder, const struct record *record, struct
     sqlite3_reset(find);
     if (!ok || stands)
         return ok;
-    if (run) {
-        sqlite3_bind_int64(recorder->statements[DROP_FAILURES], 1, run);
-        ok = finish(recorder, recorder->statements[DROP_FAILURES], err);
-    }
 
     struct arena arena = { 0 };
-    ok = ok && add_run(&arena, recorder, record, run, err) &&
+    ok = add_run(&arena, recorder, record, run, err) &&
          (record->error || add_outcome(recorder, record, err));
     arena_release(&arena);
     return ok;
@@ -289,7 +290,12 @@ const struct trace *db_load_trace(struct arena *arena, struct db *db, const char
     if (!query)
         return NULL;
     bind_text(query, 1, digest);
-    if (sqlite3_step(query) != SQLITE_ROW) {
+
+    const int status = sqlite3_step(query);
+    if (status == SQLITE_DONE) {
+        (void)bad_input(err, "%s: the trace %s is gone; restore it, or delete its runs too",
+                        db->path, digest);
+    } else if (status != SQLITE_ROW) {
         db_failed(db, err);
     } else {
         const char *packed = sqlite3_column_blob(query, 0);

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from program import BINARY, ENV, ROOT, cases, reference_plan
+from scripted_model import good_plan
 
 GOOD = {"id": "good", "scenario": "vm/finance", "plan": reference_plan("vm/finance")}
 BAD = {"id": 7, "scenario": "finance", "plan": [], "model": "m", "trial": 2, "cost": 0.5}
@@ -82,7 +83,8 @@ def test_min_pass(deskproof, rows, rate, code):
 def test_rows_as_people_save_them_read_alike_and_count_once(deskproof):
     clean = jsonl([GOOD, BAD]) + json.dumps({**BAD, "id": "żółć 😀"}, ensure_ascii=False)
     forms = [clean, "\ufeff" + clean.replace("\n", "\r\n \r\n"), clean.encode("utf-16"),
-             clean.encode("utf-16-be"), clean.replace("\n", "\n\ufeff"), clean.replace("\n", "\r")]
+             clean.encode("utf-16-be"), clean.replace("\n", "\n\ufeff"), clean.replace("\n", "\r"),
+             clean.replace("\n", "\n\r")]
     results = [grade(deskproof, form, "--db", "r.db") for form in forms]
     assert results == [results[0]] * len(forms)
     assert query(deskproof, "SELECT count(*) FROM runs") == [(3,)]
@@ -101,6 +103,20 @@ def test_the_store_keeps_every_field_and_its_traces_open_by_digest(deskproof):
     assert "2/2 traces" in deskproof("replay", "r.db").stdout
     assert "no trace" in deskproof("show", "zz", "--db", "r.db", code=2).stderr
     assert "holds 2 traces" in deskproof("show", "r.db", code=2).stderr
+
+
+def test_a_new_run_inherits_no_failure_from_a_deleted_one(deskproof):
+    grade(deskproof, jsonl([BAD]), "--db", "r.db")
+    query(deskproof, "DELETE FROM runs")
+    grade(deskproof, jsonl([GOOD]), "--db", "r.db")
+    assert query(deskproof, "SELECT * FROM runs JOIN failures USING (run)") == []
+
+
+def test_a_run_whose_trace_was_deleted_is_bad_input(deskproof, model):
+    model.script(good_plan())
+    model.run("--db", "r.db")
+    query(deskproof, "DELETE FROM traces")
+    assert "is gone" in model.run("--db", "r.db", as_json=False, code=2).stderr
 
 
 def test_two_versions_of_a_scenario_are_never_mixed(deskproof):
