@@ -43,7 +43,16 @@ Results go to stdout, and everything else to stderr. A file named *-* is stdin. 
 *DESKPROOF_PASSWORD*
 	The password of a *--target*.
 
-*OPENAI_API_KEY*, *ANTHROPIC_API_KEY*, *OPENROUTER_API_KEY*
+*DESKPROOF_TOKEN*
+	The bearer token that *serve --http* asks of every request.
+
+*DESKPROOF_NODE_TOKEN*
+	The token of a *--node*.
+
+*DESKPROOF_LEASE_DIR*
+	Where *lease* finds the running agents.
+
+*OPENAI_API_KEY*, *ANTHROPIC_API_KEY*, *OPENROUTER_API_KEY*, *GEMINI_API_KEY*
 	The key of the provider that starts a model's name. A file _.env_ may hold them.
 
 *NO_COLOR*

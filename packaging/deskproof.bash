@@ -13,6 +13,7 @@ _deskproof() {
         words="--help $("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE '^  --[a-z-]+')"
     else
         case $previous in
+        lease) words="take give status" ;;
         --world) words="vm office desktop dvv" ;;
         --mode) words="plan tools" ;;
         --format) words="mcp openai anthropic urirun a2a markdown" ;;

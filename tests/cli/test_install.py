@@ -59,7 +59,8 @@ def test_the_manual_page_has_every_option(prefix, installed):
 
 @pytest.mark.parametrize("line, offered", [
     ("deskproof sh", ["show", "shrink"]), ("deskproof replay --up", ["--update"]),
-    ("deskproof run --scenario vm/f", ["vm/finance"]), ("deskproof run --world dv", ["dvv"])])
+    ("deskproof run --scenario vm/f", ["vm/finance"]), ("deskproof run --world dv", ["dvv"]),
+    ("deskproof lease ta", ["take"]), ("deskproof --ver", ["--version"])])
 def test_both_shells_complete(prefix, installed, line, offered):
     words = line.split()
     assert installed("bash", "-c", f"""
