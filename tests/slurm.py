@@ -1,9 +1,8 @@
 """A real Slurm of one node, on loopback, with its configuration, key and sockets in one folder."""
 import os
-import socket
 import subprocess
-import time
 
+from desktops import free_port, is_listening, until
 from program import BINARY, ENV
 
 # Slurm listens either everywhere or on the address of the host's name, so that name is localhost.
@@ -37,18 +36,6 @@ PartitionName=all Nodes=localhost Default=YES
 """
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        return a.getsockname()[1], b.getsockname()[1]
-
-
 def can_run():
     return subprocess.run([*AS_NOBODY, "--unshare-pid", "true"]).returncode == 0
 
@@ -57,7 +44,7 @@ class Slurm:
     """`folder` needs a short path, for the sockets. Jobs run in `cwd`."""
 
     def __init__(self, folder, cwd, env):
-        self.folder, self.cwd, self.ports = folder, cwd, free_ports()
+        self.folder, self.cwd, self.ports = folder, cwd, (free_port(), free_port())
         self.env = {name: value for name, value in ENV.items()
                     if not name.startswith(("SLURM", "SBATCH"))}
         self.env.update(env, SLURM_CONF=str(folder / "slurm.conf"), DESKPROOF=BINARY)
@@ -71,9 +58,9 @@ class Slurm:
         self.start("munged", "--foreground", "--force", *(
             f"--{option}={folder}/munge.{option.removesuffix('-file')}"
             for option in ("socket", "key-file", "pid-file", "seed-file")))
-        wait_for((folder / "munge.socket").exists)
+        until((folder / "munge.socket").exists)
         self.start("slurmctld", "-D")
-        wait_for(self.is_listening)
+        until(self.is_listening)
         self.start("slurmd", "-D")
         return self
 
@@ -84,8 +71,7 @@ class Slurm:
 
     def is_listening(self):
         assert all(daemon.poll() is None for daemon in self.daemons)
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.ports[0])) == 0
+        return is_listening(self.ports[0])
 
     def start(self, name, *args):
         """In a namespace of its own, so that its jobs end with it."""

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 import slurm
+from desktops import until
 from program import BINARY, ENV, ROOT, STANDARD, reseal
 from scripted_model import KEY, good_plan
 
@@ -124,11 +125,11 @@ def test_slurm_arrays_with_a_task_killed_and_requeued_equal_single_runs(deskproo
             ["127.0.0.1"] * 2
 
         cluster("scontrol", "requeue", f"{job}_0")
-        slurm.wait_for(lambda: f"{job}_0" in cluster.jobs("--states=PENDING"))
+        until(lambda: f"{job}_0" in cluster.jobs("--states=PENDING"), 180)
         killed.set()
         assert "--array=0" in script(deskproof, "merge", "asked", code=3).stderr
         cluster("scontrol", "update", f"JobId={job}", "ArrayTaskThrottle=3")
-        slurm.wait_for(lambda: not cluster.jobs())
+        until(lambda: not cluster.jobs(), 180)
         assert "Restarts=1" in cluster("scontrol", "show", "job", f"{job}_0")
 
     assert len(model.requests) == 12 + 1

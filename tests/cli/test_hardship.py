@@ -9,10 +9,10 @@ import threading
 from collections import Counter
 
 import pytest
+from desktops import until
 from hardship import JOBS, ROUNDS, WATCHED, Bench, digests_in, furnish, need, system_calls
 from program import BINARY, Program
 from scripted_model import good_plan
-from slurm import wait_for
 
 pytestmark = pytest.mark.uncounted
 CHANGES = "write,pwrite64,?rename,?renameat,renameat2,?unlink,unlinkat,fsync,fdatasync"
@@ -121,7 +121,7 @@ def test_a_reply_is_stored_while_an_earlier_trial_still_waits(deskproof, model):
     command = model.command("--scenario", "office/invoice", "--db", "r.db", "--jobs", "2")
     with subprocess.Popen([BINARY, *command], cwd=deskproof.folder, env=WATCHED) as process:
         try:
-            wait_for(lambda: digests_in(deskproof.folder / "r.db"))
+            until(lambda: digests_in(deskproof.folder / "r.db"))
         finally:
             process.kill()
             killed.set()
