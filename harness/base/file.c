@@ -116,6 +116,34 @@ const char *file_draft_path(struct arena *arena, const char *path)
                         slash ? (int)(slash + 1 - path) : 0, path, tag);
 }
 
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+
+    return folder && *folder ? folder : "/tmp";
+}
+
+bool file_nameless_failed(struct error *err)
+{
+    return bad_surroundings(
+        err, "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
+        temporary_folder(), strerror(errno));
+}
+
+int file_open_nameless(struct error *err)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/deskproof-XXXXXX", temporary_folder());
+
+    const int fd = mkostemp(path, O_CLOEXEC | O_APPEND);
+    if (fd < 0)
+        file_nameless_failed(err);
+    else
+        unlink(path);
+    return fd;
+}
+
 static bool write_beside_and_rename(const char *path, const void *bytes, size_t size)
 {
     struct arena arena = { 0 };

@@ -19,6 +19,13 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
 /* A new, hidden name beside `path`, which no search of the folder finds. */
 const char *file_draft_path(struct arena *arena, const char *path);
 
+/* A temporary file that has no name, and so is never left behind. It is written at its end.
+ * Returns -1 on failure. */
+int file_open_nameless(struct error *err);
+
+/* Reports that such a file cannot be written, for the reason in errno, and gives false. */
+bool file_nameless_failed(struct error *err);
+
 /* On failure errno has the reason: EEXIST if `to` is there. */
 bool file_rename_unless_taken(const char *from, const char *to);
 

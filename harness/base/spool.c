@@ -1,10 +1,6 @@
 #include "base/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -38,18 +34,10 @@ struct spool *spool_new(struct arena *arena)
 
 static bool move_to_disk(struct spool *spool, struct error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    char path[PATH_MAX];
-
-    folder = folder && *folder ? folder : "/tmp";
-    snprintf(path, sizeof path, "%s/deskproof-XXXXXX", folder);
-    if (spool->fd < 0 && (spool->fd = mkostemp(path, O_CLOEXEC)) >= 0)
-        unlink(path);
-    if (spool->fd < 0 || !file_write_all(spool->fd, spool->rest.data, spool->rest.size))
-        return bad_surroundings(err,
-                                "cannot write a temporary file in %s: %s; set TMPDIR to a "
-                                "folder with room",
-                                folder, strerror(errno));
+    if (spool->fd < 0 && (spool->fd = file_open_nameless(err)) < 0)
+        return false;
+    if (!file_write_all(spool->fd, spool->rest.data, spool->rest.size))
+        return file_nameless_failed(err);
     spool->on_disk += spool->rest.size;
     spool->rest.size = 0;
     return true;

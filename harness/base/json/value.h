@@ -92,6 +92,13 @@ double json_to_double(const struct json *value);
 /* Whether the value is a whole number from 0 to 2^53. */
 bool json_to_count(const struct json *value, size_t *count);
 
+static inline size_t json_count_or(const struct json *value, size_t otherwise)
+{
+    size_t count = 0;
+
+    return json_to_count(value, &count) ? count : otherwise;
+}
+
 /* "a string", "a list" and so on. */
 const char *json_type_name(const struct json *value);
 
@@ -120,6 +127,12 @@ const struct json *json_get(const struct json *object, const char *key);
 static inline const char *json_get_text(const struct json *object, const char *key)
 {
     return json_text(json_get(object, key));
+}
+
+/* 0 if there is no such count. */
+static inline size_t json_get_count(const struct json *object, const char *key)
+{
+    return json_count_or(json_get(object, key), 0);
 }
 
 struct json_cursor {

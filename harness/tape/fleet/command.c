@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/json/write.h"
 #include "tape/process.h"
 #include "tape/secrets.h"
@@ -72,17 +72,6 @@ static char **environment_of(struct arena *arena, const struct fleet *fleet,
     return terminated(arena, variables);
 }
 
-static int open_nameless_file(struct arena *arena)
-{
-    const char *folder = getenv("TMPDIR");
-    char *path = arena_printf(arena, "%s/deskproof-XXXXXX", folder && *folder ? folder : "/tmp");
-    const int fd = mkostemp(path, O_CLOEXEC | O_APPEND);
-
-    if (fd >= 0)
-        unlink(path);
-    return fd;
-}
-
 bool command_start(struct command *command, const struct fleet *fleet,
                    const struct profile *profile, struct texts words, struct error *err)
 {
@@ -90,10 +79,10 @@ bool command_start(struct command *command, const struct fleet *fleet,
     const struct process_place place = { fleet->folder, environment_of(&arena, fleet, profile) };
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-    *command = (struct command){ .errors = nothing >= 0 ? open_nameless_file(&arena) : -1 };
-    if (command->errors < 0)
-        (void)bad_surroundings(err, "cannot make a temporary file: %s", strerror(errno));
-    else
+    *command = (struct command){ .errors = nothing >= 0 ? file_open_nameless(err) : -1 };
+    if (nothing < 0)
+        (void)bad_surroundings(err, "cannot open /dev/null: %s", strerror(errno));
+    else if (command->errors >= 0)
         command->pid =
             process_start_in(&place, terminated(&arena, words),
                              (const int[]){ nothing, nothing, command->errors }, true, err);
