@@ -2,7 +2,8 @@
 
 #include "base/json/write.h"
 #include "base/limits.h"
-#include "desktop/keysym.h"
+#include "desktop/xdotool.h"
+#include "trace/keysym.h"
 
 static bool check_length(const char *text, struct error *err)
 {
@@ -33,8 +34,9 @@ bool inputs_add_text(struct arena *arena, struct inputs *inputs, const char *tex
 
 static bool is_lock_or_operator(uint32_t keysym)
 {
-    return keysym == 0xff13 || keysym == 0xff14 || keysym == 0xff7f || keysym == KEYSYM_CAPS_LOCK ||
-           (keysym >= 0xffaa && keysym <= 0xffaf);
+    return keysym == KEYSYM_PAUSE || keysym == KEYSYM_SCROLL_LOCK || keysym == KEYSYM_NUM_LOCK ||
+           keysym == KEYSYM_CAPS_LOCK ||
+           (keysym >= KEYSYM_KEYPAD + '*' && keysym <= KEYSYM_KEYPAD + '/');
 }
 
 static bool add_chord(struct arena *arena, struct inputs *inputs, const char *chord, bool all_names,
@@ -44,7 +46,7 @@ static bool add_chord(struct arena *arena, struct inputs *inputs, const char *ch
     const size_t first = inputs->count;
 
     for (size_t i = 0; i < names.count; i++) {
-        const uint32_t keysym = keysym_named(names.items[i]);
+        const uint32_t keysym = xdotool_keysym(names.items[i]);
 
         if (keysym == KEYSYM_NONE || (!all_names && is_lock_or_operator(keysym)))
             return bad_input(err,

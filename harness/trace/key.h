@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "trace/keysym.h"
 
 /* The character that the key types, or 0. Enter gives a line feed, and Tab a tab. */
 uint32_t key_character(uint32_t keysym);

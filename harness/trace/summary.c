@@ -4,13 +4,6 @@
 #include "trace/key.h"
 
 enum {
-    KEYSYM_ALT_GR = 0xfe03,
-    KEYSYM_BACKSPACE = 0xff08,
-    KEYSYM_SHIFT_L = 0xffe1,
-    KEYSYM_HYPER_R = 0xffee,
-};
-
-enum {
     HELD_CONTROL = 0x000c,
     HELD_META = 0x00c0,
     HELD_LEFT_ALT = 0x0100,
@@ -25,8 +18,8 @@ static uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key
     const size_t keysym = key->numbers[0];
     uint32_t bit = keysym == KEYSYM_ALT_GR ? HELD_ALT_GR : 0;
 
-    if (keysym >= KEYSYM_SHIFT_L && keysym <= KEYSYM_HYPER_R)
-        bit = 1U << (keysym - KEYSYM_SHIFT_L);
+    if (keysym >= KEYSYM_SHIFT && keysym <= KEYSYM_HYPER + 1)
+        bit = 1U << (keysym - KEYSYM_SHIFT);
     return key->down ? modifiers | bit : modifiers & ~bit;
 }
 

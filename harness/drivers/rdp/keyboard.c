@@ -3,17 +3,17 @@
 #include <freerdp/input.h>
 
 #include "base/utf8.h"
-#include "desktop/keysym.h"
 #include "drivers/rdp/layout.h"
+#include "trace/keysym.h"
 
 static void add_key(struct buffer *events, unsigned scancode, bool down)
 {
     const unsigned flags = (down ? KBD_FLAGS_DOWN : KBD_FLAGS_RELEASE) |
                            (scancode & SCANCODE_EXTENDED ? KBD_FLAGS_EXTENDED : 0);
 
-    events_add(
-        events,
-        (struct event){ .kind = EVENT_KEY, .flags = (uint16_t)flags, .code = (uint8_t)scancode });
+    events_add(events, (struct event){ .kind = EVENT_KEY,
+                                       .flags = (uint16_t)flags,
+                                       .code = scancode % SCANCODE_EXTENDED });
 }
 
 static void add_tap(struct buffer *events, unsigned scancode)

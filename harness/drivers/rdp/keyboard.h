@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "desktop/scancode.h"
 
 struct event {
     enum {
@@ -21,9 +22,6 @@ static inline void events_add(struct buffer *events, struct event event)
 {
     buffer_add(events, &event, sizeof event);
 }
-
-#define SCANCODE_EXTENDED 0x100
-#define SCANCODES 0x200
 
 /* The modifiers that choose among a key's symbols, as bits. */
 enum {

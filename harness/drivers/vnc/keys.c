@@ -1,23 +1,14 @@
 #include "drivers/vnc/keys.h"
 
-#include "desktop/keysym.h"
 #include "drivers/vnc/vnc.h"
 #include "trace/key.h"
 
 /* Xvnc puts each on one of its 19 spare keys, and drops them without a word when it has no more. */
 #define MOST_FOREIGN 18
 
-static const char unshifted[] = "`1234567890-=[]\\;',./abcdefghijklmnopqrstuvwxyz";
-static const char shifted[] = "~!@#$%^&*()_+{}|:\"<>?ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-
 struct press {
     uint32_t asked, sent;
 };
-
-static const char *find_in(const char *symbols, uint32_t keysym)
-{
-    return keysym < 0x80 ? strchr(symbols, (int)keysym) : NULL;
-}
 
 static void add_key(struct buffer *out, uint32_t keysym, bool down)
 {
@@ -68,13 +59,12 @@ static void set_own_shift(struct keys *keys, bool down, struct buffer *out)
 
 static uint32_t keysym_to_send(uint32_t asked, bool shift)
 {
-    const char *lower = find_in(unshifted, asked);
     /* Keyboard layouts still name their letters this way, and many servers know no other. */
     const uint32_t legacy = key_legacy_keysym(key_character(asked));
 
     /* Xvnc would lift Shift to give the very symbol that was named. */
-    if (shift && lower)
-        return (uint32_t)shifted[lower - unshifted];
+    if (shift && asked < 0x80)
+        return keysym_shifted(asked);
     /* Xlib makes no character of the two Greek ones that are not letters. */
     return legacy && legacy != 0x7ae && legacy != 0x7af ? legacy : asked;
 }
@@ -89,7 +79,7 @@ static void press(struct keys *keys, uint32_t asked, struct buffer *out)
         key = *repeated;
     else
         buffer_add(&keys->pressed, &key, sizeof key);
-    set_own_shift(keys, !shift && find_in(shifted, key.sent), out);
+    set_own_shift(keys, !shift && keysym_unshifted(key.sent) != key.sent, out);
     add_key(out, key.sent, true);
 }
 

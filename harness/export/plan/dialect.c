@@ -1,6 +1,7 @@
 #include "export/plan/dialect.h"
 
-#include "desktop/keysym.h"
+#include "desktop/xdotool.h"
+#include "trace/keysym.h"
 #include "world/dvv/gate.h"
 #include "world/dvv/keys.h"
 
@@ -45,7 +46,7 @@ static void novnc_type(struct script *script, const char *text, bool enter)
 
 static bool novnc_press(struct script *script, struct keyset chord)
 {
-    const struct json *keys = spell(script->arena, chord, keysym_name);
+    const struct json *keys = spell(script->arena, chord, xdotool_name);
 
     if (keys)
         script_add(script, NULL, NOVNC "input/command/key",

@@ -1,29 +1,12 @@
 #include "export/plan/hands.h"
 
 #include "desktop/input.h"
-#include "desktop/keysym.h"
 #include "trace/key.h"
 
 #define MOST_TEXT_BYTES 4096
 #define MOST_TURNS 1000
 #define CLICK_PIXELS 3
 #define DOUBLE_CLICK_MICROSECONDS 400000
-
-enum {
-    KEY_ALT_GR = 0xfe03,
-    KEY_LEFT_TAB = 0xfe20,
-    KEY_HOME = 0xff50,
-    KEY_INSERT = 0xff63,
-    KEY_MODE_SWITCH = 0xff7e,
-    KEY_NUM_LOCK = 0xff7f,
-    KEYPAD_HOME = 0xff95,
-    KEYPAD_END = 0xff9c,
-    KEYPAD_INSERT = 0xff9e,
-    KEYPAD_DELETE = 0xff9f,
-    KEY_CAPS_LOCK = 0xffe5,
-    KEY_SHIFT_LOCK = 0xffe6,
-    KEY_DELETE = 0xffff,
-};
 
 static void flush_text(struct hands *hands, bool enter)
 {
@@ -64,8 +47,8 @@ static bool is_shift(uint32_t keysym)
 /* These show in the keysyms of the keys that follow them. */
 static bool only_chooses_symbols(uint32_t keysym)
 {
-    return keysym == KEY_ALT_GR || keysym == KEY_MODE_SWITCH || keysym == KEY_NUM_LOCK ||
-           keysym == KEY_CAPS_LOCK || keysym == KEY_SHIFT_LOCK;
+    return keysym == KEYSYM_ALT_GR || keysym == KEYSYM_MODE_SWITCH || keysym == KEYSYM_NUM_LOCK ||
+           keysym == KEYSYM_CAPS_LOCK || keysym == KEYSYM_SHIFT_LOCK;
 }
 
 static bool only_shifted(const struct keyset *modifiers)
@@ -102,12 +85,7 @@ static uint32_t usual_keysym(uint32_t keysym)
 {
     if (key_character(keysym))
         return keysym_of_character(key_character(keysym));
-    if (keysym >= KEYPAD_HOME && keysym <= KEYPAD_END)
-        return keysym - KEYPAD_HOME + KEY_HOME;
-    return keysym == KEYPAD_INSERT   ? KEY_INSERT
-           : keysym == KEYPAD_DELETE ? KEY_DELETE
-           : keysym == KEY_LEFT_TAB  ? KEYSYM_TAB
-                                     : keysym;
+    return keysym == KEYSYM_LEFT_TAB ? KEYSYM_TAB : keysym_off_keypad(keysym);
 }
 
 static void take_key(struct hands *hands, uint32_t keysym)

@@ -1,12 +1,10 @@
 #include "report/viewer/input.h"
 
-#include "desktop/keysym.h"
 #include "trace/key.h"
 #include "trace/traffic.h"
 
 #define MODIFIER_COUNT (KEYSYM_SUPER + 2 - KEYSYM_SHIFT)
 #define SHIFTS 3U
-#define KEYSYM_ALT_GR 0xfe03
 
 /* The last remark, if it is of this kind and connection. */
 static struct remark *last_of(struct remarks *input, const struct peer *peer, const char *kind)

@@ -31,9 +31,11 @@ static unsigned modifier_of(size_t keysym)
     static const unsigned from_shift[] = { SHIFT, SHIFT, CONTROL, CONTROL, LEVEL, LEVEL,
                                            ALT,   ALT,   ALT,     ALT,     SUPER, SUPER };
 
-    if (keysym >= 0xffe1 && keysym - 0xffe1 < COUNT_OF(from_shift))
-        return from_shift[keysym - 0xffe1];
-    return keysym == 0xfe03 || keysym == 0xff7e || keysym == 0xff7f ? LEVEL : 0;
+    if (keysym >= KEYSYM_SHIFT && keysym - KEYSYM_SHIFT < COUNT_OF(from_shift))
+        return from_shift[keysym - KEYSYM_SHIFT];
+    return keysym == KEYSYM_ALT_GR || keysym == KEYSYM_MODE_SWITCH || keysym == KEYSYM_NUM_LOCK
+               ? LEVEL
+               : 0;
 }
 
 static const struct json *chord(struct arena *arena, unsigned modifiers, const char *key)

@@ -1,7 +1,7 @@
 /* RDP's input events, on both paths, in the terms that VNC has for them. */
 #include "desktop/input.h"
 
-#include "desktop/keysym.h"
+#include "trace/keysym.h"
 #include "wire/rdp/rdp.h"
 #include "wire/words.h"
 
@@ -31,8 +31,8 @@ static void scancode_key(const struct stream *client, uint8_t code, bool extende
                          bool down)
 {
     struct rdp *rdp = client->state;
-    const uint32_t scancode = code | (prefixed   ? SCANCODE_PAUSE_PREFIX
-                                      : extended ? SCANCODE_EXTENDED
+    const uint32_t scancode = code | (prefixed   ? RDP_PREFIX_PAUSE
+                                      : extended ? RDP_PREFIX_EXTENDED
                                                  : 0);
     const uint32_t keysym = rdp_keyboard_key(&rdp->keyboard, scancode, down);
 

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define SCANCODE_EXTENDED 0xe000U
-#define SCANCODE_PAUSE_PREFIX 0xe100U
+#define RDP_PREFIX_EXTENDED 0xe000U
+#define RDP_PREFIX_PAUSE 0xe100U
 
 /* A zeroed struct has no key down and no lock on. */
 struct rdp_keyboard {

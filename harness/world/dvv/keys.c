@@ -1,6 +1,6 @@
 #include "world/dvv/keys.h"
 
-#include "desktop/keysym.h"
+#include "trace/keysym.h"
 #include "world/dvv/gate.h"
 
 #define FUNCTION_KEYS 20
@@ -17,22 +17,22 @@ static const struct key {
     { "Space", ' ', { 0 } },
     { "Backspace", KEYSYM_BACKSPACE, { 0 } },
     { "Delete", KEYSYM_DELETE, { "del" } },
-    { "Insert", 0xff63, { "ins" } },
-    { "Home", 0xff50, { 0 } },
-    { "End", 0xff57, { 0 } },
-    { "PageUp", 0xff55, { "pgup" } },
-    { "PageDown", 0xff56, { "pgdn" } },
-    { "ArrowLeft", 0xff51, { 0 } },
-    { "ArrowUp", 0xff52, { 0 } },
-    { "ArrowRight", 0xff53, { 0 } },
-    { "ArrowDown", 0xff54, { 0 } },
-    { "CapsLock", 0xffe5, { 0 } },
-    { "NumLock", 0xff7f, { 0 } },
-    { "ScrollLock", 0xff14, { 0 } },
-    { "PrintScreen", 0xff61, { 0 } },
-    { "Pause", 0xff13, { 0 } },
-    { "Clear", 0xff0b, { 0 } },
-    { "ContextMenu", 0xff67, { 0 } },
+    { "Insert", KEYSYM_INSERT, { "ins" } },
+    { "Home", KEYSYM_HOME, { 0 } },
+    { "End", KEYSYM_END, { 0 } },
+    { "PageUp", KEYSYM_PAGE_UP, { "pgup" } },
+    { "PageDown", KEYSYM_PAGE_DOWN, { "pgdn" } },
+    { "ArrowLeft", KEYSYM_LEFT, { 0 } },
+    { "ArrowUp", KEYSYM_UP, { 0 } },
+    { "ArrowRight", KEYSYM_RIGHT, { 0 } },
+    { "ArrowDown", KEYSYM_DOWN, { 0 } },
+    { "CapsLock", KEYSYM_CAPS_LOCK, { 0 } },
+    { "NumLock", KEYSYM_NUM_LOCK, { 0 } },
+    { "ScrollLock", KEYSYM_SCROLL_LOCK, { 0 } },
+    { "PrintScreen", KEYSYM_PRINT, { 0 } },
+    { "Pause", KEYSYM_PAUSE, { 0 } },
+    { "Clear", KEYSYM_CLEAR, { 0 } },
+    { "ContextMenu", KEYSYM_MENU, { 0 } },
     { "ShiftLeft", KEYSYM_SHIFT, { "shift" } },
     { "ShiftRight", KEYSYM_SHIFT + 1, { 0 } },
     { "ControlLeft", KEYSYM_CONTROL, { "ctrl", "control" } },

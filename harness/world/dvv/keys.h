@@ -4,12 +4,6 @@
 #include "desktop/input.h"
 #include "world/route.h"
 
-enum {
-    KEYSYM_ESCAPE = 0xff1b,
-    KEYSYM_DELETE = 0xffff,
-    KEYSYM_KEYPAD = 0xff80, /* Plus the character of the key. */
-};
-
 /* A zeroed struct is empty. */
 struct chord {
     struct inputs presses;

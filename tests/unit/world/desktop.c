@@ -1,5 +1,5 @@
-#include "desktop/keysym.h"
 #include "tests/unit/unit.h"
+#include "trace/keysym.h"
 #include "world/desktop/simulator/font.h"
 #include "world/desktop/simulator/shell.h"
 #include "world/desktop/simulator/simulator.h"

@@ -1,6 +1,6 @@
 #include "world/desktop/simulator/app.h"
 
-#include "desktop/keysym.h"
+#include "trace/keysym.h"
 #include "world/desktop/simulator/shell.h"
 
 #define PROMPT "$ "

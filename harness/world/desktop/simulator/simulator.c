@@ -1,7 +1,7 @@
 #include "world/desktop/simulator/simulator.h"
 
 #include "base/json/keys.h"
-#include "desktop/keysym.h"
+#include "trace/keysym.h"
 #include "world/desktop/simulator/screen.h"
 
 #define SESSION_COUNTER "last_session"
@@ -92,18 +92,6 @@ static bool holds(const struct simulator *simulator, uint32_t left_modifier)
            find_key(simulator, left_modifier + 1) < simulator->keys_down_count;
 }
 
-/* As on a US keyboard. */
-static uint32_t shifted(uint32_t keysym)
-{
-    static const char plain[] = "`1234567890-=[]\\;',./";
-    static const char upper[] = "~!@#$%^&*()_+{}|:\"<>?";
-    const char *place = keysym > 0 && keysym < 0x7f ? strchr(plain, (int)keysym) : NULL;
-
-    if (place)
-        return (unsigned char)upper[place - plain];
-    return keysym >= 'a' && keysym <= 'z' ? keysym - 'a' + 'A' : keysym;
-}
-
 static void press(struct simulator *simulator, uint32_t keysym)
 {
     struct store *store = simulator->store;
@@ -117,7 +105,7 @@ static void press(struct simulator *simulator, uint32_t keysym)
     } else if (!alt && !holds(simulator, KEYSYM_SUPER)) {
         simulator->front.can_clear = !simulator_is_first_version(store);
         app_press(store->arena, &simulator->front,
-                  holds(simulator, KEYSYM_SHIFT) ? shifted(keysym) : keysym,
+                  holds(simulator, KEYSYM_SHIFT) ? keysym_shifted(keysym) : keysym,
                   holds(simulator, KEYSYM_CONTROL));
     }
 }
