@@ -18,11 +18,13 @@ subdir('rdp')
 subdir('remote')
 subdir('vnc')
 
+confine_sources = files('common/confine.c')
+
 # What the VNC and RDP drivers share.
 remote = declare_dependency(
   link_with: static_library(
     'remote',
-    remote_sources,
+    remote_sources + confine_sources,
     dependencies: [core, openssl],
     implicit_include_directories: false,
   ),
@@ -30,17 +32,17 @@ remote = declare_dependency(
 )
 
 drivers = {
-  'capture': {'sources': files('capture.c'), 'dependencies': [core, pcap]},
-  'desktop': {'sources': desktop_sources, 'dependencies': [core, x11, xft]},
+  'capture': {'sources': files('capture/main.c'), 'dependencies': [core, pcap]},
+  'desktop': {'sources': desktop_sources + confine_sources, 'dependencies': [core, x11, xft]},
   'film': {'sources': files('film/canvas.c', 'film/main.c'), 'dependencies': [remote, vncclient]},
-  'http-client': {'sources': files('http_client.c'), 'dependencies': [core, curl]},
+  'http-client': {'sources': files('http/client.c'), 'dependencies': [core, curl]},
   'http-server': {
-    'sources': files('http_server.c'),
+    'sources': files('http/server.c'),
     'objects': program.extract_all_objects(recursive: false),
     'dependencies': [core, microhttpd],
   },
   'import': {'sources': import_sources, 'dependencies': [core, pcap]},
-  'print': {'sources': files('print.c'), 'dependencies': [core, freetype]},
+  'print': {'sources': files('print/main.c'), 'dependencies': [core, freetype]},
   # FreeRDP exports a pcap_open of its own, so this program must never be linked with libpcap.
   'rdp': {'sources': rdp_sources, 'dependencies': [remote, freerdp, winpr]},
   'vnc': {'sources': vnc_sources, 'dependencies': [remote, vncclient]},

@@ -7,8 +7,8 @@
 
 #include "base/base64.h"
 #include "base/file.h"
+#include "drivers/common/confine.h"
 #include "drivers/film/canvas.h"
-#include "drivers/remote/confine.h"
 #include "tape/message.h"
 
 #define CUT_SHORT "the server's bytes stop within a message"

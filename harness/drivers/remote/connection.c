@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/socket.h>
 
-#include "drivers/remote/confine.h"
+#include "drivers/common/confine.h"
 
 #define DEFAULT_TIMEOUT_MS 30000
 #define RELEASE_MS 300

@@ -1,5 +1,4 @@
 remote_sources = files(
-  'confine.c',
   'connection.c',
   'dial.c',
   'fingerprint.c',
