@@ -211,6 +211,7 @@ harness_sources = files(
   'trace/packet.c',
   'trace/reader.c',
   'trace/stream.c',
+  'trace/stroke.c',
   'trace/summary.c',
   'trace/traffic.c',
   'trace/writer.c',

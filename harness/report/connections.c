@@ -68,6 +68,10 @@ static void add_contents(struct arena *arena, struct texts *facts, const struct 
     if (*typed)
         texts_add(arena, facts,
                   arena_printf(arena, "typed: %s", json_to_text(arena, json_string(arena, typed))));
+    if (json_get(summary, "unknown_keys"))
+        texts_add(arena, facts,
+                  arena_printf(arena, "not read as text: %s, known only by scancode",
+                               counted(arena, count_at(summary, "unknown_keys"), "key")));
     JSON_EACH (it, json_get(summary, "unread"))
         texts_add(arena, facts,
                   arena_printf(arena, "not read: the %s's stream from byte %zu on (%s: %s)",

@@ -9,15 +9,10 @@
 
 static const char *text_of(struct arena *arena, const struct remark *remark)
 {
-    struct buffer typed = { 0 };
+    const char *text = text_clip(arena, remark_text(arena, remark), TEXT_SHOWN);
+    const bool quoted = remark->typed || text_equal(remark->kind, "clipboard");
 
-    if (!remark->typed && !text_equal(remark->kind, "clipboard"))
-        return text_clip(arena, remark->text, TEXT_SHOWN);
-    for (size_t i = 0; remark->typed && i < remark->typed_count; i++)
-        utf8_add(&typed, remark->typed[i]);
-
-    const char *text = remark->typed ? buffer_finish(&typed, arena) : remark->text;
-    return json_to_text(arena, json_string(arena, text_clip(arena, text, TEXT_SHOWN)));
+    return quoted ? json_to_text(arena, json_string(arena, text)) : text;
 }
 
 /* The connection's summary has the rest of its handshake. */

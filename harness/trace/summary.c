@@ -1,35 +1,7 @@
 #include "trace/summary.h"
 
 #include "base/json/write.h"
-#include "trace/key.h"
-
-enum {
-    HELD_CONTROL = 0x000c,
-    HELD_META = 0x00c0,
-    HELD_LEFT_ALT = 0x0100,
-    HELD_RIGHT_ALT = 0x0200,
-    HELD_SUPER = 0x3c00,
-    HELD_ALT_GR = 0x4000,
-};
-
-/* The modifier keys that are down: a bit for each keysym from Shift_L on, and one for AltGr. */
-static uint32_t modifiers_after(uint32_t modifiers, const struct wire_event *key)
-{
-    const size_t keysym = key->numbers[0];
-    uint32_t bit = keysym == KEYSYM_ALT_GR ? HELD_ALT_GR : 0;
-
-    if (keysym >= KEYSYM_SHIFT && keysym <= KEYSYM_HYPER + 1)
-        bit = 1U << (keysym - KEYSYM_SHIFT);
-    return key->down ? modifiers | bit : modifiers & ~bit;
-}
-
-/* Whether a key that goes down now is a shortcut, and types nothing. Windows sends AltGr as Control
- * with the right Alt. */
-static bool modifiers_make_shortcut(uint32_t modifiers)
-{
-    return (modifiers & (HELD_CONTROL | HELD_META | HELD_LEFT_ALT | HELD_SUPER)) &&
-           !(modifiers & (HELD_RIGHT_ALT | HELD_ALT_GR));
-}
+#include "trace/keysym.h"
 
 void summary_add_packet(struct summary *summary, const struct packet *packet)
 {
@@ -56,30 +28,25 @@ static void erase_character(struct buffer *typed)
     while (typed->size > 0 && (typed->data[typed->size] & 0xc0) == 0x80);
 }
 
-static void add_key(struct summary *summary, const struct wire_event *key)
+static void list_key(struct buffer *keys, const struct wire_event *key)
 {
-    const uint32_t keysym = (uint32_t)key->numbers[0];
-
-    if (summary->lists_keys) {
-        buffer_add_text(&summary->keys, summary->keys.size > 0 ? ",[" : "[");
-        buffer_add_count(&summary->keys, keysym);
-        buffer_add_text(&summary->keys, key->down ? ",1]" : ",0]");
-    }
-    summary->modifiers = modifiers_after(summary->modifiers, key);
-    if (!key->down || modifiers_make_shortcut(summary->modifiers))
-        return;
-    if (keysym == KEYSYM_BACKSPACE)
-        erase_character(&summary->typed);
-    else if (key_character(keysym))
-        utf8_add(&summary->typed, key_character(keysym));
+    buffer_add_text(keys, keys->size > 0 ? ",[" : "[");
+    buffer_add_count(keys, key->numbers[0]);
+    buffer_add_text(keys, key->down ? ",1]" : ",0]");
 }
 
 void summary_add_event(struct summary *summary, const struct wire_event *event)
 {
-    if (event->kind == WIRE_KEY)
-        add_key(summary, event);
-    else if (event->kind == WIRE_KEYS_RELEASED)
-        summary->modifiers = 0;
+    const struct stroke stroke = typist_take(&summary->typist, event);
+
+    if (event->kind == WIRE_KEY && summary->lists_keys)
+        list_key(&summary->keys, event);
+    if (stroke.character)
+        utf8_add(&summary->typed, stroke.character);
+    else if (stroke.keysym == KEYSYM_BACKSPACE &&
+             keyset_modifiers(&stroke.modifiers) <= MODIFIER_SHIFT)
+        erase_character(&summary->typed);
+    summary->unknown_keys += stroke.kind == STROKE_CHORD && !stroke.keysym;
     summary->clipboards += event->kind == WIRE_CLIPBOARD;
 }
 
@@ -170,6 +137,7 @@ static const struct json *summary_to_json(struct arena *arena, struct summary *s
         { "key_events", input ? json_size(arena, connection->key_events) : NULL },
         { "pointer_events", input ? json_size(arena, connection->pointer_events) : NULL },
         { "clipboard_events", input ? json_size(arena, summary->clipboards) : NULL },
+        { "unknown_keys", summary->unknown_keys ? json_size(arena, summary->unknown_keys) : NULL },
         { "typed", json_string(arena, arena_strdup(arena, buffer_text(&summary->typed))) },
         { "unread", stops_of(arena, connection) });
 }

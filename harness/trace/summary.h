@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "trace/stroke.h"
 #include "trace/traffic.h"
 
 /* A zeroed struct is empty. */
@@ -10,10 +11,11 @@ struct summary {
     struct hasher *hashers[2];
     uint64_t opened, ended;
     bool has_ended;
-    uint32_t modifiers;
+    struct typist typist;
     struct buffer typed;
     struct buffer keys; /* As JSON, which takes a tenth of the memory of values. */
     size_t clipboards;
+    size_t unknown_keys; /* Presses of which only the scancode is known. */
 };
 
 void summary_add_packet(struct summary *summary, const struct packet *packet);

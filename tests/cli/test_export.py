@@ -11,7 +11,7 @@ from program import ROOT, reference_plan, reseal, step
 
 RECORDINGS = sorted(path.stem for path in (ROOT / "fixtures" / "recordings").glob("*.pcap"))
 NOVNC = "desktop://novnc/"
-CONTROL, SHIFT, RETURN = 0xffe3, 0xffe1, 0xff0d
+CONTROL, SHIFT, RIGHT_ALT, RETURN = 0xffe3, 0xffe1, 0xffea, 0xff0d
 SECRET = "xyzzyplugh"
 RGB32 = struct.pack(">4B3H3B3x", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
 RGB16 = struct.pack(">4B3H3B3x", 16, 16, 1, 1, 31, 63, 31, 11, 5, 0)
@@ -177,6 +177,22 @@ def test_keys_become_texts_and_chords(deskproof):
         {"keys": "ctrl+plus"}, {}]
     assert "pointer events left out: 2" in said and "Control_L down" in said
     assert deskproof.run(plan, "--world", "desktop")["all_ok"]
+
+
+def test_every_command_reads_the_same_text_from_the_same_keys(deskproof):
+    def holding(modifiers, text):
+        return [*(key(it, 1) for it in modifiers), *typing(text), *(key(it, 0) for it in modifiers)]
+
+    made(deskproof, [*typing("a@"), *holding([RIGHT_ALT], "f"), *typing("\0"), FIN])
+    (deskproof.folder / "a.trace.jsonl").rename(deskproof.folder / "plain.trace.jsonl")
+    # Windows sends AltGr as Control with the right Alt.
+    found, = made(deskproof, [*typing("a"), *holding([CONTROL, RIGHT_ALT], "@"),
+                              *holding([RIGHT_ALT], "f"), *typing("\0"), FIN])["connections"]
+    assert (found["typed"], found["unknown_keys"]) == ("a@", 1)
+    assert [s["payload"] for s in plan_of(deskproof)[0]][1:3] == [
+        {"text": "a@"}, {"keys": "Alt_R+f"}]
+    assert 'Alt_R + "f"' in deskproof("show", "a.trace.jsonl").stdout
+    deskproof("diff", "plain.trace.jsonl", "a.trace.jsonl")
 
 
 def test_a_later_connection_does_not_mend_a_leak(deskproof):

@@ -138,8 +138,12 @@ static void limb_point(struct script *script, const struct gesture *gesture)
         gesture->button ? json_string(arena, name_for_dvv(gesture->button)) : NULL;
     struct texts modifiers = { 0 };
 
-    for (size_t i = 0; i < gesture->modifiers.count; i++)
-        texts_add(arena, &modifiers, limb_key(arena, gesture->modifiers.keys[i]));
+    for (size_t i = 0; i < gesture->modifiers.count; i++) {
+        const char *key = limb_key(arena, gesture->modifiers.keys[i]);
+
+        if (key)
+            texts_add(arena, &modifiers, key);
+    }
     look(script);
     CALL("dvv_click", WORD("action", action_of(gesture)),
          { "x", json_size(arena, gesture->from.x) }, { "y", json_size(arena, gesture->from.y) },

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "export/plan/script.h"
-
-#define CHORD_MOST_KEYS 12
-
-struct keyset {
-    uint32_t keys[CHORD_MOST_KEYS];
-    size_t count;
-};
+#include "trace/stroke.h"
 
 struct point {
     size_t x, y;

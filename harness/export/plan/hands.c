@@ -39,47 +39,6 @@ static void press(struct hands *hands, struct keyset chord)
     hands->keys_lost += !hands->dialect->press(hands->script, chord);
 }
 
-static bool is_shift(uint32_t keysym)
-{
-    return keysym == KEYSYM_SHIFT || keysym == KEYSYM_SHIFT + 1;
-}
-
-/* These show in the keysyms of the keys that follow them. */
-static bool only_chooses_symbols(uint32_t keysym)
-{
-    return keysym == KEYSYM_ALT_GR || keysym == KEYSYM_MODE_SWITCH || keysym == KEYSYM_NUM_LOCK ||
-           keysym == KEYSYM_CAPS_LOCK || keysym == KEYSYM_SHIFT_LOCK;
-}
-
-static bool only_shifted(const struct keyset *modifiers)
-{
-    for (size_t i = 0; i < modifiers->count; i++) {
-        if (!is_shift(modifiers->keys[i]))
-            return false;
-    }
-    return true;
-}
-
-static void take_modifier(struct hands *hands, uint32_t keysym, bool down)
-{
-    struct keyset *held = &hands->modifiers;
-    size_t at = 0;
-
-    while (at < held->count && !key_is_same(held->keys[at], keysym))
-        at++;
-    if (down && at == held->count) {
-        held->keys[held->count++] = keysym;
-        hands->tapping = true;
-    } else if (!down && at < held->count) {
-        if (hands->tapping && !only_shifted(held)) {
-            settle_pointer(hands);
-            press(hands, *held);
-        }
-        hands->tapping = false;
-        memmove(&held->keys[at], &held->keys[at + 1], (--held->count - at) * sizeof *held->keys);
-    }
-}
-
 /* The keysym by which a plan knows the key. */
 static uint32_t usual_keysym(uint32_t keysym)
 {
@@ -88,24 +47,25 @@ static uint32_t usual_keysym(uint32_t keysym)
     return keysym == KEYSYM_LEFT_TAB ? KEYSYM_TAB : keysym_off_keypad(keysym);
 }
 
-static void take_key(struct hands *hands, uint32_t keysym)
+static void take_stroke(struct hands *hands, struct stroke stroke)
 {
-    const uint32_t c = key_character(keysym);
-    struct keyset chord = hands->modifiers;
+    const uint32_t c = stroke.kind == STROKE_TEXT ? stroke.character : 0;
 
-    hands->tapping = false;
+    if (stroke.kind != STROKE_TEXT && stroke.kind != STROKE_CHORD && stroke.kind != STROKE_TAP)
+        return;
     settle_pointer(hands);
-    if (c == '\n' && chord.count == 0 && hands->text.size > 0) {
+    if (c == '\n' && hands->text.size > 0) {
         flush_text(hands, true);
-    } else if (c >= ' ' && only_shifted(&chord)) {
+    } else if (c >= ' ') {
         /* A plan would read this text as a reference. */
         if (hands->text.size >= MOST_TEXT_BYTES ||
             (c == ':' && text_equal(buffer_text(&hands->text), "$ref")))
             flush_text(hands, false);
         utf8_add(&hands->text, c);
     } else {
-        chord.keys[chord.count++] = usual_keysym(keysym);
-        press(hands, chord);
+        if (stroke.kind != STROKE_TAP)
+            stroke.modifiers.keys[stroke.modifiers.count++] = usual_keysym(stroke.keysym);
+        press(hands, stroke.modifiers);
     }
 }
 
@@ -155,7 +115,7 @@ static void take_pointer(struct hands *hands, struct point at, unsigned buttons,
         hands->held.button = 0;
     }
     for (unsigned button = 1; button <= pressed && button < 1U << TRAFFIC_BUTTONS; button <<= 1) {
-        const struct gesture gesture = { button, at, at, 1, false, hands->modifiers };
+        const struct gesture gesture = { button, at, at, 1, false, hands->typist.modifiers };
 
         if (!(pressed & button))
             continue;
@@ -170,26 +130,14 @@ static void take_pointer(struct hands *hands, struct point at, unsigned buttons,
 
 void hands_take(struct hands *hands, const struct wire_event *event, uint64_t time)
 {
-    const uint32_t keysym = (uint32_t)event->numbers[0];
-
     arena_reset(hands->script->arena);
+    take_stroke(hands, typist_take(&hands->typist, event));
     hands->clipboards_lost += event->kind == WIRE_CLIPBOARD;
-    if (event->kind == WIRE_KEYS_RELEASED)
-        hands->modifiers.count = 0;
-    if (event->kind == WIRE_POINTER) {
-        hands->tapping &= event->numbers[2] == 0;
-        if (hands->dialect->point)
-            take_pointer(hands, (struct point){ event->numbers[0], event->numbers[1] },
-                         (unsigned)event->numbers[2], time);
-        else
-            hands->pointer_events_lost++;
-    }
-    if (event->kind != WIRE_KEY || only_chooses_symbols(keysym))
-        return;
-    if (keysym >= KEYSYM_SHIFT && keysym <= KEYSYM_SUPER + 1)
-        take_modifier(hands, keysym, event->down);
-    else if (event->down)
-        take_key(hands, keysym);
+    if (event->kind == WIRE_POINTER && hands->dialect->point)
+        take_pointer(hands, (struct point){ event->numbers[0], event->numbers[1] },
+                     (unsigned)event->numbers[2], time);
+    else if (event->kind == WIRE_POINTER)
+        hands->pointer_events_lost++;
 }
 
 void hands_finish(struct hands *hands)

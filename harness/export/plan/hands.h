@@ -10,8 +10,7 @@ struct hands {
     size_t keys_lost, pointer_events_lost, clipboards_lost;
 
     struct buffer text;
-    struct keyset modifiers;
-    bool tapping; /* Nothing has happened since the last modifier went down. */
+    struct typist typist;
 
     struct gesture held;    /* Its button is down, if it has one. */
     struct gesture pending; /* It is done, if it has a count, but the next may add to it. */

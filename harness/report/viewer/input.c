@@ -3,9 +3,6 @@
 #include "trace/key.h"
 #include "trace/traffic.h"
 
-#define MODIFIER_COUNT (KEYSYM_SUPER + 2 - KEYSYM_SHIFT)
-#define SHIFTS 3U
-
 /* The last remark, if it is of this kind and connection. */
 static struct remark *last_of(struct remarks *input, const struct peer *peer, const char *kind)
 {
@@ -33,59 +30,39 @@ static void type_character(struct arena *arena, struct remarks *input, const str
     struct remark *typing = last_of(input, peer, "typed");
 
     if (!typing || typing->typed_count == MOST_CHARACTERS)
-        typing = add(arena, input, peer, "", "typed", NULL);
+        typing = add(arena, input, peer, "held", "typed", NULL);
     if (typing)
         *ARENA_PUSH(arena, typing->typed, typing->typed_count) = character;
 }
 
 /* The modifiers, and then `key` unless it is NULL. */
-static const char *chord(struct arena *arena, uint32_t modifiers, const char *key)
+static const char *chord(struct arena *arena, const struct keyset *modifiers, const char *key)
 {
     struct buffer text = { 0 };
 
-    for (uint32_t i = 0; i < MODIFIER_COUNT; i++) {
-        if (modifiers >> i & 1)
-            buffer_printf(&text, "%s%s", text.size ? " + " : "", key_name(arena, KEYSYM_SHIFT + i));
-    }
+    for (size_t i = 0; i < modifiers->count; i++)
+        buffer_printf(&text, "%s%s", i ? " + " : "", key_name(arena, modifiers->keys[i]));
     if (key)
         buffer_printf(&text, "%s%s", text.size ? " + " : "", key);
     return buffer_finish(&text, arena);
 }
 
-/* Shift shows in the characters. Any other is "held" until a key or its release says more. */
-static void tell_modifier(struct arena *arena, struct remarks *input, struct peer *peer,
-                          uint32_t bit, bool down)
+/* Modifiers are "held" until a key or their release says more. */
+static void tell_stroke(struct arena *arena, struct remarks *input, const struct peer *peer,
+                        struct stroke stroke)
 {
-    const uint32_t before = peer->hands.modifiers;
     struct remark *held = last_of(input, peer, "held");
 
-    peer->hands.modifiers = down ? before | bit : before & ~bit;
-    if (bit & SHIFTS || peer->hands.modifiers == before)
-        return;
-    if (down)
-        add(arena, input, peer, "held", "held", chord(arena, peer->hands.modifiers, NULL));
-    else if (held)
-        held->kind = "key";
-}
-
-static void tell_key(struct arena *arena, struct remarks *input, struct peer *peer,
-                     const struct wire_event *event)
-{
-    const uint32_t keysym = (uint32_t)event->numbers[0];
-    const uint32_t modifiers = peer->hands.modifiers;
-    const uint32_t character = key_character(keysym);
-
-    if (keysym - KEYSYM_SHIFT < MODIFIER_COUNT && keysym != KEYSYM_CAPS_LOCK)
-        tell_modifier(arena, input, peer, 1U << (keysym - KEYSYM_SHIFT), event->down);
-    else if (!event->down || keysym == KEYSYM_ALT_GR)
-        return;
-    else if (character && !(modifiers & ~SHIFTS))
-        type_character(arena, input, peer, character);
-    else
+    if (stroke.kind == STROKE_TEXT) {
+        type_character(arena, input, peer, stroke.character);
+    } else if (stroke.kind == STROKE_CHORD || stroke.kind == STROKE_LOCK) {
         add(arena, input, peer, "held", "key",
-            chord(arena, modifiers,
-                  keysym ? key_name(arena, keysym)
-                         : arena_printf(arena, "scancode 0x%zx", event->numbers[1])));
+            chord(arena, &stroke.modifiers, stroke_key_name(arena, &stroke)));
+    } else if (stroke.kind == STROKE_HOLD) {
+        add(arena, input, peer, "held", "held", chord(arena, &stroke.modifiers, NULL));
+    } else if (stroke.kind == STROKE_TAP && held) {
+        held->kind = "key";
+    }
 }
 
 static void tell_pointer(struct arena *arena, struct remarks *input, struct peer *peer,
@@ -120,10 +97,9 @@ static void tell_pointer(struct arena *arena, struct remarks *input, struct peer
 void tell_input(struct arena *arena, struct remarks *input, struct peer *peer,
                 const struct wire_event *event)
 {
-    if (event->kind == WIRE_KEY)
-        tell_key(arena, input, peer, event);
-    else if (event->kind == WIRE_POINTER)
+    tell_stroke(arena, input, peer, typist_take(&peer->hands.typist, event));
+    if (event->kind == WIRE_POINTER)
         tell_pointer(arena, input, peer, event);
-    else
+    else if (event->kind == WIRE_CLIPBOARD)
         add(arena, input, peer, "", "clipboard", event->text);
 }

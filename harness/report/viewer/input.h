@@ -4,6 +4,7 @@
 #include "report/viewer/story.h"
 #include "trace/event.h"
 
-/* Adds the event to `input`, as part of its last remark where it carries that on. */
+/* Takes an event of any kind. Input is added, as part of the last remark where it carries that on.
+ */
 void tell_input(struct arena *arena, struct remarks *input, struct peer *peer,
                 const struct wire_event *event);

@@ -28,17 +28,6 @@ static const struct json *list_if_any(struct arena *arena, struct json_builder l
     return list.count ? json_built_array(arena, list) : NULL;
 }
 
-static const char *text_of(struct arena *arena, const struct remark *remark)
-{
-    struct buffer text = { 0 };
-
-    if (remark->text)
-        return remark->text;
-    for (size_t i = 0; i < remark->typed_count; i++)
-        utf8_add(&text, remark->typed[i]);
-    return buffer_finish(&text, arena);
-}
-
 static const struct json *remarks_to_json(struct arena *arena, const struct remarks *remarks)
 {
     struct json_builder list = { 0 };
@@ -48,7 +37,7 @@ static const struct json *remarks_to_json(struct arena *arena, const struct rema
 
         json_build(arena, &list, NULL,
                    JSON_OBJECT(arena, { "kind", clipped(arena, remark->kind) },
-                               { "text", clipped(arena, text_of(arena, remark)) },
+                               { "text", clipped(arena, remark_text(arena, remark)) },
                                { "conn", count_if_any(arena, remark->conn) },
                                { "time", count_if_any(arena, remark->time) }));
     }

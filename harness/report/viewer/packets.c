@@ -80,10 +80,8 @@ static const char *describe_wire(struct arena *arena, const struct wire_event *e
     }
 }
 
-void tell_wire(struct arena *arena, struct moment *moment, struct peer *peer, const char *kind,
+void tell_wire(struct arena *arena, struct moment *moment, const struct peer *peer,
                const struct wire_event *event)
 {
-    if (event->kind == WIRE_KEYS_RELEASED)
-        peer->hands.modifiers = 0;
-    add_event(arena, moment, peer, kind, describe_wire(arena, event));
+    add_event(arena, moment, peer, wire_kind_name(event->kind), describe_wire(arena, event));
 }

@@ -7,5 +7,5 @@
 void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,
                  const struct json *fields);
 
-void tell_wire(struct arena *arena, struct moment *moment, struct peer *peer, const char *kind,
+void tell_wire(struct arena *arena, struct moment *moment, const struct peer *peer,
                const struct wire_event *event);

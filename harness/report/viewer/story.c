@@ -23,6 +23,17 @@ struct remark *remarks_add(struct arena *arena, struct remarks *remarks, struct 
     return added;
 }
 
+const char *remark_text(struct arena *arena, const struct remark *remark)
+{
+    struct buffer text = { 0 };
+
+    if (remark->text)
+        return remark->text;
+    for (size_t i = 0; i < remark->typed_count; i++)
+        utf8_add(&text, remark->typed[i]);
+    return buffer_finish(&text, arena);
+}
+
 const char *moment_id(struct arena *arena, const struct moment *moment)
 {
     switch (moment->kind) {
@@ -92,12 +103,11 @@ static void tell_traffic(struct arena *arena, struct moment *moment, struct peer
     peer->latest = moment;
     if (text_equal(line->type, "packet"))
         tell_packet(arena, moment, peer, line->fields);
-    else if (event_from_json(line->type, line->fields, &event) != EVENT_READ)
+    if (event_from_json(line->type, line->fields, &event) != EVENT_READ)
         return;
-    else if (text_equal(line->type, "input"))
-        tell_input(arena, &moment->input, peer, &event);
-    else
-        tell_wire(arena, moment, peer, json_get_text(line->fields, "kind"), &event);
+    tell_input(arena, &moment->input, peer, &event);
+    if (text_equal(line->type, "wire"))
+        tell_wire(arena, moment, peer, &event);
 }
 
 static void note(struct arena *arena, struct moment *moment, const char *kind, const char *text)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "oracle/verdict.h"
-#include "trace/packet.h"
+#include "trace/stroke.h"
 
 /* What one moment keeps of a text, and of each of its lists. */
 #define MOST_CHARACTERS 4000
@@ -59,7 +59,7 @@ struct moment {
 
 /* What a connection's input has left pressed. */
 struct hands {
-    uint32_t modifiers; /* A bit for each keysym from Shift_L on. */
+    struct typist typist;
     unsigned buttons;
     size_t x, y; /* Where a button last went down. */
 };
@@ -99,6 +99,9 @@ static inline struct moment *story_step(const struct story *story, size_t step)
 
 /* What follows the `#` of a link to it. */
 const char *moment_id(struct arena *arena, const struct moment *moment);
+
+/* Its `text`, or what was `typed`. */
+const char *remark_text(struct arena *arena, const struct remark *remark);
 
 /* Gives the new remark; or NULL if the list is full, and then only counts it. */
 struct remark *remarks_add(struct arena *arena, struct remarks *remarks, struct remark remark);
