@@ -21,8 +21,7 @@ static const struct json *admit(struct run *run, struct trace_call *call, const 
     *tool = toolbox_find(arena, toolbox, &call->uri, &call->payload);
     *arguments = call->payload;
     if (!*tool)
-        return refusal(arena, CODE_UNKNOWN_ROUTE, "no route %s; the nearest is %s",
-                       text_quote(arena, call->uri), toolbox_nearest(toolbox, call->uri));
+        return toolbox_refuse(arena, toolbox, call->uri);
     if (run->setup->denials[*tool - toolbox->tools])
         return run->setup->denials[*tool - toolbox->tools];
     if (call->dead_ref)

@@ -4,31 +4,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/limits.h"
 #include "tape/process.h"
-
-deadline_t deadline_in(size_t milliseconds)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000 + (deadline_t)milliseconds;
-}
-
-static _Atomic deadline_t last_deadline = INT64_MAX;
-
-void children_hurry(void)
-{
-    last_deadline = deadline_in(CHILD_GRACE_MS);
-}
-
-deadline_t deadline_left(deadline_t deadline)
-{
-    return (deadline < last_deadline ? deadline : last_deadline) - deadline_in(0);
-}
 
 static void close_once(int *fd)
 {
@@ -143,7 +122,7 @@ static bool pump(struct child *child, bool writing, deadline_t deadline, bool *g
 
     if (left <= 0 || flooded) {
         child_abort(child);
-        if (!flooded && deadline > last_deadline)
+        if (!flooded && deadline_was_hurried(deadline))
             return bad_surroundings(err, "%s had not answered when a signal came, and was ended",
                                     child->name);
         if (flooded)

@@ -6,15 +6,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tape/deadline.h"
 
 #define CHILD_GRACE_MS 2000
-
-/* A time on the monotonic clock. */
-typedef int64_t deadline_t;
-deadline_t deadline_in(size_t milliseconds);
-
-/* The milliseconds until then, which children_hurry shortens. */
-deadline_t deadline_left(deadline_t deadline);
 
 enum child_flags {
     CHILD_PLAIN = 0,
@@ -38,9 +32,6 @@ struct child {
 /* No shell is involved. A program that cannot be started is exit 3. After a failure there is
  * nothing to end. `argv` is kept. */
 bool child_start(struct child *child, struct texts argv, unsigned flags, struct error *err);
-
-/* From now on no wait for a child is longer than a moment. Safe in a signal handler. */
-void children_hurry(void);
 
 /* The failures below are exit 3, and say whether it died, hung or flooded its output. */
 

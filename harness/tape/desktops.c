@@ -7,9 +7,10 @@
 #include "tape/desktops/kind.h"
 #include "trace/writer.h"
 
-static void note_what_was_sent(struct desktops *desktops, const struct json *request, size_t conn)
+static void note_what_was_sent(struct desktops *desktops, const struct json *request)
 {
     const char *op = json_get_text(request, "op");
+    const size_t conn = json_get_count(request, "conn");
     struct arena arena = { 0 };
 
     if (text_equal(op, "input"))
@@ -24,14 +25,11 @@ static void note_what_was_sent(struct desktops *desktops, const struct json *req
 void desktops_write_exchange(struct desktops *desktops, const struct json *request,
                              const struct json *answer)
 {
-    size_t conn = 0;
-
-    json_to_count(json_get(request, "conn"), &conn);
     TRACE_WRITE(desktops->out, "outside", desktops->step, { "request", request },
                 { "answer", answer });
     if (!json_get(answer, "refused") && !json_get(answer, "error") &&
         !json_get(answer, "superseded"))
-        note_what_was_sent(desktops, request, conn);
+        note_what_was_sent(desktops, request);
 }
 
 static const struct json *ask(struct outside *outside, struct arena *arena,
@@ -40,11 +38,10 @@ static const struct json *ask(struct outside *outside, struct arena *arena,
     struct desktops *desktops = (struct desktops *)outside;
     const char *op = json_get_text(request, "op");
     const bool connects = text_equal(op, "connect");
-    size_t conn = 0;
+    const size_t conn = connects ? desktops->open.size + 1 : json_get_count(request, "conn");
 
     if (connects)
-        request = json_with(arena, request, "conn", json_size(arena, desktops->open.size + 1));
-    json_to_count(json_get(request, "conn"), &conn);
+        request = json_with(arena, request, "conn", json_size(arena, conn));
     if (text_equal(op, "close") && conn - 1 < desktops->open.size && !outside->rehearsal)
         desktops->open.data[conn - 1] = false;
 
@@ -52,9 +49,7 @@ static const struct json *ask(struct outside *outside, struct arena *arena,
     if (!answer || (outside->rehearsal && !json_get(request, "ahead")))
         return answer;
     desktops_write_exchange(desktops, request, answer);
-    if (json_get(answer, "refused"))
-        return answer;
-    if (!connects)
+    if (!connects || json_get(answer, "refused"))
         return answer;
     buffer_add_char(&desktops->open, true);
     return json_with(arena, answer, "conn", json_size(arena, conn));

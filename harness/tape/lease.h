@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/json/value.h"
-#include "tape/child.h"
+#include "tape/deadline.h"
 
 /* The run's end. Any thread may use it. */
 struct lease_desk;

@@ -25,6 +25,12 @@ bool link_start(struct link *link, const char *name, const char *package, struct
     return link->child.pid != 0;
 }
 
+bool link_start_client(struct link *link, bool rdp, struct error *err)
+{
+    return rdp ? link_start(link, "rdp", "freerdp2-dev and libssl-dev", err)
+               : link_start(link, "vnc", "libvncserver-dev and libssl-dev", err);
+}
+
 static bool died(struct link *link, struct error *err)
 {
     (void)child_died(&link->child, err);
@@ -48,12 +54,6 @@ static bool await(struct link *link, bool writing, deadline_t deadline, struct e
     }
     poll(fds, COUNT_OF(fds), left < 200 ? (int)left : 200);
     return true;
-}
-
-bool link_start_client(struct link *link, bool rdp, struct error *err)
-{
-    return rdp ? link_start(link, "rdp", "freerdp2-dev and libssl-dev", err)
-               : link_start(link, "vnc", "libvncserver-dev and libssl-dev", err);
 }
 
 bool link_send(struct link *link, const struct json *fields, const void *bytes, size_t size,

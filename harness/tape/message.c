@@ -51,7 +51,7 @@ bool inbox_take(struct inbox *inbox, struct arena *arena, struct message *messag
     const size_t length = (size_t)(feed - line);
     *message =
         (struct message){ json_parse(arena, line, length, JSON_MENDING, &unused), feed + 1, 0 };
-    json_to_count(json_get(message->fields, "size"), &message->size);
+    message->size = json_get_count(message->fields, "size");
     if (!message->fields || message->size > LIMIT_STEP_BYTES) {
         inbox->ended = true;
         return false;

@@ -1,4 +1,4 @@
-/* Starting and ending process groups, for child.c. */
+/* Starting and ending process groups. */
 #pragma once
 
 #include <sys/types.h>

@@ -23,6 +23,11 @@ void secrets_add(const char *value)
     add(value, SHORTEST_SECRET);
 }
 
+void secrets_add_password(const char *value)
+{
+    add(value, SHORTEST_PASSWORD);
+}
+
 bool secrets_is_variable(const char *name)
 {
     static const char *const endings[] = { "_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD" };

@@ -8,6 +8,7 @@
 
 /* Call these before any thread starts. A value too short to be a secret is ignored. */
 void secrets_add(const char *value);
+void secrets_add_password(const char *value);
 
 /* Whether the name ends in _API_KEY, _TOKEN, _SECRET or _PASSWORD. */
 bool secrets_is_variable(const char *name);

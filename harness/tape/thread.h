@@ -3,7 +3,8 @@
 
 #include <pthread.h>
 
-#include "tape/child.h"
+#include "base/error.h"
+#include "tape/deadline.h"
 
 /* The new thread takes no signals. */
 bool thread_start(pthread_t *thread, void *(*work)(void *), void *context, struct error *err);

@@ -66,6 +66,14 @@ static inline const char *arg_type(const struct arg *arg)
     return arg_is_text(arg) ? "string" : types[arg->kind];
 }
 
+/* What is read from a real desktop just before a call, for its result or for a check. */
+enum sight {
+    SIGHT_NONE,
+    SIGHT_SCREEN,      /* Only if there are checks. */
+    SIGHT_SCREEN_TEXT, /* Always. */
+    SIGHT_CLIPBOARD,
+};
+
 struct route {
     const char *uri;
     const char *about; /* Enough for a model that sees nothing else. */
@@ -74,6 +82,7 @@ struct route {
     const char *limits;   /* More of each argument's JSON Schema, likewise. */
     bool reads;           /* It only looks, though its URI has no "/query/" to say so. */
     const char *returns;  /* The shape of the result, beside `ok`. */
+    enum sight looks_at;
 
     /* Returns the result. If that is a refusal, the engine undoes any change. */
     const struct json *(*handle)(struct call *call);

@@ -52,14 +52,9 @@ void store_note(struct store *store, struct pointer path, const struct json *val
     store->notes = with_note(store->arena, store->notes, path, value);
 }
 
-static size_t counter_value(const struct store *store, const char *counter)
-{
-    return (size_t)json_to_double(json_get(store->notes, counter));
-}
-
 const char *store_next_id(struct store *store, const char *counter, const char *prefix)
 {
-    const size_t number = counter_value(store, counter) + 1;
+    const size_t number = json_get_count(store->notes, counter) + 1;
 
     store_note(store, POINTER(counter), json_size(store->arena, number));
     return text_numbered(store->arena, prefix, number);
@@ -70,6 +65,6 @@ void store_reserve_id(struct store *store, const char *counter, const char *pref
     size_t number = 0;
 
     if (text_starts(id, prefix) && text_to_count(id + strlen(prefix), &number) &&
-        number > counter_value(store, counter) && number < UINT32_MAX)
+        number > json_get_count(store->notes, counter) && number < UINT32_MAX)
         store_note(store, POINTER(counter), json_size(store->arena, number));
 }

@@ -129,6 +129,13 @@ const char *toolbox_nearest(const struct toolbox *toolbox, const char *wanted)
     return uri;
 }
 
+const struct json *toolbox_refuse(struct arena *arena, const struct toolbox *toolbox,
+                                  const char *uri)
+{
+    return refusal(arena, CODE_UNKNOWN_ROUTE, "no route %s; the nearest is %s",
+                   text_quote(arena, uri), toolbox_nearest(toolbox, uri));
+}
+
 /* What schema_of asks, read straight from the row, which is several times as quick. */
 static bool plainly_fits(const struct route *route, const struct json *payload)
 {

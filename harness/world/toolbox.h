@@ -34,6 +34,10 @@ const struct tool *toolbox_find(struct arena *arena, const struct toolbox *toolb
 /* The URI of the tool that is most like `wanted`. */
 const char *toolbox_nearest(const struct toolbox *toolbox, const char *wanted);
 
+/* The refusal of a `uri` that no tool has. */
+const struct json *toolbox_refuse(struct arena *arena, const struct toolbox *toolbox,
+                                  const char *uri);
+
 static inline bool tool_only_reads(const struct tool *tool)
 {
     return strstr(tool->uri, "/query/") || (tool->route && tool->route->reads);

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "agent/proxy/listener.h"
+#include "agent/proxy/scribe.h"
 #include "agent/server/stop.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -22,7 +22,7 @@ struct lane {
 
 struct proxy {
     struct child server;
-    struct listener listener;
+    struct scribe scribe;
     struct lane up;
     struct lane down;
     size_t timeout_ms;
@@ -43,10 +43,10 @@ static void drop_sent(struct lane *lane, size_t size)
 
 static bool take_in(struct proxy *proxy, struct lane *lane, int fd, struct error *err)
 {
-    struct listener *listener = &proxy->listener;
+    struct scribe *scribe = &proxy->scribe;
     const size_t room = 65536;
     const ssize_t got = read(fd, buffer_room(&lane->bytes, room), room);
-    const size_t progress = listener->request_count * 2 - listener->unanswered;
+    const size_t progress = scribe->request_count * 2 - scribe->unanswered;
 
     lane->ended = got == 0 || (got < 0 && errno != EINTR);
     lane->bytes.size += got > 0 ? (size_t)got : 0;
@@ -57,14 +57,14 @@ static bool take_in(struct proxy *proxy, struct lane *lane, int fd, struct error
          (feed = memchr(text + lane->searched, '\n', lane->bytes.size - lane->searched));) {
         const char *line = text + lane->heard;
 
-        if (!(lane == &proxy->up ? listener_hear_client : listener_hear_server)(
-                listener, line, (size_t)(feed - line), err))
+        if (!(lane == &proxy->up ? scribe_hear_client
+                                 : scribe_hear_server)(scribe, line, (size_t)(feed - line), err))
             return false;
         lane->heard = lane->searched = (size_t)(feed + 1 - text);
         proxy->idle_lines += lane == &proxy->down;
     }
     lane->searched = lane->bytes.size;
-    if (progress != listener->request_count * 2 - listener->unanswered ||
+    if (progress != scribe->request_count * 2 - scribe->unanswered ||
         (lane == &proxy->up && lane->ended)) {
         proxy->deadline = deadline_in(proxy->timeout_ms);
         proxy->idle_lines = proxy->idle_bytes = 0;
@@ -82,7 +82,7 @@ static bool check_limits(const struct proxy *proxy, struct error *err)
     if (proxy->down.bytes.size > LIMIT_TEXT_BYTES || proxy->idle_lines > FLOOD_LINES ||
         proxy->idle_bytes > FLOOD_BYTES)
         return bad_surroundings(err, "%s flooded its output, and was ended", name);
-    if ((proxy->listener.unanswered > 0 || proxy->up.heard > 0) &&
+    if ((proxy->scribe.unanswered > 0 || proxy->up.heard > 0) &&
         (proxy->strict_timeout || proxy->up.ended) && deadline_in(0) > proxy->deadline)
         return bad_surroundings(
             err, "%s timed out with no answer, and was ended; --timeout gives it longer", name);
@@ -119,7 +119,7 @@ static bool relay_once(struct proxy *proxy, struct error *err)
 
 static bool relay(struct proxy *proxy, struct error *err)
 {
-    const struct listener *listener = &proxy->listener;
+    const struct scribe *scribe = &proxy->scribe;
     struct child *server = &proxy->server;
     deadline_t farewell = 0;
 
@@ -129,30 +129,30 @@ static bool relay(struct proxy *proxy, struct error *err)
             return false;
         }
         /* The server hears of the end only now, since some drop their answers when they do. */
-        if (!farewell && proxy->up.ended && proxy->up.heard == 0 && listener->unanswered == 0) {
+        if (!farewell && proxy->up.ended && proxy->up.heard == 0 && scribe->unanswered == 0) {
             child_close_input(server);
             farewell = deadline_in(CHILD_GRACE_MS);
         }
     }
-    if (!proxy->down.ended && (farewell || listener->unanswered > 0))
+    if (!proxy->down.ended && (farewell || scribe->unanswered > 0))
         child_abort(server);
     child_end(server);
-    if (proxy->stopped || farewell || (server->status == 0 && listener->unanswered == 0))
+    if (proxy->stopped || farewell || (server->status == 0 && scribe->unanswered == 0))
         return true;
     return child_died(server, err);
 }
 
 /* So that a client hears why, and does not just lose its connection. */
-static void fail_pending(const struct listener *listener, const char *why)
+static void fail_pending(const struct scribe *scribe, const char *why)
 {
-    struct arena *arena = listener->arena;
+    struct arena *arena = scribe->arena;
     const struct json *error = JSON_OBJECT(arena, { "code", json_number(arena, -32603) },
                                            { "message", json_string(arena, why) });
 
-    for (size_t i = 0; i < listener->request_count; i++) {
-        if (listener->pending[i])
+    for (size_t i = 0; i < scribe->request_count; i++) {
+        if (scribe->pending[i])
             puts(json_to_text(arena, JSON_OBJECT(arena, { "jsonrpc", json_string(arena, "2.0") },
-                                                 { "id", json_get(listener->pending[i], "id") },
+                                                 { "id", json_get(scribe->pending[i], "id") },
                                                  { "error", error })));
     }
 }
@@ -160,18 +160,17 @@ static void fail_pending(const struct listener *listener, const char *why)
 bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char *out,
                  struct error *err)
 {
-    struct proxy proxy = { .listener = { .arena = arena, .out = out },
+    struct proxy proxy = { .scribe = { .arena = arena, .out = out },
                            .timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS,
                            .strict_timeout = spec->timeout_ms > 0 };
     bool ok = child_start(&proxy.server, spec->command, CHILD_PLAIN, err) && relay(&proxy, err);
 
     if (!ok)
-        fail_pending(&proxy.listener, err->message);
-    ok &= listener_finish(&proxy.listener, !ok, err);
-    if (proxy.listener.recording)
+        fail_pending(&proxy.scribe, err->message);
+    ok &= scribe_finish(&proxy.scribe, !ok, err);
+    if (proxy.scribe.recording)
         say(stderr, "deskproof: recorded %s in %s\n",
-            counted(arena, proxy.listener.run.trace.step_count, "call"),
-            proxy.listener.stream.path);
+            counted(arena, proxy.scribe.run.trace.step_count, "call"), proxy.scribe.stream.path);
     child_release(&proxy.server);
     buffer_release(&proxy.up.bytes);
     buffer_release(&proxy.down.bytes);

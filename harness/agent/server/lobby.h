@@ -4,7 +4,6 @@
 #pragma once
 
 #include "agent/server/runs.h"
-#include "tape/child.h"
 
 struct ticket {
     struct ticket *next;

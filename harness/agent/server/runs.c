@@ -8,7 +8,6 @@
 
 #include "agent/server/lobby.h"
 #include "report/terminal.h"
-#include "tape/child.h"
 #include "tape/secrets.h"
 #include "trace/file.h"
 

@@ -5,6 +5,7 @@
 
 #include "agent/proxy/playback.h"
 #include "db/records.h"
+#include "tape/deadline.h"
 
 /* Fill in the first part and zero the rest. One thread uses it. */
 struct server {
@@ -34,7 +35,7 @@ struct client {
     struct served_run *served;       /* NULL while it has no run. */
     struct playhead playhead;
     struct ticket *lobby; /* The calls that wait; see lobby.h. */
-    int64_t heard_at;
+    deadline_t heard_at;
     bool hurried; /* More calls are waiting, so the trace's file can wait for client_save. */
 };
 

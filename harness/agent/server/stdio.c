@@ -29,7 +29,7 @@ struct connection {
     struct buffer out;
     struct parked *parked;
     size_t parked_count;
-    int64_t sent_at;
+    deadline_t sent_at;
     bool skipping; /* The rest of a line that is over the limit. */
     bool ended;    /* Its input has, and the calls that wait are still to be answered. */
     size_t skipped;

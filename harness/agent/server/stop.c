@@ -7,7 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "tape/child.h"
+#include "tape/deadline.h"
 
 static volatile sig_atomic_t asked;
 
@@ -21,7 +21,7 @@ static void note_signal(int signal_number)
 
     (void)signal_number;
     asked = 1;
-    children_hurry();
+    deadlines_hurry();
     (void)!write(alarm_fd, &one, sizeof one);
     errno = saved;
 }

@@ -9,8 +9,6 @@
 /* A driver keeps the time limits itself, so these are only for one that hangs. */
 #define SLACK_MS 5000
 #define WITNESS_MS 2000
-/* TCP, TLS, WebSocket, the handshake, authentication and the first picture. */
-#define MOST_STAGES 6
 #define MESSAGES_AT_ONCE 64
 
 /* Once this process has been found unable to capture. */
@@ -22,7 +20,7 @@ static void write_packet(struct live_connection *connection, const struct messag
     static const char *const events[] = { "", "open", "fin", "reset" };
     struct desktops *desktops = connection->desktops;
     const struct json *fields = message->fields;
-    size_t time = 0;
+    const size_t time = json_get_count(fields, "time");
     struct packet packet = {
         .conn = connection->conn,
         .from = text_equal(json_get_text(fields, "from"), "client") ? SIDE_CLIENT : SIDE_SERVER,
@@ -37,7 +35,6 @@ static void write_packet(struct live_connection *connection, const struct messag
         if (text_equal(events[i], json_get_text(fields, "event")))
             packet.kind = (enum packet_kind)i;
     }
-    json_to_count(json_get(fields, "time"), &time);
     packet.time = time > connection->epoch ? time - connection->epoch : 0;
     desktops_write_packet(desktops, desktops->step, &packet);
 }
@@ -107,9 +104,8 @@ void connection_pump(struct live_connection *connection)
 static void keep_pixels(struct picture *picture, const struct json *answer,
                         const struct message *message)
 {
-    size_t width = 0;
+    const size_t width = json_get_count(json_get(answer, "picture"), "width");
 
-    json_to_count(JSON_AT(answer, "picture", "width"), &width);
     picture_resize(picture, (unsigned)width,
                    width ? (unsigned)(message->size / PICTURE_CHANNELS / width) : 0);
     memcpy(picture->pixels.data, message->bytes, picture->pixels.size);
@@ -176,8 +172,6 @@ const struct json *connection_ask(struct live_connection *connection, struct are
     const bool closes = text_equal(op, "close");
     size_t timeout_ms = connection->timeout_ms;
 
-    if (text_equal(json_get_text(request, "until"), "connected"))
-        timeout_ms *= MOST_STAGES;
     if (!json_to_count(json_get(request, "timeout_ms"), &timeout_ms) && text_equal(op, "wait"))
         request = json_with(arena, request, "timeout_ms", json_size(arena, timeout_ms));
     connection->asked = true;

@@ -14,10 +14,7 @@ static const char *field(const struct errand *errand, const char *name)
 
 static size_t owner(const struct errand *errand)
 {
-    size_t number = 0;
-
-    json_to_count(json_get(errand->request, "owner"), &number);
-    return number;
+    return json_get_count(errand->request, "owner");
 }
 
 static const struct json *done_if(bool ok)
@@ -66,7 +63,11 @@ static const struct json *files(const struct errand *errand)
 {
     const struct json *changed = machine_changed_files(errand->arena, errand->machine, errand->err);
 
-    return changed ? JSON_OBJECT(errand->arena, { "files", changed }) : NULL;
+    if (changed)
+        return JSON_OBJECT(errand->arena, { "files", changed });
+    /* The step has been taken by now, so a folder that is over a limit cannot refuse it. */
+    errand->err->status = STATUS_SURROUNDINGS;
+    return NULL;
 }
 
 static const struct json *image(const struct errand *errand)

@@ -3,7 +3,6 @@
 #include "base/json/edit.h"
 #include "base/json/write.h"
 #include "base/table.h"
-#include "tape/desktops/connection.h"
 #include "tape/desktops/errands.h"
 #include "tape/desktops/kind.h"
 #include "tape/desktops/shared.h"
@@ -17,7 +16,6 @@ struct real {
     struct desktops desktops;
     const struct fleet *fleet;
     struct arena arena;
-    uint64_t epoch;
 
     struct machine **machines;
     size_t machine_count;
@@ -68,9 +66,9 @@ static struct live_connection *new_connection(struct real *real, struct machine 
 {
     struct live_connection *connection = ARENA_NEW(&real->arena, struct live_connection);
 
-    *connection =
-        (struct live_connection){ &real->desktops, machine, real->connection_count + 1, real->epoch,
-                                  .timeout_ms = fleet_timeout_ms(real->fleet) };
+    *connection = (struct live_connection){ &real->desktops, machine, real->connection_count + 1,
+                                            .epoch = (uint64_t)real->shared.epoch * 1000,
+                                            .timeout_ms = fleet_timeout_ms(real->fleet) };
     return connection;
 }
 
@@ -157,7 +155,7 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
     const char *op = json_get_text(request, "op");
     const size_t *index = table_find(&real->machine_index, json_get_text(request, "machine"));
     const struct json *answer = NULL;
-    size_t conn = 0;
+    const size_t conn = json_get_count(request, "conn");
 
     if (text_equal(op, "clock"))
         return shared_clock(&real->shared, arena, request);
@@ -165,7 +163,7 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
         return open_shared(real, real->machines[*index], err);
     if (index && text_equal(op, "connect"))
         return open_connection(real, arena, real->machines[*index], request, err);
-    if (json_to_count(json_get(request, "conn"), &conn) && conn - 1 < real->connection_count)
+    if (conn > 0 && conn <= real->connection_count)
         return ask_connection(real, arena, real->connections[conn - 1], request, err);
 
     /* These can take seconds, and packets keep coming. */
@@ -261,7 +259,6 @@ struct desktops *desktops_real(const struct fleet *fleet)
 
     real->fleet = fleet;
     real->shared = (struct shared){ &real->desktops, .epoch = deadline_in(0) };
-    real->epoch = (uint64_t)real->shared.epoch * 1000;
     pthread_cond_init(&real->closing, NULL);
     return &real->desktops;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "tape/child.h"
+#include "base/text.h"
+#include "tape/deadline.h"
 
 /* A zeroed struct is no address. */
 struct address {

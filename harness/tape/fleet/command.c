@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/json/write.h"
+#include "tape/child.h"
 #include "tape/process.h"
 #include "tape/secrets.h"
 

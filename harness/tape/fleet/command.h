@@ -2,6 +2,8 @@
  * It inherits no secret variable that its machine's `env` does not name. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "tape/fleet/profile.h"
 
 struct command {

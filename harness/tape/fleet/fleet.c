@@ -7,7 +7,7 @@
 #include "tape/fleet/profile.h"
 #include "tape/secrets.h"
 
-#define STAGE_MS 15000
+#define ANSWER_MS 15000
 #define POWER_MS 180000
 
 struct profile *fleet_profile(const struct fleet *fleet, const char *name)
@@ -90,7 +90,7 @@ static bool finish_profile(struct arena *arena, struct profile *profile, const c
     }
     if (!profile->password)
         profile->password = getenv(PASSWORD_VARIABLE);
-    secrets_add(profile->password);
+    secrets_add_password(profile->password);
     return true;
 }
 
@@ -103,7 +103,7 @@ const struct fleet *fleet_read(struct arena *arena, const struct fleet_choice *c
         .live = choice->live,
         .insecure = choice->insecure,
         .unconfined = choice->unconfined,
-        .timeout_ms = choice->timeout_ms ? choice->timeout_ms : STAGE_MS,
+        .timeout_ms = choice->timeout_ms ? choice->timeout_ms : ANSWER_MS,
         .power_timeout_ms = choice->timeout_ms ? choice->timeout_ms : POWER_MS,
     };
     if ((choice->file && !fleet_file_read(arena, choice->file, fleet, err)) ||
@@ -141,8 +141,7 @@ const struct fleet *fleet_with_screen(struct arena *arena, const struct fleet *f
         sized->profiles[i] = fleet->profiles[i];
         if (json_get(settings, "width"))
             continue;
-        settings = json_with(arena, settings ? settings : &json_empty_object, "width",
-                             json_size(arena, width));
+        settings = json_with(arena, settings, "width", json_size(arena, width));
         sized->profiles[i].settings =
             json_with(arena, settings, "height", json_size(arena, height));
     }

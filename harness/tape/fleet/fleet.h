@@ -11,14 +11,14 @@ struct fleet_choice {
     bool live;
     bool insecure;
     bool unconfined;   /* With `live`: an agent may drive it even if its apps cannot be confined. */
-    size_t timeout_ms; /* For one stage of a connection, or one command; 0 for the default. */
+    size_t timeout_ms; /* For a connection, an answer or a command; 0 for the default. */
 };
 
 /* Threads may share it. */
 struct fleet;
 
-/* Reads and checks the choice, and gives the passwords to secrets_add. It starts and contacts
- * nothing. The result lives in `arena`; NULL on failure. */
+/* Reads and checks the choice, and gives the passwords to secrets_add_password. It starts and
+ * contacts nothing. The result lives in `arena`; NULL on failure. */
 const struct fleet *fleet_read(struct arena *arena, const struct fleet_choice *choice,
                                struct error *err);
 

@@ -9,7 +9,6 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "tape/child.h"
 
 int folder_open(const char *root, struct error *err)
 {
@@ -105,22 +104,19 @@ static bool write_text(int fd, const char *text)
 }
 
 /* The rename replaces a link or a FIFO, where writing would go through it. */
-static int replace_entry(int parent, const char *name, const char *text)
+static int replace_entry(struct arena *arena, int parent, const char *name, const char *text)
 {
     struct stat old;
     const bool exists = fstatat(parent, name, &old, AT_SYMLINK_NOFOLLOW) == 0;
-    char draft[64];
-    int fd = -1;
+    const char *draft = file_draft_path(arena, name);
     int cause = 0;
 
     if (exists && S_ISDIR(old.st_mode))
         return EISDIR;
-    for (deadline_t tag = deadline_in(0); fd < 0; tag++) {
-        snprintf(draft, sizeof draft, ".deskproof-%ld-%lld.part", (long)gettid(), (long long)tag);
-        fd = openat(parent, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd < 0 && errno != EEXIST)
-            return errno;
-    }
+
+    const int fd = openat(parent, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno;
     if (exists && S_ISREG(old.st_mode))
         fchmod(fd, old.st_mode & 0777);
     if (!write_text(fd, text))
@@ -145,7 +141,7 @@ bool folder_save(const char *root, const char *path, const char *text, struct er
 
     int cause = descend(&arena, &fd, path, true, &name);
     if (cause == 0)
-        cause = replace_entry(fd, name, text);
+        cause = replace_entry(&arena, fd, name, text);
     close(fd);
     arena_release(&arena);
     return explain(cause, root, "write", err);

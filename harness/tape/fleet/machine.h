@@ -24,7 +24,8 @@ struct machine *machine_open(const struct fleet *fleet, const char *name,
 void machine_close(struct machine *machine);
 
 /* For a trace's header: `protocol` (rdp, vnc, ws or wss), `address` and `port` of its sessions
- * ("" and 0 for a throw-away one), and `os` and `role` if the fleet gives them. */
+ * ("" and 0 for a throw-away one), whether it has a `power` switch, and `os` and `role` if the
+ * fleet gives them. */
 const struct json *machine_describe(struct arena *arena, const struct machine *machine);
 
 /* A machine with no power commands is on. Without a status command, one that has them is off. */

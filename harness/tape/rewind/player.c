@@ -39,21 +39,13 @@ static bool ask(struct player *player, const char *op, const struct json *fields
     return exchange(player, op, fields, NULL, 0, &reply, err);
 }
 
-static size_t count_in(const struct json *answer, const char *key)
-{
-    size_t count = 0;
-
-    json_to_count(json_get(answer, key), &count);
-    return count;
-}
-
 /* Only the password's length shows in the zeroed packets, and only in RDP's. */
 static bool connect_again(struct player *player, struct error *err)
 {
     struct arena *arena = &player->arena;
     const struct json *recorded = player->recording->connect;
     const size_t wanted =
-        recording_is_rdp(player->recording) ? count_in(recorded, "password_length") : 1;
+        recording_is_rdp(player->recording) ? json_get_count(recorded, "password_length") : 1;
     const size_t length = wanted < MOST_PASSWORD ? wanted : MOST_PASSWORD;
     const char *password = memset(arena_alloc(arena, length + 1), 'x', length);
     const struct json *settings =
@@ -96,13 +88,14 @@ static bool close_again(struct player *player, const struct json *answer, struct
 {
     const bool broken = json_is_true(json_get(answer, "broken"));
 
-    if (json_get(answer, "released") && (!feed(player, count_in(answer, "released"), false, err) ||
-                                         !ask(player, "release", &json_empty_object, err)))
+    if (json_get(answer, "released") &&
+        (!feed(player, json_get_count(answer, "released"), false, err) ||
+         !ask(player, "release", &json_empty_object, err)))
         return false;
     player->closed = true;
     player->unfinished = json_is_true(json_get(answer, "unfinished"));
     player->lossy = broken || json_is_true(json_get(answer, "lost"));
-    return feed(player, count_in(answer, "ended"), broken, err) &&
+    return feed(player, json_get_count(answer, "ended"), broken, err) &&
            ask(player, "close", &json_empty_object, err);
 }
 
@@ -130,7 +123,7 @@ bool player_follow(struct player *player, const struct json *request, const stru
         return true;
     if (!player->connected && !connect_again(player, err))
         return false;
-    if ((op || has_come) && !feed(player, count_in(answer, "seen"), false, err))
+    if ((op || has_come) && !feed(player, json_get_count(answer, "seen"), false, err))
         return false;
     if (op && !ask(player, op, request, err))
         return false;
@@ -140,7 +133,7 @@ bool player_follow(struct player *player, const struct json *request, const stru
 bool player_look(struct player *player, const struct json *request, const struct json *answer,
                  struct message *looked, struct error *err)
 {
-    return (player->closed || feed(player, count_in(answer, "seen"), false, err)) &&
+    return (player->closed || feed(player, json_get_count(answer, "seen"), false, err)) &&
            exchange(player, json_get_text(request, "op"),
                     json_with(&player->arena, request, "patch", &json_true), NULL, 0, looked, err);
 }

@@ -42,7 +42,7 @@ static bool was_opened(const struct recording *recording)
     size_t seen = 0;
 
     for (size_t i = 0; i < recording->act_count && seen == 0; i++)
-        json_to_count(json_get(json_get(recording->acts[i]->fields, "answer"), "seen"), &seen);
+        seen = json_get_count(json_get(recording->acts[i]->fields, "answer"), "seen");
     return recording->connect && (recording->packet_count > 0 || seen > 0);
 }
 

@@ -197,6 +197,7 @@ static const struct route routes[] = {
       .args = { { "name", ARG_OPTIONAL, "A label, which becomes part of the file's name." } },
       .defaults = "{name: shot}",
       .returns = "{name, picture: {width: number, height: number, hash}}",
+      .looks_at = SIGHT_SCREEN,
       .handle = screen_screenshot },
     { .uri = "desktop://novnc/session/command/stop",
       .about = "Stop the session, and with it every program. With no session, stopped is false.",

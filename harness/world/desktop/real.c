@@ -101,9 +101,8 @@ struct desktop *real_desktop_open(struct real_desktop *real, struct call *call)
                                                       close_session };
     const struct json *machines = call->outside->machines;
     const char *machine = json_count(machines) > 0 ? json_member_at(machines, 0)->key : NULL;
-    size_t conn = 0;
+    const size_t conn = json_get_count(call->store->notes, "conn");
 
-    json_to_count(NOTE(call, "conn"), &conn);
     *real = (struct real_desktop){ .desktop = { &back_end }, .call = call };
     remote_open(&real->remote, call->arena, call->outside, machine ? machine : MACHINE, conn);
     return &real->desktop;
@@ -119,8 +118,7 @@ static void observe(struct call *call)
     struct real_desktop real;
     struct error err;
 
-    if (!call->outside->judged || !NOTE(call, "conn") ||
-        !text_ends(call->route->uri, "/screenshot"))
+    if (!call->outside->judged || !NOTE(call, "conn") || call->route->looks_at != SIGHT_SCREEN)
         return;
     real_desktop_open(&real, call);
     if (!read_screen(&real, 0, &err))
@@ -148,4 +146,9 @@ static const struct json *wanted(struct arena *arena, const struct json *state, 
     return NULL;
 }
 
-const struct reality desktop_reality = { 1280, 800, .wanted = wanted, .observe = observe };
+const struct reality desktop_reality = {
+    .width = 1280,
+    .height = 800,
+    .wanted = wanted,
+    .observe = observe,
+};

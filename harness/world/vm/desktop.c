@@ -59,14 +59,17 @@ static const struct json *input_type(struct call *call)
                  { "session", call_value(call, "session") }, { "typed", call_value(call, "text") });
 }
 
-const char *vm_control_key(struct arena *arena, const char *keys)
+const char *vm_chord(struct call *call)
 {
     struct buffer squeezed = { 0 };
 
-    while (*(keys = text_skip_spaces(keys)))
-        utf8_add(&squeezed, char_fold(utf8_next(&keys)));
+    for (const char *at = call_arg(call, "keys"); *(at = text_skip_spaces(at));)
+        utf8_add(&squeezed, char_fold(utf8_next(&at)));
+    return buffer_finish(&squeezed, call->arena);
+}
 
-    const char *chord = buffer_finish(&squeezed, arena);
+const char *vm_control_key(const char *chord)
+{
     return text_starts(chord, "ctrl+") || text_starts(chord, "cmd+") ? strchr(chord, '+') + 1 : "";
 }
 
@@ -74,7 +77,7 @@ static const struct json *input_hotkey(struct call *call)
 {
     const struct json *session = vm_session(call);
     const struct json *focus = json_get(session, "focus");
-    const char *key = vm_control_key(call->arena, call_arg(call, "keys"));
+    const char *key = vm_control_key(vm_chord(call));
     const struct json *pasted = &json_null;
 
     if (!session)
@@ -200,6 +203,7 @@ const struct route vm_desktop_routes[] = {
                "writes no file: use fs://vm/file/command/save for that. Any other does nothing.",
       .args = { ARG_SESSION, { "keys", ARG_TEXT, "Keys joined by +, such as ctrl+v." } },
       .returns = "{session, keys, saved: boolean, typed|null, into|null}",
+      .looks_at = SIGHT_CLIPBOARD,
       .handle = input_hotkey,
       .real = vm_real_hotkey },
     { .uri = "desktop://vm/screen/query/screenshot",
@@ -207,12 +211,14 @@ const struct route vm_desktop_routes[] = {
                "shot1, shot2, ...",
       .args = { ARG_SESSION },
       .returns = "{screenshot, session}",
+      .looks_at = SIGHT_SCREEN,
       .handle = screen_shot,
       .real = vm_real_screenshot },
     { .uri = "desktop://vm/screen/query/ocr",
       .about = "Read a session's screen by OCR: its windows, and what was typed.",
       .args = { ARG_SESSION },
       .returns = "{session, text}",
+      .looks_at = SIGHT_SCREEN_TEXT,
       .handle = screen_ocr },
     { .uri = "screen://vm/ocr/query/image",
       .about = "Read an image file by OCR. Its text also shows on the session's screen, but is not "
@@ -240,11 +246,13 @@ const struct route vm_desktop_routes[] = {
       .about = "Put text on the RDP clipboard, which all sessions share. Paste it with ctrl+v.",
       .args = { { "text", ARG_TEXT, "What to put on the clipboard." } },
       .returns = "{copied: number}",
+      .looks_at = SIGHT_CLIPBOARD,
       .handle = clipboard_write,
       .real = vm_real_set_clipboard },
     { .uri = "clipboard://gateway/buffer/query/get",
       .about = "Read the shared RDP clipboard. This types nothing.",
       .returns = "{text}",
+      .looks_at = SIGHT_CLIPBOARD,
       .handle = clipboard_read },
     { .uri = "notify://gateway/desktop/command/send",
       .about = "Show a notification to the operator.",

@@ -2,7 +2,9 @@
  * books, and then does the deed. What a screen, a file or the clipboard holds is read from the
  * machine.
  *
- * Its notes are the `conn_of` each session and view, and so on. */
+ * Its notes are the `conn_of` and `page_of` each session and view, the `copies_of` each session
+ * that have been taken, the session that the clipboard came from, and the last `picture` that was
+ * read. */
 #pragma once
 
 #include "desktop/remote.h"

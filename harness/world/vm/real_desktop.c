@@ -56,7 +56,7 @@ const struct json *vm_real_type(struct call *call)
                       result, &err);
 }
 
-/* This world ignores letter case and spaces, and knows keys by their names on Windows and a Mac. */
+/* This world also knows keys by their names on Windows and a Mac. */
 static const char *in_xdotool_spelling(struct arena *arena, const char *keys)
 {
     static const char *const aliases[][2] = {
@@ -68,16 +68,12 @@ static const char *in_xdotool_spelling(struct arena *arena, const char *keys)
         { "arrowleft", "Left" }, { "arrowup", "Up" },         { "arrowright", "Right" },
         { "arrowdown", "Down" },
     };
-    const struct texts names = text_split(arena, text_fold(arena, keys), '+');
+    const struct texts names = text_split(arena, keys, '+');
     struct buffer chord = { 0 };
 
     for (size_t i = 0; i < names.count; i++) {
-        struct buffer squeezed = { 0 };
+        const char *name = names.items[i];
 
-        for (const char *at = names.items[i]; *(at = text_skip_spaces(at));)
-            utf8_add(&squeezed, utf8_next(&at));
-
-        const char *name = buffer_finish(&squeezed, arena);
         for (size_t j = 0; j < COUNT_OF(aliases); j++)
             name = text_equal(name, aliases[j][0]) ? aliases[j][1] : name;
         buffer_printf(&chord, "%s%s", i > 0 ? "+" : "", name);
@@ -95,19 +91,18 @@ const struct json *vm_real_hotkey(struct call *call)
 {
     const struct json *result = call->route->handle(call);
     const char *session = call_arg(call, "session");
-    const char *key = vm_control_key(call->arena, call_arg(call, "keys"));
-    const char *chord = in_xdotool_spelling(call->arena, call_arg(call, "keys"));
+    const char *key = vm_control_key(vm_chord(call));
+    const char *chord = in_xdotool_spelling(call->arena, vm_chord(call));
+    const size_t copies = json_get_count(NOTE(call, "copies_of"), session);
     const bool pastes = is_paste(chord);
     struct inputs inputs = { 0 };
     struct remote remote;
     struct error err;
-    size_t copies = 0;
 
     if (!result_is_ok(result))
         return result;
     if (!inputs_add_chords(call->arena, &inputs, chord, true, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
-    json_to_count(NOTE(call, "copies_of", session), &copies);
     if ((pastes && !vm_give_clipboard(call, session, &err)) ||
         !desktop_send(open_session(&remote, call), inputs, &err))
         return call_fail(call, CODE_PRECONDITION, &err);

@@ -7,9 +7,8 @@
 struct desktop *vm_remote(struct remote *remote, struct call *call, const char *id)
 {
     const char *session = json_text_or(STATE(call, "views", id, "session"), id);
-    size_t conn = 0;
+    const size_t conn = json_get_count(NOTE(call, "conn_of"), id);
 
-    json_to_count(NOTE(call, "conn_of", id), &conn);
     return remote_open(remote, call->arena, call->outside,
                        json_text(STATE(call, "sessions", session, "vm")), conn);
 }
@@ -23,7 +22,7 @@ const struct json *vm_outcome(struct call *call, bool ok, const struct json *res
 bool vm_read_screen(struct call *call, struct remote *remote, const char *session,
                     size_t patience_ms, struct error *err)
 {
-    if (!call->outside->judged && !text_ends(call->route->uri, "/query/ocr"))
+    if (!call->outside->judged && call->route->looks_at != SIGHT_SCREEN_TEXT)
         return true;
 
     const struct json *lines = remote_read_after_input(remote, patience_ms, err);
@@ -92,16 +91,16 @@ bool vm_take_clipboard(struct call *call, struct error *err)
 
 static void observe(struct call *call)
 {
-    const char *uri = call->route->uri;
+    const enum sight sight = call->route->looks_at;
     const char *session = call_arg(call, "session");
     struct remote remote;
     struct error err;
     bool ok = true;
 
     store_note(call->store, POINTER("picture"), NULL);
-    if (text_starts(uri, "clipboard://") || text_ends(uri, "/hotkey")) {
+    if (sight == SIGHT_CLIPBOARD) {
         ok = vm_take_clipboard(call, &err);
-    } else if (text_starts(uri, "desktop://vm/screen/") && vm_session(call)) {
+    } else if (sight != SIGHT_NONE && vm_session(call)) {
         vm_remote(&remote, call, session);
         ok = vm_read_screen(call, &remote, session, 0, &err);
     }
@@ -165,6 +164,11 @@ static const struct json *adopt(struct arena *arena, const struct json *state,
     return json_with(arena, state, "vms", vms);
 }
 
-const struct reality vm_reality = { 1280,           720,
-                                    true,           .wanted = wanted,
-                                    .adopt = adopt, .observe = observe };
+const struct reality vm_reality = {
+    .width = 1280,
+    .height = 720,
+    .rdp = true,
+    .wanted = wanted,
+    .adopt = adopt,
+    .observe = observe,
+};

@@ -21,8 +21,11 @@ const struct json *vm_refuse_session(struct call *call);
 /* Returns how many views closed with it. */
 size_t vm_end_session(struct call *call, const char *id);
 
+/* The argument `keys`, in lower case and without spaces. */
+const char *vm_chord(struct call *call);
+
 /* The key that is pressed with ctrl or cmd, or "" for any other chord. */
-const char *vm_control_key(struct arena *arena, const char *keys);
+const char *vm_control_key(const char *chord);
 
 /* Logs what was read, and replies with it. `image` is NULL for the screen. */
 const struct json *vm_finish_ocr(struct call *call, const struct json *image,

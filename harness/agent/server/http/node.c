@@ -3,7 +3,6 @@
 #include "agent/tools.h"
 #include "base/json/edit.h"
 #include "base/json/parse.h"
-#include "engine/screenshot.h"
 
 #define NODE_NAME "deskproof"
 
@@ -16,15 +15,13 @@ void node_refuse(struct exchange *exchange, unsigned status, const char *message
         JSON_OBJECT(arena, { "ok", &json_false }, { "error", json_string(arena, message) }));
 }
 
-/* If this is NULL, the request has been refused. */
-static const struct setup *preview(struct visitors *visitors, struct exchange *exchange)
+bool node_preview(struct server *server, struct exchange *exchange)
 {
     struct error err;
-    const struct setup *setup = server_preview(visitors->server, &err);
 
-    if (!setup)
+    if (!server_preview(server, &err))
         node_refuse(exchange, 500, err.message);
-    return setup;
+    return server->preview != NULL;
 }
 
 static const struct json *route_of(struct arena *arena, const struct tool *tool, bool allowed)
@@ -62,55 +59,41 @@ static const struct json *etag_of(struct arena *arena, const struct setup *setup
     return json_string(arena, arena_strdup(arena, hash_bytes(text, strlen(text)).hex));
 }
 
-void node_health(struct visitors *visitors, struct exchange *exchange, const char *name)
+const struct json *node_health(const struct server *server, struct exchange *exchange)
 {
     struct arena *arena = &exchange->arena;
-    const struct scenario *scenario = visitors->server->scenario;
-    const struct setup *setup = preview(visitors, exchange);
-
-    (void)name;
-    if (!setup)
-        return;
+    const struct scenario *scenario = server->scenario;
+    const struct setup *setup = server->preview;
 
     /* To urirun an empty list allows nothing, but here it allows everything. */
     const struct json *policy = json_get(setup->header, "policy");
     if (json_count(json_get(policy, "allow")) == 0)
         policy = json_with(arena, policy, "allow", json_single(arena, json_string(arena, "*")));
-    exchange_reply(exchange, 200,
-                   JSON_OBJECT(arena, { "ok", &json_true },
-                               { "name", json_string(arena, NODE_NAME) }, { "execute", &json_true },
-                               { "version", json_string(arena, DESKPROOF_VERSION) },
-                               { "routeCount", json_size(arena, setup->toolbox->count) },
-                               { "registryEtag", etag_of(arena, setup) }, { "policy", policy },
-                               { "scenario", json_string(arena, scenario->id) },
-                               { "request", json_string(arena, scenario->request) }));
+    return JSON_OBJECT(arena, { "ok", &json_true }, { "name", json_string(arena, NODE_NAME) },
+                       { "execute", &json_true },
+                       { "version", json_string(arena, DESKPROOF_VERSION) },
+                       { "routeCount", json_size(arena, setup->toolbox->count) },
+                       { "registryEtag", etag_of(arena, setup) }, { "policy", policy },
+                       { "scenario", json_string(arena, scenario->id) },
+                       { "request", json_string(arena, scenario->request) });
 }
 
-void node_routes(struct visitors *visitors, struct exchange *exchange, const char *name)
+const struct json *node_routes(const struct server *server, struct exchange *exchange)
 {
     struct arena *arena = &exchange->arena;
-    const struct setup *setup = preview(visitors, exchange);
 
-    (void)name;
-    if (setup)
-        exchange_reply(
-            exchange, 200,
-            JSON_OBJECT(arena, { "ok", &json_true }, { "name", json_string(arena, NODE_NAME) },
-                        { "etag", etag_of(arena, setup) }, { "generation", json_size(arena, 1) },
-                        { "routes", routes_of(arena, setup) }));
+    return JSON_OBJECT(arena, { "ok", &json_true }, { "name", json_string(arena, NODE_NAME) },
+                       { "etag", etag_of(arena, server->preview) },
+                       { "generation", json_size(arena, 1) },
+                       { "routes", routes_of(arena, server->preview) });
 }
 
-void node_card(struct visitors *visitors, struct exchange *exchange, const char *name)
+const struct json *node_card(const struct server *server, struct exchange *exchange)
 {
     struct arena *arena = &exchange->arena;
-    const struct setup *setup = preview(visitors, exchange);
 
-    (void)name;
-    if (setup)
-        exchange_reply(
-            exchange, 200,
-            tools_for_a2a(arena, setup->toolbox, json_get_text(setup->header, "world"),
-                          arena_printf(arena, "http://%s", exchange_header(exchange, "Host"))));
+    return tools_for_a2a(arena, server->preview->toolbox, server->scenario->world->name,
+                         arena_printf(arena, "http://%s", exchange_header(exchange, "Host")));
 }
 
 /* A call, with what the gate knows of it. */
@@ -179,10 +162,8 @@ static void reply_with_envelope(struct exchange *exchange, const struct order *o
 static const struct json *rehearse(struct arena *arena, const struct setup *setup,
                                    struct order *order)
 {
-    if (order->tool)
-        return tool_check(arena, order->tool, &order->payload);
-    return refusal(arena, CODE_UNKNOWN_ROUTE, "no route %s; the nearest is %s",
-                   text_quote(arena, order->uri), toolbox_nearest(setup->toolbox, order->uri));
+    return order->tool ? tool_check(arena, order->tool, &order->payload)
+                       : toolbox_refuse(arena, setup->toolbox, order->uri);
 }
 
 static void carry_out(struct visitors *visitors, struct exchange *exchange, const char *name,
@@ -239,10 +220,11 @@ static void post_run(struct visitors *visitors, struct exchange *exchange, const
         return;
     }
 
-    const struct setup *setup = preview(visitors, exchange);
-    const struct json *expected = json_get(body, "expectEtag");
-    if (!setup)
+    if (!node_preview(visitors->server, exchange))
         return;
+
+    const struct setup *setup = visitors->server->preview;
+    const struct json *expected = json_get(body, "expectEtag");
     if (json_is_set(expected) && !json_equal(expected, etag_of(arena, setup))) {
         node_refuse(exchange, 409, "the routes are not those of `expectEtag`; get /routes again");
         return;

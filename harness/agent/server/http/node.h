@@ -4,10 +4,13 @@
 #include "agent/server/http/exchange.h"
 #include "agent/server/http/visitors.h"
 
-/* Each answers a request whose path and method are already known to be its own. */
-void node_health(struct visitors *visitors, struct exchange *exchange, const char *name);
-void node_routes(struct visitors *visitors, struct exchange *exchange, const char *name);
-void node_card(struct visitors *visitors, struct exchange *exchange, const char *name);
+/* Makes sure that the server has its `preview`. If it cannot, the request has been refused. */
+bool node_preview(struct server *server, struct exchange *exchange);
+
+/* Pages, which need that. They live in the exchange's arena. */
+const struct json *node_health(const struct server *server, struct exchange *exchange);
+const struct json *node_routes(const struct server *server, struct exchange *exchange);
+const struct json *node_card(const struct server *server, struct exchange *exchange);
 
 /* POST makes a call in the run `name`, and DELETE ends that run. */
 void node_run(struct visitors *visitors, struct exchange *exchange, const char *name);

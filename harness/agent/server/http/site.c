@@ -9,18 +9,19 @@
 static const struct endpoint {
     const char *path;
     const char *methods; /* As an Allow header; NULL if `answer` sees to that. */
-    void (*answer)(struct visitors *visitors, struct exchange *exchange, const char *name);
     size_t body_limit;
-    bool takes_name;
+    /* It has one of these. Only a path with an `answer` may go on with a run's name. */
+    void (*answer)(struct visitors *visitors, struct exchange *exchange, const char *name);
+    const struct json *(*page)(const struct server *server, struct exchange *exchange);
     bool is_mcp;
 } endpoints[] = {
-    { "/mcp", NULL, streamable_answer, LIMIT_TEXT_BYTES, .takes_name = true, .is_mcp = true },
-    { "/run", "POST, DELETE", node_run, NODE_BODY_BYTES, .takes_name = true },
-    { "/health", "GET, HEAD", node_health, .body_limit = NODE_BODY_BYTES },
-    { "/routes", "GET, HEAD", node_routes, .body_limit = NODE_BODY_BYTES },
+    { "/mcp", NULL, LIMIT_TEXT_BYTES, .answer = streamable_answer, .is_mcp = true },
+    { "/run", "POST, DELETE", NODE_BODY_BYTES, .answer = node_run },
+    { "/health", "GET, HEAD", NODE_BODY_BYTES, .page = node_health },
+    { "/routes", "GET, HEAD", NODE_BODY_BYTES, .page = node_routes },
     /* A2A renamed the card in its version 0.3. */
-    { "/.well-known/agent.json", "GET, HEAD", node_card, .body_limit = NODE_BODY_BYTES },
-    { "/.well-known/agent-card.json", "GET, HEAD", node_card, .body_limit = NODE_BODY_BYTES },
+    { "/.well-known/agent.json", "GET, HEAD", NODE_BODY_BYTES, .page = node_card },
+    { "/.well-known/agent-card.json", "GET, HEAD", NODE_BODY_BYTES, .page = node_card },
 };
 
 static const struct endpoint *find_endpoint(const char *path, const char **name)
@@ -28,7 +29,7 @@ static const struct endpoint *find_endpoint(const char *path, const char **name)
     for (const struct endpoint *it = endpoints; it < endpoints + COUNT_OF(endpoints); it++) {
         const char *rest = text_starts(path, it->path) ? path + strlen(it->path) : NULL;
 
-        if (rest && (!*rest || (*rest == '/' && it->takes_name))) {
+        if (rest && (!*rest || (*rest == '/' && it->answer))) {
             *name = rest + (*rest == '/');
             return it;
         }
@@ -98,6 +99,8 @@ void site_answer(struct site *site, struct exchange *exchange)
         refuse(endpoint, exchange, 413,
                arena_printf(&exchange->arena, "the body is over the limit of %zu MiB",
                             endpoint->body_limit / MIB));
-    else
+    else if (endpoint->answer)
         endpoint->answer(&site->visitors, exchange, name);
+    else if (node_preview(site->visitors.server, exchange))
+        exchange_reply(exchange, 200, endpoint->page(site->visitors.server, exchange));
 }

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "agent/server/mcp.h"
+#include "base/base64.h"
 
 #define SESSION_HEADER "Mcp-Session-Id"
 #define VERSION_HEADER "MCP-Protocol-Version"
@@ -35,21 +36,7 @@ static bool header_is(const struct exchange *exchange, const char *name, const c
 /* How a client sends a value that is not safe in a header. */
 static const char *header_armour(struct arena *arena, const char *text)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const size_t size = strlen(text);
-    struct buffer out = { 0 };
-
-    buffer_add_text(&out, "=?base64?");
-    for (size_t at = 0; at < size; at += 3) {
-        uint32_t group = 0;
-
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (at + i < size ? (unsigned char)text[at + i] : 0U);
-        for (size_t i = 0; i < 4; i++)
-            buffer_add(&out, at + i <= size ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
-    }
-    buffer_add_text(&out, "?=");
-    return buffer_finish(&out, arena);
+    return arena_printf(arena, "=?base64?%s?=", base64_encode(arena, text, strlen(text)));
 }
 
 /* A gateway may route by these headers, so they must not say one thing and the body another. */

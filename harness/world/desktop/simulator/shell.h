@@ -1,4 +1,5 @@
-/* The simulated terminal's shell: quoting, `;`, `&&`, and the commands `echo` and `printf`. */
+/* The simulated terminal's shell: quoting, `;`, `&&`, and the commands `echo`, `printf` and
+ * `clear`. */
 #pragma once
 
 #include "world/desktop/simulator/pane.h"

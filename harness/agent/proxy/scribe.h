@@ -5,7 +5,7 @@
 #include "engine/run.h"
 
 /* Start with `{ .arena = ..., .out = ... }`. */
-struct listener {
+struct scribe {
     struct system overheard; /* Gives the engine the reply that has just gone by. */
     struct arena *arena;
     const char *out;
@@ -28,11 +28,9 @@ struct listener {
 
 /* Each takes one line. What is not JSON-RPC is ignored. They fail if the trace cannot be written.
  */
-bool listener_hear_client(struct listener *listener, const char *line, size_t size,
-                          struct error *err);
-bool listener_hear_server(struct listener *listener, const char *line, size_t size,
-                          struct error *err);
+bool scribe_hear_client(struct scribe *scribe, const char *line, size_t size, struct error *err);
+bool scribe_hear_server(struct scribe *scribe, const char *line, size_t size, struct error *err);
 
 /* Ends the trace. If the server failed, or a call has no answer, it is left incomplete. Fails if
  * it could not be written, or if a message was lost. */
-bool listener_finish(struct listener *listener, bool server_failed, struct error *err);
+bool scribe_finish(struct scribe *scribe, bool server_failed, struct error *err);
