@@ -14,7 +14,7 @@ certificate={folder}/cert.pem
 key_file={folder}/key.pem
 autorun=desk
 allow_channels=true
-use_fastpath=both
+use_fastpath={fastpath}
 bitmap_compression=true
 [Logging]
 LogFile={folder}/xrdp.log
@@ -113,12 +113,13 @@ class Desktop:
         until(lambda: is_listening(port))
         return f"{'wss' if secure else 'ws'}://127.0.0.1:{port}"
 
-    def rdp(self, security="rdp", crypt_level="none"):
+    def rdp(self, security="rdp", crypt_level="none", fastpath="both"):
         port = free_port()
         if security != "rdp":
             self.certificate()
         (self.folder / f"{port}.ini").write_text(XRDP_INI.format(
-            security=security, crypt_level=crypt_level, folder=self.folder, port=self.port))
+            security=security, crypt_level=crypt_level, fastpath=fastpath, folder=self.folder,
+            port=self.port))
         self.start("xrdp", "--nodaemon", "--config", f"{port}.ini", "--port",
                    f"tcp://127.0.0.1:{port}")
         until(lambda: is_listening(port))

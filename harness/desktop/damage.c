@@ -67,6 +67,16 @@ void repaint_mark(struct repaint *repaint, struct box box)
     }
 }
 
+void repaint_add(struct repaint *repaint, const struct repaint *part)
+{
+    const struct box span = part->span;
+
+    for (unsigned row = span.y; row < span.y + span.height; row++) {
+        for (unsigned column = span.x; column < span.x + span.width; column++)
+            repaint_mark(repaint, *cell_at(part, column, row));
+    }
+}
+
 /* The pixels of a row that lie within one cell, some of which differ. */
 static void mark_difference(struct repaint *repaint, unsigned x, unsigned y, const char *before,
                             const char *after, unsigned count)

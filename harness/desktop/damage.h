@@ -21,6 +21,9 @@ void repaint_begin(struct repaint *repaint, unsigned width, unsigned height);
 /* Every pixel of `box` changed. Here and below, what lies off the screen is left out. */
 void repaint_mark(struct repaint *repaint, struct box box);
 
+/* Marks all that `part` has marked, on a screen of the same size. */
+void repaint_add(struct repaint *repaint, const struct repaint *part);
+
 /* Marks the pixels that differ within `box`. Both pictures have the size of the screen. */
 void repaint_compare(struct repaint *repaint, const struct picture *before,
                      const struct picture *after, struct box box);

@@ -2,6 +2,7 @@
 import base64
 import json
 import os
+import random
 import select
 import signal
 import socket
@@ -131,6 +132,30 @@ def test_both_fences_notice_what_happens_to_the_screen(deskproof, bare, transpor
         agent("click", x=5, y=5, generation=2)
         agent("close", "a")
         assert "verified" in agent.leave()
+    replayed(deskproof)
+
+
+def test_strips_of_one_update_are_summed_and_separate_updates_are_not(deskproof, bare):
+    """Without the fast path xrdp sends 16 KB at a time, which is a tile or two of noise."""
+    desktop = bare("screen", "1024x768")
+    bits = ",".join(map(hex, random.Random(1).randbytes(125 * 300)))
+    (desktop.folder / "noise").write_text("#define n_width 1000\n#define n_height 300\n"
+                                          f"static char n_bits[] = {{\n{bits}}};\n")
+    desktop.start("xterm", "-geometry", "300x40+0+0", "-e", "sh", "-c", "touch ready; cat >typed")
+    until((desktop.folder / "ready").exists)
+    with Agent(deskproof, *targets(a=desktop.rdp(fastpath="none"))) as agent:
+        agent.take_up("a")
+        agent("click", x=5, y=5)
+        for _ in range(16):
+            agent("type", text="x\t" * 36 + "\n")
+            agent("wait", until="screen-stable", quietMs=30)
+        desktop.typed(16)
+        agent("key", keys="a")
+
+        desktop.run("xsetroot", "-bitmap", "noise")
+        until(lambda: agent.result(agent.begin("key", keys="alt")).get("code") == "SCREEN_CHANGED")
+        agent("close", "a")
+        agent.leave()
     replayed(deskproof)
 
 

@@ -7,5 +7,5 @@ rdp_sources = files(
   'layout.c',
   'main.c',
   'paint.c',
-  'settings.c',
+  'settings.c', 'strips.c',
 )

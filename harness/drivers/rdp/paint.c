@@ -89,7 +89,17 @@ static BOOL on_bitmap(rdpContext *context, const BITMAP_UPDATE *update)
     struct paint *paint = &client_of(context)->paint;
 
     paint->has_bitmap = true;
+    for (UINT32 i = 0; i < update->number; i++)
+        paint->strips.in_message += update->rectangles[i].bitmapLength;
     return paint->draw(context, update);
+}
+
+static BOOL on_bitmap_to_cache(rdpContext *context, CACHE_BITMAP_V2_ORDER *order)
+{
+    struct paint *paint = &client_of(context)->paint;
+
+    paint->strips.in_message += order->bitmapLength;
+    return paint->cache(context, order);
 }
 
 static struct box box_within(const rdpGdi *gdi, const GDI_RGN *region)
@@ -111,6 +121,7 @@ static bool report_painted(struct client *client)
     const rdpGdi *gdi = client->context.gdi;
     GDI_WND *window = gdi->primary->hdc->hwnd;
     const RECTANGLE_16 pixel = awaited_pixel(client);
+    struct box all = { 0 };
     bool covered = false;
 
     for (INT32 i = 0; i < window->ninvalid; i++) {
@@ -118,8 +129,11 @@ static bool report_painted(struct client *client)
 
         if (box.width > 0)
             host_painted(client->host, box);
+        all = box_around(all, box);
         covered = covered || (pixel.left - box.x < box.width && pixel.top - box.y < box.height);
     }
+    if (strips_end_message(&client->paint.strips, all))
+        host_update_goes_on(client->host);
     window->ninvalid = 0;
     window->invalid->null = TRUE;
     return covered;
@@ -189,6 +203,8 @@ bool paint_start(struct client *client)
         return false;
     client->paint.draw_cached = update->primary->MemBlt;
     client->paint.draw = update->BitmapUpdate;
+    client->paint.cache = update->secondary->CacheBitmapV2;
+    update->secondary->CacheBitmapV2 = on_bitmap_to_cache;
     update->primary->MemBlt = on_cached_bitmap;
     update->BitmapUpdate = on_bitmap;
     update->EndPaint = on_painted;

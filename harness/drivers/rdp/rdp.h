@@ -4,6 +4,7 @@
 #include <freerdp/freerdp.h>
 
 #include "drivers/rdp/keyboard.h"
+#include "drivers/rdp/strips.h"
 #include "drivers/remote/client.h"
 
 /* Servers claim Unicode that they then drop, so what is safe to send depends on who they are. */
@@ -14,12 +15,14 @@ enum server {
 };
 
 struct paint {
-    bool has_bitmap;     /* Something other than the server's own backdrop was drawn. */
-    bool is_whole;       /* The first picture has come. */
-    bool is_asking;      /* A pixel was asked for, and has not been painted yet. */
-    unsigned asked;      /* How often one was. */
-    pMemBlt draw_cached; /* These two are the library's own handlers. */
+    bool has_bitmap; /* Something other than the server's own backdrop was drawn. */
+    bool is_whole;   /* The first picture has come. */
+    bool is_asking;  /* A pixel was asked for, and has not been painted yet. */
+    unsigned asked;  /* How often one was. */
+    struct strips strips;
+    pMemBlt draw_cached; /* These three are the library's own handlers. */
     pBitmapUpdate draw;
+    pCacheBitmapV2 cache;
 };
 
 struct clipboard {

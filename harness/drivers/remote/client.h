@@ -75,6 +75,9 @@ void host_screen(struct host *host, const uint8_t *pixels, unsigned width, unsig
 void host_painted(struct host *host, struct box box);
 void host_update_ends(struct host *host);
 
+/* Before host_update_ends: this is more of the last update, so they are large or not together. */
+void host_update_goes_on(struct host *host);
+
 void host_answered(struct host *host);
 
 /* The machine's clipboard now holds this UTF-8 text. */

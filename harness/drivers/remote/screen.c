@@ -125,7 +125,12 @@ static void judge_update(struct screen *screen, bool resized)
         screen->resizes++;
         damage_add(&damage, (struct box){ 0, 0, screen->width, screen->height });
     }
-    screen->repaints += resized || repaint_is_large(&screen->repaint);
+    repaint_add(&screen->parts, &screen->repaint);
+    if (resized || repaint_is_large(&screen->repaint) || repaint_is_large(&screen->parts)) {
+        screen->repaints++;
+        /* A picture may be taken now, and what is still to come is judged against that. */
+        repaint_begin(&screen->parts, screen->width, screen->height);
+    }
     screen->changes++;
     damage_take(&damage, &screen->repaint);
     buffer_add(&screen->unshown_damage, damage.boxes, damage.count * sizeof *damage.boxes);
@@ -148,6 +153,8 @@ void screen_end_update(struct screen *screen)
         screen->painted[0] = (struct box){ 0, 0, screen->width, screen->height };
         screen->painted_count = 1;
     }
+    if (resized || !screen->goes_on)
+        repaint_begin(&screen->parts, screen->width, screen->height);
     repaint_begin(&screen->repaint, screen->width, screen->height);
     for (size_t i = 0; i < screen->painted_count; i++)
         changed |= take(screen, screen->painted[i], resized);
@@ -155,6 +162,7 @@ void screen_end_update(struct screen *screen)
         judge_update(screen, resized);
     screen->painted_count = 0;
     screen->new_source = false;
+    screen->goes_on = false;
 }
 
 void screen_show(struct screen *screen, struct picture *shown, struct rows *changed,
@@ -187,6 +195,7 @@ void screen_release(struct screen *screen)
 {
     picture_release(&screen->whole);
     repaint_release(&screen->repaint);
+    repaint_release(&screen->parts);
     buffer_release(&screen->unshown_damage);
     buffer_release(&screen->row);
 }

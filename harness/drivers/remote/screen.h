@@ -20,11 +20,13 @@ struct screen {
     bool new_source;
     struct box painted[SCREEN_BOXES];
     size_t painted_count;
+    bool goes_on; /* As host_update_goes_on says. */
 
     struct picture whole;
     struct rows unshown;
     size_t changes, repaints, resizes;
     struct repaint repaint;
+    struct repaint parts; /* Those of an update that comes in several, since it was last large. */
     struct buffer unshown_damage; /* Boxes in order, so that a replay merges them the same way. */
     struct buffer row;
 };

@@ -71,6 +71,11 @@ void host_update_ends(struct host *host)
     screen_end_update(&host->screen);
 }
 
+void host_update_goes_on(struct host *host)
+{
+    host->screen.goes_on = true;
+}
+
 void host_answered(struct host *host)
 {
     host->answers++;
