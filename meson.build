@@ -25,11 +25,16 @@ if get_option('b_sanitize').contains('address')
   add_project_arguments('-DDESKPROOF_ASAN', language: 'c')
 endif
 
+xxhash = dependency('libxxhash')
+if cc.has_function('XXH3_128bits_dispatch', dependencies: xxhash) and cc.has_header('xxh_x86dispatch.h')
+  add_project_arguments('-DDESKPROOF_XXH_DISPATCH', language: 'c')
+endif
+
 libraries = [
   dependency('libcjson'),
   dependency('libisal'),
   dependency('libpng'),
-  dependency('libxxhash'),
+  xxhash,
   dependency('libzstd'),
   dependency('sqlite3'),
   dependency('yaml-0.1'),

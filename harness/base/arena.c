@@ -64,14 +64,14 @@ void *arena_take_from_new_block(struct arena *arena, size_t size)
     return arena_take(arena, size);
 }
 
-void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
+void *arena_double(struct arena *arena, const void *items, size_t count, size_t item_size)
 {
-    /* The capacity need not be stored: it is the next power of two, and at least 4. */
-    if (count > 0 && (count < 4 || (count & (count - 1)) != 0))
-        return items;
+    const size_t used = count * item_size;
+    const size_t added = count ? used : 4 * item_size;
+    char *larger = arena_take(arena, used + added);
 
-    void *larger = arena_alloc(arena, (count ? count * 2 : 4) * item_size);
-    return count ? memcpy(larger, items, count * item_size) : larger;
+    memset(larger + used, 0, added);
+    return count ? memcpy(larger, items, used) : larger;
 }
 
 char *arena_strndup(struct arena *arena, const char *text, size_t size)

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+/* For a rare or long path, so that the common one beside it need save no registers. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A zeroed struct is an empty arena. It is not safe to share between threads. */
@@ -43,8 +46,16 @@ static inline void *arena_alloc(struct arena *arena, size_t size)
 #define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
 
-/* Returns an array that starts with the `count` `items` and has room for one more. */
-void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
+void *arena_double(struct arena *arena, const void *items, size_t count, size_t item_size);
+
+/* Returns an array that starts with the `count` `items` and has room for one more. The capacity
+ * need not be stored: it is the next power of two, and at least 4. */
+static inline void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
+{
+    const bool full = count == 0 || (count >= 4 && (count & (count - 1)) == 0);
+
+    return full ? arena_double(arena, items, count, item_size) : items;
+}
 
 /* Adds a zeroed item to an array that only this macro has grown, and gives its address. */
 #define ARENA_PUSH(arena, items, count)                                                            \

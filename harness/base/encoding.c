@@ -74,7 +74,9 @@ bool encoding_normalise(struct buffer *text, struct error *err)
             return bad_input(err, "the UTF-16 file ends in half a character; save it as UTF-8");
     }
     for (size_t at = 0, length = 0; at < text->size; at += length) {
-        length = text->data[at] ? utf8_valid_length(text->data + at, text->size - at) : 0;
+        const signed char lead = (signed char)text->data[at];
+
+        length = lead < 0 ? utf8_valid_length(text->data + at, text->size - at) : lead > 0;
         if (length == 0)
             return bad_line(err, line_of_offset(text->data, at),
                             "byte 0x%02X is not UTF-8 text; save the file as UTF-8",

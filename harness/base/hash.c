@@ -3,30 +3,35 @@
 #include <endian.h>
 #include <string.h>
 #include <xxhash.h>
+#ifdef DESKPROOF_XXH_DISPATCH
+/* The same hashes, by the widest vectors that the processor has. */
+#include <xxh_x86dispatch.h>
+#endif
 
 #include "base/arena.h"
 
-/* Writes eight hex digits at once: each nibble is spread to a byte, and then made a character. */
-static void write_hex(char *out, uint32_t value)
-{
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t word = value;
+typedef int8_t sixteen __attribute__((vector_size(16)));
 
-    word = (word | word << 16) & 0x0000FFFF0000FFFF;
-    word = (word | word << 8) & 0x00FF00FF00FF00FF;
-    word = (word | word << 4) & ones * 15;
-    word = htobe64(word + ones * '0' + ((word + ones * 6) >> 4 & ones) * ('a' - '9' - 1));
-    memcpy(out, &word, sizeof word);
+/* Writes the digits of `value`, all at once. */
+static void write_hex(char *out, uint64_t value)
+{
+    typedef uint64_t two __attribute__((vector_size(16)));
+    const uint64_t bytes = htobe64(value);
+    const sixteen nibbles =
+        __builtin_shufflevector((sixteen)(two){ bytes >> 4 }, (sixteen)(two){ bytes }, 0, 16, 1, 17,
+                                2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23) &
+        15;
+    const sixteen digits = nibbles + '0' + ((nibbles > 9) & ('a' - '9' - 1));
+
+    memcpy(out, &digits, sizeof digits);
 }
 
 static struct hash spell(XXH128_hash_t value)
 {
     struct hash hash;
 
-    write_hex(hash.hex, (uint32_t)(value.high64 >> 32));
-    write_hex(hash.hex + 8, (uint32_t)value.high64);
-    write_hex(hash.hex + 16, (uint32_t)(value.low64 >> 32));
-    write_hex(hash.hex + 24, (uint32_t)value.low64);
+    write_hex(hash.hex, value.high64);
+    write_hex(hash.hex + 16, value.low64);
     hash.hex[HASH_HEX_SIZE] = '\0';
     return hash;
 }

@@ -73,8 +73,7 @@ static void write_outcome(struct run *run, const struct trace_step *step)
 
     if (step->answer)
         TRACE_WRITE(run->bytes, "answer", index, { "answer", step->answer });
-    TRACE_WRITE(run->bytes, "result", index, { "result", step->result },
-                { "fault", step->fault ? json_string(run->arena, step->fault) : NULL });
+    trace_write_result(run->bytes, index, step->result, step->fault);
     if (step->patch.count > 0)
         trace_write_diff(run->bytes, run->arena, index, NULL, step->patch);
 }

@@ -3,10 +3,9 @@
 #include <stdio.h>
 
 #include "base/json/parse.h"
-#include "base/json/write.h"
 #include "base/spool.h"
+#include "trace/line.h"
 #include "trace/traffic.h"
-#include "trace/writer.h"
 
 #define DATA_LEAD ",\"data\":\""
 #define PACKET_LEAD "{\"type\":\"packet\""
@@ -16,18 +15,6 @@ static bool damaged(struct assembly *assembly, const char *what)
 {
     return bad_line(assembly->err, assembly->number, "line %u is damaged: %s; " CURE,
                     assembly->number, what);
-}
-
-static bool is_sealed(const char *line, size_t size)
-{
-    if (size <= TRACE_SEAL_SIZE)
-        return false;
-
-    const size_t body = size - TRACE_SEAL_SIZE;
-    const char *hex = line + body + strlen(TRACE_HASH_LEAD);
-    return memcmp(line + body, TRACE_HASH_LEAD, strlen(TRACE_HASH_LEAD)) == 0 &&
-           memcmp(hex, hash_bytes(line, body).hex, HASH_HEX_SIZE) == 0 &&
-           memcmp(hex + HASH_HEX_SIZE, "\"}", 2) == 0;
 }
 
 /* Before the hash is checked, because a newer format may hash in another way. */
@@ -224,11 +211,11 @@ static const struct json *parse_packet(struct arena *arena, const char *line, si
 {
     char head[256];
     const size_t most = sizeof head - 32;
-    const char *lead = size > TRACE_SEAL_SIZE + strlen(PACKET_LEAD) &&
+    const char *lead = size > LINE_SEAL_SIZE + strlen(PACKET_LEAD) &&
                                memcmp(line, PACKET_LEAD, strlen(PACKET_LEAD)) == 0
                            ? memmem(line, size < most ? size : most, DATA_LEAD, strlen(DATA_LEAD))
                            : NULL;
-    const char *end = line + size - TRACE_SEAL_SIZE - 1;
+    const char *end = line + size - LINE_SEAL_SIZE - 1;
     struct error unused;
 
     if (!lead || end < lead + strlen(DATA_LEAD) || *end != '"')
@@ -272,7 +259,7 @@ bool assembly_add(struct assembly *assembly, const char *line, size_t size)
         return false;
     if (trace->complete)
         return damaged(assembly, "there is more after the end line");
-    if (!is_sealed(line, size))
+    if (!line_is_sealed(line, size))
         return damaged(assembly, "its hash does not match");
     if (!fields)
         return damaged(assembly, cause.message);
@@ -294,7 +281,7 @@ bool assembly_finish(struct assembly *assembly, const char *text, size_t size)
                         assembly->number);
     if (trace->complete && size > 0)
         return damaged(assembly, "there is more after the end line");
-    if (is_sealed(text, size) && text[size - 1] != '\r')
+    if (line_is_sealed(text, size) && text[size - 1] != '\r')
         return damaged(assembly, "a stray byte stands in place of its line feed");
     trace->step_count -= awaits_result(trace);
     trace->state = trace_state_after(trace, trace_last_step(trace));

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "trace/reader.h"
-#include "trace/writer.h"
 
 /* The first part is filled in by its owner, and the rest starts as zero. */
 struct assembly {

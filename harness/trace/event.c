@@ -1,7 +1,6 @@
 #include "trace/event.h"
 
-#include "base/json/write.h"
-#include "trace/writer.h"
+#include "trace/line.h"
 
 static const struct form {
     const char *name;
@@ -41,20 +40,6 @@ static const char *type_of(size_t kind)
     return kind <= WIRE_CLIPBOARD ? "input" : "wire";
 }
 
-static void add_count(struct buffer *out, const char *key, size_t count)
-{
-    buffer_add_char(out, ',');
-    json_write_key(out, key);
-    buffer_add_count(out, count);
-}
-
-static void add_text(struct buffer *out, const char *key, const char *text)
-{
-    buffer_add_char(out, ',');
-    json_write_key(out, key);
-    json_write_text(out, text);
-}
-
 static void add_numbers(struct buffer *out, const struct form *form, const size_t *numbers)
 {
     bool all = false;
@@ -63,33 +48,29 @@ static void add_numbers(struct buffer *out, const struct form *form, const size_
         all |= numbers[i] != 0;
     for (size_t i = 0; i < COUNT_OF(form->numbers); i++) {
         if (form->numbers[i] && (all || i < form->required))
-            add_count(out, form->numbers[i], numbers[i]);
+            line_add_count(out, form->numbers[i], numbers[i]);
     }
 }
 
 void trace_write_event(struct buffer *out, size_t step, size_t conn, const struct wire_event *event)
 {
     const struct form *form = &forms[event->kind];
-    const size_t start = out->size;
+    const size_t start = line_begin(out, type_of(event->kind), step);
 
-    buffer_add_text(out, "{\"type\":");
-    json_write_text(out, type_of(event->kind));
-    if (step != NO_STEP)
-        add_count(out, "step", step);
-    add_count(out, "conn", conn);
-    add_text(out, "kind", form->name);
+    line_add_count(out, "conn", conn);
+    line_add_text(out, "kind", form->name);
     if (event->kind >= WIRE_ENCRYPTED)
-        add_text(out, "from", event->from == SIDE_CLIENT ? "client" : "server");
+        line_add_text(out, "from", side_name(event->from));
     if (form->text)
-        add_text(out, form->text, event->text);
+        line_add_text(out, form->text, event->text);
     add_numbers(out, form, event->numbers);
     if (event->kind == WIRE_KEY)
-        buffer_add_text(out, event->down ? ",\"down\":true" : ",\"down\":false");
+        line_add_value(out, "down", json_bool(event->down));
     if (event->clipped)
-        buffer_add_text(out, ",\"clipped\":true");
+        line_add_value(out, "clipped", &json_true);
     if (event->by_driver)
-        add_text(out, "source", "driver");
-    trace_seal_line(out, start);
+        line_add_text(out, "source", "driver");
+    line_seal(out, start);
 }
 
 static bool read_numbers(const struct form *form, const struct json *fields, size_t *numbers)

@@ -1,36 +1,20 @@
 #include "trace/packet.h"
 
 #include "base/base64.h"
-#include "base/json/write.h"
+#include "trace/line.h"
 #include "trace/reader.h"
-#include "trace/writer.h"
 
 static const char *const events[] = { "", "open", "fin", "reset", "gap" };
 
-static void add_count(struct buffer *out, const char *lead, uint64_t count)
-{
-    buffer_add_text(out, lead);
-    buffer_add_count(out, count);
-}
-
-static void add_text(struct buffer *out, const char *lead, const char *text)
-{
-    buffer_add_text(out, lead);
-    json_write_text(out, text);
-}
-
 void trace_write_packet(struct buffer *out, size_t step, const struct packet *packet)
 {
-    const size_t start = out->size;
+    const size_t start = line_begin(out, "packet", step);
 
-    buffer_add_text(out, "{\"type\":\"packet\"");
-    if (step != NO_STEP)
-        add_count(out, ",\"step\":", step);
-    add_count(out, ",\"conn\":", packet->conn);
-    add_text(out, ",\"from\":", packet->from == SIDE_CLIENT ? "client" : "server");
-    add_count(out, ",\"time\":", packet->time);
+    line_add_count(out, "conn", packet->conn);
+    line_add_text(out, "from", side_name(packet->from));
+    line_add_count(out, "time", packet->time);
     if (packet->kind != PACKET_DATA)
-        add_text(out, ",\"event\":", events[packet->kind]);
+        line_add_text(out, "event", events[packet->kind]);
     switch (packet->kind) {
     case PACKET_DATA:
         buffer_add_text(out, ",\"data\":\"");
@@ -38,20 +22,19 @@ void trace_write_packet(struct buffer *out, size_t step, const struct packet *pa
         buffer_add_char(out, '"');
         break;
     case PACKET_OPEN:
-        add_text(out, ",\"client\":", packet->client);
-        add_text(out, ",\"server\":", packet->server);
-        if (packet->protocol)
-            add_text(out, ",\"protocol\":", packet->protocol);
+        line_add_text(out, "client", packet->client);
+        line_add_text(out, "server", packet->server);
+        line_add_text(out, "protocol", packet->protocol);
         if (packet->joined)
-            buffer_add_text(out, ",\"joined\":true");
+            line_add_value(out, "joined", &json_true);
         break;
     case PACKET_GAP:
-        add_count(out, ",\"size\":", packet->size);
+        line_add_count(out, "size", packet->size);
         break;
     default:
-        add_text(out, ",\"witness\":", packet->by_kernel ? "kernel" : "tap");
+        line_add_text(out, "witness", packet->by_kernel ? "kernel" : "tap");
     }
-    trace_seal_line(out, start);
+    line_seal(out, start);
 }
 
 bool packet_from_json(const struct json *fields, struct packet *packet)
@@ -90,7 +73,7 @@ bool packet_from_line(const struct trace *trace, const struct trace_line *line,
 
     struct buffer text = { 0 };
     const size_t digits = (packet->size + 2) / 3 * 4;
-    const char *end = trace_line_bytes(trace, line, &text) + line->size - TRACE_SEAL_SIZE - 1;
+    const char *end = trace_line_bytes(trace, line, &text) + line->size - LINE_SEAL_SIZE - 1;
 
     scratch->size = 0;
     const bool ok =

@@ -8,6 +8,11 @@ enum side {
     SIDE_SERVER
 };
 
+static inline const char *side_name(enum side side)
+{
+    return side == SIDE_CLIENT ? "client" : "server";
+}
+
 enum packet_kind {
     PACKET_DATA,
     PACKET_OPEN,

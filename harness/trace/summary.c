@@ -72,16 +72,16 @@ static const struct json *hash_of(struct arena *arena, const struct summary *sum
     return json_string(arena, arena_strdup(arena, hash.hex));
 }
 
-static const struct json *side_to_json(struct arena *arena, size_t side)
+static const struct json *side_to_json(struct arena *arena, enum side side)
 {
-    return json_string(arena, side == SIDE_CLIENT ? "client" : "server");
+    return json_string(arena, side_name(side));
 }
 
 static const struct json *stops_of(struct arena *arena, const struct connection *connection)
 {
     struct json_builder stops = { 0 };
 
-    for (size_t side = 0; side < COUNT_OF(connection->flows); side++) {
+    for (enum side side = SIDE_CLIENT; side <= SIDE_SERVER; side++) {
         const struct flow *flow = &connection->flows[side];
 
         if (flow->why)

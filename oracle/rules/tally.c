@@ -19,14 +19,11 @@ static void count(struct arena *arena, struct tally *tally, struct pointer patte
     }
 }
 
-void tally_change(struct arena *arena, struct tally *tally, struct pointer pattern,
-                  const struct change *change)
+void tally_count(struct arena *arena, struct tally *tally, struct pointer pattern,
+                 const struct change *change)
 {
     const size_t depth = change->path.depth;
 
-    if (depth > pattern.depth ||
-        !pointer_within(change->path, (struct pointer){ pattern.keys, depth }))
-        return;
     count(arena, tally, pattern, depth, change->old, false);
     count(arena, tally, pattern, depth, change->value, true);
 }

@@ -11,8 +11,17 @@ struct tally {
     struct texts risen; /* The values whose count has risen; the caller empties this. */
 };
 
-/* The key "*" in `pattern` stands for every member. */
-void tally_change(struct arena *arena, struct tally *tally, struct pointer pattern,
-                  const struct change *change);
+void tally_count(struct arena *arena, struct tally *tally, struct pointer pattern,
+                 const struct change *change);
+
+/* The key "*" in `pattern` stands for every member. Most changes are elsewhere, and cost no call.
+ */
+static inline void tally_change(struct arena *arena, struct tally *tally, struct pointer pattern,
+                                const struct change *change)
+{
+    if (change->path.depth <= pattern.depth &&
+        pointer_within(change->path, (struct pointer){ pattern.keys, change->path.depth }))
+        tally_count(arena, tally, pattern, change);
+}
 
 size_t tally_of(const struct tally *tally, const char *value);

@@ -12,8 +12,8 @@
 #include "tests/fuzz/fuzz.h"
 #include "trace/diff/diff.h"
 #include "trace/file.h"
+#include "trace/line.h"
 #include "trace/reader.h"
-#include "trace/writer.h"
 
 static const struct buffer *seal(struct arena *arena, struct bytes input)
 {
@@ -27,7 +27,7 @@ static const struct buffer *seal(struct arena *arena, struct bytes input)
             trace_write_end(out, hash_bytes(buffer_text(out), out->size));
         } else if (line.size > 0 && line.data[line.size - 1] == '}') {
             buffer_add(out, line.data, line.size - 1);
-            trace_seal_line(out, start);
+            line_seal(out, start);
         } else {
             buffer_add(out, line.data, (size_t)(input.data - line.data));
         }

@@ -74,6 +74,7 @@ const struct json *json_child(const struct json *container, const char *key)
 const struct json *json_lookup(const struct json *root, struct pointer pointer)
 {
     for (size_t i = 0; root && i < pointer.depth; i++)
-        root = json_child(root, pointer.keys[i]);
+        root = root->type == JSON_OBJECT ? json_get(root, pointer.keys[i])
+                                         : json_child(root, pointer.keys[i]);
     return root;
 }

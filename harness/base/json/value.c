@@ -48,6 +48,10 @@ bool json_find(const struct json *object, const char *key, size_t *index)
     if (!json_is(object, JSON_OBJECT))
         return false;
     while (object->split) {
+        /* In a large state each fork and each pivot is a miss of the cache; these two overlap. */
+        __builtin_prefetch(object->halves[0].halves);
+        __builtin_prefetch(object->halves[1].halves);
+
         const bool right =
             compare_keys(key, ((const struct json_fork *)object->halves)->pivot) >= 0;
 
@@ -73,18 +77,33 @@ bool json_find(const struct json *object, const char *key, size_t *index)
     return false;
 }
 
-const struct json *json_get(const struct json *object, const char *key)
+static OUT_OF_LINE const struct json *search(const struct json *object, const char *key)
 {
     size_t index = 0;
 
+    return json_find(object, key, &index) ? json_member_at(object, index)->value : NULL;
+}
+
+const struct json *json_get(const struct json *object, const char *key)
+{
     if (!json_is(object, JSON_OBJECT))
         return NULL;
     if (object->split || object->count > 12)
-        return json_find(object, key, &index) ? json_member_at(object, index)->value : NULL;
-    /* Most objects have a few keys, and a plain walk is then the quickest. */
-    for (; index < object->count; index++) {
-        if (text_equal(object->members[index].key, key))
-            return object->members[index].value;
+        return search(object, key);
+    /* Most objects have a few short keys, and a plain walk with no call is then the quickest. */
+    const char first = key[0];
+    for (const struct json_member *member = object->members, *end = member + object->count;
+         member < end; member++) {
+        const char *other = member->key;
+
+        if (other[0] != first)
+            continue;
+        if (other == key || !first)
+            return member->value;
+        for (size_t at = 1; other[at] == key[at]; at++) {
+            if (!key[at])
+                return member->value;
+        }
     }
     return NULL;
 }

@@ -25,25 +25,40 @@ static const char *write_special(struct buffer *out, const char *at)
     return at;
 }
 
-static void write_string(struct buffer *out, const char *text, size_t size)
+static OUT_OF_LINE void write_escaped(struct buffer *out, const char *text, size_t size)
 {
     const char *end = text + size;
-    size_t plain = json_plain_length(text, size);
-    char *room = buffer_room(out, plain + 2);
 
-    room[0] = '"';
-    memcpy(room + 1, text, plain);
-    out->size += plain + 1;
-    for (text += plain; text < end; text += plain) {
-        text = write_special(out, text);
-        plain = json_plain_length(text, (size_t)(end - text));
+    buffer_add_char(out, '"');
+    while (text < end) {
+        const size_t plain = json_plain_length(text, (size_t)(end - text));
+
         buffer_add(out, text, plain);
+        text = text + plain < end ? write_special(out, text + plain) : end;
     }
     buffer_add_char(out, '"');
 }
 
+static void write_string(struct buffer *out, const char *text, size_t size)
+{
+    char *room = buffer_room(out, size + 2);
+
+    if (!json_copy_plain(room + 1, text, size)) {
+        write_escaped(out, text, size);
+        return;
+    }
+    room[0] = room[size + 1] = '"';
+    out->size += size + 2;
+}
+
+static OUT_OF_LINE void write_any_key(struct buffer *out, const char *key)
+{
+    json_write_text(out, key);
+    buffer_add_char(out, ':');
+}
+
 /* Keys are short, so copying one as it is checked beats measuring it first. */
-void json_write_key(struct buffer *out, const char *key)
+static inline void write_key(struct buffer *out, const char *key)
 {
     enum {
         SHORT = 16
@@ -51,16 +66,24 @@ void json_write_key(struct buffer *out, const char *key)
     char *room = buffer_room(out, SHORT + 3);
     size_t size = 0;
 
-    for (room[0] = '"'; size < SHORT && key[size] >= 'a' && key[size] <= 'z'; size++)
+#pragma GCC unroll 16
+    for (; size < SHORT; size++) {
+        if ((signed char)key[size] < '_')
+            break;
         room[size + 1] = key[size];
+    }
     if (key[size]) {
-        json_write_text(out, key);
-        buffer_add_char(out, ':');
+        write_any_key(out, key);
         return;
     }
-    room[size + 1] = '"';
+    room[0] = room[size + 1] = '"';
     room[size + 2] = ':';
     out->size += size + 3;
+}
+
+void json_write_key(struct buffer *out, const char *key)
+{
+    write_key(out, key);
 }
 
 void json_write_text(struct buffer *out, const char *text)
@@ -84,7 +107,7 @@ static void write_fraction(struct buffer *out, double number)
     buffer_add_text(out, text);
 }
 
-static void write_number(struct buffer *out, const struct json *value)
+static OUT_OF_LINE void write_number(struct buffer *out, const struct json *value)
 {
     size_t count = 0;
 
@@ -100,25 +123,39 @@ static void write_number(struct buffer *out, const struct json *value)
         write_fraction(out, value->number);
 }
 
+static OUT_OF_LINE void write_container(struct buffer *out, const struct json *container)
+{
+    buffer_add_char(out, container->type == JSON_ARRAY ? '[' : '{');
+    JSON_EACH (it, container) {
+        if (it.index > 0)
+            buffer_add_char(out, ',');
+        if (it.key)
+            write_key(out, it.key);
+        json_write(out, it.value);
+    }
+    buffer_add_char(out, container->type == JSON_ARRAY ? ']' : '}');
+}
+
+static OUT_OF_LINE void write_word(struct buffer *out, const struct json *value)
+{
+    if (!json_is_set(value))
+        buffer_add_text(out, "null");
+    else if (value->truth)
+        buffer_add_text(out, "true");
+    else
+        buffer_add_text(out, "false");
+}
+
 void json_write(struct buffer *out, const struct json *value)
 {
-    if (json_is(value, JSON_STRING)) {
+    if (json_is(value, JSON_STRING))
         write_string(out, value->text, value->count);
-    } else if (json_is_container(value)) {
-        buffer_add_char(out, value->type == JSON_ARRAY ? '[' : '{');
-        JSON_EACH (it, value) {
-            if (it.index > 0)
-                buffer_add_char(out, ',');
-            if (it.key)
-                json_write_key(out, it.key);
-            json_write(out, it.value);
-        }
-        buffer_add_char(out, value->type == JSON_ARRAY ? ']' : '}');
-    } else if (json_is(value, JSON_NUMBER)) {
+    else if (json_is_container(value))
+        write_container(out, value);
+    else if (json_is(value, JSON_NUMBER))
         write_number(out, value);
-    } else {
-        buffer_add_text(out, !json_is_set(value) ? "null" : value->truth ? "true" : "false");
-    }
+    else
+        write_word(out, value);
 }
 
 static void write_at_depth(struct buffer *out, const struct json *value, int depth)

@@ -26,7 +26,7 @@ static const struct json *outcome_of(struct arena *arena, const struct connectio
                                      bool exact)
 {
     const char *end = !connection->ended ? "open" : exact && connection->reset ? "reset" : "closed";
-    const char *side = connection->ended_by == SIDE_CLIENT ? "client" : "server";
+    const char *side = side_name(connection->ended_by);
 
     return JSON_OBJECT(arena, { "end", json_string(arena, end) },
                        { "ended_by", json_string(arena, exact && connection->ended ? side : NULL) },
