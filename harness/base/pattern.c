@@ -2,6 +2,7 @@
 
 #include <regex.h>
 
+#include "base/narrow.h"
 #include "base/text.h"
 
 static const char *class_of(char letter)
@@ -69,14 +70,19 @@ static bool translate(struct buffer *out, const char *pattern)
 enum pattern_result pattern_search(const char *pattern, const char *text)
 {
     enum pattern_result result = PATTERN_UNSUPPORTED;
+    struct narrowed narrowed;
     struct buffer posix = { 0 };
     regex_t regex;
 
-    if (translate(&posix, pattern) &&
+    if (!narrow(pattern, text, &narrowed))
+        return result;
+    if (translate(&posix, buffer_text(&narrowed.pattern)) &&
         regcomp(&regex, buffer_text(&posix), REG_EXTENDED | REG_NOSUB) == 0) {
-        result = regexec(&regex, text, 0, NULL, 0) == 0 ? PATTERN_FOUND : PATTERN_ABSENT;
+        result = regexec(&regex, buffer_text(&narrowed.text), 0, NULL, 0) == 0 ? PATTERN_FOUND
+                                                                               : PATTERN_ABSENT;
         regfree(&regex);
     }
     buffer_release(&posix);
+    narrowed_release(&narrowed);
     return result;
 }

@@ -4,6 +4,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/narrow.h"
+
 void texts_add(struct arena *arena, struct texts *texts, const char *text)
 {
     *ARENA_PUSH(arena, texts->items, texts->count) = text;
@@ -137,7 +139,16 @@ const char *text_percent_decode(struct arena *arena, const char *text)
 
 bool text_matches_glob(const char *text, const char *glob)
 {
-    return fnmatch(glob, text, FNM_NOESCAPE) == 0;
+    struct narrowed narrowed;
+
+    /* Only these two stand for exactly one character. */
+    if (!strpbrk(glob, "?[") || !narrow(glob, text, &narrowed))
+        return fnmatch(glob, text, FNM_NOESCAPE) == 0;
+
+    const int result =
+        fnmatch(buffer_text(&narrowed.pattern), buffer_text(&narrowed.text), FNM_NOESCAPE);
+    narrowed_release(&narrowed);
+    return result == 0;
 }
 
 /* Levenshtein's, on the first bytes only, so that a huge name costs no more than a long one. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json/parse.h"
 #include "base/json/schema.h"
+#include "base/pattern.h"
 
 /* From Debian's json-schema-test-suite. */
 #define SUITE "/usr/share/json-schema-test-suite/tests/draft7"
@@ -80,4 +81,23 @@ TEST(a_violation_names_the_field)
     assert_null(schema_violation(scratch, value_of("{pattern: '^(?!x)'}"), value_of("y")));
 }
 
-TESTS(CASE(the_json_schema_test_suite_passes), CASE(a_violation_names_the_field))
+TEST(patterns_and_globs_count_characters_and_not_bytes)
+{
+    static const struct {
+        const char *pattern, *glob, *match, *miss;
+    } cases[] = {
+        { "^.{3}$", "???", "żó😀", "żó" },           { "^[żź]le$", "[żź]le", "źle", "śle" },
+        { "^[α-ω][^ó]$", "[α-ω][!ó]", "λò", "Λò" }, { "^[α-ω][^ó]$", "[α-ω][!ó]", "ωô", "ωó" },
+        { "^ż{2}.", "żż?*", "żżó", "żóó" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(pattern_search(cases[i].pattern, cases[i].match), PATTERN_FOUND);
+        assert_int_equal(pattern_search(cases[i].pattern, cases[i].miss), PATTERN_ABSENT);
+        assert_true(text_matches_glob(cases[i].match, cases[i].glob));
+        assert_false(text_matches_glob(cases[i].miss, cases[i].glob));
+    }
+}
+
+TESTS(CASE(the_json_schema_test_suite_passes), CASE(a_violation_names_the_field),
+      CASE(patterns_and_globs_count_characters_and_not_bytes))
