@@ -14,6 +14,7 @@ void error_format(struct error *err, enum status status, unsigned line, const ch
     memcpy(err->message, message, strlen(message) + 1);
     err->status = status;
     err->line = line;
+    err->past_limit = false;
 }
 
 void error_prefix(struct error *err, const char *format, ...)

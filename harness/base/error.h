@@ -15,7 +15,8 @@ enum status {
 
 struct error {
     enum status status;
-    unsigned line; /* In a file that a caller further up will name; 0 if there is none. */
+    unsigned line;   /* In a file that a caller further up will name; 0 if there is none. */
+    bool past_limit; /* Set by the parsers, whose callers tell such input from a mistake. */
     char message[1024];
 };
 
@@ -25,6 +26,8 @@ void error_format(struct error *err, enum status status, unsigned line, const ch
 /* These give false, so that a function can report and return in one statement. */
 #define bad_input(err, ...) (error_format(err, STATUS_BAD_INPUT, 0, __VA_ARGS__), false)
 #define bad_line(err, line, ...) (error_format(err, STATUS_BAD_INPUT, line, __VA_ARGS__), false)
+#define bad_size(err, line, ...)                                                                   \
+    (error_format(err, STATUS_BAD_INPUT, line, __VA_ARGS__), !((err)->past_limit = true))
 #define bad_surroundings(err, ...) (error_format(err, STATUS_SURROUNDINGS, 0, __VA_ARGS__), false)
 
 /* Puts "context: " before the message. */

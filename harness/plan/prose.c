@@ -6,6 +6,8 @@
 #include "plan/findings.h"
 #include "plan/marks.h"
 
+#define IN_JSON "the reply was cut off in the middle of its JSON"
+
 /* All that the end of reasoning throws away. */
 struct progress {
     struct findings findings;
@@ -69,11 +71,10 @@ static struct reading cut_off(const char *where)
 static struct reading json_failure(struct scanner *scanner, const char *start,
                                    const struct json_stop *stop)
 {
-    const bool limit = stop->fault == JSON_TOO_DEEP || stop->fault == JSON_TOO_MANY;
     struct error err;
 
     json_explain(start, stop, &err);
-    return reading_failure(scanner->arena, limit ? READING_OVER_LIMIT : PLAN_MALFORMED,
+    return reading_failure(scanner->arena, err.past_limit ? READING_OVER_LIMIT : PLAN_MALFORMED,
                            "on line %u of the plan, %s", err.line, err.message);
 }
 
@@ -110,7 +111,7 @@ static const char *scan_broken(struct scanner *scanner, const char *start,
     const bool unfinished = stop->fault == JSON_CUT_OFF || (stop->fault == JSON_SYNTAX && !closed &&
                                                             ends_line(reached, scanner->end));
     if (unfinished && (is_plan || leads)) {
-        scanner->found.cut_off = cut_off("the reply was cut off in the middle of its JSON");
+        scanner->found.cut_off = cut_off(IN_JSON);
     } else if (is_plan || (stop->fault >= JSON_TOO_DEEP && start == scanner->text)) {
         struct reading reading = json_failure(scanner, start, stop);
 
@@ -159,7 +160,7 @@ static const char *scan_yaml(struct scanner *scanner, const char *start, const c
     const unsigned lines = line_of_offset(start, (size_t)(end - start));
     if (flow)
         offer(scanner, read_wrapper(scanner->arena, flow, scanner->depth), true);
-    else if (strstr(err.message, "over the limit"))
+    else if (err.past_limit)
         offer(scanner, reading_failure(scanner->arena, READING_OVER_LIMIT, "%s", err.message),
               true);
     else if (end == scanner->end && err.line >= lines)
@@ -192,7 +193,7 @@ static const char *scan_route_line(struct scanner *scanner, const char *start)
     if (payload)
         reading.steps = json_single(scanner->arena, JSON_OBJECT(scanner->arena, { uri, payload }));
     else if (stop.fault == JSON_CUT_OFF)
-        reading = cut_off("the reply was cut off in the middle of its JSON");
+        reading = cut_off(IN_JSON);
     else
         reading = json_failure(scanner, rest, &stop);
     reading.is_call = true;

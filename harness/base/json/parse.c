@@ -155,9 +155,9 @@ void json_explain(const char *text, const struct json_stop *stop, struct error *
     else if (stop->fault == JSON_DUPLICATE_KEY)
         (void)bad_line(err, line, "the key \"%.80s\" is there twice; keep one", stop->detail);
     else if (stop->fault == JSON_TOO_DEEP)
-        (void)bad_line(err, line, "the nesting is over the limit of %d levels", LIMIT_DEPTH);
+        (void)bad_size(err, line, "the nesting is over the limit of %d levels", LIMIT_DEPTH);
     else if (stop->fault == JSON_TOO_MANY)
-        (void)bad_line(err, line, "the JSON is over the limit of %zu values", LIMIT_VALUES);
+        (void)bad_size(err, line, "the JSON is over the limit of %zu values", LIMIT_VALUES);
     else
         (void)bad_line(err, line, "bad JSON at column %zu: expected %s", column, stop->detail);
 }

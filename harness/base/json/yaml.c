@@ -182,10 +182,10 @@ static const char *anchor_name(const struct reader *reader)
 static bool within_limits(struct reader *reader, unsigned line)
 {
     if (reader->deepest > LIMIT_DEPTH)
-        return bad_line(reader->err, line, "the nesting is over the limit of %d levels",
+        return bad_size(reader->err, line, "the nesting is over the limit of %d levels",
                         LIMIT_DEPTH);
     if (reader->weight.values > LIMIT_VALUES || reader->weight.bytes > LIMIT_TEXT_BYTES)
-        return bad_line(reader->err, line, "the YAML is over the limit of %zu values or %zu MiB",
+        return bad_size(reader->err, line, "the YAML is over the limit of %zu values or %zu MiB",
                         LIMIT_VALUES, LIMIT_TEXT_BYTES / MIB);
     return true;
 }
@@ -281,16 +281,6 @@ const struct json *yaml_literal(struct arena *arena, const char *text)
     return value;
 }
 
-static bool is_over_limit(const char *text, size_t size)
-{
-    struct arena arena = { 0 };
-    struct json_stop stop;
-
-    json_parse_start(&arena, text, size, JSON_LENIENT, &stop);
-    arena_release(&arena);
-    return stop.fault == JSON_TOO_MANY || stop.fault == JSON_TOO_DEEP;
-}
-
 const struct json *json_or_yaml_parse(struct arena *arena, const char *text, size_t size,
                                       struct error *err)
 {
@@ -304,5 +294,5 @@ const struct json *json_or_yaml_parse(struct arena *arena, const char *text, siz
     /* YAML can start with a bracket too. If it is neither, JSON's complaint is the likelier. */
     struct error unused;
     const struct json *value = json_parse(arena, text, size, JSON_LENIENT | JSON_NOTE_LINES, err);
-    return value || is_over_limit(text, size) ? value : yaml_parse(arena, text, size, &unused);
+    return value || err->past_limit ? value : yaml_parse(arena, text, size, &unused);
 }
