@@ -58,19 +58,16 @@ static bool read_parts(struct arena *arena, int fd, struct buffer *part,
     return true;
 }
 
-/* A pipe cannot be read twice, so it meets the limits only as it is parsed. */
-static bool measure(int fd, struct error *err)
+static bool measure(int fd, size_t size, struct error *err)
 {
     const off_t start = lseek(fd, 0, SEEK_CUR);
-    struct stat info;
     char magic[4];
 
-    if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) ||
-        pread(fd, magic, sizeof magic, start) != sizeof magic)
+    if (pread(fd, magic, sizeof magic, start) != sizeof magic)
         return true;
-    if ((size_t)info.st_size > LIMIT_TRACE_BYTES)
+    if (size > LIMIT_TRACE_BYTES)
         return bad_input(err, "the file is over the limit of %zu MiB", LIMIT_TRACE_BYTES / MIB);
-    if ((size_t)info.st_size < WORTH_MEASURING && !is_compressed(magic, sizeof magic))
+    if (size < WORTH_MEASURING && !is_compressed(magic, sizeof magic))
         return true;
 
     struct arena arena = { 0 };
@@ -90,10 +87,12 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
     if (fd < 0)
         return NULL;
 
-    struct trace_reader *reader = trace_reader_new(arena, err);
-    struct trace *trace = measure(fd, err) && read_parts(arena, fd, &part, reader, err)
-                              ? trace_reader_finish(reader)
-                              : NULL;
+    struct stat info;
+    const bool piped = fstat(fd, &info) != 0 || !S_ISREG(info.st_mode);
+    struct trace_reader *reader = (piped ? trace_pipe_reader_new : trace_reader_new)(arena, err);
+    const bool read = (piped || measure(fd, (size_t)info.st_size, err)) &&
+                      read_parts(arena, fd, &part, reader, err);
+    struct trace *trace = read ? trace_reader_finish(reader) : NULL;
     close(fd);
     buffer_release(&part);
     if (!trace)

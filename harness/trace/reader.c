@@ -5,6 +5,18 @@
 #include "trace/assembly.h"
 
 #define RESULT_LEAD "{\"type\":\"result\""
+#define PARSED_UNMEASURED (16 * MIB)
+
+/* What came from a pipe after its first megabytes, and waits until all of it is measured. */
+struct backlog {
+    struct trace_reader *measurer;
+    struct spool *spool;
+    struct piece {
+        size_t place;
+        size_t size;
+    } * pieces;
+    size_t count;
+};
 
 struct trace_reader {
     struct assembly assembly;
@@ -13,6 +25,7 @@ struct trace_reader {
     struct buffer line;
     bool only_measures;
     size_t results;
+    struct backlog *backlog;
 };
 
 static bool is_blank(const char *text, size_t size)
@@ -44,7 +57,7 @@ static bool read_as_saved(struct trace_reader *reader, const char *line, size_t 
     return assembly_add(&reader->assembly, reader->line.data, reader->line.size);
 }
 
-bool trace_reader_add(struct trace_reader *reader, const char *bytes, size_t size)
+static bool read_lines(struct trace_reader *reader, const char *bytes, size_t size)
 {
     struct buffer *begun = &reader->begun;
     const char *end = bytes + size;
@@ -68,6 +81,46 @@ bool trace_reader_add(struct trace_reader *reader, const char *bytes, size_t siz
            bad_line(reader->assembly.err, reader->assembly.number,
                     "line %u is over the limit of %zu MiB", reader->assembly.number,
                     LIMIT_STEP_BYTES / MIB);
+}
+
+static bool hold_back(struct trace_reader *reader, const char *bytes, size_t size)
+{
+    struct backlog *backlog = reader->backlog;
+    struct trace_reader *measurer = backlog->measurer;
+
+    if (backlog->count == 0) {
+        measurer->total = reader->total;
+        measurer->results = reader->results;
+        measurer->assembly.number = reader->assembly.number;
+        buffer_add(&measurer->begun, buffer_text(&reader->begun), reader->begun.size);
+    }
+
+    struct piece *piece = ARENA_PUSH(reader->assembly.arena, backlog->pieces, backlog->count);
+    piece->size = size;
+    return read_lines(measurer, bytes, size) &&
+           spool_add(backlog->spool, bytes, size, &piece->place, reader->assembly.err);
+}
+
+static bool catch_up(struct trace_reader *reader, const struct backlog *backlog)
+{
+    struct buffer scratch = { 0 };
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < backlog->count; i++) {
+        const struct piece piece = backlog->pieces[i];
+
+        ok = read_lines(reader, spool_read(backlog->spool, piece.place, piece.size, &scratch),
+                        piece.size);
+    }
+    buffer_release(&scratch);
+    return ok;
+}
+
+bool trace_reader_add(struct trace_reader *reader, const char *bytes, size_t size)
+{
+    if (reader->backlog && reader->total >= PARSED_UNMEASURED && size > 0)
+        return hold_back(reader, bytes, size);
+    return read_lines(reader, bytes, size);
 }
 
 static void release_reader(void *context)
@@ -97,8 +150,21 @@ struct trace_reader *trace_measurer_new(struct arena *arena, struct error *err)
     return reader;
 }
 
+struct trace_reader *trace_pipe_reader_new(struct arena *arena, struct error *err)
+{
+    struct trace_reader *reader = trace_reader_new(arena, err);
+
+    reader->backlog = ARENA_NEW(arena, struct backlog);
+    reader->backlog->measurer = trace_measurer_new(arena, err);
+    reader->backlog->spool = spool_new(arena);
+    return reader;
+}
+
 struct trace *trace_reader_finish(struct trace_reader *reader)
 {
+    if (reader->backlog && !catch_up(reader, reader->backlog))
+        return NULL;
+
     const char *tail = buffer_text(&reader->begun);
     const size_t size = is_blank(tail, reader->begun.size) ? 0 : reader->begun.size;
 

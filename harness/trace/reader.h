@@ -23,3 +23,7 @@ const char *trace_line_bytes(const struct trace *trace, const struct trace_line 
 /* A reader that only checks the limits, in little time and memory, and is never finished. A first
  * pass with it refuses a trace that would fill the memory before it came to a limit. */
 struct trace_reader *trace_measurer_new(struct arena *arena, struct error *err);
+
+/* A reader for bytes that cannot be read twice. It measures a long trace itself before it parses
+ * the most of it, which meanwhile waits in a temporary file. */
+struct trace_reader *trace_pipe_reader_new(struct arena *arena, struct error *err);

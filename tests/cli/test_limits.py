@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from hardship import GOLDEN
-from program import BINARY, ENV, reseal
+from program import BINARY, ENV, reseal, step
 
 MIB = 1 << 20
 STEP = '{"uri":"a"}'
@@ -85,6 +85,20 @@ def test_a_trace_of_too_many_steps(deskproof):
     deskproof.write("t.zst", packed(HEADER) + packed(line * 1000) * 1001)
     for command in TRACE_READERS:
         assert "limit of 1000000 steps" in capped(deskproof, f"{command} t.zst")
+    # Parsed as they came, these would fill the memory before the steps were counted.
+    notes = packed(reseal(b'{"type":"note","values":[' + b"0," * 9999 + b'0],"hash"') * 1000)
+    deskproof.write("t.zst", packed(HEADER) + notes * 5 + packed(line * 1000) * 1001)
+    assert "limit of 1000000 steps" in capped(deskproof, "replay -", feed="cat t.zst |")
+
+
+def test_a_long_trace_reads_the_same_from_a_pipe(deskproof):
+    deskproof.write("plan.json", json.dumps([
+        step("fs://office/file/command/write", path=f"{i}.txt", content=str(i) * 300000)
+        for i in range(10, 40)]))
+    deskproof("run", "--world", "office", "--plan", "plan.json", "--out", ".")
+    assert (deskproof.folder / "office.trace.jsonl").stat().st_size > 32 * MIB
+    capped(deskproof, "diff office.trace.jsonl -", code=0, feed="cat office.trace.jsonl |")
+    assert "line 89" in capped(deskproof, "show -", feed="sed 89s/39/37/ office.trace.jsonl |")
 
 
 def test_a_zstd_bomb_of_good_lines_in_a_file_and_in_a_store(deskproof):
