@@ -125,6 +125,14 @@ class Desktop:
         until(lambda: is_listening(port))
         return f"rdp://127.0.0.1:{port}"
 
+    def x11vnc(self, *options):
+        """Another server for the same display. It ends with its first connection."""
+        port = free_port()
+        self.start("x11vnc", *options, "-listen", "127.0.0.1", "-noipv6", "-no6", "-rfbport", port,
+                   "-nopw", "-noshm", "-norc")
+        until(lambda: is_listening(port))
+        return f"vnc://127.0.0.1:{port}"
+
     def url(self, transport):
         return {"vnc": lambda: self.vnc, "ws": self.websocket, "rdp": self.rdp,
                 "wss": lambda: self.websocket(secure=True),

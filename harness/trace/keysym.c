@@ -92,6 +92,13 @@ uint32_t keysym_off_keypad(uint32_t keysym)
     return keysym == KEYSYM_KEYPAD_DELETE ? KEYSYM_DELETE : keysym;
 }
 
+uint32_t keysym_keypad_digit(uint32_t keysym)
+{
+    const uint32_t c = keysym - KEYSYM_KEYPAD;
+
+    return c == '.' || (c >= '0' && c <= '9') ? c : 0;
+}
+
 const char *keysym_x11_name(uint32_t keysym)
 {
     for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -63,6 +63,9 @@ uint32_t keysym_unshifted(uint32_t keysym);
  * other keysym comes back as it is. */
 uint32_t keysym_off_keypad(uint32_t keysym);
 
+/* The digit or the point that a key of the keypad gives only under Num Lock, or 0. */
+uint32_t keysym_keypad_digit(uint32_t keysym);
+
 /* X11's name for the space bar or a key that types nothing, other than F1 and on; or NULL. */
 const char *keysym_x11_name(uint32_t keysym);
 

@@ -84,6 +84,9 @@ def test_a_character_that_would_be_lost_refuses_the_whole_input(desktop):
         assert "no key" in driver.ask("input", events=chord(0xffca))["refused"]
         assert typed_by(desktop, driver, strokes("ok")) == "ok"
     with rdp() as driver:
+        assert "to spare" in driver.connect(desktop.plain, keyboard="strict").type("aż")["refused"]
+        assert typed_by(desktop, driver, strokes("Ok")) == "Ok"
+    with rdp() as driver:
         assert "U+017C" in driver.connect(desktop.plain, keyboard="us").type("ż")["refused"]
         assert typed_by(desktop, driver, strokes(ASCII)) == ASCII
     with rdp() as driver:
@@ -246,6 +249,8 @@ def test_nla(desktop):
     with rdp() as driver:
         driver.connect(url, user="ann")
         assert typed_by(desktop, driver, strokes(ASCII)) == ASCII
+        assert driver.ask("input", events=chord(0xffb7) + strokes("a\n"))["doubts"] == [
+            "caps_lock", "num_lock"]
         assert "refused" in driver.type("ż")
         assert "no clipboard" in driver.ask("copy", text="a")["refused"]
         answer = driver.wait("answered")

@@ -80,6 +80,21 @@ def test_what_is_typed_arrives_and_replays_with_the_servers_stopped(deskproof, d
     assert ("encrypted" in deskproof("replay", TRACE).stdout) == encrypted
 
 
+def test_characters_that_xvnc_would_drop_are_refused_across_connections(deskproof, desktop):
+    many = "".join(map(chr, range(0x4e00, 0x4e20)))
+    plan = [START, typing(many[:10]), STOP, START, typing(many[:18]), STOP, START, typing(many[18])]
+    result = deskproof.run(plan, "--target", desktop.vnc, env=LOGIN)
+    assert "keyboard: any" in result["trace"][-1]["result"]["error"]
+    assert desktop.typed(2).split() == [many[:10], many[:18]]
+    assert deskproof.json("replay", TRACE)["results"][0]["identical"]
+
+    # Another run cannot know of that one, and says so.
+    done = deskproof("run", "--target", desktop.vnc, "--plan", "-", env=LOGIN,
+                     stdin=json.dumps([START, typing(many[18:]), typing(many[18:]), STOP]))
+    assert desktop.typed(4).split("\n")[2] != many[18:]
+    assert done.stderr.count("warning: desktop: ") == 1 and "keys to spare" in done.stderr
+
+
 def test_a_forgotten_session_fails_and_is_then_closed(deskproof, desktop):
     result = deskproof.run([START, typing("x")], "--target", desktop.vnc, env=LOGIN)
     assert checks(result) == ["no-session-left", "no-connection-left"]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from desktops import Desktop, free_port, is_listening, until
+from desktops import Desktop, until
 from driving import ALT, CONTROL, SHIFT, Driver, strokes
 from program import BINARY, ROOT
 
@@ -72,6 +72,9 @@ def update(pixel, x=0, y=0, width=4, height=2):
     return struct.pack(">HHHHHHi", 0, 1, x, y, width, height, 0) + (pixel + b"\0") * width * height
 
 
+STILL = welcome() + update(b"\1\2\3")
+
+
 class Script:
     """A server that says what it is told to, whatever it hears."""
 
@@ -102,7 +105,7 @@ class Script:
 
 @pytest.fixture
 def still():
-    return Script(welcome() + update(b"\1\2\3"))
+    return Script(STILL)
 
 
 @pytest.mark.parametrize("transport", ["vnc", "ws", "wss"])
@@ -136,19 +139,34 @@ def test_shift_and_legacy_keysyms_are_on_the_wire(still, driver):
         key(SHIFT, 1), key(ord("A"), 1), key(SHIFT, 0), key(ord("A"), 0)])
 
 
-def test_a_server_that_adds_no_shift_gets_it_right(desktop, driver):
-    port = free_port()
-    server = desktop.start("x11vnc", "-nomodtweak", "-listen", "127.0.0.1", "-noipv6", "-no6",
-                           "-rfbport", port, "-nopw", "-noshm", "-norc")
-    until(lambda: is_listening(port))
-    driver.connect(f"vnc://127.0.0.1:{port}")
-    assert arrives(desktop, driver, "Q3_total: (12%)") == "Q3_total: (12%)"
+def test_a_server_that_adds_no_shift_and_minds_no_num_lock_gets_it_right(desktop, driver):
+    driver.connect(desktop.x11vnc("-nomodtweak"))
+    server = desktop.processes[-1]
+    assert "doubts" not in driver.ask("input", events=[[0xffb7, 1], [0xffb7, 0]])
+    assert arrives(desktop, driver, "Q3_total: (12%)") == "7Q3_total: (12%)"
     driver.ask("close")
     server.wait(30)
 
 
-@pytest.mark.parametrize("left", ["key Caps_Lock", "keydown Shift_R", "keydown Control_L",
-                                  "keydown Alt_L"])
+def test_what_a_server_does_not_tell_is_doubted_or_refused(desktop, still, driver):
+    def doubts(client):
+        return [client.type(text).get("doubts") for text in ("1 (\n", "1a\n", "ż\n")]
+
+    before = desktop.typed(0).count("\n")
+    assert doubts(driver.connect(desktop.vnc)) == [None, None, ["spare_keys"]]
+    desktop.typed(before + 3)
+    with Driver() as unreported, Driver() as vouched, Driver() as strict:
+        assert doubts(unreported.connect(still.url)) == [None, ["caps_lock"],
+                                                         ["caps_lock", "spare_keys"]]
+        assert not any(doubts(vouched.connect(Script(STILL).url, keyboard="any")))
+        strict.connect(Script(STILL).url, keyboard="strict")
+        assert "Caps Lock" in strict.type("1a")["refused"]
+        assert key(ord("1"), 1) not in strict.sent()
+        assert "refused" not in strict.type("1") and key(ord("1"), 1) in strict.sent()
+
+
+@pytest.mark.parametrize("left", ["key Caps_Lock", "key Num_Lock", "keydown Shift_R",
+                                  "keydown Control_L", "keydown Alt_L"])
 def test_what_an_earlier_user_left_makes_no_difference(desktop, driver, left):
     desktop.run("xdotool", *left.split())
     assert arrives(desktop, driver.connect(desktop.vnc), "ż1aB") == "ż1aB"
@@ -160,16 +178,6 @@ def test_nor_does_what_another_client_holds(desktop, driver):
         other.connect(desktop.vnc).ask("input", events=[[CONTROL, 1], [ALT, 1], [SHIFT, 1]])
         other.wait("answered")
         assert arrives(desktop, driver.connect(desktop.vnc), "a1") == "a1"
-
-
-def test_characters_that_xvnc_would_drop_are_refused(tmp_path, driver):
-    many = "".join(map(chr, range(0x4e00, 0x4e20)))
-    with Desktop(tmp_path) as fresh, Driver() as unguarded:
-        driver.connect(fresh.vnc)
-        assert "keyboard: any" in driver.type("x" + many)["refused"]
-        assert arrives(fresh, driver, many[:18]) == many[:18]
-        assert "refused" in driver.type(many[18])
-        assert arrives(fresh, unguarded.connect(fresh.vnc, keyboard="any"), many) != many
 
 
 @pytest.mark.parametrize("how", ["close", "stdin", "signal", "signal with no stdout"])
@@ -195,7 +203,7 @@ def test_a_server_that_stalls_within_an_update_holds_nothing_up(still, driver):
     until(lambda: driver.ask("status") and len(driver.sent("server")) > before)
     assert not driver.wait("stable", 50, quiet_ms=0)["settled"]
     assert driver.ask("frame") == {**whole, "stuck": True} and driver.pixels == b"\3\2\1" * 8
-    driver.ask("close")
+    assert "unfinished" not in driver.ask("close")
     assert still.all_heard().endswith(key(CONTROL, 0))
 
 
@@ -322,7 +330,7 @@ def test_a_websocket_may_split_its_frames_ping_and_say_goodbye(driver):
 
 def test_ipv6(driver):
     try:
-        server = Script(welcome() + update(b"\1\2\3"), "::1")
+        server = Script(STILL, "::1")
     except OSError:
         pytest.skip("this machine has no IPv6")
     assert driver.connect(server.url).packets[0]["server"] == server.address

@@ -100,8 +100,6 @@ bool input_check(struct client *client, struct inputs inputs, struct error *err)
 
 bool input_send(struct client *client, struct inputs inputs, struct error *err)
 {
-    if (!input_check(client, inputs, err))
-        return false;
     for (size_t i = 0; i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
 

@@ -4,6 +4,7 @@
 #include <freerdp/primitives.h>
 
 #include "drivers/rdp/rdp.h"
+#include "trace/keysym.h"
 
 static bool receive(struct client *client, struct error *err)
 {
@@ -25,6 +26,14 @@ static size_t buffered(struct client *client)
     return client->may_have_more;
 }
 
+static unsigned doubts(const struct client *client, uint32_t keysym)
+{
+    /* xrdp may be in front of an Xvnc, and FreeRDP's server ignores the locks that it is sent. */
+    if (client->server == SERVER_XRDP)
+        return keysym_character(keysym) >= 0x80 ? DOUBT_SPARE_KEYS : 0;
+    return client->server == SERVER_WINDOWS ? 0 : doubt_of_locks(keysym);
+}
+
 /* The library takes its logging, its folders and the time zone that it announces from these. */
 static bool fix_environment(void)
 {
@@ -41,6 +50,7 @@ int main(void)
         .buffered = buffered,
         .send = input_send,
         .check = input_check,
+        .doubts = doubts,
         .copy = clipboard_copy,
         .probe = input_probe,
         .close = rdp_close,

@@ -123,7 +123,7 @@ bool settings_apply(struct client *client, struct error *err)
     settings->KeyboardLayout =
         client_is_set_to(client, "keyboard", "us") ? KBD_US : KBD_POLISH_PROGRAMMERS;
     return check_choice(client, "security", "rdp|tls|nla", err) &&
-           check_choice(client, "keyboard", "us|any", err) &&
+           check_choice(client, "keyboard", "us|any|strict", err) &&
            set_side(client, "width", 1280, &settings->DesktopWidth, err) &&
            set_side(client, "height", 720, &settings->DesktopHeight, err) &&
            set_security(client, settings, err) && set_socket(client->fd, settings, err);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "desktop/doubt.h"
 #include "desktop/input.h"
 #include "desktop/picture.h"
 
@@ -27,12 +28,15 @@ struct client_kind {
     /* How many bytes the library has read from `fd` that `receive` could still handle. */
     size_t (*buffered)(struct client *client);
 
-    /* Sends all of the inputs or none. The first keys are preceded by whatever undoes the state in
-     * which an earlier user left the keyboard. */
+    /* Sends inputs that have passed `check`. The first keys are preceded by whatever undoes the
+     * state in which an earlier user left the keyboard. */
     bool (*send)(struct client *client, struct inputs inputs, struct error *err);
 
-    /* Refuses what `send` would, and sends nothing. */
+    /* Refuses inputs that would not arrive, and sends nothing. */
     bool (*check)(struct client *client, struct inputs inputs, struct error *err);
+
+    /* Why the key may not arrive as itself, though it passes `check`: bits of enum doubt. */
+    unsigned (*doubts)(const struct client *client, uint32_t keysym);
 
     /* Puts text on the machine's clipboard, or refuses text that would not arrive intact. */
     bool (*copy)(struct client *client, const char *text, struct error *err);

@@ -127,6 +127,8 @@ static bool answer_job(struct request *request, struct connection *connection, s
     }
     if (progress->job_refused)
         put_text(request, "refused", progress->refusal.message);
+    if (progress->job_done && progress->doubts)
+        put(request, "doubts", doubts_to_json(request->arena, progress->doubts));
     counts.seen = progress->at_job.seen;
     return answer_with(request, connection, counts, NULL, 0);
 }

@@ -26,6 +26,7 @@ struct host {
     struct buffer clipboard;
     size_t copies, answers;
     bool unprobed, probing;
+    unsigned doubts; /* Of the job at hand. */
 
     pthread_mutex_t lock; /* For the rest. */
     struct progress progress;
@@ -139,13 +140,23 @@ static bool send_inputs(struct host *host, const struct json *events, struct err
     return sent;
 }
 
+/* Notes the doubts about `events`, and refuses them if the machine's `keyboard` allows none. */
 static bool check_inputs(struct host *host, const struct json *events, struct error *err)
 {
+    const char *keyboard = json_get_text(host->plan.settings, "keyboard");
     struct arena arena = { 0 };
-    const bool ok = host->plan.kind->check(host->client, inputs_from_json(&arena, events), err);
+    const struct inputs inputs = inputs_from_json(&arena, events);
+    const bool ok = host->plan.kind->check(host->client, inputs, err);
 
+    for (size_t i = 0; i < inputs.count && !text_equal(keyboard, "any"); i++) {
+        if (inputs.items[i].down)
+            host->doubts |= host->plan.kind->doubts(host->client, inputs.items[i].keysym);
+    }
     arena_release(&arena);
-    return ok;
+    return ok &&
+           (!host->doubts || !text_equal(keyboard, "strict") ||
+            bad_input(err, "%s; use the clipboard, or take `keyboard: strict` from the machine",
+                      doubt_explain(host->doubts)));
 }
 
 static bool probe(struct host *host, struct error *err)
@@ -158,12 +169,13 @@ static bool probe(struct host *host, struct error *err)
 static bool attempt(struct host *host, struct job job, struct error *err)
 {
     const struct json *events = json_get(job.request, "events");
-    const struct json *to_come = json_get(job.request, "check");
 
+    host->doubts = 0;
     switch (job.kind) {
     case JOB_INPUT:
         host->unprobed = true;
-        return (!to_come || check_inputs(host, to_come, err)) &&
+        return check_inputs(host, json_get(job.request, "check"), err) &&
+               check_inputs(host, events, err) &&
                send_inputs(host, events ? events : &json_empty_array, err);
     case JOB_COPY:
         host->unprobed = true;
@@ -185,6 +197,7 @@ static bool do_job(struct host *host, struct job job, struct error *err)
     pthread_mutex_lock(&host->lock);
     host->progress.job_refused = !done;
     host->progress.refusal = *err;
+    host->progress.doubts = done ? host->doubts : 0;
     pthread_mutex_unlock(&host->lock);
     raise_flag(host, &host->progress.job_done);
     return true;

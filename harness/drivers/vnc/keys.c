@@ -3,9 +3,6 @@
 #include "drivers/vnc/vnc.h"
 #include "trace/key.h"
 
-/* Xvnc puts each on one of its 19 spare keys, and drops them without a word when it has no more. */
-#define MOST_FOREIGN 18
-
 struct press {
     uint32_t asked, sent;
 };
@@ -75,6 +72,9 @@ static void press(struct keys *keys, uint32_t asked, struct buffer *out)
     const struct press *repeated = find_press(keys, asked);
     struct press key = { asked, keysym_to_send(asked, shift) };
 
+    /* x11vnc would press the key, whatever Num Lock makes of it. In a chord, the key is meant. */
+    if (!keys->locks_reported && keys->pressed.size == 0 && keysym_keypad_digit(asked))
+        key.sent = keysym_keypad_digit(asked);
     if (repeated)
         key = *repeated;
     else
@@ -95,32 +95,14 @@ static void lift(struct keys *keys, uint32_t asked, struct buffer *out)
     }
 }
 
-static void note_foreign(struct buffer *foreign, uint32_t c)
-{
-    for (size_t at = 0; at < foreign->size; at += sizeof c) {
-        if (memcmp(foreign->data + at, &c, sizeof c) == 0)
-            return;
-    }
-    buffer_add(foreign, &c, sizeof c);
-}
-
-static bool check_input(struct keys *keys, const struct input *input, struct error *err)
+static bool check_input(const struct keys *keys, const struct input *input, struct error *err)
 {
     const uint32_t c = key_character(input->keysym);
 
     if (!input->keysym && (input->x > UINT16_MAX || input->y > UINT16_MAX))
         return bad_input(err, "%u,%u is outside any screen", input->x, input->y);
-    if (c < 0x80 || !input->down || text_equal(keys->layout, "any"))
-        return true;
-    if (text_equal(keys->layout, "us"))
-        return bad_input(err, "U+%04X is not on this machine's US keyboard; use the clipboard", c);
-    note_foreign(&keys->foreign, c);
-    return keys->foreign.size <= MOST_FOREIGN * sizeof c ||
-           bad_input(err,
-                     "U+%04X would make more than %d different characters that a US keyboard "
-                     "lacks, and Xvnc silently drops those; use the clipboard, or give the machine "
-                     "`keyboard: any` in the fleet file if it can take them",
-                     c, MOST_FOREIGN);
+    return c < 0x80 || !input->down || !text_equal(keys->layout, "us") ||
+           bad_input(err, "U+%04X is not on this machine's US keyboard; use the clipboard", c);
 }
 
 static void add_input(struct keys *keys, const struct input *input, struct buffer *out)
@@ -142,23 +124,23 @@ static void add_input(struct keys *keys, const struct input *input, struct buffe
     }
 }
 
-bool keys_check(struct keys *keys, struct inputs inputs, struct error *err)
+bool keys_check(const struct keys *keys, struct inputs inputs, struct error *err)
 {
-    const size_t foreign_before = keys->foreign.size;
-
     for (size_t i = 0; i < inputs.count; i++) {
-        if (!check_input(keys, &inputs.items[i], err)) {
-            keys->foreign.size = foreign_before;
+        if (!check_input(keys, &inputs.items[i], err))
             return false;
-        }
     }
     return true;
 }
 
-bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, struct error *err)
+unsigned keys_doubts(const struct keys *keys, uint32_t keysym)
 {
-    if (!keys_check(keys, inputs, err))
-        return false;
+    return (keys->locks_reported ? 0 : doubt_of_locks(keysym) & DOUBT_CAPS_LOCK) |
+           (key_character(keysym) >= 0x80 ? DOUBT_SPARE_KEYS : 0);
+}
+
+void keys_write(struct keys *keys, struct inputs inputs, struct buffer *out)
+{
     for (size_t i = 0; i < inputs.count; i++) {
         if (inputs.items[i].keysym && !keys->tidied) {
             lift_modifiers(out);
@@ -166,11 +148,15 @@ bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, str
         }
         add_input(keys, &inputs.items[i], out);
     }
-    return true;
+}
+
+void keys_note_caps_lock(struct keys *keys, bool on)
+{
+    keys->caps_lock = on;
+    keys->locks_reported = true;
 }
 
 void keys_release(struct keys *keys)
 {
     buffer_release(&keys->pressed);
-    buffer_release(&keys->foreign);
 }

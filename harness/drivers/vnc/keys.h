@@ -9,16 +9,17 @@
 struct keys {
     const char *layout; /* The machine's `keyboard`, or "". */
     bool caps_lock;     /* As the server last reported it, or the inputs have left it since. */
+    bool locks_reported;
     bool tidied;
     bool own_shift;        /* Shift is down for a symbol, and not because it was asked for. */
     struct buffer pressed; /* What was asked for, and what was sent for it. */
-    struct buffer foreign; /* The different characters typed that a US keyboard lacks. */
 };
 
-/* Refuses what keys_write would. The characters that pass are counted as typed. */
-bool keys_check(struct keys *keys, struct inputs inputs, struct error *err);
+/* These three are `check`, `doubts` and `send` of drivers/remote/client.h. */
+bool keys_check(const struct keys *keys, struct inputs inputs, struct error *err);
+unsigned keys_doubts(const struct keys *keys, uint32_t keysym);
+void keys_write(struct keys *keys, struct inputs inputs, struct buffer *out);
 
-/* Adds the messages to `out`, or refuses and adds none. */
-bool keys_write(struct keys *keys, struct inputs inputs, struct buffer *out, struct error *err);
+void keys_note_caps_lock(struct keys *keys, bool on);
 
 void keys_release(struct keys *keys);

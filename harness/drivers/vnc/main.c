@@ -110,7 +110,7 @@ static bool vnc_probe(struct client *client, struct error *err)
 static void note_modifiers(rfbClient *rfb, int state, int unused)
 {
     (void)unused;
-    client_of(rfb)->keys.caps_lock = state & rfbKeyboardMaskCapsLock;
+    keys_note_caps_lock(&client_of(rfb)->keys, state & rfbKeyboardMaskCapsLock);
 }
 
 static rfbBool read_leds(rfbClient *rfb, rfbFramebufferUpdateRectHeader *rectangle)
@@ -119,7 +119,7 @@ static rfbBool read_leds(rfbClient *rfb, rfbFramebufferUpdateRectHeader *rectang
 
     if (rectangle->encoding != ENCODING_LED_STATE || !ReadFromRFBServer(rfb, &leds, 1))
         return FALSE;
-    client_of(rfb)->keys.caps_lock = leds & LED_CAPS_LOCK;
+    keys_note_caps_lock(&client_of(rfb)->keys, leds & LED_CAPS_LOCK);
     return TRUE;
 }
 
@@ -249,12 +249,18 @@ static size_t vnc_buffered(struct client *client)
 
 static bool vnc_send(struct client *client, struct inputs inputs, struct error *err)
 {
-    return keys_write(&client->keys, inputs, &client->out, err) && vnc_flush(client, err);
+    keys_write(&client->keys, inputs, &client->out);
+    return vnc_flush(client, err);
 }
 
 static bool vnc_check(struct client *client, struct inputs inputs, struct error *err)
 {
     return keys_check(&client->keys, inputs, err);
+}
+
+static unsigned vnc_doubts(const struct client *client, uint32_t keysym)
+{
+    return keys_doubts(&client->keys, keysym);
 }
 
 int main(void)
@@ -264,6 +270,7 @@ int main(void)
                                             .buffered = vnc_buffered,
                                             .send = vnc_send,
                                             .check = vnc_check,
+                                            .doubts = vnc_doubts,
                                             .copy = vnc_copy,
                                             .probe = vnc_probe,
                                             .close = vnc_close,

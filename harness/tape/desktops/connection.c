@@ -172,6 +172,9 @@ const struct json *connection_ask(struct live_connection *connection, struct are
     const bool closes = text_equal(op, "close");
     size_t timeout_ms = connection->timeout_ms;
 
+    if (connection->counts_typing && !typing_count(connection->typing, arena, request, err))
+        return JSON_OBJECT(arena,
+                           { "refused", json_string(arena, arena_strdup(arena, err->message)) });
     if (!json_to_count(json_get(request, "timeout_ms"), &timeout_ms) && text_equal(op, "wait"))
         request = json_with(arena, request, "timeout_ms", json_size(arena, timeout_ms));
     connection->asked = true;
@@ -184,7 +187,7 @@ const struct json *connection_ask(struct live_connection *connection, struct are
         answer = hear_witness(connection, arena, answer);
     if (!answer || closes)
         connection_end(connection);
-    return answer;
+    return typing_heed(connection->typing, arena, answer);
 }
 
 static size_t utf16_length(const char *text)
@@ -206,6 +209,7 @@ const struct json *connection_start(struct live_connection *connection, struct a
         return NULL;
     if (!cannot_capture && !link_start(&connection->witness, "capture", "libpcap-dev", &no_witness))
         cannot_capture = true;
+    connection->counts_typing = typing_is_counted(settings);
 
     const struct json *answer =
         connection_ask(connection, arena,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tape/desktops.h"
+#include "tape/desktops/typing.h"
 #include "tape/link.h"
 
 struct live_connection {
@@ -11,12 +12,14 @@ struct live_connection {
     size_t conn;
     uint64_t epoch; /* When the run started, in microseconds. */
     size_t timeout_ms;
+    struct typing *typing; /* The machine's. */
 
     struct keeper *keeper; /* NULL unless another thread opens and closes it. */
     struct link driver;
     struct link witness;
     bool watching; /* The witness has been told what to watch, and has not yet said that it does. */
     bool asked;    /* An answer is awaited, so only the one who asked reads the driver. */
+    bool counts_typing;
     struct arena scratch;
 };
 

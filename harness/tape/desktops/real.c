@@ -12,12 +12,17 @@
 
 #define PUMP_EVERY_MS 10
 
+struct member {
+    struct machine *machine;
+    struct typing typing;
+};
+
 struct real {
     struct desktops desktops;
     const struct fleet *fleet;
     struct arena arena;
 
-    struct machine **machines;
+    struct member **machines;
     size_t machine_count;
     struct table machine_index;
     struct live_connection **connections; /* By their numbers. */
@@ -62,19 +67,22 @@ static bool start_pump(struct real *real, struct error *err)
     return real->pumping = thread_start(&real->pump, pump_until_closed, real, err);
 }
 
-static struct live_connection *new_connection(struct real *real, struct machine *machine)
+static struct live_connection *new_connection(struct real *real, struct member *member)
 {
     struct live_connection *connection = ARENA_NEW(&real->arena, struct live_connection);
 
-    *connection = (struct live_connection){ &real->desktops, machine, real->connection_count + 1,
+    *connection = (struct live_connection){ &real->desktops,
+                                            member->machine,
+                                            real->connection_count + 1,
                                             .epoch = (uint64_t)real->shared.epoch * 1000,
-                                            .timeout_ms = fleet_timeout_ms(real->fleet) };
+                                            .timeout_ms = fleet_timeout_ms(real->fleet),
+                                            .typing = &member->typing };
     return connection;
 }
 
-static const struct json *open_shared(struct real *real, struct machine *machine, struct error *err)
+static const struct json *open_shared(struct real *real, struct member *member, struct error *err)
 {
-    struct live_connection *connection = new_connection(real, machine);
+    struct live_connection *connection = new_connection(real, member);
 
     if (!start_pump(real, err) || !shared_connect(&real->shared, connection, err))
         return NULL;
@@ -83,9 +91,10 @@ static const struct json *open_shared(struct real *real, struct machine *machine
 }
 
 static const struct json *open_connection(struct real *real, struct arena *arena,
-                                          struct machine *machine, const struct json *request,
+                                          struct member *member, const struct json *request,
                                           struct error *err)
 {
+    const struct machine *machine = member->machine;
     const struct json *settings =
         machine_connection(arena, machine, json_is_true(json_get(request, "view")),
                            json_text_or(json_get(request, "user"), NULL), err);
@@ -93,7 +102,7 @@ static const struct json *open_connection(struct real *real, struct arena *arena
     if (!settings || !start_pump(real, err))
         return NULL;
 
-    struct live_connection *connection = new_connection(real, machine);
+    struct live_connection *connection = new_connection(real, member);
     const struct json *answer = connection_start(connection, arena, settings, err);
     if (!answer || json_get(answer, "refused")) {
         connection_end(connection);
@@ -169,7 +178,7 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
     /* These can take seconds, and packets keep coming. */
     pthread_mutex_unlock(&real->desktops.lock);
     if (index)
-        answer = errand_run(arena, real->machines[*index], request, err);
+        answer = errand_run(arena, real->machines[*index]->machine, request, err);
     else if (text_equal(op, "ocr"))
         answer = read_picture(real, arena, err);
     else if (text_equal(op, "notify"))
@@ -177,6 +186,8 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
     else
         (void)bad_surroundings(err, "nothing takes the request %s", json_brief(arena, request));
     pthread_mutex_lock(&real->desktops.lock);
+    if (answer && index && text_equal(op, "power") && !json_is_true(json_get(request, "on")))
+        real->machines[*index]->typing.foreign.count = 0;
     return answer;
 }
 
@@ -220,7 +231,7 @@ static void close_all(struct desktops *desktops)
     }
     shared_close(&real->shared);
     for (size_t i = 0; i < real->machine_count; i++)
-        machine_close(real->machines[i]);
+        machine_close(real->machines[i]->machine);
     pthread_cond_destroy(&real->closing);
     picture_release(&real->picture);
     buffer_release(&real->text);
@@ -237,8 +248,11 @@ const struct json *desktops_add_machine(struct desktops *desktops, struct arena 
 
     if (!machine)
         return NULL;
+
+    struct member *member = ARENA_NEW(&real->arena, struct member);
+    *member = (struct member){ machine, { kept, .is_fresh = fleet_is_live(real->fleet) } };
     *table_at(&real->arena, &real->machine_index, kept) = real->machine_count;
-    *ARENA_PUSH(&real->arena, real->machines, real->machine_count) = machine;
+    *ARENA_PUSH(&real->arena, real->machines, real->machine_count) = member;
     shared_add(&real->shared, (struct kept_host){ kept, machine, wish->width, wish->height,
                                                   .needs_window = fleet_is_live(real->fleet) });
     if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))

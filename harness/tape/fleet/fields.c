@@ -214,7 +214,7 @@ bool field_settings(struct arena *arena, const struct json *source, const struct
 
     return read_fingerprint(arena, source, settings, err) &&
            read_choice(arena, source, "security", "rdp tls nla", settings, err) &&
-           read_choice(arena, source, "keyboard", "any us", settings, err) &&
+           read_choice(arena, source, "keyboard", "any strict us", settings, err) &&
            read_choice(arena, source, "clipboard", "unicode", settings, err) &&
            (!sized || (read_pixels(arena, source, "width", SHORTEST_SIDE, settings, err) &&
                        read_pixels(arena, source, "height", SHORTEST_SIDE, settings, err))) &&

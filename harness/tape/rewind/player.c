@@ -104,7 +104,7 @@ static const char *sending_op(const struct json *request, const struct json *ans
 {
     const char *op = json_get_text(request, "op");
 
-    if (json_is_true(json_get(answer, "unsent")))
+    if (json_is_true(json_get(answer, "unsent")) || json_get(answer, "refused"))
         return NULL;
     if (text_equal(op, "wait") && text_equal(json_get_text(request, "until"), "answered"))
         return "probe";
