@@ -1,5 +1,7 @@
 #include "cli/choice.h"
 
+#include "engine/live.h"
+#include "report/terminal.h"
 #include "world/desktop/novnc.h"
 #include "world/external/external.h"
 #include "world/vm/vm.h"
@@ -42,7 +44,11 @@ bool choose_world(const struct args *args, const struct world **world, struct er
     return !name || *world;
 }
 
-/* No fault can be scripted on a real desktop. */
+static const struct scenario *as_run(const struct args *args, const struct scenario *scenario)
+{
+    return scenario->real && names_desktops(args) ? scenario->real : scenario;
+}
+
 static bool choose_builtin(const struct args *args, const struct world *world,
                            struct catalog *catalog, struct error *err)
 {
@@ -51,8 +57,13 @@ static bool choose_builtin(const struct args *args, const struct world *world,
     if (!catalog_add_builtin(args->arena, &all, world, err))
         return false;
     for (size_t i = 0; i < all.count; i++) {
-        if (!(names_desktops(args) && json_get(all.items[i]->definition, "faults")) &&
-            !catalog_add(args->arena, catalog, all.items[i], err))
+        const struct scenario *scenario = as_run(args, all.items[i]);
+        struct error why;
+
+        if (names_desktops(args) && world->reality &&
+            !live_can_judge(world->reality, scenario->definition, &why))
+            say(stderr, "deskproof: %s is left out: %s\n", scenario->id, why.message);
+        else if (!catalog_add(args->arena, catalog, scenario, err))
             return false;
     }
     return catalog->count > 0 ||
@@ -79,7 +90,7 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
     }
     for (size_t i = 0; i < named.count; i++) {
         if ((!world || named.items[i]->world == world) &&
-            !catalog_add(args->arena, catalog, named.items[i], err))
+            !catalog_add(args->arena, catalog, as_run(args, named.items[i]), err))
             return false;
     }
     return catalog->count > 0 || bad_input(err, "no scenario that was named is in that --world");

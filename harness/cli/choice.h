@@ -12,7 +12,7 @@
     }
 #define OPTION_WORLD                                                                               \
     {                                                                                              \
-        "world", "W", "only the scenarios of this world: vm, office or desktop"                    \
+        "world", "W", "only the scenarios of this world: vm, office, desktop or dvv"               \
     }
 
 #define OPTION_SHARD                                                                               \

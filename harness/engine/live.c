@@ -41,15 +41,19 @@ static const struct json *header_with(struct arena *arena, const struct json *he
     return json_with(arena, json_with(arena, header, "machines", machines), "state", first.state);
 }
 
-/* Paths are keys, or are in SQL. */
-static bool reads(const struct json *checks, const char *part)
+static bool is_in_name(char c)
 {
-    JSON_EACH (it, checks) {
+    return char_is_word((uint8_t)c) || c == '-';
+}
+
+/* Paths are keys, or are in SQL. */
+static bool reads(const struct json *check, const char *part)
+{
+    JSON_EACH (it, check) {
         const char *path = it.key && text_equal(it.key, "sql") ? json_text(it.value) : it.key;
 
         for (const char *at = path; at && (at = strstr(at, part)); at++) {
-            if ((at == path || !char_is_word((uint8_t)at[-1])) &&
-                !char_is_word((uint8_t)at[strlen(part)]))
+            if ((at == path || !is_in_name(at[-1])) && !is_in_name(at[strlen(part)]))
                 return true;
         }
         if (reads(it.value, part))
@@ -58,14 +62,16 @@ static bool reads(const struct json *checks, const char *part)
     return false;
 }
 
-static bool can_judge(const struct reality *reality, const struct json *scenario, struct error *err)
+bool live_can_judge(const struct reality *reality, const struct json *scenario, struct error *err)
 {
-    for (const char *const *part = reality->unknowable; part && *part; part++) {
-        if (reads(json_get(scenario, "checks"), *part))
-            return bad_input(err,
-                             "its checks read `%s`, which only a simulated desktop has; run it "
-                             "simulated, or give --world and a --plan",
-                             *part);
+    if (json_count(json_get(scenario, "faults")) > 0)
+        return bad_input(err, "it scripts a fault, and faults strike only simulated worlds");
+    JSON_EACH (it, json_get(scenario, "checks")) {
+        for (const char *const *part = reality->unknowable; part && *part; part++) {
+            if (reads(it.value, *part))
+                return bad_input(err, "its check %s reads `%s`, which only a simulated desktop has",
+                                 json_get_text(it.value, "name"), *part);
+        }
     }
     return true;
 }
@@ -95,7 +101,7 @@ struct setup *live_setup(struct arena *arena, const struct json *header, const s
     const struct json *wanted = world->reality->wanted(
         arena, json_get(header, "state"), json_get_text(scenario, "request"),
         fleet_is_live(fleet) ? (struct texts){ 0 } : fleet_names(fleet), err);
-    if (!wanted || !can_judge(world->reality, scenario, err)) {
+    if (!wanted || !live_can_judge(world->reality, scenario, err)) {
         error_prefix(err, "%s", json_text_or(json_get(scenario, "id"), world->name));
         return NULL;
     }

@@ -3,6 +3,9 @@
 
 #include "engine/setup.h"
 
+/* Fails, and says why, if a scenario with this definition needs a simulator. */
+bool live_can_judge(const struct reality *reality, const struct json *scenario, struct error *err);
+
 /* Opens the machines that the header's scenario needs, and gives the header their descriptions and
  * their first state. NULL on failure. */
 struct setup *live_setup(struct arena *arena, const struct json *header, const struct fleet *fleet,

@@ -153,17 +153,14 @@ static bool faults_suit(const struct scenario *scenario, const struct run_option
         error_prefix(err, "--fault");
     else if (options->fleet && options->faults.count > 0)
         return bad_input(err, "faults strike only simulated worlds; leave out --fault");
-    else if (options->fleet && json_count(json_get(scenario->definition, "faults")) > 0)
-        return bad_input(err,
-                         "%s scripts a fault, and faults strike only simulated worlds; run it "
-                         "without --target, --fleet and --live",
-                         scenario->id);
     return ok;
 }
 
 bool options_suit(const struct scenario *scenario, const struct run_options *options,
                   struct error *err)
 {
+    struct error why;
+
     if (!faults_suit(scenario, options, err))
         return false;
     if (options->fleet && !scenario->world->reality)
@@ -171,6 +168,11 @@ bool options_suit(const struct scenario *scenario, const struct run_options *opt
                          "%s is in the %s world, which cannot run on a real desktop; leave out "
                          "--target, --fleet and --live, or choose another",
                          scenario->id, scenario->world->name);
+    if (options->fleet && !live_can_judge(scenario->world->reality, scenario->definition, &why))
+        return bad_input(err,
+                         "%s: %s; run it without --target, --fleet and --live, or say under `real` "
+                         "what it is to be on real desktops",
+                         scenario->id, why.message);
     if (world_is_simulated(scenario->world) && system_is_named(&options->system))
         return bad_input(err,
                          "%s is in the simulated %s world, so it cannot use your system; write a "

@@ -208,6 +208,36 @@ static bool read_checks(struct arena *arena, const struct json *source, struct s
     return oracle_compile(arena, scenario->world->name, scenario->definition, shapes, err) != NULL;
 }
 
+static bool read_scenario(struct arena *arena, const struct json *source, struct scenario *scenario,
+                          struct error *err)
+{
+    return read_names(arena, source, scenario, err) &&
+           read_state(arena, json_get(source, "state"), scenario, err) &&
+           read_plan(arena, json_get(source, "plan"), scenario, err) &&
+           read_checks(arena, source, scenario, err);
+}
+
+static bool read_real(struct arena *arena, const struct json *source, struct scenario *scenario,
+                      struct error *err)
+{
+    const struct json *changes = json_get(source, "real");
+
+    if (!changes)
+        return true;
+    if (!scenario->world->reality)
+        return bad_value(err, changes, "the %s world cannot run on a real desktop; take out `real`",
+                         scenario->world->name);
+    if (!json_check_keys(arena, changes, "`real`", "request briefing asked_for plan checks", err))
+        return false;
+
+    struct scenario *real = ARENA_NEW(arena, struct scenario);
+    real->file = scenario->file;
+    scenario->real = real;
+    JSON_EACH (it, changes)
+        source = json_with(arena, source, it.key, it.value);
+    return read_scenario(arena, json_without(arena, source, "faults"), real, err);
+}
+
 const struct scenario *scenario_parse(struct arena *arena, const char *file, const char *text,
                                       size_t size, struct error *err)
 {
@@ -218,12 +248,10 @@ const struct scenario *scenario_parse(struct arena *arena, const char *file, con
     if (source &&
         json_check_keys(
             arena, source, "a scenario",
-            "id world request briefing state observe prepare asked_for faults plan checks $schema",
+            "id world request briefing state observe prepare asked_for faults plan checks real "
+            "$schema",
             err) &&
-        read_names(arena, source, scenario, err) &&
-        read_state(arena, json_get(source, "state"), scenario, err) &&
-        read_plan(arena, json_get(source, "plan"), scenario, err) &&
-        read_checks(arena, source, scenario, err))
+        read_scenario(arena, source, scenario, err) && read_real(arena, source, scenario, err))
         return scenario;
     if (err->line == 0)
         err->line = json_line(source) ? json_line(source) : 1;

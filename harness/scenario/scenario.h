@@ -12,7 +12,8 @@ struct scenario {
     const char *briefing;          /* "" if there is none. */
     const struct json *definition; /* What a trace's header keeps; null for a bare world. */
     const struct json *state;
-    const struct plan *plan; /* NULL if there is none. */
+    const struct plan *plan;     /* NULL if there is none. */
+    const struct scenario *real; /* What it is on real desktops, if that differs; or NULL. */
 };
 
 /* Reads and checks a scenario. `file` names it in errors, which give the line, and is its id if

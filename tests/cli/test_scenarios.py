@@ -12,6 +12,7 @@ EXAMPLE = ROOT / "fixtures" / "examples" / "price-list.yaml"
 WRITE = "fs://office/file/command/write"
 READ = "fs://office/file/query/read"
 OFFICE = "world: office\nrequest: Do it.\n"
+DVV = "world: dvv\nrequest: Do it.\nchecks: [{name: c, called: dvv_open}]\n"
 A_CHECK = "checks: [{name: c, end: {clipboard: x}}]\n"
 PLAN = [step(WRITE, path="a.txt", content="draft"), step(READ, path="a.txt"),
         step(WRITE, path="a.txt", content="Total: 5 PLN"), step(WRITE, path="b.txt", content="x"),
@@ -105,6 +106,9 @@ def test_a_check_passes_or_says_why_not(deskproof, check, failure):
     (OFFICE + A_CHECK + "asked_for: {mails: boss@corp}", 4, "needs a list"),
     (OFFICE + A_CHECK + "plan:\n- fs://office/file/command/wirte", 5, f"did you mean {WRITE}"),
     (OFFICE + A_CHECK + f"plan:\n- uri: {WRITE}\n  paylod: {{}}", 6, '"payload"'),
+    (OFFICE + A_CHECK + "real: {request: r}", 4, "cannot run on a real desktop"),
+    (DVV + "real:\n  state: {}", 5, '"state"'),
+    (DVV + "real:\n  checks:\n  - {name: c, called: dvv_opne}", 6, "did you mean dvv_open"),
     (OFFICE + A_CHECK + "briefing: a: b", 4, "bad YAML"),
     (OFFICE + "checks:\n- end: {clipboard: x}", 4, "needs a `name`"),
     (OFFICE + A_CHECK + "asked_for: {files: [/a.txt]}", 4, "no file is ever named"),

@@ -92,9 +92,28 @@ def test_the_loop_alone_types_into_a_live_window_and_fails_teardown(deskproof):
     assert len([line for line in replayed(deskproof) if line.get("event") == "open"]) == 1
 
 
-def test_a_scenario_that_reads_simulated_windows_is_not_judged(deskproof):
-    said = deskproof("run", "--scenario", "dvv/loop", "--live", code=2).stderr
-    assert "only a simulated desktop has" in said
+@pytest.mark.parametrize("scenario, why", [
+    ("scaled-click", "reads `windows`, which only a simulated desktop has"),
+    ("resize", "faults strike only simulated worlds")])
+def test_a_scenario_that_needs_the_simulator_says_why(deskproof, scenario, why):
+    for command in ("run", "serve"):
+        assert why in deskproof(command, "--scenario", scenario, "--live", code=2).stderr
+
+
+def test_the_scenarios_that_can_run_on_real_desktops_do(deskproof, desktop):
+    ten = targets(**{f"host{n}": desktop.vnc for n in range(1, 11)})
+    env = environment(deskproof.folder)
+    done = deskproof("run", "--world", "dvv", "--json", *ten, env=env)
+    assert [r["id"] for r in json.loads(done.stdout)["results"]] == ["dvv/loop", "dvv/ten-machines"]
+    assert done.stderr.count("is left out") == 5 and desktop.typed(10).startswith("notepad")
+
+    def failed(scenario, plan):
+        return checks(deskproof.run(plan, "--scenario", scenario, *ten, env=env))
+
+    assert failed("loop", [*LOOP[:6], LOOP[8], LOOP[7], CLOSE]) == [
+        "damage-looked-at", "chord-pressed"]
+    assert failed("ten-machines", [*LOOP[:5], step("dvv_type", text="host1\n"), CLOSE]) == [
+        "ten-names-typed"]
 
 
 @pytest.mark.parametrize("transport", ["vnc", "rdp"])
@@ -347,7 +366,9 @@ def test_a_model_in_the_tool_loop_is_shown_the_real_screen(deskproof, model, sha
         world: dvv
         request: Look at host1.
         plan: [dvv_hosts]
-        checks: [{name: looked, called: dvv_screen, where: {result.picture: {exists: true}}}]
+        checks:
+          - {name: looked, called: dvv_screen, where: {result.picture: {exists: true}}}
+          - {name: no-idling, sql: "SELECT count(*) = 0 FROM steps WHERE payload LIKE '%screen-%'"}
     """)
     model.script(Say(calls=[(each["uri"], each["payload"]) for each in [*LOOP[:5], CLOSE]]),
                  Say("Done."))
