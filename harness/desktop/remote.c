@@ -38,10 +38,7 @@ const struct json *remote_ask_machine(struct remote *remote, const char *op,
 
 size_t remote_count(const struct remote *remote, const char *field)
 {
-    size_t count = 0;
-
-    json_to_count(json_get(remote->status, field), &count);
-    return count;
+    return json_get_count(remote->status, field);
 }
 
 /* With no `timeout_ms` among the fields, the connection's own limit holds. */

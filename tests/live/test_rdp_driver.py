@@ -78,6 +78,17 @@ def test_symbols_follow_the_modifiers_and_not_the_locks_that_inputs_press(deskto
         assert typed_by(desktop, driver.connect(desktop.plain), events) == "ABcDeF7."
 
 
+def test_what_is_down_is_released_on_a_signal(desktop):
+    with rdp() as driver:
+        driver.connect(desktop.plain).ask("input", events=[[CONTROL, 1], [keysym("e"), 1]])
+        before = len(driver.sent())
+        driver.process.terminate()
+        assert driver.read() is None
+        assert re.findall(rb"\x04\x80\x05\x01(.)", driver.sent()[before:]) == [b"\x12", b"\x1d"]
+    with rdp() as driver:
+        typed_by(desktop, driver.connect(desktop.plain), [])
+
+
 def test_a_character_that_would_be_lost_refuses_the_whole_input(desktop):
     with rdp() as driver:
         assert "keyboard: any" in driver.connect(desktop.plain).type("abc 日本")["refused"]

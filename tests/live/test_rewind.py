@@ -85,6 +85,16 @@ def test_a_byte_that_the_client_would_not_send_is_found(deskproof, recorded, tra
     assert found["step"] == json.loads(lines[last_request])["step"]
 
 
+def test_only_a_library_that_was_still_at_work_may_have_sent_more(deskproof, recorded):
+    lines = recorded["vnc"]
+    last_request = find(lines, b'"type":"packet"', b'"from":"client"', b'"data"')[-1]
+    lines = with_data(lines, last_request, lambda data: data + data[-10:])
+    assert "no more" in divergence(deskproof, lines)["replayed"]
+    lines = edited(lines, find(lines, b'"op":"close"')[0], b'"width"', b'"unfinished":true,"width"')
+    found = deskproof.json("replay", deskproof.write("a.trace.jsonl", reseal(b"".join(lines))))
+    assert found["results"][0]["identical"]
+
+
 def test_acting_within_a_message_is_a_divergence_and_no_hang(deskproof, recorded):
     lines = recorded["vnc"]
     index = find(lines, b'"until":"connected"')[0]

@@ -207,6 +207,31 @@ def test_a_server_that_stalls_within_an_update_holds_nothing_up(still, driver):
     assert still.all_heard().endswith(key(CONTROL, 0))
 
 
+def test_a_library_that_cannot_be_stopped_is_said_to_be_unfinished(driver):
+    """It is still writing, to a server that has stopped reading."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        driver.ask("connect", url=f"vnc://127.0.0.1:{listener.getsockname()[1]}")
+        with listener.accept()[0] as peer:
+            peer.sendall(STILL)
+            assert driver.wait("connected")["settled"]
+            answer = driver.ask("input", events=[[0, 0, 0]] * 1000000, timeout_ms=1000)
+    assert answer["error"].startswith("input: the server did not answer")
+    assert answer["unfinished"] and answer["broken"] and answer["lost"]
+
+
+@pytest.mark.parametrize("scheme, first, error", [
+    ("vnc", welcome() + struct.pack(">HHHHHHi", 0, 1, 0, 0, 4, 2, 7) + b"\x40\1\1", "first picture"),
+    ("ws", b"HTTP/1.1 1", "websocket"),
+], ids=["in a palette", "in a head"])
+def test_an_end_within_a_message_is_called_an_end(driver, scheme, first, error):
+    server = Script(first)
+    driver.ask("connect", url=f"{scheme}://{server.address}")
+    until(lambda: driver.ask("status") and driver.sent("server") == first)
+    server.peer.shutdown(socket.SHUT_WR)
+    assert driver.wait("connected")["error"] == f"{error}: the server closed the connection"
+
+
 def test_only_a_changed_pixel_outside_the_mask_counts(still, driver):
     driver.connect(still.url, mask=[{"x": 2, "y": 1, "width": 99, "height": 99}])
     driver.ask("frame")

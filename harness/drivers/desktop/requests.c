@@ -17,14 +17,6 @@ struct desk {
 typedef const struct json *handler(struct arena *arena, struct desk *desk,
                                    const struct json *request, struct error *err);
 
-static size_t count_in(const struct json *request, const char *key)
-{
-    size_t count = 0;
-
-    json_to_count(json_get(request, key), &count);
-    return count;
-}
-
 static void turn_off(struct desk *desk)
 {
     servers_stop(&desk->servers);
@@ -63,8 +55,9 @@ static const struct json *handle_start(struct arena *arena, struct desk *desk,
     struct servers *servers = &desk->servers;
 
     turn_off(desk);
-    if (!servers_start(arena, servers, count_in(request, "width"), count_in(request, "height"),
-                       json_is_true(json_get(request, "rdp")), err)) {
+    if (!servers_start(arena, servers, json_get_count(request, "width"),
+                       json_get_count(request, "height"), json_is_true(json_get(request, "rdp")),
+                       err)) {
         turn_off(desk);
         return NULL;
     }
@@ -94,9 +87,9 @@ static const struct json *handle_stop(struct arena *arena, struct desk *desk,
 static const struct json *handle_launch(struct arena *arena, struct desk *desk,
                                         const struct json *request, struct error *err)
 {
-    struct launch launch = { .owner = count_in(request, "owner"),
-                             .kind = (enum app_kind)count_in(request, "kind"),
-                             .timeout_ms = count_in(request, "timeout_ms") };
+    struct launch launch = { .owner = json_get_count(request, "owner"),
+                             .kind = (enum app_kind)json_get_count(request, "kind"),
+                             .timeout_ms = json_get_count(request, "timeout_ms") };
     bool ready = false;
 
     if (!desk->servers.screen) {
@@ -114,7 +107,7 @@ static const struct json *handle_end_apps(struct arena *arena, struct desk *desk
                                           const struct json *request, struct error *err)
 {
     (void)err;
-    apps_end(arena, &desk->apps, &desk->servers, count_in(request, "owner"));
+    apps_end(arena, &desk->apps, &desk->servers, json_get_count(request, "owner"));
     return &json_empty_object;
 }
 
@@ -169,8 +162,7 @@ void requests_serve(const struct site *site, const struct error *failure)
 
         if (inbox_take(&inbox, &arena, &message)) {
             ok = answer(&arena, &desk, message.fields, failure);
-        } else if (!servers_wait(&desk.servers, STDIN_FILENO, inbox.ended ? 0 : -1, &readable,
-                                 &err)) {
+        } else if (!servers_wait(&desk.servers, STDIN_FILENO, -1, &readable, &err)) {
             /* Half a desktop would give wrong verdicts; with none, its connections fail. */
             turn_off(&desk);
             desk.why_off = err;

@@ -56,8 +56,7 @@ void connection_open(struct connection *connection, const struct json *request)
     struct error err;
 
     connection->settings = json_copy(&connection->arena, request);
-    if (!json_to_count(json_get(request, "timeout_ms"), &connection->timeout_ms))
-        connection->timeout_ms = DEFAULT_TIMEOUT_MS;
+    connection->timeout_ms = json_count_or(json_get(request, "timeout_ms"), DEFAULT_TIMEOUT_MS);
     if (connection->timeout_ms > INT_MAX)
         connection->timeout_ms = INT_MAX;
     connection->deadline = connection->now + (deadline_t)connection->timeout_ms;

@@ -23,8 +23,7 @@ static void put_text(struct request *request, const char *key, const char *text)
 
 static size_t number(const struct request *request, const char *key, size_t otherwise)
 {
-    json_to_count(json_get(request->message.fields, key), &otherwise);
-    return otherwise;
+    return json_count_or(json_get(request->message.fields, key), otherwise);
 }
 
 static void put_state(struct request *request, const struct connection *connection)

@@ -67,24 +67,16 @@ static void convert(char *out, const uint8_t *in, size_t count)
     }
 }
 
-static size_t measure(const struct json *area, const char *key)
-{
-    size_t value = 0;
-
-    json_to_count(json_get(area, key), &value);
-    return value;
-}
-
 static void blacken(const struct json *mask, char *row, struct box box, unsigned y)
 {
     JSON_EACH (it, mask) {
-        const size_t top = measure(it.value, "y");
+        const size_t top = json_get_count(it.value, "y");
 
-        if (y < top || y - top >= measure(it.value, "height"))
+        if (y < top || y - top >= json_get_count(it.value, "height"))
             continue;
 
-        size_t left = measure(it.value, "x");
-        size_t right = left + measure(it.value, "width");
+        size_t left = json_get_count(it.value, "x");
+        size_t right = left + json_get_count(it.value, "width");
         left = left > box.x ? left - box.x : 0;
         right = right > box.x ? right - box.x : 0;
         right = right < box.width ? right : box.width;

@@ -123,15 +123,22 @@ static bool read_frames(struct tunnel *tunnel, const char *bytes, size_t size, s
     return true;
 }
 
+/* The other scheme is no cure once TLS is open, or an answer has begun without it. */
+static bool explain_early_end(const struct tunnel *tunnel, struct error *err)
+{
+    if (tunnel->tls ? tls_is_open(tunnel->tls) : tunnel->received.size > 0)
+        return bad_surroundings(err, "the server closed the connection");
+    return bad_surroundings(err, "the server closed the connection; it may want %s",
+                            tunnel->tls ? "ws://" : "wss://");
+}
+
 bool tunnel_receive(struct tunnel *tunnel, const char *bytes, size_t size, struct error *err)
 {
     struct buffer *received = &tunnel->received;
     size_t head = 0;
 
     if (size == 0)
-        return tunnel->open ||
-               bad_surroundings(err, "the server closed the connection; it may want %s",
-                                tunnel->tls ? "ws://" : "wss://");
+        return tunnel->open || explain_early_end(tunnel, err);
     if (!tunnel->tls)
         buffer_add(received, bytes, size);
     else if (!tls_receive(tunnel->tls, bytes, size, received, err))

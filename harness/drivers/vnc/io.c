@@ -39,12 +39,19 @@ bool vnc_read(struct client *client, void *bytes, size_t size, struct error *err
            bad_surroundings(err, "the server closed the connection");
 }
 
+static bool server_has_gone(void)
+{
+    return text_starts(last_words, "VNC server closed") || text_starts(last_words, "read (") ||
+           text_starts(last_words, "write");
+}
+
 PRINTF_LIKE(1, 2) static void note(const char *format, ...)
 {
     va_list args;
 
-    /* It reads on after an unknown message, and the end of that is not the news. */
-    if (text_starts(last_words, "Unknown message"))
+    /* It reads on after an unknown message, and a decoder has its own words for a short read.
+     * Neither is the news. */
+    if (text_starts(last_words, "Unknown message") || server_has_gone())
         return;
     va_start(args, format);
     vsnprintf(last_words, sizeof last_words, format, args);
@@ -111,8 +118,7 @@ bool vnc_failed(const struct client *client, struct error *err)
             err, "the server refused: %s%s",
             last_words + (text_starts(last_words, refusal) ? strlen(refusal) : 0),
             client->rfb->authScheme == rfbVncAuth ? "; check the password" : "");
-    if (text_starts(last_words, "VNC server closed") || text_starts(last_words, "read (") ||
-        text_starts(last_words, "write"))
+    if (server_has_gone())
         return bad_surroundings(err, "the server closed the connection");
     return bad_surroundings(err, "the server's bytes make no sense as VNC: %s", last_words);
 }
