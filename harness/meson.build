@@ -228,6 +228,7 @@ harness_sources = files(
   'wire/net/fragments.c',
   'wire/net/frame.c',
   'wire/net/greeting.c',
+  'wire/net/midway.c',
   'wire/net/order.c',
   'wire/net/tracker.c',
   'wire/rdp/clipboard.c',

@@ -4,12 +4,16 @@
 
 static const char *const sides[] = { "client", "server" };
 
+static bool is_read_from_start(const struct flow *flow)
+{
+    return flow->bytes > 0 && !(flow->why && flow->stop == WIRE_GAP && flow->offset == 0);
+}
+
 /* With a part of the talk missing, the rest can only seem to be out of turn. */
 static bool is_whole(const struct connection *connection)
 {
-    const struct flow *flows = connection->flows;
-
-    return !connection->joined && flows[SIDE_CLIENT].bytes > 0 && flows[SIDE_SERVER].bytes > 0;
+    return !connection->joined && is_read_from_start(&connection->flows[SIDE_CLIENT]) &&
+           is_read_from_start(&connection->flows[SIDE_SERVER]);
 }
 
 static void judge_streams(struct hearing *hearing, const struct connection *connection)
@@ -46,6 +50,13 @@ struct texts unread_of_connection(struct arena *arena, const struct connection *
     for (size_t side = 0; side < COUNT_OF(sides); side++) {
         const struct flow *flow = &connection->flows[side];
 
+        if (flow->unseen) {
+            texts_add(arena, &notes,
+                      arena_printf(arena,
+                                   "all that the %s sent, since the capture has only one direction",
+                                   sides[side]));
+            continue;
+        }
         if (flow->why)
             texts_add(arena, &notes,
                       arena_printf(arena, "the %s's stream from byte %zu on (%s: %s)", sides[side],
@@ -83,6 +94,9 @@ struct texts unread_of_capture(struct arena *arena, const struct json *capture, 
                "on VNC's or RDP's ports, but with no handshake of either in the capture");
     note_count(arena, &notes, json_get(capture, "unreadable_frames"), "frame",
                "of an unknown link type, or with headers that are cut short or damaged");
+    if (connections == 0 || json_get_count(capture, "suspect_connections") > 0)
+        note_count(arena, &notes, json_get(capture, "snapped_frames"), "frame",
+                   "beyond the snap length, which may hide a handshake; capture with -s 0");
     if (connections == 0)
         texts_add(arena, &notes, "any RFB or RDP over TCP, since the capture shows none");
     return notes;
@@ -95,7 +109,9 @@ void judge_captured_connection(struct hearing *hearing, const struct connection 
 
     judge_login(hearing, connection);
     judge_streams(hearing, connection);
-    judge_left_open(hearing, connection);
+    /* A reset from the other side would have had no answer. */
+    if (!connection_is_one_way(connection))
+        judge_left_open(hearing, connection);
     /* The release may be in the part that was not read. */
     if (!connection->flows[SIDE_CLIENT].why)
         judge_left_down(hearing, connection);

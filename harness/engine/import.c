@@ -231,6 +231,8 @@ static const struct json *census_to_json(struct arena *arena, struct census cens
                        { "other_connections", json_size(arena, census.other_connections) },
                        { "suspect_connections", json_size(arena, census.suspect_connections) },
                        { "rdp_udp_frames", json_size(arena, census.rdp_udp_frames) },
+                       { "snapped_frames",
+                         census.snapped_frames ? json_size(arena, census.snapped_frames) : NULL },
                        { "unreadable_frames", json_size(arena, census.unreadable_frames) });
 }
 

@@ -12,6 +12,7 @@ struct ending {
 };
 
 struct conversation {
+    const struct flow *flows;
     struct socket_address ends[2];
     uint32_t next[2];
     uint64_t time;
@@ -70,9 +71,10 @@ static void survey(const struct strand *strand, struct conversation *talk)
 static void send_segment(struct writer *writer, struct conversation *talk, enum side from,
                          unsigned flags, const uint8_t *data, size_t size)
 {
-    segment_write(&writer->output->bytes,
-                  &(struct segment){ talk->ends, from, writer->start + talk->time, talk->next[from],
-                                     talk->next[!from], flags, data, size });
+    if (!talk->flows[from].unseen)
+        segment_write(&writer->output->bytes,
+                      &(struct segment){ talk->ends, from, writer->start + talk->time,
+                                         talk->next[from], talk->next[!from], flags, data, size });
     talk->next[from] += (uint32_t)size + (flags & (SEGMENT_SYN | SEGMENT_FIN) ? 1 : 0);
     output_drain(writer->output);
 }
@@ -158,6 +160,7 @@ static struct conversation **assign(struct export_job *job, struct strands stran
                             it->connection->conn);
             return NULL;
         }
+        talk->flows = it->connection->flows;
         survey(it, talk);
         for (size_t i = 0; i < it->count; i++)
             by_line[it->lines[i] - trace->lines] =

@@ -8,26 +8,19 @@
 
 #define TYPED_SHOWN 400
 
-static size_t count_at(const struct json *object, const char *key)
-{
-    size_t count = 0;
-
-    return json_to_count(json_get(object, key), &count) ? count : 0;
-}
-
 const char *connection_title(struct arena *arena, const struct json *summary)
 {
     const char *protocol = json_text_or(json_get(summary, "protocol"), "TCP");
     const char *version = json_get_text(summary, "version");
 
-    return arena_printf(arena, "connection %zu: %s%s%s%s, %s -> %s", count_at(summary, "conn"),
-                        text_equal(protocol, "vnc")   ? "VNC"
-                        : text_equal(protocol, "rdp") ? "RDP"
-                                                      : protocol,
-                        *version ? " " : "", version,
-                        json_get(summary, "websocket") ? " in WebSocket" : "",
-                        json_text_or(json_get(summary, "client"), "?"),
-                        json_text_or(json_get(summary, "server"), "?"));
+    return arena_printf(
+        arena, "connection %zu: %s%s%s%s, %s -> %s", json_get_count(summary, "conn"),
+        text_equal(protocol, "vnc")   ? "VNC"
+        : text_equal(protocol, "rdp") ? "RDP"
+                                      : protocol,
+        *version ? " " : "", version, json_get(summary, "websocket") ? " in WebSocket" : "",
+        json_text_or(json_get(summary, "client"), "?"),
+        json_text_or(json_get(summary, "server"), "?"));
 }
 
 static void add_handshake(struct arena *arena, struct texts *facts, const struct json *summary)
@@ -44,8 +37,8 @@ static void add_handshake(struct arena *arena, struct texts *facts, const struct
                   arena_printf(arena, "refused: %s", json_get_text(summary, "refused")));
     if (json_get(summary, "width"))
         texts_add(arena, facts,
-                  arena_printf(arena, "screen: %zux%zu", count_at(summary, "width"),
-                               count_at(summary, "height")));
+                  arena_printf(arena, "screen: %zux%zu", json_get_count(summary, "width"),
+                               json_get_count(summary, "height")));
 }
 
 static void add_contents(struct arena *arena, struct texts *facts, const struct json *summary)
@@ -54,43 +47,46 @@ static void add_contents(struct arena *arena, struct texts *facts, const struct 
 
     texts_add(arena, facts,
               arena_printf(arena, "sent: %s by the client, %zu by the server%s",
-                           counted(arena, count_at(summary, "client_bytes"), "byte"),
-                           count_at(summary, "server_bytes"),
+                           counted(arena, json_get_count(summary, "client_bytes"), "byte"),
+                           json_get_count(summary, "server_bytes"),
                            json_is_true(json_get(summary, "gaps"))
                                ? "; and more in a gap, which the capture missed"
                                : ""));
     if (json_get(summary, "key_events"))
-        texts_add(arena, facts,
-                  arena_printf(arena, "input: %s, %s, %s",
-                               counted(arena, count_at(summary, "key_events"), "key event"),
-                               counted(arena, count_at(summary, "pointer_events"), "pointer event"),
-                               counted(arena, count_at(summary, "clipboard_events"), "clipboard")));
+        texts_add(
+            arena, facts,
+            arena_printf(arena, "input: %s, %s, %s",
+                         counted(arena, json_get_count(summary, "key_events"), "key event"),
+                         counted(arena, json_get_count(summary, "pointer_events"), "pointer event"),
+                         counted(arena, json_get_count(summary, "clipboard_events"), "clipboard")));
     if (*typed)
         texts_add(arena, facts,
                   arena_printf(arena, "typed: %s", json_to_text(arena, json_string(arena, typed))));
     if (json_get(summary, "unknown_keys"))
         texts_add(arena, facts,
                   arena_printf(arena, "not read as text: %s, known only by scancode",
-                               counted(arena, count_at(summary, "unknown_keys"), "key")));
+                               counted(arena, json_get_count(summary, "unknown_keys"), "key")));
     JSON_EACH (it, json_get(summary, "unread"))
         texts_add(arena, facts,
                   arena_printf(arena, "not read: the %s's stream from byte %zu on (%s: %s)",
-                               json_get_text(it.value, "from"), count_at(it.value, "offset"),
+                               json_get_text(it.value, "from"), json_get_count(it.value, "offset"),
                                json_get_text(it.value, "kind"), json_get_text(it.value, "why")));
 }
 
 struct texts connection_facts(struct arena *arena, const struct json *summary)
 {
     const char *closed = json_get_text(summary, "closed");
-    const size_t opened = count_at(summary, "opened_at");
-    const size_t ended = count_at(summary, "closed_at");
+    const size_t opened = json_get_count(summary, "opened_at");
+    const size_t ended = json_get_count(summary, "closed_at");
     struct texts facts = { 0 };
 
     add_handshake(arena, &facts, summary);
     add_contents(arena, &facts, summary);
     texts_add(arena, &facts,
               text_equal(closed, "open")
-                  ? "left open: no FIN and no reset"
+                  ? (json_get(summary, "one_way")
+                         ? "not read: whether it ended, since the capture has only one direction"
+                         : "left open: no FIN and no reset")
                   : arena_printf(arena, "%s by the %s after %.3f s",
                                  text_equal(closed, "fin") ? "closed (FIN)" : "reset",
                                  json_get_text(summary, "closed_by"),
@@ -109,10 +105,10 @@ void print_connection(struct arena *arena, const struct json *summary)
 
 const char *describe_capture(struct arena *arena, const struct json *capture, size_t connections)
 {
-    const size_t others = count_at(capture, "other_connections");
+    const size_t others = json_get_count(capture, "other_connections");
 
     return arena_printf(arena, "A capture%s%s, with %s%s", capture ? " of " : "",
-                        capture ? counted(arena, count_at(capture, "frames"), "frame") : "",
+                        capture ? counted(arena, json_get_count(capture, "frames"), "frame") : "",
                         counted(arena, connections, "RFB or RDP connection"),
                         others ? arena_printf(arena, "; %s left out",
                                               counted(arena, others, "other TCP connection"))

@@ -78,7 +78,7 @@ static bool is_keypad_character(uint32_t keysym)
 
 uint32_t key_character(uint32_t keysym)
 {
-    if (keysym == KEYSYM_RETURN || keysym == KEYSYM_KEYPAD_ENTER)
+    if (keysym == KEYSYM_RETURN || keysym == KEYSYM_KEYPAD_ENTER || keysym == KEYSYM_LINEFEED)
         return '\n';
     if (keysym == KEYSYM_TAB)
         return '\t';

@@ -9,6 +9,7 @@ enum {
     KEYSYM_LEFT_TAB = 0xfe20,
     KEYSYM_BACKSPACE = 0xff08,
     KEYSYM_TAB = 0xff09,
+    KEYSYM_LINEFEED = 0xff0a,
     KEYSYM_CLEAR = 0xff0b,
     KEYSYM_RETURN = 0xff0d,
     KEYSYM_PAUSE = 0xff13,

@@ -27,9 +27,13 @@ void trace_write_packet(struct buffer *out, size_t step, const struct packet *pa
         line_add_text(out, "protocol", packet->protocol);
         if (packet->joined)
             line_add_value(out, "joined", &json_true);
+        if (packet->skipped)
+            line_add_count(out, "skipped", packet->skipped);
         break;
     case PACKET_GAP:
         line_add_count(out, "size", packet->size);
+        if (packet->unseen)
+            line_add_value(out, "unseen", &json_true);
         break;
     default:
         line_add_text(out, "witness", packet->by_kernel ? "kernel" : "tap");
@@ -51,6 +55,8 @@ bool packet_from_json(const struct json *fields, struct packet *packet)
         .server = json_get_text(fields, "server"),
         .protocol = json_text_or(json_get(fields, "protocol"), NULL),
         .joined = json_is_true(json_get(fields, "joined")),
+        .skipped = json_get_count(fields, "skipped"),
+        .unseen = json_is_true(json_get(fields, "unseen")),
         .by_kernel = text_equal(json_get_text(fields, "witness"), "kernel"),
     };
     if (kind == COUNT_OF(events) || !json_to_count(json_get(fields, "conn"), &packet->conn) ||

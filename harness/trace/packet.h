@@ -32,7 +32,9 @@ struct packet {
     const char *server;
     const char *protocol; /* In an import: "vnc" or "rdp". Otherwise NULL. */
     bool joined;          /* In an import: the capture began after the handshake. */
-    bool by_kernel;       /* For an end: libpcap saw it, so it is more than the harness's word. */
+    size_t skipped;       /* If so, the client's bytes before the first message that can be read. */
+    bool unseen;    /* For a gap, of size 0: the capture has no frame at all from this side. */
+    bool by_kernel; /* For an end: libpcap saw it, so it is more than the harness's word. */
 };
 
 /* Adds the packet's line to `out`. `step` may be NO_STEP. */

@@ -126,6 +126,7 @@ static const struct json *summary_to_json(struct arena *arena, struct summary *s
         { "opened_at", json_size(arena, summary->opened) },
         { "closed_at", connection->ended ? json_size(arena, summary->ended) : NULL },
         { "joined", connection->joined ? &json_true : NULL },
+        { "one_way", connection_is_one_way(connection) ? &json_true : NULL },
         { "websocket", connection->websocket ? &json_true : NULL },
         { "version", known(arena, connection->version) },
         { "security", known(arena, connection->security) },

@@ -110,6 +110,7 @@ bool traffic_add_packet(struct traffic *traffic, size_t step, const struct packe
         connection->flows[packet->from].gaps = true;
     else if (packet->kind != PACKET_OPEN)
         note_end(connection, step, packet);
+    connection->flows[packet->from].unseen |= packet->unseen;
     return true;
 }
 

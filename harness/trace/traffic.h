@@ -18,6 +18,7 @@ struct held_key {
 struct flow {
     uint64_t bytes; /* Without those that a gap lost. */
     bool gaps;
+    bool unseen; /* A capture has only the other direction. */
     /* If `why` is not NULL, it was read only as far as `offset`, and `stop` is the kind of reason.
      */
     const char *why;
@@ -59,6 +60,11 @@ struct connection {
     unsigned buttons;     /* Still down. */
     size_t *button_steps; /* When each of the TRAFFIC_BUTTONS last went down. */
 };
+
+static inline bool connection_is_one_way(const struct connection *connection)
+{
+    return connection->flows[SIDE_CLIENT].unseen || connection->flows[SIDE_SERVER].unseen;
+}
 
 struct traffic {
     struct connection **connections; /* In the order of their first lines. */

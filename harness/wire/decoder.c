@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "wire/frames.h"
 #include "wire/rfb/rfb.h"
+#include "wire/websocket.h"
 
 /* Enough to tell the protocols apart, and too few to hold a secret. */
 #define TELLING_BYTES 6
@@ -108,20 +110,31 @@ struct decoder *decoder_open(const struct sink *sink, bool nested)
     return decoder;
 }
 
-void decoder_join(struct decoder *decoder, bool is_rfb)
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is a stream_pass. */
+static size_t client_goes_on(struct stream *client, uint8_t *bytes,
+                             __attribute__((unused)) size_t size)
+{
+    struct decoder *decoder = client->state;
+    const bool framed = !decoder->nested && frame_may_start_with(bytes[0]);
+
+    decoder->protocol = framed ? &http_protocol : &rfb_protocol;
+    decoder->state = client->state = zeroed(decoder->protocol->state_size);
+    (framed ? websocket_join : rfb_expect_message)(client);
+    return 0;
+}
+
+void decoder_join(struct decoder *decoder, bool is_rfb, size_t skipped)
 {
     struct stream *client = &decoder->streams[SIDE_CLIENT];
 
     if (decoder->protocol)
         return;
     stream_finish(client->peer);
-    if (!is_rfb) {
+    stream_skip(client, skipped);
+    if (is_rfb)
+        stream_expect_any(client, client_goes_on);
+    else
         stream_fail(client, WIRE_UNSUPPORTED, "RDP without its handshake");
-        return;
-    }
-    decoder->protocol = &rfb_protocol;
-    decoder->state = client->state = zeroed(rfb_protocol.state_size);
-    rfb_expect_message(client);
 }
 
 void decoder_close(struct decoder *decoder)

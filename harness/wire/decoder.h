@@ -14,8 +14,8 @@ struct decoder *decoder_open(const struct sink *sink, bool nested);
 void decoder_close(struct decoder *decoder);
 
 /* For a new decoder whose streams begin after their handshake. An RFB client's messages can be read
- * without it, and nothing else can. */
-void decoder_join(struct decoder *decoder, bool is_rfb);
+ * without it, also in a WebSocket, once `skipped` bytes have passed. Nothing else can. */
+void decoder_join(struct decoder *decoder, bool is_rfb, size_t skipped);
 
 /* To be fed. */
 struct stream *decoder_stream(struct decoder *decoder, enum side side);

@@ -3,9 +3,6 @@
 #include "wire/cursor.h"
 
 #define FINAL 0x80
-#define MASKED 0x80
-#define LENGTH_16 126
-#define LENGTH_64 127
 
 /* False if more of it is to come. */
 static bool read_head(struct frames *frames)
@@ -15,14 +12,14 @@ static bool read_head(struct frames *frames)
     const unsigned second = cursor_byte(&c);
     uint64_t length = second & 0x7f;
 
-    if (length == LENGTH_16) {
+    if (length == FRAME_LENGTH_16) {
         length = cursor_be16(&c);
-    } else if (length == LENGTH_64) {
+    } else if (length == FRAME_LENGTH_64) {
         length = (uint64_t)cursor_be32(&c) << 32;
         length |= cursor_be32(&c);
     }
     for (size_t i = 0; i < FRAME_MASK_BYTES; i++)
-        frames->mask[i] = second & MASKED ? cursor_byte(&c) : 0;
+        frames->mask[i] = second & FRAME_MASKED ? cursor_byte(&c) : 0;
     if (c.overrun)
         return false;
     frames->broken = opcode >= OPCODE_CLOSE
@@ -79,11 +76,13 @@ size_t frames_read(struct frames *frames, const void *bytes, size_t size, struct
 void frame_write(struct buffer *out, enum opcode opcode, const uint8_t mask[FRAME_MASK_BYTES],
                  const void *bytes, size_t size)
 {
-    const unsigned length_bytes = size < LENGTH_16 ? 0 : size <= UINT16_MAX ? 2 : 8;
-    const size_t first = length_bytes == 0 ? size : length_bytes == 2 ? LENGTH_16 : LENGTH_64;
+    const unsigned length_bytes = size < FRAME_LENGTH_16 ? 0 : size <= UINT16_MAX ? 2 : 8;
+    const size_t first = length_bytes == 0   ? size
+                         : length_bytes == 2 ? FRAME_LENGTH_16
+                                             : FRAME_LENGTH_64;
 
     buffer_add_char(out, (char)(FINAL | opcode));
-    buffer_add_char(out, (char)(MASKED | first));
+    buffer_add_char(out, (char)(FRAME_MASKED | first));
     for (unsigned i = length_bytes; i > 0; i--)
         buffer_add_char(out, (char)((uint64_t)size >> 8 * (i - 1)));
     buffer_add(out, mask, FRAME_MASK_BYTES);

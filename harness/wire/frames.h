@@ -9,8 +9,16 @@
 #define FRAME_MOST_HEAD 14
 #define FRAME_MOST_CONTROL 125
 
+/* In the second byte of a frame. The lengths say that a longer one follows. */
+enum {
+    FRAME_MASKED = 0x80,
+    FRAME_LENGTH_16 = 126,
+    FRAME_LENGTH_64 = 127,
+};
+
 enum opcode {
     OPCODE_CONTINUATION = 0,
+    OPCODE_TEXT = 1,
     OPCODE_BINARY = 2,
     OPCODE_CLOSE = 8,
     OPCODE_PING = 9,
@@ -31,6 +39,12 @@ struct frames {
     size_t payload_size;
     bool broken; /* It is no stream of binary frames, and nothing more is read. */
 };
+
+/* A frame that is all of its message and is not compressed. No message of RFB begins so. */
+static inline bool frame_may_start_with(uint8_t byte)
+{
+    return byte >> 4 == 8;
+}
 
 /* Reads to the end of a frame at most, and returns how many bytes that was. A binary frame's
  * payload is added to `out` as it comes, whatever length it claims. */

@@ -129,12 +129,15 @@ static void decode(const struct journal *journal, struct reading *reading, struc
     struct stream *stream = decoder_stream(reading->decoder, packet->from);
     if (packet->kind == PACKET_DATA)
         stream_feed(stream, packet->data, packet->size);
+    else if (packet->unseen)
+        stream_fail(stream, WIRE_GAP, "the capture has only the other direction");
     else if (packet->kind == PACKET_GAP)
         stream_fail(stream, WIRE_GAP, "the capture missed %zu bytes", packet->size);
     else if (packet->kind != PACKET_OPEN)
         note_end(journal, reading, packet);
     else if (packet->joined)
-        decoder_join(reading->decoder, packet->protocol && text_equal(packet->protocol, "vnc"));
+        decoder_join(reading->decoder, packet->protocol && text_equal(packet->protocol, "vnc"),
+                     packet->skipped);
 }
 
 void journal_packet(struct journal *journal, struct buffer *out, size_t step, struct packet *packet)

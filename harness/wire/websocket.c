@@ -2,16 +2,9 @@
  * zeroed in between unmasks to zeros. */
 #include "wire/websocket.h"
 
-enum {
-    OPCODE_TEXT = 1,
-    OPCODE_BINARY = 2,
-    OPCODE_CLOSE = 8,
-    OPCODE_PONG = 10,
-    RESERVED_BITS = 0x70,
-    MASKED = 0x80,
-    LENGTH_16 = 126,
-    LENGTH_64 = 127,
-};
+#include "wire/frames.h"
+
+#define RESERVED_BITS 0x70
 
 static void apply_mask(const struct frame_side *frame, uint8_t *bytes, size_t size)
 {
@@ -54,6 +47,9 @@ static size_t payload(struct stream *stream, uint8_t *bytes, size_t size)
     struct stream *inner = decoder_stream(socket->inner, stream->side);
     const size_t used = frame->left < size ? (size_t)frame->left : size;
 
+    /* Otherwise an answer to what was not read would seem to be out of turn. */
+    if (stream->peer->stopped)
+        stream_finish(inner->peer);
     apply_mask(frame, bytes, used);
     for (size_t i = 0; frame->base64 && i < used; i++)
         bytes[i] = feed_digit(frame, inner, bytes[i]);
@@ -92,8 +88,8 @@ static void header(struct stream *stream, struct cursor *bytes)
     const uint8_t second = cursor_byte(bytes);
     const unsigned opcode = first & 0x0f;
     const unsigned length = second & 0x7f;
-    const size_t length_size = length == LENGTH_64 ? 8 : length == LENGTH_16 ? 2 : 0;
-    const size_t rest = length_size + (second & MASKED ? 4 : 0);
+    const size_t length_size = length == FRAME_LENGTH_64 ? 8 : length == FRAME_LENGTH_16 ? 2 : 0;
+    const size_t rest = length_size + (second & FRAME_MASKED ? 4 : 0);
 
     if ((opcode > OPCODE_BINARY && opcode < OPCODE_CLOSE) || opcode > OPCODE_PONG) {
         stream_fail(stream, WIRE_MALFORMED, "WebSocket opcode %u", opcode);
@@ -106,7 +102,7 @@ static void header(struct stream *stream, struct cursor *bytes)
         for (size_t i = 0; i < length_size; i++)
             frame->left = frame->left << 8 | cursor_byte(bytes);
         for (size_t i = 0; i < sizeof frame->mask; i++)
-            frame->mask[i] = second & MASKED ? cursor_byte(bytes) : 0;
+            frame->mask[i] = second & FRAME_MASKED ? cursor_byte(bytes) : 0;
         frame->phase = 0;
         begin_payload(stream, frame, opcode);
     }
@@ -115,4 +111,14 @@ static void header(struct stream *stream, struct cursor *bytes)
 void websocket_expect_frame(struct stream *stream)
 {
     stream_expect(stream, 2, header);
+}
+
+void websocket_join(struct stream *client)
+{
+    struct websocket *socket = client->state;
+
+    stream_report(client, (struct wire_event){ .kind = WIRE_WEBSOCKET });
+    socket->inner = decoder_open(client->sink, true);
+    decoder_join(socket->inner, true, 0);
+    websocket_expect_frame(client);
 }

@@ -27,3 +27,6 @@ struct websocket {
 
 /* Reads frames from here on, and feeds their payload to `inner`. */
 void websocket_expect_frame(struct stream *stream);
+
+/* For an RFB client whose upgrade and handshake came before the capture. */
+void websocket_join(struct stream *client);

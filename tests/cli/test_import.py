@@ -4,6 +4,7 @@ import json
 import random
 import socket
 import struct
+import subprocess
 
 import pytest
 from captures import (ACK, CLIENT, RST, SERVER, START, Talk, ether_type, ethernet, frames, ipv4,
@@ -116,6 +117,34 @@ def test_every_link_type_carries_both_versions_of_ip(deskproof, name):
     assert report["connections"][0]["server"] == "[fd00::1]:7"
 
 
+def udp(port, body):
+    return 17, struct.pack(">HHHxx", 40000, port, 8 + len(body)) + body
+
+
+TUNNELS = {
+    "ipip": lambda packet: (4, packet),
+    "gre": lambda packet: (47, b"\x20\0\x08\0" + bytes(4) + packet),
+    "erspan-2": lambda packet: (47, b"\x10\0\x88\xbe" + bytes(4) + b"\x10" + bytes(7) +
+                                ethernet(packet)),
+    "erspan-3": lambda packet: (47, b"\x10\0\x22\xeb" + bytes(4) + b"\x20" + bytes(10) + b"\1" +
+                                bytes(8) + ethernet(packet)),
+    "vxlan": lambda packet: udp(4789, b"\x08" + bytes(7) + ethernet(packet)),
+    "geneve": lambda packet: udp(6081, b"\1\0\x65\x58" + bytes(8) + ethernet(packet)),
+}
+
+
+@pytest.mark.parametrize("name", TUNNELS)
+def test_mirrored_traffic_is_read_inside_its_tunnel_as_wireshark_reads_it(deskproof, name):
+    talk = hello()
+    mirror = Talk(client=("10.7.0.1", 0), server=("10.7.0.2", 0)).segments[0]
+    wrapped = [TUNNELS[name](ipv4(segment)) for segment in talk.segments]
+    assert_whole(imported(deskproof, pcap(
+        [ipv4(mirror, body, protocol=protocol) for protocol, body in wrapped], link=101)), talk)
+    sizes = subprocess.check_output(["tshark", "-r", deskproof.folder / "in.pcap", "-T", "fields",
+                                     "-e", "tcp.len"], text=True)
+    assert sizes.split() == [str(len(segment.data)) for segment in talk.segments]
+
+
 def fragments_4(number, segment):
     body = tcp(segment)
     return [ipv4(segment, body[16:], ident=number, place=2),
@@ -147,6 +176,8 @@ def test_a_short_snap_length_is_a_gap(deskproof):
     talk.send(CLIENT, pointer(1, 1) * 9 + key("a", False)).close()
     report = imported(deskproof, pcap(frames(talk.segments), snap=96))
     assert report["connections"][0]["gaps"] and not report["verified"] and checks(report) == []
+    report = imported(deskproof, pcap(frames(talk.segments), snap=56))
+    assert report["connections"] == [] and "snap length" in " ".join(report["unread"])
 
 
 def test_a_probe_is_listed_and_other_tcp_is_only_counted(deskproof):

@@ -26,6 +26,10 @@ def essence(deskproof, segments):
     return report["connections"], report["failures"], events
 
 
+def recording(name):
+    return list(segments_of((ROOT / "fixtures" / "recordings" / f"{name}.pcap").read_bytes()))
+
+
 def hello(**options):
     return Talk(**options).log_in().type("hello")
 
@@ -48,7 +52,7 @@ def cut_up(chance, segment):
 
 @pytest.mark.parametrize("name", ["vnc-clean", "vnc-websocket", "vnc-stuck-key", "rdp-plain"])
 def test_random_shuffled_repeated_segments_give_the_same_events(deskproof, name):
-    whole = list(segments_of((ROOT / "fixtures" / "recordings" / f"{name}.pcap").read_bytes()))
+    whole = recording(name)
     expected = essence(deskproof, whole)
     assert expected[2] and not expected[0][0]["gaps"]
     for seed in range(6):
@@ -113,7 +117,7 @@ def test_ports_that_are_used_again_are_another_connection(deskproof):
 def test_with_no_syn_the_contents_tell_who_the_client_is(deskproof):
     whole = hello(client=("10.0.0.2", 80), server=("10.0.0.1", 60000)).close().segments
     assert essence(deskproof, whole[3:]) == essence(deskproof, whole)
-    whole = list(segments_of((ROOT / "fixtures" / "recordings" / "rdp-plain.pcap").read_bytes()))
+    whole = recording("rdp-plain")
     assert essence(deskproof, whole[3:]) == essence(deskproof, whole)
 
 
@@ -125,6 +129,52 @@ def test_a_session_that_began_before_the_capture_is_read_as_far_as_it_can_be(des
     [connection] = report["connections"]
     assert (connection["typed"], connection["joined"], report["verified"]) == ("late", True, False)
     deskproof("replay", OUT)
+
+
+@pytest.mark.parametrize("name, typed", [("vnc-clean", "1480000\n"), ("vnc-websocket", "novnc\n"),
+                                         ("rdp-plain", "")])
+def test_wherever_a_capture_begins_it_has_no_finding_and_the_same_client(deskproof, name, typed):
+    whole = recording(name)
+    for start in range(3, 28):
+        report = imported(deskproof, whole[start:])
+        assert checks(report) == [] and (start == 3 or not report["verified"]), start
+        [connection] = report["connections"]
+        assert connection["client"] == "%s:%d" % whole[0].source, start
+        assert connection["protocol"] == name[:3] and connection["typed"].endswith(typed), start
+    deskproof("replay", OUT)
+
+
+def test_a_gap_in_a_websocket_makes_no_answer_malformed(deskproof):
+    whole = recording("vnc-websocket")
+    for at in [at for at, segment in enumerate(whole) if segment.data][:12]:
+        report = imported(deskproof, whole[:at] + whole[at + 1:])
+        assert checks(report) == [] and not report["verified"], at
+
+
+@pytest.mark.parametrize("side, typed", [(CLIENT, "hello"), (SERVER, "")])
+def test_one_direction_does_not_show_that_a_connection_was_left_open(deskproof, side, typed):
+    talk = hello(server=("10.0.0.1", 7000)).send(1 - side, flags=RST)
+    report = imported(deskproof, [it for it in talk.segments if it.source == talk.ends[side]])
+    [connection] = report["connections"]
+    assert (connection["server"], connection["typed"]) == ("10.0.0.1:7000", typed)
+    assert connection["one_way"] and checks(report) == [] and not report["verified"]
+    deskproof("export", OUT, "--redacted", "r.trace.jsonl", "--pcap", "again.pcap")
+    assert checks(deskproof.json("replay", "r.trace.jsonl")["results"][0]) == []
+    again = deskproof.json("import", "again.pcap", "--out", OUT)
+    assert again["connections"][0]["one_way"] and checks(again) == []
+
+
+def test_an_rdp_client_alone_is_not_verified(deskproof):
+    whole = recording("rdp-plain")
+    report = imported(deskproof, [it for it in whole if it.source == whole[0].source])
+    assert report["connections"][0]["typed"] == "hello rdp\n" and not report["verified"]
+
+
+def test_a_session_that_shows_only_keep_alives_is_not_called_clean(deskproof):
+    idle = Talk(client=("10.0.0.3", 1)).log_in().send(CLIENT).send(SERVER).segments[-2:]
+    report = imported(deskproof, hello().close().segments + idle)
+    assert report["suspect_connections"] == 1 and not report["verified"]
+    assert imported(deskproof, idle[:1] + hello().close().segments)["verified"]
 
 
 def test_one_direction_alone_is_not_called_malformed(deskproof):

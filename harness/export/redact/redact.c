@@ -84,16 +84,20 @@ static void add_step_line(struct censor *censor, const struct trace_line *line, 
 
 static void add_census(struct censor *censor, const struct json *fields)
 {
-    static const char *const counts[] = { "frames", "other_connections", "suspect_connections",
-                                          "rdp_udp_frames", "unreadable_frames" };
+    static const char *const counts[] = {
+        "frames",         "other_connections", "suspect_connections",
+        "rdp_udp_frames", "unreadable_frames", "snapped_frames"
+    };
     struct arena *arena = censor->arena;
     const struct json *kept =
         JSON_OBJECT(arena, { "ending", word(arena, json_get(fields, "ending"),
                                             "whole|" CAPTURE_CUT_OFF "|" CAPTURE_DAMAGED) });
 
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        kept = json_with(arena, kept, counts[i],
-                         json_number(arena, json_to_double(json_get(fields, counts[i]))));
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        if (json_get(fields, counts[i]))
+            kept = json_with(arena, kept, counts[i],
+                             json_size(arena, json_get_count(fields, counts[i])));
+    }
     trace_write_note(censor->out, "capture", kept);
 }
 

@@ -41,9 +41,8 @@ void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,
 {
     const char *event = json_get_text(fields, "event");
     const char *from = json_get_text(fields, "from");
-    size_t size = 0;
+    const size_t size = json_get_count(fields, "size");
 
-    json_to_count(json_get(fields, "size"), &size);
     if (!*event) {
         add_payload(arena, moment, peer, text_equal(from, "client") ? SIDE_CLIENT : SIDE_SERVER,
                     size);
@@ -51,6 +50,9 @@ void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,
         add_event(arena, moment, peer, "open",
                   arena_printf(arena, "%s → %s", json_get_text(fields, "client"),
                                json_get_text(fields, "server")));
+    } else if (json_get(fields, "unseen")) {
+        add_event(arena, moment, peer, "gap",
+                  arena_printf(arena, "nothing from the %s was captured", from));
     } else if (text_equal(event, "gap")) {
         add_event(arena, moment, peer, "gap",
                   arena_printf(arena, "%zu bytes from the %s were not captured", size, from));

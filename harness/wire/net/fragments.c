@@ -60,7 +60,8 @@ bool fragments_add(struct fragments *fragments, const struct segment *hosts,
         return false;
 
     struct assembly *it = assembly_for(fragments, hosts, fragment.id);
-    memcpy(it->bytes + fragment.offset, bytes->at, bytes->left);
+    /* In a tunnel, these bytes may be those of an assembly that has just been completed. */
+    memmove(it->bytes + fragment.offset, bytes->at, bytes->left);
     for (size_t at = fragment.offset; at < end; at += UNIT)
         it->present[at / UNIT] = true;
     if (fragment.last && it->size == 0)

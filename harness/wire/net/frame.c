@@ -9,14 +9,22 @@
 #define IPV4_HEADER 20
 #define TCP_HEADER 20
 #define UDP_HEADER 8
+#define MOST_TUNNELS 4
+#define NO_TUNNEL UINT32_MAX /* In place of a link type. */
+#define VXLAN_PORT 4789
+#define OLD_VXLAN_PORT 8472 /* Linux's default. */
+#define GENEVE_PORT 6081
 
 enum {
     ETHER_IPV4 = 0x0800,
+    ETHER_ERSPAN_3 = 0x22eb,
+    ETHER_BRIDGED = 0x6558,
     ETHER_VLAN = 0x8100,
     ETHER_IPV6 = 0x86dd,
     ETHER_MPLS = 0x8847,
     ETHER_PPPOE = 0x8864,
     ETHER_OUTER_VLAN = 0x88a8,
+    ETHER_ERSPAN = 0x88be,
     ETHER_OLD_OUTER_VLAN = 0x9100,
 };
 
@@ -168,27 +176,102 @@ static enum frame_content read_transport(struct layer *layer, struct segment *se
     return layer->protocol == IPPROTO_TCP ? FRAME_TCP : FRAME_UDP;
 }
 
+/* The link type of what a tunnel carries, given its Ethernet type. */
+static unsigned link_of_type(unsigned type)
+{
+    return type == ETHER_BRIDGED                      ? LINK_ETHERNET
+           : type == ETHER_IPV4 || type == ETHER_IPV6 ? LINK_RAW
+                                                      : NO_TUNNEL;
+}
+
+static unsigned pass_gre(struct cursor *bytes)
+{
+    const unsigned flags = cursor_be16(bytes);
+    const unsigned type = cursor_be16(bytes);
+    const bool numbered = flags & 0x1000;
+
+    /* A checksum, a key and a sequence number. */
+    cursor_take(bytes, 4 * (size_t)__builtin_popcount(flags & 0xb000));
+    if (type == ETHER_ERSPAN_3) {
+        cursor_take(bytes, 11);
+        cursor_take(bytes, cursor_byte(bytes) & 1 ? 8 : 0);
+    } else if (type == ETHER_ERSPAN) {
+        cursor_take(bytes, numbered ? 8 : 0);
+    } else {
+        return link_of_type(type);
+    }
+    return LINK_ETHERNET;
+}
+
+static unsigned pass_udp_tunnel(struct cursor *bytes)
+{
+    const unsigned port = cursor_be32(bytes) & 0xffff;
+
+    cursor_be32(bytes);
+
+    const uint32_t first = cursor_be32(bytes);
+    cursor_be32(bytes);
+    if ((port == VXLAN_PORT || port == OLD_VXLAN_PORT) && (first & 0x08000000))
+        return LINK_ETHERNET;
+    if (port != GENEVE_PORT || first >> 30 != 0)
+        return NO_TUNNEL;
+    cursor_take(bytes, 4 * (size_t)(first >> 24));
+    return link_of_type(first & 0xffff);
+}
+
+/* Switches and clouds mirror traffic through these. Takes the tunnel's header off, and gives the
+ * link type of what follows; or NO_TUNNEL, and takes nothing off. */
+static unsigned pass_tunnel(struct layer *layer)
+{
+    struct cursor rest = layer->bytes;
+    const unsigned protocol = layer->protocol;
+    const unsigned link = protocol == IPPROTO_IPIP || protocol == IPPROTO_IPV6 ? LINK_RAW
+                          : protocol == IPPROTO_GRE                            ? pass_gre(&rest)
+                          : protocol == IPPROTO_UDP ? pass_udp_tunnel(&rest)
+                                                    : NO_TUNNEL;
+
+    if (link == NO_TUNNEL || rest.overrun)
+        return NO_TUNNEL;
+    layer->bytes = rest;
+    return link;
+}
+
+/* Whether there is a whole IP packet. It leaves the layer at that packet's payload. */
+static bool pass_network(struct layer *layer, unsigned link, struct fragments *fragments,
+                         struct segment *segment)
+{
+    const bool ip = pass_link(&layer->bytes, link) && layer->bytes.left > 0;
+    const unsigned version = ip ? layer->bytes.at[0] >> 4 : 0;
+
+    if (version == 4)
+        read_ipv4(layer, segment);
+    else if (version == 6)
+        read_ipv6(layer, segment);
+    if (layer->bytes.overrun || (version != 4 && version != 6))
+        return false;
+    /* A packet that never becomes whole shows as a gap in its stream. */
+    if (layer->fragmented &&
+        (layer->missing > 0 || !fragments_add(fragments, segment, layer->fragment, &layer->bytes)))
+        return false;
+    pass_extensions(layer);
+    return !layer->bytes.overrun;
+}
+
 enum frame_content frame_read(const struct captured *frame, struct fragments *fragments,
                               struct segment *segment)
 {
     struct layer layer = { { frame->bytes, frame->size, false }, .missing = frame->missing };
-    const bool ip = pass_link(&layer.bytes, frame->link) && layer.bytes.left > 0;
-    const unsigned version = ip ? layer.bytes.at[0] >> 4 : 0;
+    unsigned link = frame->link;
 
-    *segment = (struct segment){ .time = frame->time };
-    if (version == 4)
-        read_ipv4(&layer, segment);
-    else if (version == 6)
-        read_ipv6(&layer, segment);
-    if (layer.bytes.overrun)
-        return FRAME_UNREADABLE;
-    if (version != 4 && version != 6)
-        return FRAME_OTHER;
-    /* A packet that never becomes whole shows as a gap in its stream. */
-    if (layer.fragmented &&
-        (layer.missing > 0 || !fragments_add(fragments, segment, layer.fragment, &layer.bytes)))
-        return FRAME_OTHER;
-    pass_extensions(&layer);
+    for (size_t depth = 0; link != NO_TUNNEL; depth++) {
+        *segment = (struct segment){ .time = frame->time };
+        layer.fragmented = false;
+        if (depth > MOST_TUNNELS)
+            return FRAME_UNREADABLE;
+        if (!pass_network(&layer, link, fragments, segment))
+            return layer.bytes.overrun ? FRAME_UNREADABLE : FRAME_OTHER;
+        link = pass_tunnel(&layer);
+    }
     if (layer.protocol != IPPROTO_TCP && layer.protocol != IPPROTO_UDP)
         return FRAME_OTHER;
     return read_transport(&layer, segment);

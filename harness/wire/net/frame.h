@@ -1,5 +1,5 @@
-/* A captured frame, from its link layer down to TCP or UDP. Checksums are not checked, since a
- * network card fills them in after the capture has seen the frame. */
+/* A captured frame, from its link layer through any tunnels to TCP or UDP. Checksums are not
+ * checked, since a network card fills them in after the capture has seen the frame. */
 #pragma once
 
 #include "wire/cursor.h"

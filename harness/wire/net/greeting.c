@@ -4,11 +4,12 @@
 
 #include "base/limits.h"
 #include "wire/decoder.h"
+#include "wire/net/midway.h"
 
 #define HEAD_BYTES 12
+#define RFB_VERSION_BYTES 12
 #define MOST_KEPT (MIB / 2)
-#define PATIENCE 64        /* Packets, for a connection that began before the capture. */
-#define TELLING_MESSAGES 3 /* Of an RFB client, with no handshake to go by. */
+#define PATIENCE 32 /* Packets from each end, of a connection that began before the capture. */
 
 enum opening {
     OPENING_UNSURE,
@@ -23,13 +24,13 @@ struct head {
     uint8_t bytes[HEAD_BYTES];
     size_t size;
     bool whole; /* No more bytes follow these. */
-    size_t rfb_messages;
-    bool not_rfb_messages;
+    size_t packets;
+    size_t said; /* All of its bytes, with those of its gaps. */
+    struct rfb_signs signs;
 };
 
 struct greeting {
     struct buffer kept; /* Each packet, and then its data. */
-    size_t count;
     unsigned first_speaker;
     struct head heads[2];
 
@@ -65,12 +66,28 @@ static enum opening opening_of(const struct head *head)
     return OPENING_OTHER;
 }
 
-/* An RFB server speaks first, even when it is the one that connects to a listening viewer. */
-static unsigned rfb_client(const struct greeting *greeting, const struct ends *ends)
+/* `speaker` began with RFB's version, as both ends do. The server does so first, even when it is
+ * the one that connects to a listening viewer; but a capture may have missed that. */
+static enum recognition recognise_rfb(const struct greeting *greeting, const struct ends *ends,
+                                      unsigned speaker, struct identity *identity)
 {
+    const struct head *other = &greeting->heads[!speaker];
+    const enum opening answer = opening_of(other);
+    const bool was_called = ends->has_opener && ends->opener != speaker;
+    const bool is_alone = other->said == 0 && greeting->heads[speaker].said > RFB_VERSION_BYTES;
+    const bool is_late = !ends->has_opener && other->said > 0 && answer != OPENING_RFB;
+
+    if (answer == OPENING_UNSURE && !was_called)
+        return RECOGNITION_UNSURE;
+    *identity = (struct identity){ "vnc", .client = !greeting->first_speaker };
     if (port_is_desktops(ends->ports[0]) != port_is_desktops(ends->ports[1]))
-        return port_is_desktops(ends->ports[0]);
-    return !greeting->first_speaker;
+        identity->client = port_is_desktops(ends->ports[0]);
+    else if (is_late)
+        identity->client = speaker;
+    else if (is_alone)
+        identity->client = ends->has_opener ? ends->opener : ends->ports[1] > ends->ports[0];
+    identity->missed[!speaker] = is_late ? RFB_VERSION_BYTES : 0;
+    return RECOGNITION_DESKTOP;
 }
 
 static void note_carried(void *context, const struct wire_event *event)
@@ -101,44 +118,23 @@ static enum recognition follow_http(struct greeting *greeting, unsigned client,
     }
     if (!greeting->carried)
         return RECOGNITION_UNSURE;
-    *identity = (struct identity){ greeting->carried, client, false };
+    *identity = (struct identity){ greeting->carried, .client = client };
     return text_equal(greeting->carried, "tls") ? RECOGNITION_OTHER : RECOGNITION_DESKTOP;
-}
-
-/* Counts RFB's update requests, keys and pointer moves, for as long as each packet is only those.
- */
-static void count_rfb_messages(struct head *head, struct cursor bytes)
-{
-    while (bytes.left > 0 && !head->not_rfb_messages) {
-        const uint8_t type = cursor_byte(&bytes);
-        const uint8_t flag = cursor_byte(&bytes);
-        const uint32_t first = cursor_be32(&bytes);
-        const bool request = type == 3 && flag <= 1 && first == 0 && cursor_be32(&bytes) != 0;
-        const bool key = type == 4 && flag <= 1 && first <= 0x110 && cursor_be16(&bytes) != 0;
-        const bool pointer = type == 5 && (first & 0xc000c000) == 0;
-
-        head->not_rfb_messages = bytes.overrun || !(request || key || pointer);
-        head->rfb_messages += request || key;
-    }
 }
 
 static bool recognise_midway(struct greeting *greeting, const struct packet *packet,
                              struct identity *identity)
 {
-    struct head *head = &greeting->heads[packet->from];
-    struct cursor bytes = { packet->data, packet->size, false };
+    bool from_client = true;
+    struct rfb_signs *signs = &greeting->heads[packet->from].signs;
+    const bool is_rfb = midway_is_rfb_client(signs, packet);
 
-    count_rfb_messages(head, bytes);
-    if (!head->not_rfb_messages && head->rfb_messages >= TELLING_MESSAGES) {
-        *identity = (struct identity){ "vnc", packet->from, true };
-        return true;
-    }
-
-    /* One whole TPKT, with X.224's data and MCS's Send Data Request or Indication. */
-    const bool whole = cursor_be32(&bytes) == (0x03000000 | packet->size);
-    const uint32_t data = cursor_be32(&bytes);
-    *identity = (struct identity){ "rdp", data == 0x02f08064 ? packet->from : !packet->from, true };
-    return whole && (data == 0x02f08064 || data == 0x02f08068);
+    if (!is_rfb && !midway_is_rdp(packet, &from_client))
+        return false;
+    *identity =
+        (struct identity){ is_rfb ? "vnc" : "rdp", from_client ? packet->from : !packet->from,
+                           .joined = true, .skipped = is_rfb ? signs->start : 0 };
+    return true;
 }
 
 static void keep(struct greeting *greeting, const struct packet *packet)
@@ -146,10 +142,12 @@ static void keep(struct greeting *greeting, const struct packet *packet)
     struct head *head = &greeting->heads[packet->from];
     const size_t size = packet->kind == PACKET_DATA ? packet->size : 0;
 
-    if (greeting->count++ == 0)
+    if (greeting->kept.size == 0)
         greeting->first_speaker = packet->from;
     buffer_add(&greeting->kept, packet, sizeof *packet);
     buffer_add(&greeting->kept, packet->data, size);
+    head->packets++;
+    head->said += packet->size;
     head->whole |= packet->kind != PACKET_DATA;
     for (size_t i = 0; i < size && head->size < HEAD_BYTES && !head->whole; i++)
         head->bytes[head->size++] = packet->data[i];
@@ -167,15 +165,20 @@ static enum recognition recognise(struct greeting *greeting, const struct ends *
         if (opening == OPENING_HTTP)
             return follow_http(greeting, end, identity);
         if (opening == OPENING_RFB)
-            *identity = (struct identity){ "vnc", rfb_client(greeting, ends), false };
-        else
-            *identity = (struct identity){ "rdp", end ^ (opening == OPENING_RDP_CONFIRM), false };
-        if (opening >= OPENING_RFB)
+            return recognise_rfb(greeting, ends, end, identity);
+        if (opening == OPENING_RDP_REQUEST || opening == OPENING_RDP_CONFIRM) {
+            const bool answers = opening == OPENING_RDP_CONFIRM;
+
+            *identity =
+                (struct identity){ "rdp", end ^ answers, .joined = answers && !ends->has_opener };
             return RECOGNITION_DESKTOP;
+        }
         others += opening == OPENING_OTHER;
     }
-    return others == 2 && (ends->has_opener || greeting->count > PATIENCE) ? RECOGNITION_OTHER
-                                                                           : RECOGNITION_UNSURE;
+
+    const bool waited =
+        greeting->heads[0].packets > PATIENCE && greeting->heads[1].packets > PATIENCE;
+    return others == 2 && (ends->has_opener || waited) ? RECOGNITION_OTHER : RECOGNITION_UNSURE;
 }
 
 enum recognition greeting_add(struct greeting *greeting, const struct ends *ends,
@@ -183,7 +186,9 @@ enum recognition greeting_add(struct greeting *greeting, const struct ends *ends
 {
     if (packet)
         keep(greeting, packet);
-    else
+
+    const bool is_last = !packet || greeting->kept.size >= MOST_KEPT;
+    if (is_last)
         greeting->heads[0].whole = greeting->heads[1].whole = true;
 
     const enum recognition found = recognise(greeting, ends, identity);
@@ -192,7 +197,7 @@ enum recognition greeting_add(struct greeting *greeting, const struct ends *ends
     if (packet && packet->kind == PACKET_DATA && !ends->has_opener && !greeting->decoder &&
         recognise_midway(greeting, packet, identity))
         return RECOGNITION_DESKTOP;
-    return packet && greeting->kept.size < MOST_KEPT ? RECOGNITION_UNSURE : RECOGNITION_OTHER;
+    return is_last ? RECOGNITION_OTHER : RECOGNITION_UNSURE;
 }
 
 bool greeting_next(const struct greeting *greeting, size_t *place, struct packet *packet)

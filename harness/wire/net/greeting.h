@@ -14,12 +14,15 @@ enum recognition {
 struct ends {
     uint16_t ports[2];
     bool has_opener; /* A SYN was captured. */
+    unsigned opener; /* The end that connected, if so. */
 };
 
 struct identity {
     const char *protocol; /* "vnc" or "rdp". */
     unsigned client;
-    bool joined; /* The capture began after its handshake. */
+    bool joined;      /* The capture began after its handshake. */
+    size_t skipped;   /* If so, the client's bytes before the first message that can be read. */
+    size_t missed[2]; /* By end: the bytes that it must have sent just before the capture began. */
 };
 
 struct greeting;

@@ -81,11 +81,17 @@ static void follow(struct tracked *it, struct identity identity)
         .server = address_text(&it->pair[!identity.client], server),
         .protocol = identity.protocol,
         .joined = identity.joined,
+        .skipped = identity.skipped,
     };
 
     it->client = identity.client;
     it->followed = follower->begin(follower->context, it->first_frame);
     pass_on(it, &packet);
+    for (unsigned end = 0; end < 2; end++) {
+        if (identity.missed[end] > 0)
+            pass_on(it, &(struct packet){ PACKET_GAP, .from = (enum side)end,
+                                          .time = it->first_time, .size = identity.missed[end] });
+    }
     for (size_t place = 0; greeting_next(it->greeting, &place, &packet);)
         pass_on(it, &packet);
 }
@@ -129,6 +135,11 @@ static void count_held(struct tracker *tracker, struct tracked *it)
     it->held_bytes = now;
 }
 
+static bool is_on_desktop_port(const struct address pair[2])
+{
+    return port_is_desktops(pair[0].port) || port_is_desktops(pair[1].port);
+}
+
 static bool has_ended(const struct tracked *it)
 {
     return ((it->flags[0] | it->flags[1]) & TCP_RESET) || (it->flags[0] & it->flags[1] & TCP_FIN);
@@ -157,18 +168,33 @@ static void stop_holding(struct tracker *tracker, struct tracked *it)
     enqueue(tracker, it);
 }
 
+static void end_followed(struct tracker *tracker, struct tracked *it)
+{
+    order_finish(&it->order);
+    for (unsigned lane = 0; lane < 2; lane++) {
+        if (it->flags[lane] == 0)
+            pass_on(it, &(struct packet){ PACKET_GAP, .from = (enum side)lane,
+                                          .time = it->order.time, .unseen = true });
+    }
+    tracker->follower.end(tracker->follower.context, it->followed);
+}
+
+static void count_other(struct census *census, const struct tracked *it)
+{
+    const bool stays_open = (it->flags[0] & it->flags[1] & TCP_ACK) &&
+                            !((it->flags[0] | it->flags[1]) & (TCP_FIN | TCP_RESET));
+
+    census->other_connections += it->has_data || stays_open || it->ends.has_opener;
+    census->suspect_connections += (it->has_data || stays_open) && is_on_desktop_port(it->pair);
+}
+
 static void forget(struct tracker *tracker, struct tracked *it)
 {
     stop_holding(tracker, it);
-    if (it->followed) {
-        order_finish(&it->order);
-        tracker->follower.end(tracker->follower.context, it->followed);
-    } else if (it->has_data || it->ends.has_opener) {
-        tracker->census.other_connections++;
-        tracker->census.suspect_connections +=
-            it->has_data &&
-            (port_is_desktops(it->ends.ports[0]) || port_is_desktops(it->ends.ports[1]));
-    }
+    if (it->followed)
+        end_followed(tracker, it);
+    else
+        count_other(&tracker->census, it);
     dequeue(tracker, it);
     LIST_REMOVE(it, in_bucket);
     free(it);
@@ -209,7 +235,9 @@ static struct tracked *find(struct tracker *tracker, const struct segment *segme
         return it;
     if (it)
         forget(tracker, it);
-    if (segment->size + segment->missing == 0 && !(segment->flags & (TCP_SYN | TCP_FIN)))
+    /* Keep-alives may be all that shows of an idle session. */
+    if (segment->size + segment->missing == 0 && !(segment->flags & (TCP_SYN | TCP_FIN)) &&
+        ((segment->flags & TCP_RESET) || !is_on_desktop_port(pair)))
         return NULL;
     return track(tracker, bucket, pair, segment->time);
 }
@@ -239,7 +267,10 @@ static void add_segment(struct tracker *tracker, const struct segment *segment)
     if (!it)
         return;
     it->flags[lane] |= segment->flags;
-    it->ends.has_opener |= (segment->flags & TCP_SYN) != 0;
+    if ((segment->flags & TCP_SYN) && !it->ends.has_opener) {
+        it->ends.has_opener = true;
+        it->ends.opener = segment->flags & TCP_ACK ? !lane : lane;
+    }
     it->has_data |= segment->size + segment->missing > 0;
     if (!it->ignored)
         order_add(&it->order, lane, segment);
@@ -297,6 +328,7 @@ void tracker_add(struct tracker *tracker, const struct captured *frame)
     else if (content == FRAME_UDP)
         add_datagram(tracker, &segment);
     tracker->census.unreadable_frames += content == FRAME_UNREADABLE;
+    tracker->census.snapped_frames += content == FRAME_TCP && segment.missing > 0;
     tracker->census.frames++;
 }
 

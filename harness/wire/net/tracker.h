@@ -18,9 +18,10 @@ struct follower {
 struct census {
     size_t frames;
     size_t unreadable_frames;
+    size_t snapped_frames; /* Of TCP, whose payload the snap length cut. */
     size_t rdp_udp_frames;
     size_t other_connections;
-    size_t suspect_connections; /* Those of the others that carry data on VNC's or RDP's ports. */
+    size_t suspect_connections; /* Others on VNC's or RDP's ports, with data or left open. */
 };
 
 struct tracker;
