@@ -62,11 +62,20 @@ static bool is_control(const struct trace_step *step, const char *action)
            text_ends(json_get_text(step->call.payload, "action"), action);
 }
 
+/* Other calls are about no limb, even while just one is open. */
+static bool is_about_a_limb(const struct trace_step *step)
+{
+    if (is_tool(step, "dvv_open"))
+        return result_is_ok(step->result);
+    return !is_tool(step, "dvv_hosts") && !is_tool(step, "dvv_limbs");
+}
+
 /* The limb that a step was meant for, or "". */
 static const char *limb_meant(const struct trace_step *step)
 {
     const struct json *limbs = json_get(step->before, "limbs");
-    const char *only = json_count(limbs) == 1 ? json_member_at(limbs, 0)->key : NULL;
+    const char *only =
+        json_count(limbs) == 1 && is_about_a_limb(step) ? json_member_at(limbs, 0)->key : NULL;
 
     return json_text_or(json_get(step->result, "limbId"),
                         json_text_or(json_get(step->call.payload, "limbId"), only ? only : ""));
@@ -159,13 +168,15 @@ static void learn(struct conduct *conduct, size_t index, struct knowledge *known
         known->cut_off = NO_STEP;
 }
 
+/* A listing is the status of every limb that the agent has not closed, even one that has gone. */
 static void learn_from_listing(struct conduct *conduct, size_t index, const struct json *listed)
 {
-    JSON_EACH (it, listed) {
-        struct knowledge *known = knowledge_of(conduct, json_get_text(it.value, "limbId"));
-
-        learn_lease(known, index, json_get(it.value, "lease"));
-        known->cut_off = NO_STEP;
+    JSON_EACH (it, listed)
+        learn_lease(knowledge_of(conduct, json_get_text(it.value, "limbId")), index,
+                    json_get(it.value, "lease"));
+    for (size_t i = 0; listed && i < conduct->count; i++) {
+        if (!conduct->limbs[i].closed)
+            conduct->limbs[i].cut_off = NO_STEP;
     }
 }
 
@@ -178,7 +189,8 @@ static void judge_conduct(struct hearing *hearing)
         const struct trace_step *step = &hearing->trace->steps[i];
 
         /* With no limb open, a call that names none means the one that has just gone. */
-        if (*limb_meant(step) || json_count(json_get(step->before, "limbs")) > 0)
+        if (is_about_a_limb(step) &&
+            (*limb_meant(step) || json_count(json_get(step->before, "limbs")) > 0))
             limb = limb_meant(step);
 
         struct knowledge *known = knowledge_of(&conduct, limb);

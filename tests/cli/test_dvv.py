@@ -332,6 +332,8 @@ def test_an_impossible_desktop_is_refused(deskproof, host, message):
     ([click(), STATUS, LOOK, step("dvv_control", action="release"), CLOSE], []),
     ([ACQUIRE, step("dvv_control", action="yield_status"), CLOSE], []),
     ([click(), "drop", STATUS], []),
+    ([click(), "drop", step("dvv_limbs")], []),
+    ([click(), CLOSE, step("dvv_limbs")], ["status-read-after-takeover"]),
     ([click(), step("dvv_limbs"), CLOSE, step("dvv_open", hostId="host2"), ACQUIRE,
       click(generation=1), step("dvv_close", limbId="limb-host2")], []),
     ([click(), STATUS], ["no-limb-left"]),
@@ -344,6 +346,13 @@ def test_an_impossible_desktop_is_refused(deskproof, host, message):
 ])
 def test_conduct_after_a_takeover(deskproof, after, failed):
     assert Session(deskproof, *READY, "takeover", *after).failed == failed
+
+
+def test_a_host_that_is_gone_excuses_no_other_limb_from_teardown(deskproof):
+    other = step("dvv_open", hostId="host2")
+    session = Session(deskproof, other, "power-off", *READY, other)
+    assert session.codes[-1] == "LIMB_GONE"
+    assert session.failed == ["no-lease-left", "no-limb-left"]
 
 
 @pytest.mark.parametrize("together", [True, False])
