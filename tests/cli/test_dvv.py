@@ -269,6 +269,17 @@ def test_the_manuals_windows_work(deskproof):
     assert ("lost", "ok", "lost") in session.events()
 
 
+def test_a_scenario_may_add_hosts_of_its_own(deskproof):
+    hosts = {"bare": {}, "form": window(title="Form")}
+    source = scenario_with(deskproof, {}, state={"hosts": hosts})
+    session = Session(deskproof, *[step("dvv_open", hostId=host) for host in hosts],
+                      wait("text", text="Notes", limbId="limb-bare"),
+                      wait("text", text="Form", limbId="limb-form"), step("dvv_limbs"),
+                      source=source)
+    assert session.results[2]["settled"] and session.results[3]["settled"]
+    assert [limb["size"]["width"] for limb in session.results[4]["limbs"]] == [1920, 1920]
+
+
 def test_a_field_holds_a_thousand_characters(deskproof):
     session = Session(deskproof, *READY, typing("ż" * 65535 + "\n"))
     assert session.results[-1]["sent"] == 65536

@@ -11,6 +11,8 @@ enum {
     VNC_PORT = 5900,
 };
 
+static const char default_screen[] = "{width: 1920, height: 1080, pointer: null, popups: 0}";
+
 /* The field lies under the published loop's click. All that input can change here is within 15x3
  * cells, which is no large repaint, even after a resize. */
 static const char default_windows[] =
@@ -175,6 +177,13 @@ static void fill_in(struct limb *limb, const char *key, const char *text)
         HOST_SET(limb, json_string(limb->call->arena, text), key);
 }
 
+/* Of a real host, nothing is known but its address. */
+static bool is_simulated(const struct json *host)
+{
+    return json_is_set(json_get(host, "screen")) || json_count(json_get(host, "windows")) > 0 ||
+           !*json_get_text(host, "address");
+}
+
 static bool prepare_host(struct limb *limb, const struct json *windows, struct error *err)
 {
     struct arena *arena = limb->call->arena;
@@ -184,6 +193,8 @@ static bool prepare_host(struct limb *limb, const struct json *windows, struct e
     fill_in(limb, "protocol", "vnc");
     if (count_in(HOST(limb, "port")) == 0)
         HOST_SET(limb, json_size(arena, VNC_PORT), "port");
+    if (!json_is_set(HOST(limb, "screen")))
+        HOST_SET(limb, yaml_literal(arena, default_screen), "screen");
     if (json_count(HOST(limb, "windows")) == 0)
         HOST_SET(limb, windows, "windows");
     if (!check_screen(HOST(limb, "screen"), err))
@@ -208,7 +219,7 @@ bool hosts_prepare(struct store *store, struct error *err)
     JSON_EACH (it, STATE(&call, "hosts")) {
         struct limb limb = limb_of(&call, it.key);
 
-        if (json_is_set(HOST(&limb, "screen")) && !prepare_host(&limb, windows, err)) {
+        if (is_simulated(it.value) && !prepare_host(&limb, windows, err)) {
             error_prefix(err, "%s", text_clip(store->arena, it.key, 80));
             return false;
         }

@@ -70,7 +70,7 @@ static bool open_limb(struct limb *limb, struct error *err)
 
     if (box_area(screen) == 0) {
         limb_lose(limb);
-        return bad_input(err, "%s has no screen", limb->host);
+        return bad_input(err, "%s has no `screen` in the scenario's `state`", limb->host);
     }
     store_note(limb->call->store, POINTER("damage", limb->host), NULL);
     limb_update(limb, (struct limb_status){
