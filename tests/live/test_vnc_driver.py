@@ -207,6 +207,7 @@ def test_a_server_that_stalls_within_an_update_holds_nothing_up(still, driver):
     assert still.all_heard().endswith(key(CONTROL, 0))
 
 
+@pytest.mark.once
 def test_a_library_that_cannot_be_stopped_is_said_to_be_unfinished(driver):
     """It is still writing, to a server that has stopped reading."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
