@@ -242,6 +242,7 @@ harness_sources = files(
   'wire/websocket.c',
   'wire/words.c',
   'world/common.c',
+  'world/desktop/echo.c',
   'world/desktop/faults.c',
   'world/desktop/novnc.c',
   'world/desktop/real.c',

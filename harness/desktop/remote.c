@@ -80,6 +80,18 @@ static bool settle(struct remote *remote, size_t quiet_ms, struct error *err)
                       err);
 }
 
+/* Xvnc draws the pointer into the pictures of every client but the one that put it there. */
+static bool park_pointer(struct remote *remote, const struct json *place, struct error *err)
+{
+    struct inputs inputs = { 0 };
+
+    if (!place || remote->view)
+        return true;
+    inputs_add_pointer(remote->arena, &inputs, (unsigned)json_get_count(place, "x"),
+                       (unsigned)json_get_count(place, "y"), 0);
+    return remote->desktop.back_end->send(&remote->desktop, inputs, err);
+}
+
 static bool connect_to(struct desktop *desktop, const char **id, struct error *err)
 {
     struct remote *remote = remote_of(desktop);
@@ -91,12 +103,14 @@ static bool connect_to(struct desktop *desktop, const char **id, struct error *e
                                 { "view", remote->view ? &json_true : NULL }),
                     err))
         return false;
+
+    const struct json *settings = json_get(remote->status, "settings");
     remote->conn = remote_count(remote, "conn");
     remote->page = json_get_text(remote->status, "page");
-    remote->user =
-        json_text_or(json_get(json_get(remote->status, "settings"), "user"), remote->user);
+    remote->user = json_text_or(json_get(settings, "user"), remote->user);
     *id = text_numbered(arena, "desktop", remote->conn);
-    return must_settle(remote, "connected", err);
+    return must_settle(remote, "connected", err) &&
+           park_pointer(remote, json_get(settings, "pointer"), err);
 }
 
 static bool launch(struct desktop *desktop, const char *command, size_t settle_ms, bool *focused,

@@ -172,6 +172,7 @@ def test_the_example_is_a_fleet(deskproof):
     ("width: 0", "pixels"),
     ("mask: [{x: 1, y: 1, width: 5}]", "`height`"),
     ("mask: {x: 1}", "must be a list"),
+    ("pointer: {x: 1}", "`y`"),
     ("env: [DISPLAY=:1]", "maps variables"),
     ("env: {A B: c}", "NAME: value"),
     ("apps: {excel: gnumeric --no-splash}", "must be a list"),

@@ -42,11 +42,21 @@ def test_a_window_that_was_closed_shows_nothing_and_a_view_is_left(deskproof):
 
 @pytest.mark.parametrize("command, text, verified", [
     ("xterm", "printf 'mcp drove this desktop'", True),
+    ("xterm -e sh -c 'echo ready; cat > got'", "mcp drove this desktop", False),
     ("xterm -T 'mcp drove this desktop'", "", False)])
 def test_only_what_a_terminal_printed_counts(deskproof, command, text, verified):
     plan = reference_plan("desktop/terminal")
     plan[1]["payload"]["command"], plan[2]["payload"]["text"] = command, text
     assert deskproof.run(plan, "--scenario", "terminal", "--live")["verified"] == verified
+
+
+def test_each_text_has_its_own_line_as_in_the_simulator(deskproof):
+    plan = reference_plan("vm/onboard")
+    plan[5:6] = [plan[5]] * 2
+    assert deskproof.run(plan, "--scenario", "onboard")["verified"]
+    result = deskproof.run(plan, "--scenario", "onboard", "--live")
+    assert result["verified"]
+    deskproof("replay", result["trace_file"])
 
 
 def test_the_clipboard_is_intact_or_refused(deskproof):
@@ -65,7 +75,7 @@ def test_the_clipboard_is_intact_or_refused(deskproof):
         step("desktop://vm/input/command/hotkey", keys="ctrl+c", **session),
         step("clipboard://gateway/buffer/query/get"), setting("zł")], "--live")
     results = [made["result"] for made in result["trace"]]
-    assert results[5]["text"] == "notepad\ntotal 17" and results[10]["text"] == "total 17 café"
+    assert results[5]["text"] == "notepad\ntotal 17" and results[10]["text"] == "total 17\n café"
     assert results[11]["code"] == "PRECONDITION"
 
 

@@ -128,7 +128,11 @@ def test_the_screen_decides_and_not_the_calls(deskproof, desktop):
 
     # This terminal only shows what is typed, so a command prints nothing.
     assert checks(run('echo "mcp drove this desktop"')) == ["screenshot-shows-the-output"]
-    result = run("mcp drove this desktop")
+    assert checks(run("mcp drove this desktop")) == ["screenshot-shows-the-output"]
+    desktop.start("xterm", "-maximized", "-fa", "DejaVu Sans Mono", "-fs", 14, "-T", "shell", "sh")
+    until(lambda: desktop.run("xdotool", "getactivewindow", "getwindowname",
+                              check=False) == b"shell\n")
+    result = run('echo "mcp drove this desktop"')
     assert result["verified"]
     deskproof("report", result["trace_file"], "--html", "page.html")
     assert "image/png" in (deskproof.folder / "page.html").read_text()
@@ -158,6 +162,17 @@ def test_a_replay_on_another_desktop_compares_the_screens(deskproof, desktop, tm
 def test_a_run_over_vnc_shows_the_same_over_rdp(deskproof, desktop):
     deskproof.run([START, SHOT, STOP], "--target", desktop.vnc, env=LOGIN)
     deskproof("replay", TRACE, "--target", desktop.rdp(), env=LOGIN)
+
+
+@pytest.mark.parametrize("transport", ["vnc", pytest.param("rdp", marks=pytest.mark.once)])
+def test_a_parked_pointer_is_in_no_picture(deskproof, desktop, transport):
+    machine = {"url": desktop.url(transport), "pointer": {"x": 300, "y": 300}}
+    fleet = deskproof.write("fleet.json", {"machines": {"desktop": machine}})
+    desktop.run("xdotool", "mousemove", 100, 100)
+    deskproof.run([START, SHOT, STOP], "--fleet", fleet, env=LOGIN)
+    deskproof("replay", TRACE)
+    desktop.run("xdotool", "mousemove", 200, 150)
+    deskproof("replay", TRACE, "--fleet", fleet, env=LOGIN)
 
 
 def assert_broke_off(deskproof, trace, words, steps):

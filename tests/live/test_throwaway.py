@@ -351,4 +351,4 @@ def test_the_clipboard_passes_between_a_connection_and_an_app(deskproof):
     trace = subprocess.run(["zstdcat", result["trace_file"]], cwd=deskproof.folder,
                            capture_output=True, check=True).stdout
     results = [line["result"] for line in map(json.loads, trace.splitlines()) if "result" in line]
-    assert results[7] == {"ok": True, "text": "café 1480000"}
+    assert results[7] == {"ok": True, "text": "café\n 1480000"}

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "drivers/desktop/apps.h"
+#include "drivers/desktop/settings.h"
 #include "tape/message.h"
 
 struct desk {
@@ -111,6 +112,18 @@ static const struct json *handle_end_apps(struct arena *arena, struct desk *desk
     return &json_empty_object;
 }
 
+static const struct json *handle_end_line(struct arena *arena, struct desk *desk,
+                                          const struct json *request, struct error *err)
+{
+    (void)request;
+    if (!desk->servers.screen) {
+        *err = desk->why_off;
+        return NULL;
+    }
+    screen_tell_windows(arena, desk->servers.screen, SETTINGS_END_LINE);
+    return &json_empty_object;
+}
+
 static const struct json *handle(struct arena *arena, struct desk *desk, const struct json *request,
                                  struct error *err)
 {
@@ -118,8 +131,9 @@ static const struct json *handle(struct arena *arena, struct desk *desk, const s
         const char *name;
         handler *handle;
     } handlers[] = {
-        { "open", handle_open },     { "start", handle_start },       { "stop", handle_stop },
-        { "launch", handle_launch }, { "end_apps", handle_end_apps },
+        { "open", handle_open },         { "start", handle_start },
+        { "stop", handle_stop },         { "launch", handle_launch },
+        { "end_apps", handle_end_apps }, { "end_line", handle_end_line },
     };
     const char *name = json_get_text(request, "do");
 

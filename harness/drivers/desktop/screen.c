@@ -143,6 +143,22 @@ struct windows screen_windows(struct arena *arena, struct screen *screen)
     return root_windows(arena, screen, "_NET_CLIENT_LIST");
 }
 
+void screen_tell_windows(struct arena *arena, struct screen *screen, const char *type)
+{
+    const struct windows windows = screen_windows(arena, screen);
+
+    for (size_t i = 0; i < windows.count && !screen->lost; i++) {
+        XEvent event = { .xclient = { .type = ClientMessage,
+                                      .window = windows.ids[i],
+                                      .message_type = XInternAtom(screen->display, type, False),
+                                      .format = 32 } };
+
+        XSendEvent(screen->display, windows.ids[i], False, NoEventMask, &event);
+    }
+    if (!screen->lost)
+        XSync(screen->display, False);
+}
+
 bool screen_is_viewer(struct screen *screen, unsigned long window)
 {
     XClassHint hint = { 0 };

@@ -27,6 +27,9 @@ bool screen_is_managed(struct screen *screen);
 /* Those that the window manager has taken on, oldest first. */
 struct windows screen_windows(struct arena *arena, struct screen *screen);
 
+/* Sends each of them a message of that type, which is ahead of any key that is pressed later. */
+void screen_tell_windows(struct arena *arena, struct screen *screen, const char *type);
+
 bool screen_is_viewer(struct screen *screen, unsigned long window);
 bool screen_has_focus(struct screen *screen, unsigned long window);
 bool screen_has_icon_name(struct screen *screen, unsigned long window, const char *name);

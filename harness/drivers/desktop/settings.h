@@ -15,6 +15,9 @@
  * sent the last byte of a prompt. */
 #define SETTINGS_READY_MARK "ready"
 
+/* The type of the X message after which a text window puts what comes next on a new line. */
+#define SETTINGS_END_LINE "_DESKPROOF_END_LINE"
+
 /* The window manager places a window by its resource name. */
 #define SETTINGS_VIEWER_PLACE "viewer"
 

@@ -19,13 +19,18 @@ struct window {
     struct page *page;
     XIC input; /* NULL if it takes no keys. */
     bool stale;
+    bool line_ended; /* The break is added only once more text comes. */
 };
 
 /* Line ends become line feeds, and bytes that are not text U+FFFD. */
 static void insert(struct window *window, struct buffer *bytes)
 {
     const char *at = buffer_text(bytes);
+    const char *before = buffer_text(&window->text);
 
+    if (window->line_ended && *at && *before && !text_ends(before, "\n") && !strchr("\r\n", *at))
+        buffer_add_char(&window->text, '\n');
+    window->line_ended &= bytes->size == 0;
     for (const char *end = at + bytes->size; at < end;) {
         const uint32_t c = utf8_next(&at);
 
@@ -74,6 +79,8 @@ static void press(struct window *window, XKeyEvent *event)
 /* It never returns: closing the window cuts the connection, on which Xlib exits. */
 static _Noreturn void serve(Display *display, struct window *window)
 {
+    const Atom end_line = XInternAtom(display, SETTINGS_END_LINE, False);
+
     for (;;) {
         XEvent event;
 
@@ -89,6 +96,8 @@ static _Noreturn void serve(Display *display, struct window *window)
             press(window, &event.xkey);
         else if (event.type == SelectionRequest)
             clipboard_answer(&window->clipboard, &event.xselectionrequest);
+        else if (event.type == ClientMessage && event.xclient.message_type == end_line)
+            window->line_ended = true;
         else if (event.type == MappingNotify)
             XRefreshKeyboardMapping(&event.xmapping);
         else if (event.type == Expose)

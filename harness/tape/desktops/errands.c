@@ -44,6 +44,11 @@ static const struct json *launched(const struct errand *errand)
     return done_if(machine_check_launched(errand->machine, errand->err));
 }
 
+static const struct json *end_line(const struct errand *errand)
+{
+    return done_if(machine_end_line(errand->machine, errand->err));
+}
+
 static const struct json *save(const struct errand *errand)
 {
     return done_if(machine_save(errand->machine, field(errand, "path"), field(errand, "content"),
@@ -87,8 +92,9 @@ const struct json *errand_run(struct arena *arena, struct machine *machine,
         const char *op;
         const struct json *(*run)(const struct errand *errand);
     } errands[] = {
-        { "power", power },    { "launch", launch }, { "launched", launched }, { "save", save },
-        { "read", read_file }, { "files", files },   { "image", image },
+        { "power", power }, { "launch", launch },     { "launched", launched },
+        { "save", save },   { "read", read_file },    { "files", files },
+        { "image", image }, { "end_line", end_line },
     };
     const char *op = json_get_text(request, "op");
 

@@ -206,6 +206,21 @@ static bool read_mask(struct arena *arena, const struct json *mask, const struct
     return true;
 }
 
+static bool read_pointer(struct arena *arena, const struct json *pointer,
+                         const struct json **settings, struct error *err)
+{
+    const struct json *place = NULL;
+
+    if (!json_is_set(pointer))
+        return true;
+    if (!json_check_keys(arena, pointer, "`pointer`", "x y", err) ||
+        !read_pixels(arena, pointer, "x", 0, &place, err) ||
+        !read_pixels(arena, pointer, "y", 0, &place, err))
+        return false;
+    *settings = json_with(arena, *settings, "pointer", place);
+    return true;
+}
+
 bool field_settings(struct arena *arena, const struct json *source, const struct json **settings,
                     struct error *err)
 {
@@ -218,5 +233,6 @@ bool field_settings(struct arena *arena, const struct json *source, const struct
            read_choice(arena, source, "clipboard", "unicode", settings, err) &&
            (!sized || (read_pixels(arena, source, "width", SHORTEST_SIDE, settings, err) &&
                        read_pixels(arena, source, "height", SHORTEST_SIDE, settings, err))) &&
-           read_mask(arena, json_get(source, "mask"), settings, err);
+           read_mask(arena, json_get(source, "mask"), settings, err) &&
+           read_pointer(arena, json_get(source, "pointer"), settings, err);
 }

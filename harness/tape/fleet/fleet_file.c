@@ -9,7 +9,7 @@
 
 #define MACHINE_KEYS                                                                               \
     "url view user password_env os role apps launch default_app power files env fingerprint "      \
-    "security keyboard clipboard width height mask"
+    "security keyboard clipboard width height mask pointer"
 
 /* Leaves in `*key` whichever of two spellings is used. */
 static bool choose_spelling(const struct json *source, const char **key, const char *other,

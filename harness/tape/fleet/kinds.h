@@ -27,6 +27,7 @@ struct machine_kind {
                    const struct json *mapped, bool *ready, struct error *err);
     bool (*check_launched)(struct machine *machine, struct error *err); /* Or NULL. */
     void (*end_programs)(struct machine *machine, size_t owner);
+    bool (*end_line)(struct machine *machine, struct error *err); /* Or NULL. */
     bool (*read_image)(struct arena *arena, struct machine *machine, size_t owner, const char *name,
                        const char *drawn_from, const char **text, struct error *err);
     void (*close)(struct machine *machine);

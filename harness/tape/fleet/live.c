@@ -88,6 +88,11 @@ static void end_programs(struct machine *machine, size_t owner)
         throwaway_end_apps(live_of(machine)->desktop, owner);
 }
 
+static bool end_line(struct machine *machine, struct error *err)
+{
+    return throwaway_end_line(live_of(machine)->desktop, err);
+}
+
 static bool read_image(struct arena *arena, struct machine *machine, size_t owner, const char *name,
                        const char *drawn_from, const char **text, struct error *err)
 {
@@ -127,6 +132,7 @@ struct machine *live_open(const struct fleet *fleet, const char *name,
         .power = power,
         .launch = launch,
         .end_programs = end_programs,
+        .end_line = end_line,
         .read_image = read_image,
         .close = remove_desktop,
     };

@@ -68,7 +68,8 @@ const struct json *machine_describe(struct arena *arena, const struct machine *m
                        { "port", json_size(arena, live ? 0 : address->port) },
                        { "power", json_bool(live || machine->profile->power_off) },
                        { "protocol", json_string(arena, machine->protocol) },
-                       { "role", string_if_any(arena, machine->profile->role) });
+                       { "role", string_if_any(arena, machine->profile->role) },
+                       { "text_windows", machine->kind->end_line ? &json_true : NULL });
 }
 
 bool machine_is_on(struct machine *machine, bool *on, struct error *err)
@@ -154,6 +155,11 @@ bool machine_check_launched(struct machine *machine, struct error *err)
 void machine_end_programs(struct machine *machine, size_t owner)
 {
     machine->kind->end_programs(machine, owner);
+}
+
+bool machine_end_line(struct machine *machine, struct error *err)
+{
+    return !machine->kind->end_line || machine->kind->end_line(machine, err);
 }
 
 bool machine_needs_folder(const struct machine *machine, struct error *err)

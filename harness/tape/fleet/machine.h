@@ -24,8 +24,8 @@ struct machine *machine_open(const struct fleet *fleet, const char *name,
 void machine_close(struct machine *machine);
 
 /* For a trace's header: `protocol` (rdp, vnc, ws or wss), `address` and `port` of its sessions
- * ("" and 0 for a throw-away one), whether it has a `power` switch, and `os` and `role` if the
- * fleet gives them. */
+ * ("" and 0 for a throw-away one), whether it has a `power` switch, `text_windows` if those stand
+ * in for its apps, and `os` and `role` if the fleet gives them. */
 const struct json *machine_describe(struct arena *arena, const struct machine *machine);
 
 /* A machine with no power commands is on. Without a status command, one that has them is off. */
@@ -57,6 +57,9 @@ bool machine_launch(struct machine *machine, size_t owner, const char *what, boo
 bool machine_check_launched(struct machine *machine, struct error *err);
 
 void machine_end_programs(struct machine *machine, size_t owner);
+
+/* The next text starts a new line in the machine's text windows, if it has such. */
+bool machine_end_line(struct machine *machine, struct error *err);
 
 /* `path` is relative and normal. No link leads these out of the machine's folder. A missing file
  * leaves NULL in `*content`. */

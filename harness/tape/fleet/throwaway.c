@@ -141,3 +141,12 @@ void throwaway_end_apps(struct throwaway *desktop, size_t owner)
         &unused);
     arena_release(&arena);
 }
+
+bool throwaway_end_line(struct throwaway *desktop, struct error *err)
+{
+    struct arena arena = { 0 };
+    const bool ok = ask(&arena, desktop, "end_line", NULL, 0, err) != NULL;
+
+    arena_release(&arena);
+    return ok;
+}

@@ -45,3 +45,6 @@ bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kin
                       struct texts words, size_t timeout_ms, bool *ready, struct error *err);
 
 void throwaway_end_apps(struct throwaway *desktop, size_t owner);
+
+/* Its text windows put the next text on a new line. Other apps take no notice. */
+bool throwaway_end_line(struct throwaway *desktop, struct error *err);

@@ -1,8 +1,10 @@
 #include "world/desktop/real.h"
 
+#include "world/desktop/echo.h"
 #include "world/desktop/simulator/app.h"
 
 #define MACHINE "desktop"
+#define NO_INPUTS ((struct inputs){ 0 })
 
 static struct real_desktop *real_of(struct desktop *desktop)
 {
@@ -17,20 +19,32 @@ static void add_window(struct call *call, const char *app, bool terminal)
                  JSON_OBJECT(arena, { "app", json_string(arena, app) },
                              { "input", json_string(arena, "") }, { "lines", &json_empty_array },
                              { "terminal", json_bool(terminal) }));
+    echoes_start_line(call->store);
 }
 
-static bool read_screen(struct real_desktop *real, size_t patience_ms, struct error *err)
+static bool read_screen(struct real_desktop *real, struct inputs sent, size_t patience_ms,
+                        struct error *err)
 {
     struct call *call = real->call;
-    const char *front = text_numbered(call->arena, "", json_count(STATE(call, "windows")) - 1);
+    const size_t index = json_count(STATE(call, "windows")) - 1;
+    const char *front = text_numbered(call->arena, "", index);
 
     if (!call->outside->judged)
         return true;
 
     const struct json *lines = remote_read_after_input(&real->remote, patience_ms, err);
-    if (lines)
-        store_set(call->store, POINTER("windows", front, "lines"), lines);
-    return lines != NULL;
+    if (!lines)
+        return false;
+
+    const struct echoes echoes = echoes_follow(call->store, sent, lines);
+    /* The first window was not launched, so only its prompts show that it is a terminal. */
+    if (index == 0)
+        store_set(call->store, POINTER("windows", front, "terminal"),
+                  json_bool(!echoes.in_last_line));
+    if (json_is_true(json_get(json_at(STATE(call, "windows"), index), "terminal")))
+        lines = echoes.marked;
+    store_set(call->store, POINTER("windows", front, "lines"), lines);
+    return true;
 }
 
 static bool connect_session(struct desktop *desktop, const char **id, struct error *err)
@@ -47,7 +61,7 @@ static bool connect_session(struct desktop *desktop, const char **id, struct err
     store_set(call->store, POINTER("session"), json_string(arena, *id));
     /* It may well be a terminal, and a check must not fail on what cannot be known. */
     add_window(call, "screen", true);
-    return read_screen(real_of(desktop), 0, err);
+    return read_screen(real_of(desktop), NO_INPUTS, 0, err);
 }
 
 static bool launch(struct desktop *desktop, const char *command, size_t settle_ms, bool *focused,
@@ -62,7 +76,7 @@ static bool launch(struct desktop *desktop, const char *command, size_t settle_m
     app_start(real->call->arena, &app, command);
     if (*focused)
         add_window(real->call, app.name, app.terminal);
-    return read_screen(real, 0, err);
+    return read_screen(real, NO_INPUTS, 0, err);
 }
 
 static bool send_inputs(struct desktop *desktop, struct inputs inputs, struct error *err)
@@ -72,7 +86,7 @@ static bool send_inputs(struct desktop *desktop, struct inputs inputs, struct er
     const bool is_text = inputs.count > 0 && call_value(real->call, "text");
 
     return remote->back_end->send(remote, inputs, err) &&
-           read_screen(real, is_text ? TEXT_PATIENCE_MS : CHORD_PATIENCE_MS, err);
+           read_screen(real, inputs, is_text ? TEXT_PATIENCE_MS : CHORD_PATIENCE_MS, err);
 }
 
 /* The picture that was read just before the call is the one that the checks judge. */
@@ -121,7 +135,7 @@ static void observe(struct call *call)
     if (!call->outside->judged || !NOTE(call, "conn") || call->route->looks_at != SIGHT_SCREEN)
         return;
     real_desktop_open(&real, call);
-    if (!read_screen(&real, 0, &err))
+    if (!read_screen(&real, NO_INPUTS, 0, &err))
         call_fail(call, CODE_PRECONDITION, &err);
     store_note(call->store, POINTER("picture"), json_get(real.remote.status, "picture"));
 }

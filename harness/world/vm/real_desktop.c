@@ -19,6 +19,14 @@ static bool look(struct call *call, struct remote *remote, size_t patience_ms, s
            vm_read_files(call, remote->machine, err);
 }
 
+/* A window that stands in for an app shows each text on a line of its own, as the simulator does.
+ * It cannot tell from the keys where one ends, and a Return would reach real apps too. */
+static bool end_line(struct call *call, struct remote *remote, struct error *err)
+{
+    return !JSON_AT(call->outside->machines, remote->machine, "text_windows") ||
+           remote_ask_machine(remote, "end_line", NULL, err);
+}
+
 const struct json *vm_real_launch(struct call *call)
 {
     const struct json *result = call->route->handle(call);
@@ -44,6 +52,7 @@ const struct json *vm_real_type(struct call *call)
     const struct json *result = call->route->handle(call);
     struct inputs inputs = { 0 };
     struct remote remote;
+    struct desktop *desktop = open_session(&remote, call);
     struct error err;
 
     if (!result_is_ok(result))
@@ -51,7 +60,7 @@ const struct json *vm_real_type(struct call *call)
     if (!inputs_add_text(call->arena, &inputs, call_arg(call, "text"), &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     return vm_outcome(call,
-                      desktop_send(open_session(&remote, call), inputs, &err) &&
+                      end_line(call, &remote, &err) && desktop_send(desktop, inputs, &err) &&
                           look(call, &remote, inputs.count ? TEXT_PATIENCE_MS : 0, &err),
                       result, &err);
 }
@@ -97,14 +106,15 @@ const struct json *vm_real_hotkey(struct call *call)
     const bool pastes = is_paste(chord);
     struct inputs inputs = { 0 };
     struct remote remote;
+    struct desktop *desktop = open_session(&remote, call);
     struct error err;
 
     if (!result_is_ok(result))
         return result;
     if (!inputs_add_chords(call->arena, &inputs, chord, true, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
-    if ((pastes && !vm_give_clipboard(call, session, &err)) ||
-        !desktop_send(open_session(&remote, call), inputs, &err))
+    if ((pastes && !(vm_give_clipboard(call, session, &err) && end_line(call, &remote, &err))) ||
+        !desktop_send(desktop, inputs, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
     if ((text_equal(key, "c") || text_equal(key, "x")) &&
         !(remote_await(&remote, "copies", copies, COPY_MS, &err) && vm_take_clipboard(call, &err)))

@@ -1,5 +1,7 @@
+#include "desktop/keyboard.h"
 #include "tests/unit/unit.h"
 #include "trace/keysym.h"
+#include "world/desktop/echo.h"
 #include "world/desktop/simulator/font.h"
 #include "world/desktop/simulator/shell.h"
 #include "world/desktop/simulator/simulator.h"
@@ -154,7 +156,46 @@ TEST(a_key_left_down_fails_teardown_at_its_step)
                 "[{kind: teardown, check: no-key-left-down, step: 2}]");
 }
 
-TESTS(CASE(only_start_and_stop_work_without_a_session), CASE(bad_desktop_input_is_refused_whole),
+/* The lines of a real screen as they are marked, after a text and then some chords. */
+static const struct json *after_keys(struct store *store, const char *text, const char *chords,
+                                     const char *screen)
+{
+    struct inputs inputs = { 0 };
+    struct error err;
+
+    assert_true(inputs_add_text(scratch, &inputs, text, &err));
+    assert_true(!chords || inputs_add_chords(scratch, &inputs, chords, true, &err));
+    return echoes_follow(store, inputs, value_of(screen)).marked;
+}
+
+TEST(an_echo_with_no_prompt_is_marked_and_output_is_not)
+{
+    struct store store = { .arena = scratch };
+
+    assert_json(after_keys(&store, "cat\n", NULL, "['% cat']"), "['% cat']");
+    assert_json(after_keys(&store, "so fx", "BackSpace", "['% cat', so f]"), "['% cat', $ so f]");
+    assert_json(after_keys(&store, "ar", NULL, "['% cat', so far I]"), "['% cat', $ so far I]");
+    assert_json(after_keys(&store, "\n", NULL, "[so far, so far]"), "[$ so far, so far]");
+    assert_json(after_keys(&store, "b\nab", "ctrl+c", "[so far, b, ab^C]"),
+                "[$ so far, $ b, $ ab^C]");
+    assert_json(after_keys(&store, "clear\n", NULL, "['%']"), "['%']");
+    assert_json(after_keys(&store, "echo so far\n", NULL, "['% echo so far', so far]"),
+                "['% echo so far', so far]");
+}
+
+TEST(a_line_after_a_prompt_accounts_for_no_output)
+{
+    struct store store = { .arena = scratch };
+
+    assert_json(after_keys(&store, "yes", NULL, "['% yes']"), "['% yes']");
+    assert_json(after_keys(&store, "\n", NULL, "[yes, yes]"), "[yes, yes]");
+    assert_json(after_keys(&store, "hi\necho hi\n", NULL, "['% hi', '% echo hi', hi]"),
+                "['% hi', '% echo hi', hi]");
+}
+
+TESTS(CASE(an_echo_with_no_prompt_is_marked_and_output_is_not),
+      CASE(a_line_after_a_prompt_accounts_for_no_output),
+      CASE(only_start_and_stop_work_without_a_session), CASE(bad_desktop_input_is_refused_whole),
       CASE(keys_edit_the_front_window), CASE(a_pane_wraps_and_scrolls),
       CASE(the_shell_prints_what_a_real_one_would_or_says_why_not),
       CASE(no_two_characters_of_the_font_look_alike),

@@ -3,8 +3,6 @@
 #include "trace/keysym.h"
 #include "world/desktop/simulator/shell.h"
 
-#define PROMPT "$ "
-
 static bool is_terminal(const char *name)
 {
     static const char *const globs[] = { "*term",   "*terminal", "x-terminal-emulator",
@@ -21,7 +19,7 @@ static bool is_terminal(const char *name)
 static void prompt(struct app *app)
 {
     app->input_count = 0;
-    pane_write(&app->pane, PROMPT);
+    pane_write(&app->pane, APP_PROMPT);
 }
 
 void app_start(struct arena *arena, struct app *app, const char *command)
@@ -79,7 +77,7 @@ static void control_terminal(struct arena *arena, struct app *app, uint32_t lett
         prompt(app);
     } else if (letter == 'l') {
         app->pane = (struct pane){ 0 };
-        pane_write(&app->pane, PROMPT);
+        pane_write(&app->pane, APP_PROMPT);
         pane_write(&app->pane, input_text(arena, app));
     } else if (letter == 'u') {
         while (app->input_count > 0)

@@ -3,6 +3,8 @@
 
 #include "world/desktop/simulator/pane.h"
 
+#define APP_PROMPT "$ "
+
 /* As in a Linux terminal, what is typed into a longer line is lost. */
 #define APP_INPUT_CHARACTERS 4095
 

@@ -1,0 +1,168 @@
+#include "world/desktop/echo.h"
+
+#include "base/json/edit.h"
+#include "trace/keysym.h"
+#include "world/desktop/simulator/app.h"
+
+/* A longer line may have wrapped, so only this many of its letters are looked for. */
+#define LETTERS_COMPARED 32
+/* What may follow an echo on its line: OCR's idea of the cursor, or a "^C". */
+#define STRAY_LETTERS 2
+/* Earlier ones have scrolled off any screen. */
+#define LINES_IN_SIGHT 512
+
+/* OCR is unsure of spaces, punctuation and letter case. A first mark is kept: it may be a prompt.
+ */
+static const char *letters_of(struct arena *arena, const char *text)
+{
+    struct buffer letters = { 0 };
+
+    while (*text) {
+        const uint32_t c = utf8_next(&text);
+
+        if (char_is_word(c) || (letters.size == 0 && !char_is_space(c)))
+            utf8_add(&letters, char_fold(c));
+    }
+    return buffer_finish(&letters, arena);
+}
+
+/* The lines that the keys make. The first goes on from `begun`, and the last is unfinished. */
+static struct texts follow_keys(struct arena *arena, const char *begun, struct inputs sent)
+{
+    struct texts lines = { 0 };
+    struct buffer line = { 0 };
+    bool control = false;
+
+    buffer_add_text(&line, begun);
+    for (const struct input *key = sent.items; key < sent.items + sent.count; key++) {
+        const uint32_t c = keysym_character(key->keysym);
+
+        if (key->keysym == KEYSYM_CONTROL || key->keysym == KEYSYM_CONTROL + 1)
+            control = key->down;
+        if (!key->down)
+            continue;
+        if (key->keysym == KEYSYM_RETURN || key->keysym == KEYSYM_KEYPAD_ENTER || (control && c)) {
+            texts_add(arena, &lines, arena_strdup(arena, buffer_text(&line)));
+            line.size = 0;
+        } else if (key->keysym == KEYSYM_BACKSPACE) {
+            const char *start = buffer_text(&line);
+            const char *end = start + line.size;
+
+            utf8_previous(start, &end);
+            line.size = (size_t)(end - start);
+        } else if (c) {
+            utf8_add(&line, c);
+        }
+    }
+    texts_add(arena, &lines, buffer_finish(&line, arena));
+    return lines;
+}
+
+/* How many of the lines have `typed` after something else. */
+static size_t count_holding(const struct json *lines, const char *typed)
+{
+    size_t count = 0;
+
+    JSON_EACH (it, lines) {
+        const char *text = it.value->text;
+
+        count +=
+            *text && memmem(text + 1, strlen(text + 1), typed, strnlen(typed, LETTERS_COMPARED));
+    }
+    return count;
+}
+
+static bool reads_as(const char *shown, const char *typed)
+{
+    return strncmp(shown, typed, strnlen(typed, LETTERS_COMPARED)) == 0 &&
+           strlen(shown) <= strlen(typed) + STRAY_LETTERS;
+}
+
+/* The screen, as its lines are accounted for. */
+struct reading {
+    struct arena *arena;
+    const struct json *before, *shown; /* The letters of each line, last time and now. */
+    bool *echoed;
+};
+
+static bool claim_line(struct reading *reading, const char *typed)
+{
+    JSON_EACH (it, reading->shown) {
+        if (!reading->echoed[it.index] && reads_as(it.value->text, typed))
+            return reading->echoed[it.index] = true;
+    }
+    return false;
+}
+
+/* Another of the `typed` lines may hold it too, and is no prompt. */
+static bool has_come_after_prompt(const struct reading *reading, const struct json *typed,
+                                  const char *line)
+{
+    const size_t now = count_holding(reading->shown, line);
+    const size_t before = count_holding(reading->before, line);
+
+    return now > before && now - before > count_holding(typed, line);
+}
+
+static const struct json *letters_of_each(struct arena *arena, const struct json *lines)
+{
+    struct texts letters = { 0 };
+
+    JSON_EACH (it, lines)
+        texts_add(arena, &letters, letters_of(arena, json_text(it.value)));
+    return json_strings(arena, letters);
+}
+
+static const struct json *mark(const struct reading *reading, const struct json *lines)
+{
+    struct arena *arena = reading->arena;
+    struct texts marked = { 0 };
+
+    JSON_EACH (it, lines)
+        texts_add(arena, &marked,
+                  arena_printf(arena, "%s%s", reading->echoed[it.index] ? APP_PROMPT : "",
+                               json_text(it.value)));
+    return json_strings(arena, marked);
+}
+
+struct echoes echoes_follow(struct store *store, struct inputs sent, const struct json *lines)
+{
+    struct arena *arena = store->arena;
+    const struct json *note = json_get(store->notes, "echoes");
+    struct reading reading = { arena, json_get(note, "shown"), letters_of_each(arena, lines),
+                               ARENA_ARRAY(arena, bool, json_count(lines) + 1) };
+    bool in_last_line = json_is_true(json_get(note, "in_last_line"));
+    bool prompted = json_is_true(json_get(note, "prompted")); /* The unfinished line. */
+    struct texts ended = { 0 }; /* The echoes of finished lines that are still in sight. */
+    const struct texts keyed = follow_keys(arena, json_get_text(note, "unfinished"), sent);
+    const struct json *typed = letters_of_each(arena, json_strings(arena, keyed));
+
+    JSON_EACH (it, json_get(note, "ended")) {
+        if (claim_line(&reading, it.value->text))
+            texts_add(arena, &ended, it.value->text);
+    }
+    JSON_EACH (it, typed) {
+        const char *line = it.value->text;
+
+        prompted &= it.index == 0;
+        if (!*line || it.index + LINES_IN_SIGHT < keyed.count)
+            continue;
+        prompted |= has_come_after_prompt(&reading, typed, line);
+        in_last_line = !prompted && claim_line(&reading, line);
+        if (in_last_line && it.index + 1 < keyed.count)
+            texts_add(arena, &ended, line);
+    }
+    store_note(store, POINTER("echoes"),
+               JSON_OBJECT(arena, { "ended", json_strings(arena, ended) },
+                           { "in_last_line", json_bool(in_last_line) },
+                           { "prompted", json_bool(prompted) }, { "shown", reading.shown },
+                           { "unfinished", json_string(arena, keyed.items[keyed.count - 1]) }));
+    return (struct echoes){ mark(&reading, lines), in_last_line };
+}
+
+void echoes_start_line(struct store *store)
+{
+    store_note(store, POINTER("echoes", "unfinished"), NULL);
+    store_note(store, POINTER("echoes", "prompted"), NULL);
+    store_note(store, POINTER("echoes", "in_last_line"), NULL);
+}

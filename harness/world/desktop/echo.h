@@ -1,0 +1,18 @@
+/* Tells what a real terminal only echoed from what a program printed. The pixels are the same, so
+ * this follows the keys: a typed line accounts for one line of the screen that reads as it does,
+ * unless it has appeared after a prompt. What it remembers is the store's note `echoes`. */
+#pragma once
+
+#include "desktop/input.h"
+#include "world/store.h"
+
+struct echoes {
+    const struct json *marked; /* The lines, with the simulator's prompt before each echo. */
+    bool in_last_line;         /* The last line that was typed is among those. */
+};
+
+/* Call it at each reading of the screen, with what has been `sent` since the last one. */
+struct echoes echoes_follow(struct store *store, struct inputs sent, const struct json *lines);
+
+/* The keys that follow go to another window. */
+void echoes_start_line(struct store *store);
