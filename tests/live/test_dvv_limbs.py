@@ -3,6 +3,7 @@ import base64
 import json
 import os
 import random
+import re
 import select
 import signal
 import socket
@@ -18,7 +19,7 @@ import pytest
 
 from desktops import PASSWORD, Desktop, free_port, until
 from limbs import LOOP, Agent, environment, targets
-from program import ENV, checks, step
+from program import ENV, checks, reseal, step
 from scripted_model import Say
 from serving import HttpServer, call, of_type
 
@@ -196,6 +197,35 @@ def test_a_dropped_limb_is_gone_and_comes_back_with_a_higher_generation(deskproo
         agent("wait", until="connected", code="LIMB_GONE")
         assert "verified" in agent.leave()
     replayed(deskproof)
+
+
+def test_a_limb_that_drops_while_it_is_typed_on_is_gone(deskproof, desktop):
+    with Agent(deskproof, *targets(a=desktop.vnc)) as agent:
+        agent.take_up("a")
+        typing = agent.begin("type", text="\n" + "x" * 2000, wpm=300)
+        desktop.typed()
+        desktop.run("tigervncconfig", "-disconnect")
+        assert agent.result(typing)["code"] == "LIMB_GONE"
+        agent("hosts")
+        assert "verified" in agent.leave()
+    replayed(deskproof)
+
+
+@pytest.mark.once
+def test_a_picture_taken_as_the_server_said_goodbye_replays(deskproof, bare):
+    desktop = bare("screen")
+    with Agent(deskproof, *targets(a=desktop.rdp())) as agent:
+        agent.take_up("a")
+        desktop.run("tigervncconfig", "-disconnect")
+        until(lambda: not agent("limbs")["limbs"])
+        agent.leave()
+    (path,) = deskproof.folder.glob("deskproof-out/**/*.zst")
+    trace = subprocess.check_output(["zstd", "-dc", path])
+    ended = re.search(rb'"ended":(\d+)', trace)[1]
+    late, count = re.subn(rb'("op":"frame","region".*"seen":)\d+', rb"\g<1>" + ended, trace)
+    assert count == 1
+    # The library fails on a thread of its own, before or after the picture.
+    deskproof("replay", *[deskproof.write(f"{n}.trace.jsonl", reseal(late)) for n in range(8)])
 
 
 def test_a_host_that_was_never_reached_gives_no_verdict(deskproof, shared):

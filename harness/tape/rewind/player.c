@@ -130,10 +130,26 @@ bool player_follow(struct player *player, const struct json *request, const stru
     return !json_get(answer, "ended") || close_again(player, answer, err);
 }
 
+/* A driver may be looked at after its library took the bytes that end it, and before it says so. */
+static bool feed_for_a_look(struct player *player, size_t end, struct error *err)
+{
+    const struct recording *recording = player->recording;
+
+    if (feed(player, end, false, err))
+        return true;
+    for (size_t i = 0; player->fed == end && i < recording->act_count; i++) {
+        const struct json *answer = json_get(recording->acts[i]->fields, "answer");
+
+        if (json_is_true(json_get(answer, "broken")))
+            return json_get_count(answer, "ended") == end;
+    }
+    return false;
+}
+
 bool player_look(struct player *player, const struct json *request, const struct json *answer,
                  struct message *looked, struct error *err)
 {
-    return (player->closed || feed(player, json_get_count(answer, "seen"), false, err)) &&
+    return (player->closed || feed_for_a_look(player, json_get_count(answer, "seen"), err)) &&
            exchange(player, json_get_text(request, "op"),
                     json_with(&player->arena, request, "patch", &json_true), NULL, 0, looked, err);
 }

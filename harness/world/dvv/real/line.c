@@ -20,7 +20,9 @@ const struct json *line_ask(struct limb *limb, struct arena *arena, const char *
 
     if (!text_equal(json_get_text(answer, "state"), "closed"))
         return answer;
-    limb_lose(limb);
+    /* A rehearsal goes on after a failure, and so may learn of the loss twice. */
+    if (limb_is_open(limb))
+        limb_lose(limb);
     (void)bad_input(err, "the connection to %s dropped (%s)", limb->host,
                     json_get_text(answer, "error"));
     return NULL;
