@@ -140,6 +140,7 @@ harness_sources = files(
   'report/timeline.c',
   'report/viewer/album.c',
   'report/viewer/film.c',
+  'report/viewer/footage.c',
   'report/viewer/input.c',
   'report/viewer/lanes.c',
   'report/viewer/moments.c',

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 FIN, SYN, RST, ACK = 1, 2, 4, 16
 CLIENT, SERVER = 0, 1
+RGB32 = struct.pack(">4B3H3B3x", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
 START = 1_700_000_000_000_000
 
 
@@ -41,10 +42,10 @@ class Talk:
             self.send(SERVER if number % 2 == 0 else CLIENT, message)
         return self
 
-    def log_in(self):
+    def log_in(self, pixel_format=bytes(16)):
         version = b"RFB 003.008\n"
         return self.say(version, version, b"\1\1", b"\1", bytes(4), b"\1",
-                        struct.pack(">HH16xI", 640, 480, 0))
+                        struct.pack(">HH16sI", 640, 480, pixel_format, 0))
 
     def type(self, text):
         for character in text:

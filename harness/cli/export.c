@@ -123,22 +123,26 @@ static bool publish(const struct args *args, struct output **files, struct conta
     return true;
 }
 
-static enum status export(const struct args *args, struct error *err) {
-    struct export_job job = { .arena = args->arena }; struct output * files[FILE_COUNT] = { 0 };
-        struct contact_sheet *sheet = NULL; size_t most_frames = USUAL_FRAMES;
+static enum status make_exports(const struct args *args, struct error *err)
+{
+    struct export_job job = { .arena = args->arena };
+    struct output *files[FILE_COUNT] = { 0 };
+    struct contact_sheet *sheet = NULL;
+    size_t most_frames = USUAL_FRAMES;
 
-        if (!check_options(args, err) || !args_count(args, "conn", 1, UINT32_MAX, &job.conn, err) ||
-            !args_count(args, "max-frames", 2, MOST_FRAMES, &most_frames, err) ||
-            !(job.trace = load_only_trace(args, err))) return err->status;
-        if (!job.trace->complete)
-            EXPORT_NOTE(&job, "%s", describe_incomplete(args->arena, job.trace));
+    if (!check_options(args, err) || !args_count(args, "conn", 1, UINT32_MAX, &job.conn, err) ||
+        !args_count(args, "max-frames", 2, MOST_FRAMES, &most_frames, err) ||
+        !(job.trace = load_only_trace(args, err)))
+        return err->status;
+    if (!job.trace->complete)
+        EXPORT_NOTE(&job, "%s", describe_incomplete(args->arena, job.trace));
 
-        const bool drafted = draft(args, &job, most_frames, files, &sheet, err);
-        for (size_t i = 0; i < job.notes.count; i++)
-            say(stderr, "deskproof: %s\n", job.notes.items[i]);
-        if (!drafted && err->status == STATUS_BAD_INPUT)
-            error_prefix(err, "%s", args->operands.items[0]);
-        return drafted && publish(args, files, sheet, err) ? STATUS_PASSED : err->status;
+    const bool drafted = draft(args, &job, most_frames, files, &sheet, err);
+    for (size_t i = 0; i < job.notes.count; i++)
+        say(stderr, "deskproof: %s\n", job.notes.items[i]);
+    if (!drafted && err->status == STATUS_BAD_INPUT)
+        error_prefix(err, "%s", args->operands.items[0]);
+    return drafted && publish(args, files, sheet, err) ? STATUS_PASSED : err->status;
 }
 
 const struct command export_command = {
@@ -159,5 +163,5 @@ const struct command export_command = {
             OPTION_FROM_DB,
             { 0 },
         },
-    .run = export,
+    .run = make_exports,
 };

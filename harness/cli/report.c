@@ -146,11 +146,10 @@ static bool report_on_run(const struct args *args, struct error *err)
     if (page && !save_viewer(arena, trace, account, verdict, page, err))
         return false;
     if (args_has(args, "json"))
-        say_json(stdout, account);
+        say_json(stdout, account_with_calls(arena, account, trace, args->operands.items[0]));
     else
-        fputs(account_text(arena, account, trace,
-                           args_has(args, "markdown") ? ACCOUNT_MARKDOWN : ACCOUNT_PLAIN),
-              stdout);
+        account_print(stdout, account, trace, args->operands.items[0],
+                      args_has(args, "markdown") ? ACCOUNT_MARKDOWN : ACCOUNT_PLAIN);
     return true;
 }
 

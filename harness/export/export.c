@@ -1,33 +1,26 @@
 #include "export/export.h"
 
-struct strands strands_of(const struct export_job *job)
+struct strands strands_of(struct arena *arena, const struct trace *trace, size_t wanted)
 {
-    struct arena *arena = job->arena;
-    const struct trace *trace = job->trace;
-    struct strands strands = { 0 };
-    struct table places = { 0 }; /* One more than the index. */
-    struct strand *strand = NULL;
+    const size_t count = traffic_count(trace->traffic);
+    struct strand *all = ARENA_ARRAY(arena, struct strand, count);
+    struct strands strands = { all, 0 };
 
-    for (size_t i = 0; trace->traffic && i < trace->line_count + trace->stray_count; i++) {
+    for (size_t i = 0; count > 0 && i < trace->line_count + trace->stray_count; i++) {
         const struct trace_line *line = &trace->lines[i];
-        size_t conn = 0;
+        const size_t conn = json_get_count(line->fields, "conn");
+        const size_t place = traffic_place(trace->traffic, conn);
 
         if (text_equal(line->type, "cleanup"))
             break;
-        if (!json_to_count(json_get(line->fields, "conn"), &conn) ||
-            (job->conn && conn != job->conn) || !traffic_find(trace->traffic, conn))
+        if (place == count || (wanted && conn != wanted))
             continue;
-        if (!strand || strand->connection->conn != conn) {
-            size_t *place = table_at(arena, &places, text_numbered(arena, "", conn));
-
-            if (*place == 0 || !strands.items) {
-                ARENA_PUSH(arena, strands.items, strands.count)->connection =
-                    traffic_find(trace->traffic, conn);
-                *place = strands.count;
-            }
-            strand = &strands.items[*place - 1];
-        }
-        *ARENA_PUSH(arena, strand->lines, strand->count) = line;
+        all[place].connection = trace->traffic->connections[place];
+        *ARENA_PUSH(arena, all[place].lines, all[place].count) = line;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].count > 0)
+            all[strands.count++] = all[i];
     }
     return strands;
 }

@@ -36,8 +36,9 @@ struct strands {
     size_t count;
 };
 
-/* The wanted connections, in order, up to the `cleanup` line. A step that never ended counts. */
-struct strands strands_of(const struct export_job *job);
+/* Connection `wanted`, or for 0 all in order, up to the `cleanup` line. A step that never ended
+ * counts. */
+struct strands strands_of(struct arena *arena, const struct trace *trace, size_t wanted);
 
 static inline bool connection_is_encrypted(const struct connection *connection)
 {

@@ -172,7 +172,7 @@ static struct conversation **assign(struct export_job *job, struct strands stran
 bool export_pcap(struct export_job *job, struct output *output, struct error *err)
 {
     const struct trace *trace = job->trace;
-    const struct strands strands = strands_of(job);
+    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
 
     if (strands.count == 0)
         return bad_input(err, "it has no packets; --pcap needs a run on a real desktop, or an "

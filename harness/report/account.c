@@ -9,11 +9,10 @@
 #include "world/uri.h"
 
 struct findings {
-    const char *trace_file;
-    struct json_builder calls;
+    struct arena *arena;
+    struct arena scratch;
+    size_t calls;
     struct json_builder screenshots;
-    const struct json *agent;
-    const struct json *last_reply;
     const struct json *typed;
     bool refused;
     bool captured;
@@ -31,68 +30,71 @@ static const struct json *result_of(struct arena *arena, const struct trace *tra
                                      : result;
 }
 
-static void add_step(struct arena *arena, struct findings *found, const struct trace *trace,
-                     size_t index)
+static const struct json *call_of_step(struct arena *arena, const struct trace *trace, size_t index,
+                                       const char *trace_file)
 {
     const struct trace_step *step = &trace->steps[index];
     const char *uri = step->call.uri;
-    const bool ok = result_is_ok(step->result);
-    const struct json *result = result_of(arena, trace, index, found->trace_file);
-    const struct json *path = json_get(result, "path");
 
-    json_build(
-        arena, &found->calls, NULL,
-        JSON_OBJECT(
-            arena, { "step", json_size(arena, index) }, { "uri", json_string(arena, uri) },
-            { "tool", json_string(arena, strstr(uri, "://") ? uri_tool_name(arena, uri) : uri) },
-            { "args", step->call.payload }, { "ok", json_bool(ok) }, { "result", result }));
-    found->refused |= !ok;
-    if (ok && strstr(uri, "screenshot")) {
-        found->captured = true;
-        if (json_is(path, JSON_STRING))
-            json_build(arena, &found->screenshots, NULL, path);
-    }
-    if (ok && !found->typed && text_ends(uri, "type"))
-        found->typed = json_get(step->call.payload, "text");
+    return JSON_OBJECT(
+        arena, { "step", json_size(arena, index) }, { "uri", json_string(arena, uri) },
+        { "tool", json_string(arena, strstr(uri, "://") ? uri_tool_name(arena, uri) : uri) },
+        { "args", step->call.payload }, { "ok", json_bool(result_is_ok(step->result)) },
+        { "result", result_of(arena, trace, index, trace_file) });
 }
 
 /* A call whose arguments could not be read never became a step, but the model did make it. */
-static void add_unreadable_calls(struct arena *arena, struct findings *found,
-                                 const struct json *reply)
+static const struct json *unreadable_call(struct arena *arena, const struct json *call)
 {
-    JSON_EACH (it, json_get(reply, "calls")) {
-        const struct json *error = json_get(it.value, "error");
-
-        if (!error)
-            continue;
-        found->refused = true;
-        json_build(arena, &found->calls, NULL,
-                   JSON_OBJECT(arena, { "step", &json_null }, { "uri", &json_null },
-                               { "tool", json_get(it.value, "name") },
-                               { "args", json_get(it.value, "arguments") }, { "ok", &json_false },
-                               { "result",
-                                 JSON_OBJECT(arena, { "ok", &json_false }, { "error", error }) }));
-    }
+    return JSON_OBJECT(arena, { "step", &json_null }, { "uri", &json_null },
+                       { "tool", json_get(call, "name") }, { "args", json_get(call, "arguments") },
+                       { "ok", &json_false },
+                       { "result", JSON_OBJECT(arena, { "ok", &json_false },
+                                               { "error", json_get(call, "error") }) });
 }
 
-static struct findings look_through(struct arena *arena, const struct trace *trace,
-                                    const char *trace_file)
+void account_each_call(struct arena *arena, const struct trace *trace, const char *trace_file,
+                       void (*take)(void *context, const struct json *call), void *context)
 {
-    struct findings found = { .trace_file = trace_file };
-
     for (size_t i = 0; i < trace->line_count; i++) {
         const struct trace_line *line = &trace->lines[i];
 
-        if (text_equal(line->type, "agent")) {
-            found.agent = line->fields;
-        } else if (text_equal(line->type, "call")) {
-            add_step(arena, &found, trace, line->step);
-        } else if (text_equal(line->type, "reply")) {
-            found.last_reply = line->fields;
-            add_unreadable_calls(arena, &found, line->fields);
+        if (text_equal(line->type, "call"))
+            take(context, call_of_step(arena, trace, line->step, trace_file));
+        JSON_EACH (it, text_equal(line->type, "reply") ? json_get(line->fields, "calls") : NULL) {
+            if (json_get(it.value, "error"))
+                take(context, unreadable_call(arena, it.value));
         }
     }
-    return found;
+}
+
+static void look_at_call(void *context, const struct json *call)
+{
+    struct findings *found = context;
+    const char *uri = json_get_text(call, "uri");
+    const char *path = json_text_or(JSON_AT(call, "result", "path"), NULL);
+    const bool ok = result_is_ok(call);
+
+    found->calls++;
+    found->refused |= !ok;
+    if (ok && strstr(uri, "screenshot")) {
+        found->captured = true;
+        if (path)
+            json_build(found->arena, &found->screenshots, NULL,
+                       json_string(found->arena, arena_strdup(found->arena, path)));
+    }
+    if (ok && !found->typed && text_ends(uri, "type"))
+        found->typed = JSON_AT(call, "args", "text");
+    arena_reset(&found->scratch);
+}
+
+static const struct json *last_line_of(const struct trace *trace, const char *type)
+{
+    for (size_t i = trace->line_count; i-- > 0;) {
+        if (text_equal(trace->lines[i].type, type))
+            return trace->lines[i].fields;
+    }
+    return NULL;
 }
 
 static const struct json *field_or_null(const struct json *object, const char *key)
@@ -104,26 +106,27 @@ const struct json *account_of(struct arena *arena, const struct trace *trace,
                               const char *trace_file, const struct verdict *verdict)
 {
     const struct json *scenario = json_get(trace->header, "scenario");
-    const struct findings found = look_through(arena, trace, trace_file);
+    const struct json *agent = last_line_of(trace, "agent");
+    const struct json *last_reply = last_line_of(trace, "reply");
+    struct findings found = { .arena = arena };
     const struct usage usage = usage_of_trace(trace);
     const struct json *verified = json_bool(verdict_is_verified(verdict));
-    const char *note = !verdict ? describe_incomplete(arena, trace)
-                       : verdict->unread
-                           ? arena_printf(arena, "not read: %s", verdict->unread)
-                           : describe_ending(json_get_text(found.last_reply, "ended"));
+    const char *note = !verdict          ? describe_incomplete(arena, trace)
+                       : verdict->unread ? arena_printf(arena, "not read: %s", verdict->unread)
+                                         : describe_ending(json_get_text(last_reply, "ended"));
 
+    account_each_call(&found.scratch, trace, trace_file, look_at_call, &found);
+    arena_release(&found.scratch);
     return JSON_OBJECT(
         arena, { "id", field_or_null(scenario, "id") },
         { "world", json_get(trace->header, "world") },
-        { "goal", field_or_null(scenario, "request") },
-        { "model", field_or_null(found.agent, "model") },
-        { "mode", field_or_null(found.agent, "mode") },
-        { "toolCalls", json_built_array(arena, found.calls) },
+        { "goal", field_or_null(scenario, "request") }, { "model", field_or_null(agent, "model") },
+        { "mode", field_or_null(agent, "mode") }, { "toolCalls", json_size(arena, found.calls) },
         { "screenshots", json_built_array(arena, found.screenshots) },
         { "typedText", found.typed ? found.typed : &json_null },
-        { "finalMessage", field_or_null(found.last_reply, "text") },
+        { "finalMessage", field_or_null(last_reply, "text") },
         { "verdict",
-          JSON_OBJECT(arena, { "allToolCallsOk", json_bool(found.calls.count && !found.refused) },
+          JSON_OBJECT(arena, { "allToolCallsOk", json_bool(found.calls && !found.refused) },
                       { "screenshotCaptured", json_bool(found.captured) },
                       { "intentionRealized", verified }) },
         { "verified", verified }, { "complete", json_bool(trace->complete) },
@@ -131,4 +134,25 @@ const struct json *account_of(struct arena *arena, const struct trace *trace,
         { "connections", summaries_of(arena, trace) }, { "note", json_string(arena, note) },
         { "usage", usage.replies ? usage_to_json(arena, &usage) : &json_null },
         { "digest", json_string(arena, trace->complete ? trace->digest.hex : NULL) });
+}
+
+struct call_list {
+    struct arena *arena;
+    struct json_builder calls;
+};
+
+static void list_call(void *context, const struct json *call)
+{
+    struct call_list *list = context;
+
+    json_build(list->arena, &list->calls, NULL, call);
+}
+
+const struct json *account_with_calls(struct arena *arena, const struct json *account,
+                                      const struct trace *trace, const char *trace_file)
+{
+    struct call_list list = { .arena = arena };
+
+    account_each_call(arena, trace, trace_file, list_call, &list);
+    return json_with(arena, account, "toolCalls", json_built_array(arena, list.calls));
 }

@@ -2,12 +2,22 @@
  * the fields of urirun's own report, and the forms for people are written from that. */
 #pragma once
 
+#include <stdio.h>
+
 #include "oracle/verdict.h"
 
 /* `verdict` is NULL for a trace that is incomplete. Screenshots are looked for beside `trace_file`.
- */
+ * `toolCalls` is only their number, since a list of them can be as large as the trace. */
 const struct json *account_of(struct arena *arena, const struct trace *trace,
                               const char *trace_file, const struct verdict *verdict);
+
+/* The same account with that list. */
+const struct json *account_with_calls(struct arena *arena, const struct json *account,
+                                      const struct trace *trace, const char *trace_file);
+
+/* Gives its items one by one. Each is made in `arena`, which `take` may reset. */
+void account_each_call(struct arena *arena, const struct trace *trace, const char *trace_file,
+                       void (*take)(void *context, const struct json *call), void *context);
 
 enum account_form {
     ACCOUNT_PLAIN,
@@ -15,5 +25,5 @@ enum account_form {
 };
 
 /* No text of the run can become markup, or steer a terminal. */
-const char *account_text(struct arena *arena, const struct json *account, const struct trace *trace,
-                         enum account_form form);
+void account_print(FILE *stream, const struct json *account, const struct trace *trace,
+                   const char *trace_file, enum account_form form);

@@ -11,6 +11,7 @@ struct page {
     const struct trace *trace;
     enum account_form form;
     struct buffer out;
+    FILE *stream;
 };
 
 /* The text with its control characters, line feeds too, spelt as escapes. */
@@ -119,8 +120,16 @@ static void add_screenshot(struct page *page, const struct json *call)
         add_fact(page, "Screenshot", json_text(path));
 }
 
-static void add_call(struct page *page, const struct json *call)
+static void flush(struct page *page)
 {
+    fputs(buffer_text(&page->out), page->stream);
+    page->out.size = 0;
+    arena_reset(page->arena);
+}
+
+static void add_call(void *context, const struct json *call)
+{
+    struct page *page = context;
     struct arena *arena = page->arena;
     const struct json *step = json_get(call, "step");
 
@@ -135,6 +144,7 @@ static void add_call(struct page *page, const struct json *call)
                                            MOST_CHARACTERS / 2),
                                  json_to_text(arena, json_get(call, "result"))));
     add_screenshot(page, call);
+    flush(page);
 }
 
 static void add_usage(struct page *page, const struct json *usage)
@@ -183,31 +193,33 @@ static void add_verdict(struct page *page, const struct json *account)
     add_fact(page, "Digest", json_get_text(account, "digest"));
 }
 
-const char *account_text(struct arena *arena, const struct json *account, const struct trace *trace,
-                         enum account_form form)
+void account_print(FILE *stream, const struct json *account, const struct trace *trace,
+                   const char *trace_file, enum account_form form)
 {
-    const struct json *calls = json_get(account, "toolCalls");
+    struct arena arena = { 0 };
     const char *last_message = json_get_text(account, "finalMessage");
     const bool imported = text_equal(json_get_text(account, "world"), CAPTURE_WORLD);
-    struct page page = { .arena = arena, .trace = trace, .form = form };
+    struct page page = { .arena = &arena, .trace = trace, .form = form, .stream = stream };
 
     add_heading(&page, 1,
                 json_text_or(json_get(account, "id"),
                              imported ? "A packet capture" : "A run with no scenario"));
-    add_fact(&page, "Goal", text_trim(arena, json_get_text(account, "goal")));
+    add_fact(&page, "Goal", text_trim(&arena, json_get_text(account, "goal")));
     add_fact(&page, "World", json_get_text(account, "world"));
     add_fact(&page, "Model", json_get_text(account, "model"));
     add_fact(&page, "Mode", json_get_text(account, "mode"));
     add_usage(&page, json_get(account, "usage"));
     if (!imported)
-        add_heading(&page, 2, text_numbered(arena, "Tool calls: ", json_count(calls)));
-    JSON_EACH (it, calls)
-        add_call(&page, it.value);
+        add_heading(&page, 2,
+                    text_numbered(&arena, "Tool calls: ", json_get_count(account, "toolCalls")));
+    account_each_call(&arena, trace, trace_file, add_call, &page);
     add_connections(&page, json_get(account, "connections"));
     if (*last_message) {
         add_heading(&page, 2, "Last message");
         add_block(&page, last_message);
     }
     add_verdict(&page, account);
-    return buffer_finish(&page.out, arena);
+    flush(&page);
+    buffer_release(&page.out);
+    arena_release(&arena);
 }

@@ -7,13 +7,13 @@ import zlib
 
 import pytest
 
+from captures import RGB32
 from program import ROOT, reference_plan, reseal, step
 
 RECORDINGS = sorted(path.stem for path in (ROOT / "fixtures" / "recordings").glob("*.pcap"))
 NOVNC = "desktop://novnc/"
 CONTROL, SHIFT, RIGHT_ALT, RETURN = 0xffe3, 0xffe1, 0xffea, 0xff0d
 SECRET = "xyzzyplugh"
-RGB32 = struct.pack(">4B3H3B3x", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
 RGB16 = struct.pack(">4B3H3B3x", 16, 16, 1, 1, 31, 63, 31, 11, 5, 0)
 
 

@@ -3,11 +3,13 @@ import base64
 import json
 import re
 import shutil
+import struct
 import subprocess
 
 import pytest
 
 from browser import CONTROL, Browser
+from captures import ACK, CLIENT, FIN, RGB32, SERVER, Talk, frames, pcap
 from desktops import PASSWORD, Desktop, until
 from program import BINARY, ENV, ROOT, Program, reference_plan, reseal, step
 from scripted_model import Say
@@ -282,6 +284,36 @@ def test_an_imported_capture_opens_at_its_finding(viewer, browser, deskproof, na
     assert f"Verdict: {verdict}" in deskproof("report", "c.trace.jsonl").stdout
     assert re.search(shown, browser.text("#detail"), re.S)
     assert ("encrypted" in browser.text("header")) == (name == "rdp-tls")
+
+
+def test_a_capture_shows_each_connections_screen_as_it_was_at_each_row(viewer, browser, deskproof):
+    def paint(talk, shade):
+        update = struct.pack(">xxH4Hi", 1, 0, 0, 1, 1, 0) + bytes([shade] * 4)
+        return talk.send(SERVER, update[:9]).send(SERVER, update[9:])
+
+    first, second, refused = (Talk(client=("10.0.0.2", port)) for port in (1, 2, 3))
+    for talk, shade in ((first, 10), (second, 50)):
+        talk.log_in(RGB32)
+        paint(paint(paint(talk, shade).type("a"), shade + 1), shade + 2)
+    paint(first.send(CLIENT, flags=FIN | ACK), 13)
+    paint(second, 53).send(SERVER, b"lost").send(SERVER, b"after")
+    del second.segments[-2]
+    refused.say(b"RFB 003.008\n").close()
+    deskproof("import", deskproof.write("in.pcap", pcap(frames(
+        first.segments + second.segments + refused.segments))), "--out", "c.trace.jsonl")
+    viewer.show("c.trace.jsonl", "#event-3")
+    assert "conn 1, decoded from its packets" in browser.text("#screen h2")
+    deskproof("export", "c.trace.jsonl", "--frames", "f")
+    exported = [path.read_bytes() for path in sorted((deskproof.folder / "f").iterdir())]
+    assert viewer.picture() == exported[2]
+    data = viewer.data()
+    shown = [(it["conn"], it["kind"], it["screen"].get("missing", "")[:8], "picture" in it["screen"]
+              and exported.index(base64.b64decode(data["pictures"][it["screen"]["picture"]])) + 1)
+             for it in data["moments"][1:-1]]
+    assert shown[:9] == [
+        (1, "open", "None yet", False), (1, "wire", "", 1), (1, "input", "", 3),
+        (1, "close", "", 4), (2, "open", "None yet", False), (2, "wire", "", 5),
+        (2, "input", "This is ", 8), (2, "wire", "This is ", 8), (3, "open", "Only une", False)]
 
 
 @pytest.fixture(scope="module")

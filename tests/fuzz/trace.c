@@ -36,7 +36,8 @@ static const struct buffer *seal(struct arena *arena, struct bytes input)
     return out;
 }
 
-static void print(const struct trace *trace, const struct verdict *verdict)
+static void print(const struct trace *trace, const struct verdict *verdict,
+                  const struct json *account, const char *file)
 {
     FILE *terminal = stdout;
     char *printed = NULL;
@@ -44,6 +45,8 @@ static void print(const struct trace *trace, const struct verdict *verdict)
 
     stdout = open_memstream(&printed, &size);
     print_timeline(trace, verdict);
+    for (enum account_form form = ACCOUNT_PLAIN; form <= ACCOUNT_MARKDOWN; form++)
+        account_print(stdout, account, trace, file, form);
     fclose(stdout);
     stdout = terminal;
     REQUIRE(!memchr(printed, '\033', size), "the trace can steer a terminal");
@@ -56,11 +59,9 @@ static void render(struct arena *arena, const struct trace *trace, const struct 
     const struct json *account = account_of(arena, trace, file, verdict);
     struct buffer *page = buffer_in(arena);
 
-    print(trace, verdict);
+    print(trace, verdict, account, file);
     json_to_text(arena, timeline_to_json(arena, trace, verdict));
-    for (enum account_form form = ACCOUNT_PLAIN; form <= ACCOUNT_MARKDOWN; form++)
-        REQUIRE(!strchr(account_text(arena, account, trace, form), '\033'),
-                "the account can steer a terminal");
+    json_to_text(arena, account_with_calls(arena, account, trace, file));
     write_viewer(page, arena, trace, account, verdict);
     REQUIRE(!strstr(buffer_text(page), "<fuzz>"), "the trace's text became markup");
 }

@@ -1,7 +1,7 @@
 /* deskproof-film: plays what a VNC server sent to anyone's client through LibVNCClient, and reports
  * each screen. docs/drivers.md has its messages. The library reads a file in place of a socket. */
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -149,6 +149,12 @@ static void say(struct arena *arena, const struct json *fields, const void *byte
     buffer_release(&out);
 }
 
+/* How many of the server's bytes have been read. */
+static size_t offset_of(const rfbClient *rfb)
+{
+    return (size_t)lseek(rfb->sock, 0, SEEK_CUR) - rfb->buffered;
+}
+
 static void report_screen(void)
 {
     const struct box rows = canvas_develop(&film.canvas);
@@ -159,7 +165,8 @@ static void report_screen(void)
     if (rows.height > 0)
         say(&arena,
             JSON_OBJECT(
-                &arena, { "top", json_size(&arena, rows.y) },
+                &arena, { "at", json_size(&arena, offset_of(film.canvas.rfb)) },
+                { "top", json_size(&arena, rows.y) },
                 { "picture", JSON_OBJECT(&arena, { "width", json_size(&arena, picture->width) },
                                          { "height", json_size(&arena, picture->height) }) }),
             picture->pixels.data + rows.y * stride, rows.height * stride);
@@ -183,9 +190,8 @@ static bool follow_formats(rfbClient *rfb, uint32_t type)
     for (const struct json *next; ok && (next = json_at(film.formats, film.formats_used));
          film.formats_used++) {
         const char *text = json_get_text(next, "format");
-        const off_t start = lseek(rfb->sock, 0, SEEK_CUR) - rfb->buffered - 1;
 
-        if (json_to_double(json_get(next, "at")) > (double)start ||
+        if (json_get_count(next, "at") >= offset_of(rfb) ||
             (json_is_true(json_get(next, "in_pause")) && type != MESSAGE_END_OF_CONTINUOUS_UPDATES))
             break;
         bytes.size = 0;
@@ -263,7 +269,7 @@ static bool play(rfbClient *rfb)
     }
 }
 
-static const char *film_file(struct arena *arena, const char *path)
+static const char *film_file(struct arena *arena, int file)
 {
     static rfbClientProtocolExtension extension = { .handleEncoding = skip_pseudo_rectangle };
     rfbClient *rfb = film.canvas.rfb = rfbGetClient(8, 3, 4);
@@ -271,11 +277,11 @@ static const char *film_file(struct arena *arena, const char *path)
     if (!rfb)
         out_of_memory();
     rfbClientRegisterExtension(&extension);
-    rfb->sock = open(path, O_RDONLY | O_CLOEXEC);
+    rfb->sock = file;
     rfb->MallocFrameBuffer = resize;
     rfb->GotFrameBufferUpdate = note_rectangle;
 
-    const bool whole = rfb->sock >= 0 && play(rfb);
+    const bool whole = play(rfb);
     /* Part of a first screen is better than none. */
     if (film.canvas.picture.width == 0)
         report_screen();
@@ -287,24 +293,46 @@ static const char *film_file(struct arena *arena, const char *path)
                                            film.last_words);
 }
 
+/* Keeps the bytes that come, up to the message with the formats. Returns them as a file that is
+ * only for reading, or -1. */
+static int take_request(struct arena *arena, struct error *err)
+{
+    const int file = file_open_nameless(err);
+    struct inbox inbox = { 0 };
+    struct message message;
+    bool ok = file >= 0;
+
+    while (ok && !film.formats) {
+        if (!inbox_take(&inbox, arena, &message)) {
+            ok = inbox_fill(&inbox, STDIN_FILENO) || bad_input(err, "its request has no `formats`");
+            continue;
+        }
+        ok = file_write_all(file, message.bytes, message.size) || file_nameless_failed(err);
+        film.formats = json_get(message.fields, "formats");
+    }
+    inbox_release(&inbox);
+
+    const int copy = ok ? file_open(text_numbered(arena, "/proc/self/fd/", (size_t)file), err) : -1;
+    if (file >= 0)
+        close(file);
+    return copy;
+}
+
 int main(void)
 {
     struct arena arena = { 0 };
-    struct inbox inbox = { 0 };
-    struct message request;
-    bool asked = false;
+    struct error err = { 0 };
 
     confine_from_sockets();
     rfbClientLog = rfbClientErr = note;
-    while (!asked && inbox_fill(&inbox, STDIN_FILENO))
-        asked = inbox_take(&inbox, &arena, &request);
-    if (asked) {
-        film.formats = json_get(request.fields, "formats");
 
-        const char *stopped = film_file(&arena, json_get_text(request.fields, "path"));
-        say(&arena, JSON_OBJECT(&arena, { "stopped", json_string(&arena, stopped) }), NULL, 0);
-    }
-    inbox_release(&inbox);
+    const int file = take_request(&arena, &err);
+    if (file >= 0)
+        say(&arena,
+            JSON_OBJECT(&arena, { "stopped", json_string(&arena, film_file(&arena, file)) }), NULL,
+            0);
+    else
+        fprintf(stderr, "deskproof-film: %s\n", err.message);
     arena_release(&arena);
-    return asked ? STATUS_PASSED : STATUS_BAD_INPUT;
+    return file >= 0 ? STATUS_PASSED : (int)err.status;
 }

@@ -54,9 +54,36 @@ static bool add_rdp(struct export_job *job, struct recordings all, size_t conn,
     return true;
 }
 
+struct pasting {
+    struct contact_sheet *sheet;
+    const char *source;
+};
+
+static bool paste(void *context, struct showing showing, struct error *err)
+{
+    const struct pasting *to = context;
+
+    return sheet_add(to->sheet, showing.picture, to->source, !showing.until, err);
+}
+
+static bool add_vnc(struct export_job *job, const struct strand *strand,
+                    struct contact_sheet *sheet, struct error *err)
+{
+    const size_t conn = strand->connection->conn;
+    struct pasting to = { sheet, text_numbered(job->arena, "conn", conn) };
+    const char *stopped = NULL;
+
+    if (!vnc_show_screens(job->arena, job->trace, strand, (struct audience){ paste, &to }, &stopped,
+                          err))
+        return false;
+    if (stopped)
+        EXPORT_NOTE(job, "connection %zu: %s", conn, stopped);
+    return true;
+}
+
 static bool add_connections(struct export_job *job, struct contact_sheet *sheet, struct error *err)
 {
-    const struct strands strands = strands_of(job);
+    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
     const struct recordings recordings = recordings_of(job->arena, job->trace);
     bool ok = true;
 
@@ -70,7 +97,7 @@ static bool add_connections(struct export_job *job, struct contact_sheet *sheet,
         else if (text_equal(protocol, "rdp"))
             ok = add_rdp(job, recordings, connection->conn, sheet, err);
         else
-            ok = vnc_add_screens(job, &strands.items[i], sheet, err);
+            ok = add_vnc(job, &strands.items[i], sheet, err);
     }
     return ok;
 }

@@ -24,7 +24,6 @@ struct contact_sheet {
     struct arena *arena;
     const char *folder;
     const char *draft;
-    const char *scratch;
     bool made_folder;
     size_t most, stride, offered;
     struct frame *frames;
@@ -62,14 +61,8 @@ struct contact_sheet *sheet_open(struct arena *arena, const char *folder, size_t
     *sheet = (struct contact_sheet){ arena, folder, .made_folder = !file_exists(folder),
                                      .most = most, .stride = 1 };
     sheet->draft = file_draft_path(arena, arena_printf(arena, "%s/", folder));
-    sheet->scratch = arena_printf(arena, "%s/scratch", sheet->draft);
     arena_defer(arena, release, sheet);
-    return file_make_parents(sheet->scratch, err) ? sheet : NULL;
-}
-
-const char *sheet_scratch_path(const struct contact_sheet *sheet)
-{
-    return sheet->scratch;
+    return file_make_parents(arena_printf(arena, "%s/0", sheet->draft), err) ? sheet : NULL;
 }
 
 static void thin_out(struct contact_sheet *sheet)

@@ -11,9 +11,6 @@ struct contact_sheet;
 struct contact_sheet *sheet_open(struct arena *arena, const char *folder, size_t most,
                                  struct error *err);
 
-/* A path at which the caller may keep a file for a while. */
-const char *sheet_scratch_path(const struct contact_sheet *sheet);
-
 /* Offers a screen. `source`, such as "conn1" or "step3", is kept for the file's name. The `last` of
  * a connection is never thinned out; it may be the same as the one before. */
 bool sheet_add(struct contact_sheet *sheet, const struct picture *picture, const char *source,

@@ -1,22 +1,28 @@
-/* The decoder gets past the handshake and any WebSocket. What the server says after that goes into
- * a file, which deskproof-film plays in the pixel formats that the client asked for. */
+/* The decoder gets past the handshake and any WebSocket. What the server says after that goes to
+ * deskproof-film, which plays it in the pixel formats that the client asked for. */
 #include "export/frames/vnc.h"
 
-#include <errno.h>
-#include <stdio.h>
-
 #include "base/base64.h"
-#include "export/frames/sheet.h"
 #include "tape/rewind/player.h"
 #include "wire/decoder.h"
 #include "wire/rfb/rfb.h"
 
 #define PATIENCE_MS 120000
+#define BATCH_BYTES ((size_t)256 * 1024)
+
+/* How many of the server's bytes had come with a packet. */
+struct mark {
+    const struct trace_line *line;
+    size_t heard;
+};
 
 struct listener {
     struct arena *arena;
-    FILE *file;
+    struct link link;
+    struct buffer unsent;
     size_t heard; /* Of the server's bytes. */
+    struct mark *marks;
+    size_t mark_count;
     struct json_builder formats;
     bool continuous;
     bool pausing; /* A client changes its format within a pause of continuous updates. */
@@ -35,7 +41,8 @@ static void overhear(void *context, enum side from, const uint8_t *bytes, size_t
     struct arena *arena = listener->arena;
 
     if (from == SIDE_SERVER) {
-        listener->heard += fwrite(bytes, 1, size, listener->file);
+        buffer_add(&listener->unsent, bytes, size);
+        listener->heard += size;
     } else if (bytes[0] == RFB_SET_PIXEL_FORMAT) {
         const size_t at = listener->pausing ? listener->paused_at : listener->heard;
 
@@ -51,15 +58,28 @@ static void overhear(void *context, enum side from, const uint8_t *bytes, size_t
     }
 }
 
-static void listen_to(const struct trace *trace, const struct strand *strand,
-                      struct listener *listener)
+static bool send_heard(struct listener *listener, const struct json *fields, struct error *err)
+{
+    struct link *link = &listener->link;
+    const size_t size = listener->unsent.size;
+
+    listener->unsent.size = 0;
+    return (link->child.pid || link_start(link, "film", "libvncserver-dev", err)) &&
+           link_send(link, fields, listener->unsent.data, size, deadline_in(PATIENCE_MS), err);
+}
+
+static bool listen_to(const struct trace *trace, const struct strand *strand,
+                      struct listener *listener, struct error *err)
 {
     const struct sink sink = { ignore, listener, .overhear = overhear };
     struct decoder *decoder = decoder_open(&sink, false);
     struct buffer scratch = { 0 };
     struct packet packet;
+    bool ok = true;
 
-    for (size_t i = 0; i < strand->count && !listener->gap; i++) {
+    for (size_t i = 0; ok && i < strand->count && !listener->gap; i++) {
+        const size_t before = listener->heard;
+
         if (!packet_from_line(trace, strand->lines[i], &packet, &scratch))
             continue;
         if (packet.kind == PACKET_DATA)
@@ -68,66 +88,66 @@ static void listen_to(const struct trace *trace, const struct strand *strand,
             stream_finish(decoder_stream(decoder, packet.from));
             listener->gap = packet.from == SIDE_SERVER;
         }
+        if (listener->heard > before)
+            *ARENA_PUSH(listener->arena, listener->marks, listener->mark_count) =
+                (struct mark){ strand->lines[i], listener->heard };
+        ok = listener->unsent.size < BATCH_BYTES || send_heard(listener, &json_empty_object, err);
     }
     buffer_release(&scratch);
     decoder_close(decoder);
-}
-
-/* Takes the driver's screens, and gives why it `stopped` early, or "". */
-static bool take_screens(struct export_job *job, struct link *link, const char *source,
-                         struct contact_sheet *sheet, const char **stopped, struct error *err)
-{
-    struct arena arena = { 0 };
-    struct picture picture = { 0 };
-    struct message message;
-    bool ok = true;
-
-    while ((ok = ok && link_receive(link, &arena, deadline_in(PATIENCE_MS), &message, err)) &&
-           frame_apply(&message, &picture)) {
-        ok = sheet_add(sheet, &picture, source, false, err);
-        arena_reset(&arena);
-    }
-    if (ok) {
-        *stopped = arena_strdup(job->arena, json_get_text(message.fields, "stopped"));
-        if (!**stopped && picture.width == 0)
-            *stopped = "the server sent no picture";
-        ok = sheet_add(sheet, &picture, source, true, err);
-    }
-    picture_release(&picture);
-    arena_release(&arena);
     return ok;
 }
 
-bool vnc_add_screens(struct export_job *job, const struct strand *strand,
-                     struct contact_sheet *sheet, struct error *err)
+/* A screen is shown once the next has come, which says how long it lasted. */
+static bool pass_screens_on(struct arena *arena, struct listener *listener,
+                            struct audience audience, const char **stopped, struct error *err)
 {
-    struct arena *arena = job->arena;
-    const size_t conn = strand->connection->conn;
-    const char *path = sheet_scratch_path(sheet);
-    struct listener listener = { arena, .file = fopen(path, "we") };
-    const char *stopped = "its handshake does not end in a readable session";
-    struct link link = { 0 };
+    const struct mark *mark = listener->marks;
+    struct arena scratch = { 0 };
+    struct picture picture = { 0 };
+    struct showing showing = { .picture = &picture };
+    struct message message;
+    bool ok = true;
 
-    if (!listener.file)
-        return bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
-    listen_to(job->trace, strand, &listener);
+    do {
+        arena_reset(&scratch);
+        ok = link_receive(&listener->link, &scratch, deadline_in(PATIENCE_MS), &message, err);
+        if (!ok)
+            break;
+        while (mark + 1 < listener->marks + listener->mark_count &&
+               mark->heard < json_get_count(message.fields, "at"))
+            mark++;
+        showing.since = showing.until;
+        showing.until = json_get(message.fields, "stopped") ? NULL : mark->line;
+        ok = picture.width == 0 || audience.watch(audience.context, showing, err);
+    } while (ok && showing.until && frame_apply(&message, &picture));
 
-    const bool failed = ferror(listener.file);
-    if (fclose(listener.file) != 0 || failed)
-        return bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
+    const char *why = ok ? json_get_text(message.fields, "stopped") : "";
+    *stopped = *why                 ? arena_strdup(arena, why)
+               : picture.width == 0 ? "the server sent no picture"
+                                    : NULL;
+    picture_release(&picture);
+    arena_release(&scratch);
+    return ok;
+}
 
-    const struct json *request =
-        JSON_OBJECT(arena, { "path", json_string(arena, path) },
-                    { "formats", json_built_array(arena, listener.formats) });
-    const bool ok =
-        listener.heard == 0 ||
-        (link_start(&link, "film", "libvncserver-dev", err) &&
-         link_send(&link, request, NULL, 0, deadline_in(PATIENCE_MS), err) &&
-         take_screens(job, &link, text_numbered(arena, "conn", conn), sheet, &stopped, err));
-    link_end(&link);
-    if (ok && listener.gap)
-        EXPORT_NOTE(job, "connection %zu: its screens stop at a gap in the server's bytes", conn);
-    else if (ok && *stopped)
-        EXPORT_NOTE(job, "connection %zu: %s", conn, stopped);
+bool vnc_show_screens(struct arena *arena, const struct trace *trace, const struct strand *strand,
+                      struct audience audience, const char **stopped, struct error *err)
+{
+    struct arena own = { 0 };
+    struct listener listener = { .arena = &own };
+    bool ok = listen_to(trace, strand, &listener, err);
+
+    *stopped = "its handshake does not end in a readable session";
+    if (ok && listener.mark_count > 0)
+        ok = send_heard(&listener,
+                        JSON_OBJECT(&own, { "formats", json_built_array(&own, listener.formats) }),
+                        err) &&
+             pass_screens_on(arena, &listener, audience, stopped, err);
+    if (listener.gap)
+        *stopped = "its screens stop at a gap in the server's bytes";
+    link_end(&listener.link);
+    buffer_release(&listener.unsent);
+    arena_release(&own);
     return ok;
 }

@@ -61,7 +61,7 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
                   struct error *err)
 {
     const struct dialect *dialect = dialect_of(world);
-    const struct strands strands = strands_of(job);
+    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
     size_t leaked = 0;
 
     if (!dialect)

@@ -13,32 +13,17 @@ struct told {
 };
 
 struct traffic_censor {
-    struct arena *arena;
     const struct traffic *traffic;
-    struct table places; /* One more than the index. */
-    struct told *told;
-    size_t count;
+    struct told *told; /* By place. */
 };
 
 struct traffic_censor *traffic_censor_new(struct arena *arena, const struct traffic *traffic)
 {
     struct traffic_censor *censor = ARENA_NEW(arena, struct traffic_censor);
 
-    censor->arena = arena;
+    censor->told = ARENA_ARRAY(arena, struct told, traffic->count);
     censor->traffic = traffic;
     return censor;
-}
-
-static struct told *told_of(struct traffic_censor *censor, size_t conn)
-{
-    size_t *place =
-        table_at(censor->arena, &censor->places, text_numbered(censor->arena, "", conn));
-
-    if (*place == 0) {
-        ARENA_PUSH(censor->arena, censor->told, censor->count)->keys = 0;
-        *place = censor->count;
-    }
-    return &censor->told[*place - 1];
 }
 
 static const char *if_like(const char *text, const char *pattern)
@@ -133,18 +118,16 @@ static void add_wire(struct buffer *out, size_t step, size_t conn, struct wire_e
 void traffic_censor_line(struct traffic_censor *censor, const struct trace_line *line, size_t step,
                          struct buffer *out)
 {
-    size_t conn = 0;
+    const size_t conn = json_get_count(line->fields, "conn");
+    const size_t place = traffic_place(censor->traffic, conn);
     struct packet packet;
     struct wire_event event;
 
-    if (!json_to_count(json_get(line->fields, "conn"), &conn))
+    if (place == censor->traffic->count)
         return;
 
-    const struct connection *connection = traffic_find(censor->traffic, conn);
-    if (!connection)
-        return;
-
-    struct told *told = told_of(censor, conn);
+    const struct connection *connection = censor->traffic->connections[place];
+    struct told *told = &censor->told[place];
     if (text_equal(line->type, "packet") && packet_from_json(line->fields, &packet))
         add_packet(out, step, connection, told, packet);
     if (event_from_json(line->type, line->fields, &event) != EVENT_READ)

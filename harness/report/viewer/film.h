@@ -4,7 +4,7 @@
 #include "report/viewer/album.h"
 #include "report/viewer/story.h"
 
-/* What is known of the screen after a step. Zeroed, nothing is. */
+/* What is known of the screen after a step, or a capture's moment. Zeroed, nothing is. */
 struct shot {
     const char *label;          /* Whose screen it is. */
     const struct json *picture; /* Its index in the album. */

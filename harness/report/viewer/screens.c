@@ -2,7 +2,7 @@
 
 #include "base/json/write.h"
 #include "engine/screenshot.h"
-#include "report/viewer/film.h"
+#include "report/viewer/footage.h"
 
 #define TEXT_ROWS 40
 #define TEXT_COLUMNS 200
@@ -139,12 +139,19 @@ static const struct json *keep_text(struct studio *studio, size_t index)
     return number ? json_size(arena, number - 1) : NULL;
 }
 
+static const struct json *shot_to_json(struct arena *arena, struct shot shot,
+                                       const struct json *text)
+{
+    return JSON_OBJECT(arena, { "label", json_string(arena, shot.label) },
+                       { "picture", shot.picture }, { "text", text },
+                       { "missing", shot.missing ? json_string(arena, shot.missing) : NULL });
+}
+
 /* `filmed` is what the packets gave. With `has_film`, a step that used no connection keeps the
  * picture before it. */
 static const struct json *screen_after(struct studio *studio, size_t index, struct shot filmed,
                                        bool has_film)
 {
-    struct arena *arena = studio->arena;
     const struct trace *trace = studio->story->trace;
     struct shot shot = filmed;
 
@@ -156,12 +163,19 @@ static const struct json *screen_after(struct studio *studio, size_t index, stru
 
     const struct json *text =
         shot.picture || (has_film && !shot.missing) ? NULL : keep_text(studio, index);
-    if (!text && !shot.label)
-        return NULL;
-    return JSON_OBJECT(
-        arena, { "label", json_string(arena, text ? label_of(studio, "as text") : shot.label) },
-        { "picture", shot.picture }, { "text", text },
-        { "missing", shot.missing ? json_string(arena, shot.missing) : NULL });
+    if (text)
+        shot.label = label_of(studio, "as text");
+    return shot.label ? shot_to_json(studio->arena, shot, text) : NULL;
+}
+
+static void add_capture(struct studio *studio, const struct json **by_moment)
+{
+    const struct story *story = studio->story;
+    struct shot *shots = ARENA_ARRAY(studio->arena, struct shot, story->count);
+
+    film_capture(story, &studio->album, shots);
+    for (size_t i = 0; i < story->count; i++)
+        by_moment[i] = shots[i].label ? shot_to_json(studio->arena, shots[i], NULL) : NULL;
 }
 
 struct screens screens_of(const struct story *story)
@@ -181,6 +195,8 @@ struct screens screens_of(const struct story *story)
 
     if (header_is_redacted(trace->header))
         studio.world = NULL;
+    else if (story->is_capture)
+        add_capture(&studio, by_moment);
     if (header_is_live(trace->header))
         film_run(story, &studio.album, filmed);
 

@@ -4,8 +4,8 @@
 #include "report/viewer/story.h"
 
 struct screens {
-    const struct json *
-        *by_moment;              /* web/data.js's `ScreenShown`; NULL where nothing new is known. */
+    /* web/data.js's `ScreenShown`; NULL where nothing new is known. */
+    const struct json **by_moment;
     const struct json *pictures; /* The lists that those index. */
     const struct json *texts;
 };

@@ -60,7 +60,7 @@ static struct moment *add_moment(struct story *story, enum moment_kind kind)
     return moment;
 }
 
-static struct peer *find_peer(const struct story *story, size_t conn)
+struct peer *story_peer(const struct story *story, size_t conn)
 {
     char number[24];
 
@@ -81,7 +81,7 @@ static struct peer *peer_of(struct story *story, const struct trace_line *line)
         !json_to_count(json_get(line->fields, "conn"), &conn))
         return NULL;
 
-    struct peer *peer = find_peer(story, conn);
+    struct peer *peer = story_peer(story, conn);
     size_t time = 0;
     if (!peer) {
         peer = ARENA_NEW(arena, struct peer);
@@ -101,6 +101,7 @@ static void tell_traffic(struct arena *arena, struct moment *moment, struct peer
 
     peer->opened = peer->opened ? peer->opened : moment;
     peer->latest = moment;
+    moment->last_line = line;
     if (text_equal(line->type, "packet"))
         tell_packet(arena, moment, peer, line->fields);
     if (event_from_json(line->type, line->fields, &event) != EVENT_READ)
@@ -204,6 +205,8 @@ static struct moment *moment_in_capture(struct story *story, struct peer *peer,
     if (moment && moment->kind == kind)
         return moment;
     moment = add_moment(story, kind);
+    if (peer->latest)
+        peer->latest->next = moment;
     moment->conn = peer->conn;
     moment->time = peer->time;
     if (kind == MOMENT_INPUT)
@@ -261,7 +264,7 @@ static struct moment *moment_to_blame(const struct story *story, const struct fa
         return story_step(story, failure->step);
 
     const struct peer *peer =
-        named ? find_peer(story, strtoull(named + strlen(lead), NULL, 10)) : NULL;
+        named ? story_peer(story, strtoull(named + strlen(lead), NULL, 10)) : NULL;
     if (!peer)
         return story->end;
     return peer->last_input && text_ends(failure->check, "-left-down") ? peer->last_input

@@ -48,6 +48,8 @@ struct moment {
     size_t index; /* In the story. A step's is one more than its number. */
     size_t conn;
     uint64_t time;
+    const struct trace_line *last_line; /* Of its traffic. */
+    const struct moment *next;          /* In a capture, of the same connection. */
     struct remarks notes;
     struct remarks input;
     struct remarks events;
@@ -96,6 +98,9 @@ static inline struct moment *story_step(const struct story *story, size_t step)
 {
     return story->moments[step + 1];
 }
+
+/* NULL if no connection has that number. */
+struct peer *story_peer(const struct story *story, size_t conn);
 
 /* What follows the `#` of a link to it. */
 const char *moment_id(struct arena *arena, const struct moment *moment);

@@ -76,7 +76,8 @@ function selectFailure(order, beyond) {
 
 function switchTheme() {
   const root = document.documentElement;
-  root.dataset.theme = getComputedStyle(root).colorScheme === 'dark' ? 'light' : 'dark';
+  const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
+  root.dataset.theme = (root.dataset.theme ?? system) === 'dark' ? 'light' : 'dark';
 }
 
 /**

@@ -27,7 +27,7 @@ function showScreen(index) {
       seen > 0 && seen < index && el('span', 'tag', `as of ${placeOf(seen)}`)),
     picture !== undefined && imageOf(picture, `The screen after ${placeOf(seen)}`),
     text !== undefined && el('pre', 'terminal', texts[text]),
-    missing && el('p', text === undefined ? 'blank' : 'faint', missing),
+    missing && el('p', (picture ?? text) === undefined ? 'blank' : 'faint', missing),
     ...wireParts(moments[index]),
   ]);
 }
