@@ -74,7 +74,7 @@ static struct stroke press(struct typist *typist, uint32_t keysym, uint32_t scan
 struct stroke typist_take(struct typist *typist, const struct wire_event *event)
 {
     const uint32_t keysym = (uint32_t)event->numbers[0];
-    const struct stroke none = { STROKE_NONE };
+    const struct stroke none = { .kind = STROKE_NONE };
 
     if (event->kind == WIRE_KEYS_RELEASED)
         *typist = (struct typist){ 0 };
