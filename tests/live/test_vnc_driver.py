@@ -222,7 +222,8 @@ def test_a_library_that_cannot_be_stopped_is_said_to_be_unfinished(driver):
 
 
 @pytest.mark.parametrize("scheme, first, error", [
-    ("vnc", welcome() + struct.pack(">HHHHHHi", 0, 1, 0, 0, 4, 2, 7) + b"\x40\1\1", "first picture"),
+    ("vnc", welcome() + struct.pack(">HHHHHHi", 0, 1, 0, 0, 4, 2, 7) + b"\x40\1\1",
+     "first picture"),
     ("ws", b"HTTP/1.1 1", "websocket"),
 ], ids=["in a palette", "in a head"])
 def test_an_end_within_a_message_is_called_an_end(driver, scheme, first, error):
