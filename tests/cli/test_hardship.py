@@ -103,7 +103,9 @@ def test_a_closed_stdin_is_not_empty_input(deskproof, command, code):
 
 def test_a_reader_that_leaves_midway_stops_an_endless_batch(deskproof):
     pipeline = 'yes "$1" | "$0" grade - --json --db r.db | head -n 1; exit ${PIPESTATUS[1]}'
-    done = subprocess.run(["bash", "-c", pipeline, BINARY, '{"scenario":"finance","plan":[]}'],
+    # A long row keeps down the number in the batches that are under way.
+    row = '{"scenario":"finance","plan":[]}'.ljust(4000)
+    done = subprocess.run(["bash", "-c", pipeline, BINARY, row],
                           cwd=deskproof.folder, env=WATCHED, capture_output=True, timeout=300)
     assert done.returncode == 3
     assert digests_in(deskproof.folder / "r.db")[0].encode() in done.stdout
