@@ -3,14 +3,18 @@ import base64
 import json
 import struct
 import subprocess
+import sys
 import zlib
 
 import pytest
 
 from captures import RGB32
 from program import ROOT, reference_plan, reseal, step
+from scripted_model import Raw, Say
+from serving import PEERS, call, initialize, request
 
 RECORDINGS = sorted(path.stem for path in (ROOT / "fixtures" / "recordings").glob("*.pcap"))
+TOY = ["--", sys.executable, PEERS / "toy_server.py"]
 NOVNC = "desktop://novnc/"
 CONTROL, SHIFT, RIGHT_ALT, RETURN = 0xffe3, 0xffe1, 0xffea, 0xff0d
 SECRET = "xyzzyplugh"
@@ -175,7 +179,8 @@ def test_keys_become_texts_and_chords(deskproof):
     assert [s["payload"] for s in plan] == [
         {}, {"text": "Ab", "enter": True}, {"keys": "Return"}, {"text": "$ref"}, {"text": ":0"},
         {"keys": "ctrl+plus"}, {}]
-    assert "pointer events left out: 2" in said and "Control_L down" in said
+    assert "pointer events left out: 2" in said and "import --check" in said
+    assert "not reproduced [no-key-left-down]: the key Control_L" in said
     assert deskproof.run(plan, "--world", "desktop")["all_ok"]
 
 
@@ -247,6 +252,58 @@ def test_a_redacted_run_shows_the_same_leak(deskproof, world, plan):
     assert deskproof("show", "r.trace.jsonl").stderr == ""
     deskproof("report", "r.trace.jsonl", "--html", "r.html")
     deskproof("diff", "r.trace.jsonl", "r.trace.jsonl")
+
+
+def assert_redacts(deskproof, trace):
+    """Gives the redacted trace's lines."""
+    assert SECRET in json.dumps(deskproof.lines(trace))
+    deskproof("export", trace, "--redacted", "r.trace.jsonl")
+    assert_hidden(deskproof, "r.trace.jsonl", SECRET)
+    before, after = (deskproof.json("show", it) for it in (trace, "r.trace.jsonl"))
+    assert (after["complete"], len(after["steps"])) == (before["complete"], len(before["steps"]))
+    return deskproof.lines("r.trace.jsonl")
+
+
+def test_nothing_that_your_own_system_said_or_was_told_remains(deskproof):
+    scenario = deskproof.write("notes.yaml", {
+        "id": SECRET, "world": "external", "request": SECRET, "observe": {SECRET: "notes.list"},
+        "plan": [{"open": {"title": SECRET}}],
+        "checks": [{"name": f"has {SECRET}", "end": {f"{SECRET}.titles": {"some": "other"}}},
+                   {"name": "closed", "kind": "teardown", "end": {f"{SECRET}.titles": {"size": 0}}}]})
+    first = deskproof.run([step("open", title=SECRET),
+                           step("echo", **dict.fromkeys(("vm", "session", "text", SECRET), SECRET)),
+                           step("close", id=SECRET)], "--scenario", scenario, *TOY, SECRET)
+    assert_redacts(deskproof, first["trace_file"])
+    again = deskproof.json("replay", "r.trace.jsonl")["results"][0]
+    assert sorted(findings(again)) == sorted(
+        (kind, "check-0" if SECRET in check else check, at) for kind, check, at in findings(first))
+
+    sent = [initialize(), request(SECRET, "a"), call("open", {"title": SECRET}, id=SECRET),
+            call(SECRET, id=2)]
+    deskproof("serve", "--out", "proxy", *TOY, stdin="".join(json.dumps(it) + "\n" for it in sent),
+              code=(0, 1))
+    assert_redacts(deskproof, next((deskproof.folder / "proxy").rglob("*.jsonl")))
+
+
+@pytest.mark.parametrize("last, code", [(Say(SECRET), 1), (Raw(400, SECRET), 3)])
+def test_nothing_that_a_model_said_remains_wherever_its_run_broke_off(deskproof, model, last, code):
+    calls = [(s["uri"], s["payload"]) for s in reference_plan("vm/finance")[:2]]
+    model.script(Say(SECRET, [*calls, (SECRET, {SECRET: SECRET}), (calls[0][0], "{" + SECRET)]), last)
+    model.run("--mode", "tools", code=code)
+    trace = next(deskproof.folder.rglob("*.trace.jsonl"))
+    assert (assert_redacts(deskproof, trace)[-1]["type"] == "end") == (code == 1)
+    whole = trace.read_bytes()
+    ends = [at for at, byte in enumerate(whole) if byte == 10 and SECRET.encode() in whole[:at]]
+    for end in ends[:-1]:
+        assert_redacts(deskproof, deskproof.write("cut.trace.jsonl", whole[:end + 30]))
+
+
+def test_nothing_that_was_typed_remains_of_a_capture_whose_trace_is_cut_short(deskproof):
+    made(deskproof, [*typing(SECRET), ("client", b"\6\0\0\0\0\0\0\x0a" + SECRET.encode()),
+                     key(ord("x"), 1), *typing(SECRET), FIN])
+    lines = (deskproof.folder / "a.trace.jsonl").read_bytes().splitlines(keepends=True)
+    for lost in (2, 5, 8):
+        assert_redacts(deskproof, deskproof.write("cut.trace.jsonl", b"".join(lines[:-lost])))
 
 
 def test_a_redacted_pass_is_not_verified(deskproof):

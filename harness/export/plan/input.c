@@ -1,6 +1,6 @@
 /* A capture's connections as sessions, one after another, which keep the capture's leak. */
 #include "export/plan/hands.h"
-#include "trace/key.h"
+#include "oracle/capture.h"
 
 static void note_losses(struct export_job *job, const struct connection *connection,
                         const struct hands *hands)
@@ -22,16 +22,27 @@ static void note_losses(struct export_job *job, const struct connection *connect
     if (flow->why)
         EXPORT_NOTE(job, "connection %zu: its input is unknown from byte %zu on: %s", conn,
                     flow->offset, flow->why);
-    for (size_t i = 0; i < connection->key_count; i++)
-        EXPORT_NOTE(job,
-                    "connection %zu left the key %s down; a plan releases every key, so this "
-                    "plan does not reproduce that",
-                    conn, key_name(job->arena, connection->keys[i].keysym));
-    if (connection->buttons)
-        EXPORT_NOTE(job,
-                    "connection %zu left a button down; a plan releases every button, so this "
-                    "plan does not reproduce that",
-                    conn);
+}
+
+/* Every route releases what it presses, and speaks its protocol rightly. So of a connection's
+ * findings a plan can repeat only that it was left open, which is what this returns. */
+static bool note_findings(struct export_job *job, const struct connection *connection, bool *lost)
+{
+    struct hearing hearing = { .arena = job->arena };
+    bool leaks = false;
+
+    judge_captured_connection(&hearing, connection);
+    for (size_t i = 0; i < hearing.verdict.count; i++) {
+        const struct failure *failure = &hearing.verdict.failures[i];
+
+        if (text_equal(failure->check, "no-connection-left")) {
+            leaks = true;
+        } else {
+            *lost = true;
+            EXPORT_NOTE(job, "not reproduced [%s]: %s", failure->check, failure->message);
+        }
+    }
+    return leaks;
 }
 
 static void add_input(struct export_job *job, const struct strand *strand, struct hands hands)
@@ -50,10 +61,9 @@ static void add_input(struct export_job *job, const struct strand *strand, struc
     note_losses(job, strand->connection, &hands);
 }
 
-/* A closed connection that never became a session has nothing to repeat. */
-static bool is_worth_repeating(const struct connection *connection)
+static bool had_session(const struct connection *connection)
 {
-    return !connection->ended || connection->key_events + connection->pointer_events > 0 ||
+    return connection->key_events + connection->pointer_events > 0 ||
            (connection->width > 0 && !connection->flows[SIDE_CLIENT].why);
 }
 
@@ -63,13 +73,15 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
     const struct dialect *dialect = dialect_of(world);
     const struct strands strands = strands_of(job->arena, job->trace, job->conn);
     size_t leaked = 0;
+    bool lost = false;
 
     if (!dialect)
         return bad_input(err, "input becomes calls of --world desktop or dvv, not \"%s\"", world);
     for (size_t i = 0; i < strands.count; i++) {
         const struct connection *connection = strands.items[i].connection;
+        const bool leaks = note_findings(job, connection, &lost);
 
-        if (!is_worth_repeating(connection)) {
+        if (!leaks && !had_session(connection)) {
             EXPORT_NOTE(job, "connection %zu is left out: %s", connection->conn,
                         connection_is_encrypted(connection) ? "it is encrypted"
                                                             : "no session was read in it");
@@ -77,7 +89,7 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
         }
         dialect->start(script);
         add_input(job, &strands.items[i], (struct hands){ .dialect = dialect, .script = script });
-        if (!connection->ended && !leaked)
+        if (leaks && !leaked)
             leaked = connection->conn;
         /* A machine has one session, so a later stop would mend the leak. */
         if (!leaked)
@@ -88,5 +100,8 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
                     "connection %zu was left open, so from there on the plan does not end its "
                     "session, and its run fails teardown",
                     leaked);
+    if (lost)
+        EXPORT_NOTE(job, "no route can cause what is not reproduced, so the plan is no test of it; "
+                         "capture the mended client, and run `deskproof import --check` on that");
     return script->count > 0 || bad_input(err, "it has no readable input to make a plan of");
 }

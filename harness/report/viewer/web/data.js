@@ -25,3 +25,6 @@ const { moments, lanes, texts, pictures } = JSON.parse(
 
 const endIndex = moments.findIndex((moment) => moment.kind === 'end');
 const hasScreens = moments.some((moment) => moment.screen);
+const isCapture = Boolean(moments[1].conn);
+// A capture has no calls to fill a step's pane.
+const wireIsBelowScreen = hasScreens && !isCapture;

@@ -133,7 +133,7 @@ function showDetail(index) {
     moment.kind === 'cleanup'
       && el('p', 'faint', 'The harness releases what the run left. The verdict ignores this.'),
     ...(call ? callParts(call, notes) : []),
-    ...(hasScreens ? [] : wireParts(moment)),
+    ...(wireIsBelowScreen ? [] : wireParts(moment)),
     moment.kind === 'end' && leftOpen(),
     jsonPart('State', moment.state),
     moment.leftOut ? el('p', 'faint', `${moment.leftOut} more are only in the trace.`) : '',

@@ -121,7 +121,7 @@ function followAddress() {
 }
 
 byId('viewer').hidden = false;
-byId('viewer').classList.toggle('timed', Boolean(moments[1].conn));
+byId('viewer').classList.toggle('timed', isCapture);
 byId('screen').hidden = byId('zoom').hidden = !hasScreens;
 byId('next-failure').hidden = byId('previous-failure').hidden = failing.length === 0;
 showLanes(failing, select);

@@ -28,6 +28,6 @@ function showScreen(index) {
     picture !== undefined && imageOf(picture, `The screen after ${placeOf(seen)}`),
     text !== undefined && el('pre', 'terminal', texts[text]),
     missing && el('p', (picture ?? text) === undefined ? 'blank' : 'faint', missing),
-    ...wireParts(moments[index]),
+    ...(wireIsBelowScreen ? wireParts(moments[index]) : []),
   ]);
 }
