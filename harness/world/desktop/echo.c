@@ -58,24 +58,33 @@ static struct texts follow_keys(struct arena *arena, const char *begun, struct i
     return lines;
 }
 
-/* How many of the lines have `typed` after something else. */
-static size_t count_holding(const struct json *lines, const char *typed)
-{
-    size_t count = 0;
-
-    JSON_EACH (it, lines) {
-        const char *text = it.value->text;
-
-        count +=
-            *text && memmem(text + 1, strlen(text + 1), typed, strnlen(typed, LETTERS_COMPARED));
-    }
-    return count;
-}
-
+/* Keys that came before the prompt are echoed at once, and again after it. */
 static bool reads_as(const char *shown, const char *typed)
 {
     return strncmp(shown, typed, strnlen(typed, LETTERS_COMPARED)) == 0 &&
-           strlen(shown) <= strlen(typed) + STRAY_LETTERS;
+           (strlen(shown) <= strlen(typed) + STRAY_LETTERS || text_ends(shown, typed));
+}
+
+/* A check takes a shell's prompts `>` and `#` for Markdown, and passes over them. */
+static bool looks_like_output(const char *shown, const char *typed)
+{
+    return reads_as(shown, typed) ||
+           ((*shown == '>' || *shown == '#') && reads_as(shown + 1, typed));
+}
+
+static bool follows_prompt(const char *shown, const char *typed)
+{
+    return *shown && memmem(shown + 1, strlen(shown + 1), typed, strnlen(typed, LETTERS_COMPARED));
+}
+
+static size_t count_lines(const struct json *lines, bool (*is)(const char *, const char *),
+                          const char *typed)
+{
+    size_t count = 0;
+
+    JSON_EACH (it, lines)
+        count += is(it.value->text, typed);
+    return count;
 }
 
 /* The screen, as its lines are accounted for. */
@@ -88,20 +97,16 @@ struct reading {
 static bool claim_line(struct reading *reading, const char *typed)
 {
     JSON_EACH (it, reading->shown) {
-        if (!reading->echoed[it.index] && reads_as(it.value->text, typed))
+        if (!reading->echoed[it.index] && looks_like_output(it.value->text, typed))
             return reading->echoed[it.index] = true;
     }
     return false;
 }
 
-/* Another of the `typed` lines may hold it too, and is no prompt. */
-static bool has_come_after_prompt(const struct reading *reading, const struct json *typed,
-                                  const char *line)
+static bool has_appeared(const struct reading *reading, const char *typed)
 {
-    const size_t now = count_holding(reading->shown, line);
-    const size_t before = count_holding(reading->before, line);
-
-    return now > before && now - before > count_holding(typed, line);
+    return count_lines(reading->shown, looks_like_output, typed) >
+           count_lines(reading->before, looks_like_output, typed);
 }
 
 static const struct json *letters_of_each(struct arena *arena, const struct json *lines)
@@ -131,8 +136,8 @@ struct echoes echoes_follow(struct store *store, struct inputs sent, const struc
     const struct json *note = json_get(store->notes, "echoes");
     struct reading reading = { arena, json_get(note, "shown"), letters_of_each(arena, lines),
                                ARENA_ARRAY(arena, bool, json_count(lines) + 1) };
-    bool in_last_line = json_is_true(json_get(note, "in_last_line"));
-    bool prompted = json_is_true(json_get(note, "prompted")); /* The unfinished line. */
+    bool promptless = json_is_true(json_get(note, "promptless"));
+    bool echoed = json_is_true(json_get(note, "echoed")); /* The unfinished line. */
     struct texts ended = { 0 }; /* The echoes of finished lines that are still in sight. */
     const struct texts keyed = follow_keys(arena, json_get_text(note, "unfinished"), sent);
     const struct json *typed = letters_of_each(arena, json_strings(arena, keyed));
@@ -144,25 +149,25 @@ struct echoes echoes_follow(struct store *store, struct inputs sent, const struc
     JSON_EACH (it, typed) {
         const char *line = it.value->text;
 
-        prompted &= it.index == 0;
+        echoed &= it.index == 0;
         if (!*line || it.index + LINES_IN_SIGHT < keyed.count)
             continue;
-        prompted |= has_come_after_prompt(&reading, typed, line);
-        in_last_line = !prompted && claim_line(&reading, line);
-        if (in_last_line && it.index + 1 < keyed.count)
+        echoed = (echoed || has_appeared(&reading, line)) && claim_line(&reading, line);
+        promptless = echoed && count_lines(reading.shown, follows_prompt, line) == 0;
+        if (echoed && it.index + 1 < keyed.count)
             texts_add(arena, &ended, line);
     }
     store_note(store, POINTER("echoes"),
                JSON_OBJECT(arena, { "ended", json_strings(arena, ended) },
-                           { "in_last_line", json_bool(in_last_line) },
-                           { "prompted", json_bool(prompted) }, { "shown", reading.shown },
+                           { "promptless", json_bool(promptless) }, { "echoed", json_bool(echoed) },
+                           { "shown", reading.shown },
                            { "unfinished", json_string(arena, keyed.items[keyed.count - 1]) }));
-    return (struct echoes){ mark(&reading, lines), in_last_line };
+    return (struct echoes){ mark(&reading, lines), promptless };
 }
 
 void echoes_start_line(struct store *store)
 {
     store_note(store, POINTER("echoes", "unfinished"), NULL);
-    store_note(store, POINTER("echoes", "prompted"), NULL);
-    store_note(store, POINTER("echoes", "in_last_line"), NULL);
+    store_note(store, POINTER("echoes", "echoed"), NULL);
+    store_note(store, POINTER("echoes", "promptless"), NULL);
 }

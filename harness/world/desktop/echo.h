@@ -1,6 +1,6 @@
 /* Tells what a real terminal only echoed from what a program printed. The pixels are the same, so
- * this follows the keys: a typed line accounts for one line of the screen that reads as it does,
- * unless it has appeared after a prompt. What it remembers is the store's note `echoes`. */
+ * this follows the keys: a typed line accounts for one line that appears with it and reads as it
+ * does. What it remembers is the store's note `echoes`. */
 #pragma once
 
 #include "desktop/input.h"
@@ -8,7 +8,7 @@
 
 struct echoes {
     const struct json *marked; /* The lines, with the simulator's prompt before each echo. */
-    bool in_last_line;         /* The last line that was typed is among those. */
+    bool promptless;           /* The last line that was typed has shown, and after no prompt. */
 };
 
 /* Call it at each reading of the screen, with what has been `sent` since the last one. */

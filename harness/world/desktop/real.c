@@ -40,7 +40,7 @@ static bool read_screen(struct real_desktop *real, struct inputs sent, size_t pa
     /* The first window was not launched, so only its prompts show that it is a terminal. */
     if (index == 0)
         store_set(call->store, POINTER("windows", front, "terminal"),
-                  json_bool(!echoes.in_last_line));
+                  json_bool(!echoes.promptless));
     if (json_is_true(json_get(json_at(STATE(call, "windows"), index), "terminal")))
         lines = echoes.marked;
     store_set(call->store, POINTER("windows", front, "lines"), lines);

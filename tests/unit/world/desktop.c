@@ -183,18 +183,18 @@ TEST(an_echo_with_no_prompt_is_marked_and_output_is_not)
                 "['% echo so far', so far]");
 }
 
-TEST(a_line_after_a_prompt_accounts_for_no_output)
+TEST(an_echo_is_marked_before_a_prompt_and_after_a_weak_one)
 {
     struct store store = { .arena = scratch };
 
-    assert_json(after_keys(&store, "yes", NULL, "['% yes']"), "['% yes']");
-    assert_json(after_keys(&store, "\n", NULL, "[yes, yes]"), "[yes, yes]");
-    assert_json(after_keys(&store, "hi\necho hi\n", NULL, "['% hi', '% echo hi', hi]"),
-                "['% hi', '% echo hi', hi]");
+    assert_json(after_keys(&store, "echo hi\n", NULL, "['% echo hi', hi]"), "['% echo hi', hi]");
+    assert_json(after_keys(&store, "hi\n", NULL, "[hi, '% hi']"), "[hi, '% hi']");
+    assert_json(after_keys(&store, "cat <<E\nso\n", NULL, "['> so']"), "['$ > so']");
+    assert_json(after_keys(&store, "E\nfar", NULL, "['far me% far']"), "['$ far me% far']");
 }
 
 TESTS(CASE(an_echo_with_no_prompt_is_marked_and_output_is_not),
-      CASE(a_line_after_a_prompt_accounts_for_no_output),
+      CASE(an_echo_is_marked_before_a_prompt_and_after_a_weak_one),
       CASE(only_start_and_stop_work_without_a_session), CASE(bad_desktop_input_is_refused_whole),
       CASE(keys_edit_the_front_window), CASE(a_pane_wraps_and_scrolls),
       CASE(the_shell_prints_what_a_real_one_would_or_says_why_not),
