@@ -123,6 +123,12 @@ static size_t count_unread(const struct trace *trace)
     return count;
 }
 
+/* A trace may have no failure and yet not be, as when a part of a capture could not be read. */
+static bool is_verified(const struct trace *trace)
+{
+    return trace->complete && json_is_true(json_get(trace->verdict, "verified"));
+}
+
 static void print_trace(struct arena *arena, const struct trace *trace, char letter,
                         const char *name)
 {
@@ -134,7 +140,8 @@ static void print_trace(struct arena *arena, const struct trace *trace, char let
                                 : counted(arena, trace->step_count, "step"),
         !trace->complete       ? describe_incomplete(arena, trace)
         : json_count(failures) ? "failed"
-                               : "verified");
+        : is_verified(trace)   ? "verified"
+                               : "undecided");
     JSON_EACH (it, trace->complete ? failures : NULL) {
         const char *check = json_get_text(it.value, "check");
 
@@ -192,8 +199,7 @@ static const struct json *trace_to_json(struct arena *arena, const struct trace 
     return JSON_OBJECT(
         arena, { "trace_file", json_string(arena, name) },
         { "steps", json_size(arena, trace->step_count) },
-        { "complete", json_bool(trace->complete) },
-        { "verified", json_bool(trace->complete && json_count(failures) == 0) },
+        { "complete", json_bool(trace->complete) }, { "verified", json_bool(is_verified(trace)) },
         { "failures", failures ? failures : &json_empty_array },
         { "unread_connections", json_size(arena, count_unread(trace)) },
         { "digest", json_string(arena, trace->complete ? trace->digest.hex : NULL) });

@@ -26,7 +26,7 @@ static const char *describe_divergence(struct arena *arena, const struct diverge
         divergence->derived ? "; only derived lines differ, and --update rewrites them" : "");
 }
 
-static const char *describe_verdict(struct arena *arena, const struct json *failures)
+static const char *describe_verdict(struct arena *arena, const struct json *failures, bool verified)
 {
     struct buffer text = { 0 };
 
@@ -38,7 +38,7 @@ static const char *describe_verdict(struct arena *arena, const struct json *fail
         buffer_printf(&text, "%s%s", it.index ? ", " : "failed (",
                       json_get_text(it.value, "check"));
     }
-    buffer_add_text(&text, json_count(failures) > 0 ? ")" : "verified");
+    buffer_add_text(&text, json_count(failures) > 0 ? ")" : verified ? "verified" : "undecided");
     return buffer_finish(&text, arena);
 }
 
@@ -47,13 +47,14 @@ static const char *describe_change(const struct trace *recorded, const struct ru
 {
     const struct json *old = json_get(recorded->verdict, "failures");
     const struct json *new = verdict_failures(run->arena, run->verdict, false);
+    const bool was_verified = json_is_true(json_get(recorded->verdict, "verified"));
+    const bool is_verified = verdict_is_verified(&run->verdict);
 
-    if (!recorded->complete ||
-        (json_equal(old, new) && json_is_true(json_get(recorded->verdict, "verified")) ==
-                                     verdict_is_verified(&run->verdict)))
+    if (!recorded->complete || (json_equal(old, new) && was_verified == is_verified))
         return NULL;
     return arena_printf(run->arena, "the verdict changed from %s to %s",
-                        describe_verdict(run->arena, old), describe_verdict(run->arena, new));
+                        describe_verdict(run->arena, old, was_verified),
+                        describe_verdict(run->arena, new, is_verified));
 }
 
 static const char *describe_size(struct arena *arena, const struct trace *trace)

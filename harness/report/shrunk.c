@@ -1,6 +1,6 @@
 #include "report/shrunk.h"
 
-#include "base/json/edit.h"
+#include "export/plan/calls.h"
 #include "report/terminal.h"
 
 static struct texts notes_on(const struct shrink *shrink)
@@ -67,75 +67,10 @@ void print_shrunk(const struct shrink *shrink, struct verdict verdict, const cha
     say(stdout, "wrote %s%s%s\n", trace_file, plan_file ? " and " : "", plan_file ? plan_file : "");
 }
 
-/* The path as a plan spells it, or NULL if it cannot. */
-static const char *dotted(struct arena *arena, const struct json *result, struct pointer path,
-                          bool *through_list)
-{
-    const char *text = "";
-
-    for (size_t i = 0; i < path.depth; i++) {
-        if (strchr(path.keys[i], '.'))
-            return NULL;
-        *through_list |= json_is(result, JSON_ARRAY);
-        result = json_child(result, path.keys[i]);
-        text = arena_printf(arena, "%s.%s", text, path.keys[i]);
-    }
-    return text;
-}
-
-/* `$ref:` cannot lead into a list. `x_from` can, but needs its source to be `named`. */
-static const struct json *with_reference(const struct shrink *shrink, const struct json *payload,
-                                         const struct use *use, bool *named)
-{
-    struct arena *arena = shrink->arena;
-    const size_t source = use->origin.step;
-    bool through_list = false;
-    const char *path =
-        dotted(arena, shrink->best->steps[source].result, use->origin.path, &through_list);
-
-    if (!use->declared || !path || (through_list && use->argument.depth != 1))
-        return payload;
-    if (through_list) {
-        const char *key = use->argument.keys[0];
-
-        named[source] = true;
-        return json_with(arena, json_without(arena, payload, key),
-                         arena_printf(arena, "%s_from", key),
-                         json_string(arena, arena_printf(arena, "step%zu%s", source, path)));
-    }
-
-    struct change change = { CHANGE_REPLACE, use->argument,
-                             json_string(arena, arena_printf(arena, "$ref:%zu%s", source, path)),
-                             NULL };
-    const struct json *changed = change_apply(arena, payload, &change);
-    return changed ? changed : payload;
-}
-
-static const struct json *plan_of(const struct shrink *shrink)
-{
-    struct arena *arena = shrink->arena;
-    const struct trace *best = shrink->best;
-    bool *named = ARENA_ARRAY(arena, bool, best->step_count);
-    const struct json *plan = &json_empty_array;
-
-    for (size_t i = best->step_count; i-- > 0;) {
-        const struct json *payload = best->steps[i].call.payload;
-        const char *id = text_numbered(arena, "step", i);
-
-        for (size_t k = 0; k < shrink->lineage[i].use_count; k++)
-            payload = with_reference(shrink, payload, &shrink->lineage[i].uses[k], named);
-        plan = json_insert_at(arena, plan, 0,
-                              JSON_OBJECT(arena, { "id", named[i] ? json_string(arena, id) : NULL },
-                                          { "uri", json_string(arena, best->steps[i].call.uri) },
-                                          { "payload", payload }));
-    }
-    return plan;
-}
-
 void write_shrunk_plan(struct buffer *out, const struct shrink *shrink)
 {
     buffer_add_char(out, '[');
-    JSON_EACH (it, plan_of(shrink)) {
+    JSON_EACH (it, plan_of_calls(shrink->arena, shrink->best)) {
         buffer_add_text(out, it.index ? ",\n  " : "\n  ");
         json_write(out, it.value);
     }
@@ -157,7 +92,8 @@ const struct json *shrunk_to_json(const struct shrink *shrink, struct verdict ve
         { "digest", json_string(arena, best->digest.hex) },
         { "original_steps", json_size(arena, shrink->original->step_count) },
         { "steps", json_size(arena, best->step_count) }, { "kept", json_built_array(arena, kept) },
-        { "plan", plan_of(shrink) }, { "faults", json_strings(arena, faults_of(arena, best)) },
+        { "plan", plan_of_calls(arena, best) },
+        { "faults", json_strings(arena, faults_of(arena, best)) },
         { "failures", verdict_failures(arena, verdict, true) },
         { "tries", json_size(arena, shrink->tries) }, { "minimal", json_bool(!shrink->cut_short) },
         { "simulated", json_bool(!stage_is_real(&shrink->stage)) },

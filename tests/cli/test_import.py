@@ -65,7 +65,12 @@ def test_what_is_encrypted_is_named_and_is_not_verified(deskproof):
     assert connection["unread"][SERVER]["offset"] == 19 and "keys" not in connection
     assert not report["verified"] and not deskproof.lines(OUT)[-2]["verified"]
     assert not deskproof.json("replay", OUT)["results"][0]["verified"]
-    assert "verified" not in deskproof("show", OUT).stdout
+    for command in (["show", OUT], ["diff", OUT, OUT], ["replay", OUT]):
+        assert "verified" not in deskproof(*command).stdout
+    assert not deskproof.json("diff", OUT, OUT)["a"]["verified"]
+    passed = (deskproof.folder / OUT).read_bytes().replace(b'"verified":false', b'"verified":true')
+    assert "from verified to undecided" in deskproof(
+        "replay", deskproof.write("old.trace.jsonl", reseal(passed)), "--update").stdout
     assert "Verdict: not verified" in deskproof("report", OUT, "--markdown").stdout
 
 

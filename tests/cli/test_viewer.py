@@ -302,6 +302,7 @@ def test_a_capture_shows_each_connections_screen_as_it_was_at_each_row(viewer, b
     deskproof("import", deskproof.write("in.pcap", pcap(frames(
         first.segments + second.segments + refused.segments))), "--out", "c.trace.jsonl")
     viewer.show("c.trace.jsonl", "#event-3")
+    assert "typed a" in browser.text("#detail")
     assert "conn 1, decoded from its packets" in browser.text("#screen h2")
     deskproof("export", "c.trace.jsonl", "--frames", "f")
     exported = [path.read_bytes() for path in sorted((deskproof.folder / "f").iterdir())]

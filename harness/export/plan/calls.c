@@ -1,63 +1,89 @@
-/* A run's calls, with each resolved argument made a reference again. */
+#include "export/plan/calls.h"
+
 #include "base/json/edit.h"
 #include "export/plan/script.h"
 
-struct source {
-    size_t step;
-    struct pointer arg, path;
-    bool in_list; /* "$ref:" cannot reach it, so it needs `ARG_from` and the step's id. */
-};
-
-static bool read_source(struct arena *arena, const struct trace *trace, const struct json *ref,
-                        struct source *source)
-{
-    if (!json_to_count(json_get(ref, "step"), &source->step) || source->step >= trace->step_count ||
-        !pointer_parse(arena, json_get_text(ref, "arg"), &source->arg) ||
-        !pointer_parse(arena, json_get_text(ref, "path"), &source->path))
-        return false;
-
-    const struct json *value = trace->steps[source->step].result;
-    for (size_t i = 0; i < source->path.depth; i++)
-        value = json_get(value, source->path.keys[i]);
-    source->in_list = !value;
-    return value || source->arg.depth == 1;
-}
-
 static const char *id_of(struct arena *arena, size_t step)
 {
-    return text_numbered(arena, "step-", step);
+    return text_numbered(arena, "step", step);
 }
 
-static const struct json *refer(struct arena *arena, const struct json *payload,
-                                const struct source *source)
+/* The path as a plan spells it, or NULL if it cannot. */
+static const char *dotted(struct arena *arena, const struct json *result, struct pointer path,
+                          bool *through_list)
 {
-    const char *text =
-        source->in_list ? id_of(arena, source->step) : text_numbered(arena, "$ref:", source->step);
+    const char *text = "";
 
-    for (size_t i = 0; i < source->path.depth; i++)
-        text = arena_printf(arena, "%s.%s", text, source->path.keys[i]);
-    if (source->in_list)
-        return json_with(arena, json_without(arena, payload, source->arg.keys[0]),
-                         arena_printf(arena, "%s_from", source->arg.keys[0]),
-                         json_string(arena, text));
+    for (size_t i = 0; i < path.depth; i++) {
+        if (strchr(path.keys[i], '.'))
+            return NULL;
+        *through_list |= json_is(result, JSON_ARRAY);
+        result = json_child(result, path.keys[i]);
+        text = arena_printf(arena, "%s.%s", text, path.keys[i]);
+    }
+    return text;
+}
 
-    struct change change = { CHANGE_REPLACE, source->arg, json_string(arena, text), NULL };
+/* `$ref:` cannot lead into a list. `x_from` can, but needs its source to be `named`. A reference
+ * that a plan cannot spell stays the value that it had. */
+static const struct json *with_reference(struct arena *arena, const struct trace *trace,
+                                         const struct json *payload, const struct json *ref,
+                                         bool *named)
+{
+    struct change change = { .op = CHANGE_REPLACE };
+    struct pointer place;
+    size_t source = 0;
+    bool through_list = false;
+
+    if (!json_to_count(json_get(ref, "step"), &source) || source >= trace->step_count ||
+        !pointer_parse(arena, json_get_text(ref, "arg"), &change.path) ||
+        !pointer_parse(arena, json_get_text(ref, "path"), &place))
+        return payload;
+
+    const char *path = dotted(arena, trace->steps[source].result, place, &through_list);
+    if (!path || (through_list && change.path.depth != 1))
+        return payload;
+    if (through_list) {
+        const char *key = change.path.keys[0];
+
+        named[source] = true;
+        return json_with(
+            arena, json_without(arena, payload, key), arena_printf(arena, "%s_from", key),
+            json_string(arena, arena_printf(arena, "%s%s", id_of(arena, source), path)));
+    }
+    change.value = json_string(arena, arena_printf(arena, "$ref:%zu%s", source, path));
+
     const struct json *changed = change_apply(arena, payload, &change);
     return changed ? changed : payload;
 }
 
-static bool *find_named_steps(struct arena *arena, const struct trace *trace)
+const struct json *plan_of_calls(struct arena *arena, const struct trace *trace)
 {
-    bool *named = ARENA_ARRAY(arena, bool, trace->step_count + 1);
-    struct source source;
+    bool *named = ARENA_ARRAY(arena, bool, trace->step_count);
+    struct trace_call *calls = NULL;
+    size_t count = 0;
+    struct json_builder plan = { 0 };
 
     for (size_t i = 0; i < trace->line_count + trace->stray_count; i++) {
-        JSON_EACH (it, json_get(trace->lines[i].fields, "refs")) {
-            if (read_source(arena, trace, it.value, &source) && source.in_list)
-                named[source.step] = true;
-        }
+        const struct json *fields = trace->lines[i].fields;
+        const struct json *payload = json_get(fields, "payload");
+
+        if (!text_equal(trace->lines[i].type, "call"))
+            continue;
+        JSON_EACH (it, json_get(fields, "refs"))
+            payload = with_reference(arena, trace, payload, it.value, named);
+        *ARENA_PUSH(arena, calls, count) =
+            (struct trace_call){ json_get_text(fields, "uri"), .payload = payload };
     }
-    return named;
+    for (size_t i = 0; i < count; i++)
+        json_build(arena, &plan, NULL,
+                   JSON_OBJECT(arena,
+                               { "id", i < trace->step_count && named[i]
+                                           ? json_string(arena, id_of(arena, i))
+                                           : NULL },
+                               { "uri", json_string(arena, calls[i].uri) },
+                               { "payload", calls[i].payload }));
+    return json_built_array(arena, plan);
 }
 
 static void note_what_a_plan_lacks(struct export_job *job)
@@ -84,26 +110,11 @@ static void note_what_a_plan_lacks(struct export_job *job)
 
 bool script_calls(struct export_job *job, struct script *script, struct error *err)
 {
-    const struct trace *trace = job->trace;
-    const bool *named = find_named_steps(job->arena, trace);
-    struct source source;
-
-    if (json_is_set(json_get(trace->header, "plan_error")))
+    if (json_is_set(json_get(job->trace->header, "plan_error")))
         return bad_input(err, "it has no calls, because the run's plan could not be read");
-    for (size_t i = 0; i < trace->line_count + trace->stray_count; i++) {
-        const struct trace_line *line = &trace->lines[i];
-        const struct json *payload = json_get(line->fields, "payload");
-
-        if (!text_equal(line->type, "call"))
-            continue;
-        arena_reset(script->arena);
-        JSON_EACH (it, json_get(line->fields, "refs")) {
-            if (read_source(script->arena, trace, it.value, &source))
-                payload = refer(script->arena, payload, &source);
-        }
-        script_add(script, named[script->count] ? id_of(script->arena, script->count) : NULL,
-                   json_get_text(line->fields, "uri"), payload);
-    }
+    JSON_EACH (it, plan_of_calls(job->arena, job->trace))
+        script_add(script, json_text_or(json_get(it.value, "id"), NULL),
+                   json_get_text(it.value, "uri"), json_get(it.value, "payload"));
     note_what_a_plan_lacks(job);
     return true;
 }
