@@ -269,7 +269,8 @@ def test_nothing_that_your_own_system_said_or_was_told_remains(deskproof):
         "id": SECRET, "world": "external", "request": SECRET, "observe": {SECRET: "notes.list"},
         "plan": [{"open": {"title": SECRET}}],
         "checks": [{"name": f"has {SECRET}", "end": {f"{SECRET}.titles": {"some": "other"}}},
-                   {"name": "closed", "kind": "teardown", "end": {f"{SECRET}.titles": {"size": 0}}}]})
+                   {"name": "closed", "kind": "teardown",
+                    "end": {f"{SECRET}.titles": {"size": 0}}}]})
     first = deskproof.run([step("open", title=SECRET),
                            step("echo", **dict.fromkeys(("vm", "session", "text", SECRET), SECRET)),
                            step("close", id=SECRET)], "--scenario", scenario, *TOY, SECRET)
@@ -288,7 +289,8 @@ def test_nothing_that_your_own_system_said_or_was_told_remains(deskproof):
 @pytest.mark.parametrize("last, code", [(Say(SECRET), 1), (Raw(400, SECRET), 3)])
 def test_nothing_that_a_model_said_remains_wherever_its_run_broke_off(deskproof, model, last, code):
     calls = [(s["uri"], s["payload"]) for s in reference_plan("vm/finance")[:2]]
-    model.script(Say(SECRET, [*calls, (SECRET, {SECRET: SECRET}), (calls[0][0], "{" + SECRET)]), last)
+    model.script(Say(SECRET, [*calls, (SECRET, {SECRET: SECRET}), (calls[0][0], "{" + SECRET)]),
+                 last)
     model.run("--mode", "tools", code=code)
     trace = next(deskproof.folder.rglob("*.trace.jsonl"))
     assert (assert_redacts(deskproof, trace)[-1]["type"] == "end") == (code == 1)

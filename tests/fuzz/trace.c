@@ -14,6 +14,7 @@
 #include "trace/file.h"
 #include "trace/line.h"
 #include "trace/reader.h"
+#include "trace/writer.h"
 
 static const struct buffer *seal(struct arena *arena, struct bytes input)
 {
