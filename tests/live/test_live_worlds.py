@@ -79,6 +79,12 @@ def test_the_clipboard_is_intact_or_refused(deskproof):
     assert results[11]["code"] == "PRECONDITION"
 
 
+def test_an_app_that_the_fleet_maps_to_no_program_is_no_verdict(deskproof):
+    fleet = deskproof.write("fleet.yaml", "apps: {lxterminal: [no-such-program]}")
+    done = deskproof("run", "--scenario", "terminal", "--live", "--fleet", fleet, code=3)
+    assert 'command for the app "lxterminal": this desktop has no such program' in done.stderr
+
+
 def test_a_model_sees_the_real_screen(deskproof, model):
     model.script(*[Say("", [(made["uri"], made["payload"])])
                    for made in reference_plan("desktop/terminal")], Say("Done."))

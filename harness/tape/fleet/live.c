@@ -78,6 +78,11 @@ static bool launch(struct machine *machine, size_t owner, const char *what, bool
         mapped ? command_words(&arena, mapped, NULL, NULL) : (struct texts){ &what, 1 },
         machine->fleet->timeout_ms, ready, err);
 
+    /* The plan had no say in that command, so it must not be judged for it. */
+    if (!ok && mapped && err->status == STATUS_BAD_INPUT) {
+        err->status = STATUS_SURROUNDINGS;
+        error_prefix(err, "the fleet file's command for the app %s", text_quote(&arena, what));
+    }
     arena_release(&arena);
     return ok;
 }
