@@ -90,12 +90,12 @@ static bool launch(struct machine *machine, size_t owner, const char *what, bool
 static void end_programs(struct machine *machine, size_t owner)
 {
     if (machine->on)
-        throwaway_end_apps(live_of(machine)->desktop, owner);
+        throwaway_end_apps(live_of(machine)->desktop, owner, machine->fleet->timeout_ms);
 }
 
 static bool end_line(struct machine *machine, struct error *err)
 {
-    return throwaway_end_line(live_of(machine)->desktop, err);
+    return throwaway_end_line(live_of(machine)->desktop, machine->fleet->timeout_ms, err);
 }
 
 static bool read_image(struct arena *arena, struct machine *machine, size_t owner, const char *name,

@@ -5,8 +5,10 @@
 #include "base/json/edit.h"
 #include "tape/link.h"
 
-/* Longer than the driver's own limits, so that its errors, which say more, come first. */
-#define ANSWER_MS 90000
+/* Longer than the driver's own limits, so that its errors, which say more, come first. It has none
+ * for an X server that has frozen. */
+#define SERVERS_MS 90000
+#define SLACK_MS 5000
 
 struct kept {
     struct throwaway desktop; /* First, so that its address is that of the whole. */
@@ -17,10 +19,10 @@ struct kept {
 
 /* Gives the driver's answer, or NULL on failure. */
 static const struct json *ask(struct arena *arena, struct throwaway *desktop, const char *what,
-                              const struct json *fields, size_t extra_ms, struct error *err)
+                              const struct json *fields, size_t limit_ms, struct error *err)
 {
     struct link *link = &((struct kept *)desktop)->link;
-    const deadline_t deadline = deadline_in(ANSWER_MS + extra_ms);
+    const deadline_t deadline = deadline_in(limit_ms + SLACK_MS);
     struct message answer;
 
     if (!link_send(link, json_with(arena, fields, "do", json_string(arena, what)), NULL, 0,
@@ -43,9 +45,10 @@ struct throwaway *throwaway_open(struct error *err)
     if (!kept)
         out_of_memory();
 
-    const struct json *answer = link_start(&kept->link, "desktop", "libxft-dev", err)
-                                    ? ask(&kept->arena, &kept->desktop, "open", NULL, 0, err)
-                                    : NULL;
+    const struct json *answer =
+        link_start(&kept->link, "desktop", "libxft-dev", err)
+            ? ask(&kept->arena, &kept->desktop, "open", NULL, SERVERS_MS, err)
+            : NULL;
     if (!answer) {
         throwaway_close(&kept->desktop);
         return NULL;
@@ -86,7 +89,7 @@ bool throwaway_start(struct throwaway *desktop, unsigned width, unsigned height,
         ask(arena, desktop, "start",
             JSON_OBJECT(arena, { "width", json_size(arena, width) },
                         { "height", json_size(arena, height) }, { "rdp", json_bool(rdp) }),
-            0, err);
+            SERVERS_MS, err);
 
     take_addresses(desktop, answer);
     if (!answer)
@@ -100,7 +103,7 @@ void throwaway_stop(struct throwaway *desktop)
     struct arena arena = { 0 };
     struct error unused;
 
-    ask(&arena, desktop, "stop", NULL, 0, &unused);
+    ask(&arena, desktop, "stop", NULL, SERVERS_MS, &unused);
     take_addresses(desktop, NULL);
     arena_release(&arena);
 }
@@ -132,20 +135,20 @@ bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kin
     return answer != NULL;
 }
 
-void throwaway_end_apps(struct throwaway *desktop, size_t owner)
+void throwaway_end_apps(struct throwaway *desktop, size_t owner, size_t timeout_ms)
 {
     struct arena arena = { 0 };
     struct error unused;
 
-    ask(&arena, desktop, "end_apps", JSON_OBJECT(&arena, { "owner", json_size(&arena, owner) }), 0,
-        &unused);
+    ask(&arena, desktop, "end_apps", JSON_OBJECT(&arena, { "owner", json_size(&arena, owner) }),
+        timeout_ms, &unused);
     arena_release(&arena);
 }
 
-bool throwaway_end_line(struct throwaway *desktop, struct error *err)
+bool throwaway_end_line(struct throwaway *desktop, size_t timeout_ms, struct error *err)
 {
     struct arena arena = { 0 };
-    const bool ok = ask(&arena, desktop, "end_line", NULL, 0, err) != NULL;
+    const bool ok = ask(&arena, desktop, "end_line", NULL, timeout_ms, err) != NULL;
 
     arena_release(&arena);
     return ok;

@@ -44,7 +44,7 @@ enum app_kind {
 bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kind,
                       struct texts words, size_t timeout_ms, bool *ready, struct error *err);
 
-void throwaway_end_apps(struct throwaway *desktop, size_t owner);
+void throwaway_end_apps(struct throwaway *desktop, size_t owner, size_t timeout_ms);
 
 /* Its text windows put the next text on a new line. Other apps take no notice. */
-bool throwaway_end_line(struct throwaway *desktop, struct error *err);
+bool throwaway_end_line(struct throwaway *desktop, size_t timeout_ms, struct error *err);
