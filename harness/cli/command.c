@@ -1,5 +1,8 @@
 #include "cli/command.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/json/keys.h"
 #include "report/terminal.h"
 
@@ -126,6 +129,25 @@ bool args_count(const struct args *args, const char *name, size_t least, size_t 
     return !value || (text_to_count(value, count) && *count >= least && *count <= most) ||
            bad_input(err, "--%s needs a whole number from %zu to %zu, not \"%s\"", name, least,
                      most, value);
+}
+
+static bool find_file(const char *name, int stream, struct stat *found)
+{
+    return (text_equal(name, "-") ? fstat(stream, found) : stat(name, found)) == 0 &&
+           S_ISREG(found->st_mode);
+}
+
+bool is_same_file(const char *input, const char *output)
+{
+    struct stat first;
+    struct stat second;
+
+    if (!input || !output)
+        return false;
+    if (text_equal(input, output) && !text_equal(input, "-"))
+        return true;
+    return find_file(input, STDIN_FILENO, &first) && find_file(output, STDOUT_FILENO, &second) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 enum status report_error(struct error *err, enum status so_far)

@@ -53,3 +53,6 @@ bool args_count(const struct args *args, const char *name, size_t least, size_t 
 
 /* Prints an error that does not end the command, and returns the worse of two exit codes. */
 enum status report_error(struct error *err, enum status so_far);
+
+/* Whether writing `output` would replace `input`. Either may be NULL, or "-" for its stream. */
+bool is_same_file(const char *input, const char *output);

@@ -1,6 +1,5 @@
 #include "export/export.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -20,16 +19,6 @@ enum {
 };
 
 static const char *const file_options[FILE_COUNT] = { "pcap", "plan", "redacted" };
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-
-    return (text_equal(a, "-") ? fstat(STDIN_FILENO, &first) : stat(a, &first)) == 0 &&
-           (text_equal(b, "-") ? fstat(STDOUT_FILENO, &second) : stat(b, &second)) == 0 &&
-           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
 
 static bool check_file(const struct args *args, size_t index, struct error *err)
 {

@@ -1,29 +1,17 @@
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/command.h"
 #include "tape/driver.h"
 
-static bool is_same_file(const char *capture, const char *out)
-{
-    struct stat read;
-    struct stat written;
-
-    return (text_equal(capture, "-") ? fstat(STDIN_FILENO, &read) : stat(capture, &read)) == 0 &&
-           stat(out, &written) == 0 && read.st_dev == written.st_dev &&
-           read.st_ino == written.st_ino;
-}
-
 static bool check_out(const char *capture, const char *out, struct error *err)
 {
-    struct stat info;
-
     if (!out || !*out || text_equal(out, "-"))
         return bad_input(err, "import needs --out FILE, such as --out bug.trace.jsonl");
     if (is_same_file(capture, out))
         return bad_input(err, "%s: --out is the capture itself; give the trace another name", out);
-    return stat(out, &info) != 0 || !S_ISDIR(info.st_mode) ||
+    return !file_is_folder(out) ||
            bad_input(err, "%s: this is a folder, and --out needs the name of a file", out);
 }
 

@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "cli/choice.h"
 #include "cli/shelf.h"
@@ -7,16 +5,6 @@
 #include "report/shrunk.h"
 #include "report/terminal.h"
 #include "trace/file.h"
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-
-    return a && b &&
-           (text_equal(a, b) || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
-                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino));
-}
 
 /* Before the search, which may take long. */
 static bool check_output(const struct args *args, const char *option, const struct trace *trace,
@@ -26,7 +14,7 @@ static bool check_output(const struct args *args, const char *option, const stru
 
     if (path && (!*path || text_equal(path, "-") || file_is_folder(path)))
         return bad_input(err, "--%s needs the name of a file, and \"%s\" is none", option, path);
-    if (is_same_file(path, trace->file) || is_same_file(path, args_value(args, "db")))
+    if (is_same_file(trace->file, path) || is_same_file(args_value(args, "db"), path))
         return bad_input(err, "--%s %s would replace the original; give another name", option,
                          path);
     return true;

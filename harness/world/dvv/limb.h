@@ -93,9 +93,7 @@ struct limb limb_of(struct call *call, const char *host);
 /* 0 unless the value is a whole number. */
 static inline size_t count_in(const struct json *value)
 {
-    size_t count = 0;
-
-    return json_to_count(value, &count) ? count : 0;
+    return json_count_or(value, 0);
 }
 
 static inline bool limb_is_open(const struct limb *limb)

@@ -55,11 +55,8 @@ static unsigned pixels_in(const struct json *object, const char *key)
 struct view view_of_result(const struct json *result)
 {
     const struct json *space = json_get(result, "imageSpace");
-    const struct json *region = json_get(space, "region");
 
-    return (struct view){ { pixels_in(region, "x"), pixels_in(region, "y"),
-                            pixels_in(region, "width"), pixels_in(region, "height") },
-                          pixels_in(space, "width"),
+    return (struct view){ box_from_json(json_get(space, "region")), pixels_in(space, "width"),
                           pixels_in(space, "height") };
 }
 

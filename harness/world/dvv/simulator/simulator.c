@@ -15,7 +15,7 @@ static struct damage load_damage(const struct limb *limb)
     struct damage damage = { 0 };
 
     JSON_EACH (it, NOTE(limb->call, "damage", limb->host))
-        damage.boxes[damage.count++] = window_box(it.value);
+        damage.boxes[damage.count++] = box_from_json(it.value);
     return damage;
 }
 
@@ -25,11 +25,7 @@ static void save_damage(struct limb *limb, const struct damage *damage)
     struct json_builder boxes = { 0 };
 
     for (const struct box *box = damage->boxes; box < damage->boxes + damage->count; box++)
-        json_build(arena, &boxes, NULL,
-                   JSON_OBJECT(arena, { "height", json_size(arena, box->height) },
-                               { "width", json_size(arena, box->width) },
-                               { "x", json_size(arena, box->x) },
-                               { "y", json_size(arena, box->y) }));
+        json_build(arena, &boxes, NULL, box_to_json(arena, *box));
     store_note(limb->call->store, POINTER("damage", limb->host), json_built_array(arena, boxes));
 }
 
@@ -38,20 +34,20 @@ void simulated_update(struct limb *limb, const struct json *before)
     /* One call may make thousands of updates, and their scenes must not pile up in the run. */
     struct arena scenes = { 0 };
     const struct scene old = scene_of(&scenes, before);
-    const struct scene new = scene_of(&scenes, host_of(limb));
+    const struct scene now = scene_of(&scenes, host_of(limb));
     struct limb_status status = limb_status(limb);
     struct damage damage = load_damage(limb);
     struct repaint repaint = { 0 };
 
-    if (new.screen.width == status.width &&new.screen.height == status.height) {
-        scene_compare(&old, &new, &repaint);
+    if (now.screen.width == status.width && now.screen.height == status.height) {
+        scene_compare(&old, &now, &repaint);
     } else {
-        status.width = new.screen.width;
-        status.height = new.screen.height;
+        status.width = now.screen.width;
+        status.height = now.screen.height;
         status.resizes++;
         damage.count = 0;
         repaint_begin(&repaint, status.width, status.height);
-        repaint_mark(&repaint, new.screen);
+        repaint_mark(&repaint, now.screen);
     }
     if (box_area(repaint.span) > 0) {
         status.changes++;
