@@ -204,6 +204,16 @@ def test_new_windows_take_the_focus_but_a_viewer_does_not(desktop):
     until(lambda: desktop.front_title() == "first")
 
 
+def test_a_dialog_leaves_the_top_of_the_screen_in_sight(desktop):
+    desktop.show(TEXT_WINDOW, "dialog")
+    window = desktop.x("xdotool", "getactivewindow").strip()
+    desktop.x("xdotool", "windowunmap", "--sync", window)
+    desktop.x("xprop", "-id", window, "-f", "_NET_WM_WINDOW_TYPE", "32a",
+              "-set", "_NET_WM_WINDOW_TYPE", "_NET_WM_WINDOW_TYPE_DIALOG")
+    desktop.x("xdotool", "windowmap", "--sync", window)
+    until(lambda: "x352\n" in desktop.x("xdotool", "getwindowgeometry", window))
+
+
 def test_ending_one_owners_apps_spares_anothers(desktop):
     desktop.show(TEXT_WINDOW, "stays")
     desktop.show(COMMAND, "setsid sleep 4001 & xterm &", owner=2)

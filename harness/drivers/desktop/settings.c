@@ -7,6 +7,8 @@
 #define PLACES 4
 #define PLACE_STEP 15
 #define VIEWER_TOP 62
+/* A file chooser would fill the screen, and hide what was just typed. */
+#define DIALOG_TOP 36
 
 /* What the title bar and the borders add to a window's height. */
 #define FRAME_PIXELS 32
@@ -70,15 +72,17 @@ const char *settings_place(struct arena *arena, size_t below, bool above_viewer)
     return text_numbered(arena, above_viewer ? "short" : "tall", below % PLACES);
 }
 
-static void add_place(struct buffer *out, const char *name, size_t top, size_t bottom, bool viewer)
+static void add_place(struct buffer *out, const char *name, const char *type, size_t top,
+                      size_t bottom)
 {
+    const bool viewer = text_equal(name, SETTINGS_VIEWER_PLACE);
     const size_t frame = bottom - top;
 
     buffer_printf(out,
-                  "<application name='%s' type='normal'>%s<maximized>no</maximized>"
+                  "<application name='%s' type='%s'>%s<maximized>no</maximized>"
                   "<position force='yes'><x>0</x><y>%zu</y></position>"
                   "<size><width>100%%</width><height>%zu</height></size></application>\n",
-                  name, viewer ? "<focus>no</focus><layer>above</layer>" : "", top,
+                  name, type, viewer ? "<focus>no</focus><layer>above</layer>" : "", top,
                   frame > FRAME_PIXELS + LEAST_PIXELS ? frame - FRAME_PIXELS : LEAST_PIXELS);
 }
 
@@ -91,10 +95,11 @@ static const char *window_manager_rules(struct arena *arena, size_t height)
     for (size_t i = 0; i < PLACES; i++) {
         const size_t top = height * i * PLACE_STEP / 100;
 
-        add_place(&out, settings_place(arena, i, false), top, height, false);
-        add_place(&out, settings_place(arena, i, true), top, viewer_top, false);
+        add_place(&out, settings_place(arena, i, false), "normal", top, height);
+        add_place(&out, settings_place(arena, i, true), "normal", top, viewer_top);
     }
-    add_place(&out, SETTINGS_VIEWER_PLACE, viewer_top, height, true);
+    add_place(&out, SETTINGS_VIEWER_PLACE, "normal", viewer_top, height);
+    add_place(&out, "*", "dialog", height * DIALOG_TOP / 100, height);
     buffer_add_text(&out, "</applications>\n</openbox_config>\n");
     return buffer_finish(&out, arena);
 }
