@@ -189,16 +189,20 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
     return ok;
 }
 
-/* Addresses are a machine's own, and a simulated screen is nothing like a real one. */
+/* Addresses and times are a machine's own. A simulated screen is nothing like a real one, and is
+ * connected at once. */
 static struct tolerance allow_for_machines(struct arena *arena, struct tolerance tolerance,
                                            bool was_live)
 {
-    static const char *const fields[] = { "novncUrl", "url", "picture", "canvas", "text" };
-    const size_t count = was_live ? 2 : COUNT_OF(fields);
+    const char *own = "/novncUrl /url /waitedMs /hosts/*/address /hosts/*/port /hosts/*/protocol";
+    const char *simulated = " /picture /canvas /text /imageSpace /remaining /result/state";
+    const struct texts fields =
+        text_split(arena, arena_printf(arena, "%s%s", own, was_live ? "" : simulated), ' ');
+    const size_t count = fields.count;
     struct pointer *ignored = ARENA_ARRAY(arena, struct pointer, tolerance.ignored_count + count);
 
     for (size_t i = 0; i < count; i++)
-        ignored[i] = (struct pointer){ &fields[i], 1 };
+        pointer_parse(arena, fields.items[i], &ignored[i]);
     for (size_t i = 0; i < tolerance.ignored_count; i++)
         ignored[count + i] = tolerance.ignored[i];
     return (struct tolerance){ ignored, tolerance.ignored_count + count, .results_only = true };

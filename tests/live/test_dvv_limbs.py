@@ -82,6 +82,18 @@ def test_the_published_loop_has_no_refused_step_and_replays(deskproof, desktop, 
     replayed(deskproof)
 
 
+def test_a_run_is_compared_on_another_address_without_its_times(deskproof, bare):
+    desktop, env = bare("screen", "1920x1080"), environment(deskproof.folder)
+    plan = [*LOOP[:5], step("dvv_wait", until="exit", timeoutMs=20), CLOSE]
+    live = run(deskproof, plan, *targets(host1=desktop.vnc))["trace_file"]
+    deskproof("replay", live, *targets(host1=desktop.websocket()), env=env)
+    simulated = run(deskproof, [*LOOP[1:], CLOSE])["trace_file"]
+    deskproof("replay", simulated, *targets(host1=desktop.vnc), env=env)
+    desktop.run("xsetroot", "-solid", "red")
+    said = deskproof("replay", live, *targets(host1=desktop.vnc), env=env, code=1).stdout
+    assert "step 4, /result/picture/hash" in said
+
+
 def test_the_loop_alone_types_into_a_live_window_and_fails_teardown(deskproof):
     shown = step("dvv_wait", limbId="limb-host1", until="text", text="notepad", timeoutMs=25000)
     result = run(deskproof, [*LOOP, shown], "--live", code=1)
