@@ -80,9 +80,9 @@ struct route {
     struct arg args[12];
     const char *defaults; /* Of optional arguments, as an object in YAML; or NULL. */
     const char *limits;   /* More of each argument's JSON Schema, likewise. */
-    bool reads;           /* It only looks, though its URI has no "/query/" to say so. */
     const char *returns;  /* The shape of the result, beside `ok`. */
     enum sight looks_at;
+    bool reads; /* It only looks, though its URI has no "/query/" to say so. */
 
     /* Returns the result. If that is a refusal, the engine undoes any change. */
     const struct json *(*handle)(struct call *call);
