@@ -86,7 +86,7 @@ static OUT_OF_LINE const struct json *search(const struct json *object, const ch
 
 const struct json *json_get(const struct json *object, const char *key)
 {
-    if (!json_is(object, JSON_OBJECT))
+    if (!json_is(object, JSON_OBJECT) || object->count == 0)
         return NULL;
     if (object->split || object->count > 12)
         return search(object, key);
