@@ -150,7 +150,8 @@ static struct conversation **assign(struct export_job *job, struct strands stran
     struct conversation **by_line =
         ARENA_ARRAY(job->arena, struct conversation *, trace->line_count + trace->stray_count);
 
-    for (const struct strand *it = strands.items; it < strands.items + strands.count; it++) {
+    for (size_t s = 0; s < strands.count; s++) {
+        const struct strand *it = &strands.items[s];
         struct conversation *talk = ARENA_NEW(job->arena, struct conversation);
 
         if (!socket_address_read(it->connection->client, &talk->ends[SIDE_CLIENT]) ||

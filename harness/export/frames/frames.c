@@ -38,7 +38,8 @@ static bool play_rdp(struct export_job *job, struct player *player, size_t conn,
 static bool add_rdp(struct export_job *job, struct recordings all, size_t conn,
                     struct contact_sheet *sheet, struct error *err)
 {
-    for (struct recording *it = all.items; it && it < all.items + all.count; it++) {
+    for (size_t i = 0; i < all.count; i++) {
+        struct recording *it = &all.items[i];
         struct player player;
 
         if (json_to_double(JSON_AT(it->acts[0]->fields, "request", "conn")) != (double)conn)

@@ -34,7 +34,8 @@ static struct texts follow_keys(struct arena *arena, const char *begun, struct i
     bool control = false;
 
     buffer_add_text(&line, begun);
-    for (const struct input *key = sent.items; key < sent.items + sent.count; key++) {
+    for (size_t i = 0; i < sent.count; i++) {
+        const struct input *key = &sent.items[i];
         const uint32_t c = keysym_character(key->keysym);
 
         if (key->keysym == KEYSYM_CONTROL || key->keysym == KEYSYM_CONTROL + 1)

@@ -43,8 +43,9 @@ static size_t patience_of(const struct sending *sending, size_t stroke)
 static bool send_part(const struct sending *sending, size_t *sent, size_t end, struct error *err)
 {
     const struct strokes *strokes = &sending->strokes;
-    const struct inputs part = { strokes->inputs.items + *sent * strokes->stride,
-                                 (end - *sent) * strokes->stride };
+    const size_t count = (end - *sent) * strokes->stride;
+    const struct inputs part = { count ? &strokes->inputs.items[*sent * strokes->stride] : NULL,
+                                 count };
     struct arena arena = { 0 };
     /* With the first part the driver checks them all, so that a refused call sends nothing. */
     const struct json *request = JSON_OBJECT(
