@@ -43,6 +43,7 @@ def test_a_window_that_was_closed_shows_nothing_and_a_view_is_left(deskproof):
 @pytest.mark.parametrize("command, text, verified", [
     ("xterm", "printf 'mcp drove this desktop'", True),
     ("xterm -e sh -c 'echo ready; cat > got'", "mcp drove this desktop", False),
+    ("xterm", r"clear; printf '\033]0;mcp drove this desktop\007'", False),
     ("xterm -T 'mcp drove this desktop'", "", False)])
 def test_only_what_a_terminal_printed_counts(deskproof, command, text, verified):
     plan = reference_plan("desktop/terminal")

@@ -29,6 +29,7 @@ const char settings_resources[] = "Xft.dpi: 96\n"
                                   "XTerm*metaSendsEscape: true\n"
                                   "XTerm*ttyModes: erase ^?\n"
                                   "XTerm*backarrowKey: false\n"
+                                  "XTerm*allowTitleOps: false\n"
                                   "XTerm.title: Terminal\n"
                                   "XTerm.utmpInhibit: true\n"
                                   "XTerm.waitForMap: true\n";
