@@ -84,7 +84,7 @@ static void add_variables(struct arena *arena, struct texts *to, const struct sa
         /* PS1 itself would be overruled by the machine's bashrc. The space keeps the prompt off
          * the last word of an output that has no line feed. */
         { "PROMPT_COMMAND", "PS1=' operator@desktop:\\w$ ",
-          "\\[\\e]1;" SETTINGS_READY_MARK "\\a\\]'" },
+          "\\[\\e]3;WM_ICON_NAME=" SETTINGS_READY_MARK "\\a\\]'" },
     };
 
     for (size_t i = 0; i < COUNT_OF(variables); i++)

@@ -14,25 +14,30 @@
 #define FRAME_PIXELS 32
 #define LEAST_PIXELS 40
 
-const char settings_resources[] = "Xft.dpi: 96\n"
-                                  "Xft.antialias: 1\n"
-                                  "Xft.rgba: none\n"
-                                  "XTerm*faceName: " SETTINGS_FONT "\n"
-                                  "XTerm*background: white\n"
-                                  "XTerm*foreground: black\n"
-                                  "XTerm*cursorColor: " SETTINGS_CURSOR_COLOUR "\n"
-                                  "XTerm*cursorBlink: never\n"
-                                  "XTerm*internalBorder: 12\n"
-                                  "XTerm*locale: false\n"
-                                  "XTerm*utf8: 2\n"
-                                  "XTerm*buffered: false\n"
-                                  "XTerm*metaSendsEscape: true\n"
-                                  "XTerm*ttyModes: erase ^?\n"
-                                  "XTerm*backarrowKey: false\n"
-                                  "XTerm*allowTitleOps: false\n"
-                                  "XTerm.title: Terminal\n"
-                                  "XTerm.utmpInhibit: true\n"
-                                  "XTerm.waitForMap: true\n";
+/* OCR would read a title that a program sets as if it were printed. That setting covers the icon
+ * name too, so a prompt sets it as a property: SetXprop is left out of xterm's own list. */
+const char settings_resources[] =
+    "Xft.dpi: 96\n"
+    "Xft.antialias: 1\n"
+    "Xft.rgba: none\n"
+    "XTerm*faceName: " SETTINGS_FONT "\n"
+    "XTerm*background: white\n"
+    "XTerm*foreground: black\n"
+    "XTerm*cursorColor: " SETTINGS_CURSOR_COLOUR "\n"
+    "XTerm*cursorBlink: never\n"
+    "XTerm*internalBorder: 12\n"
+    "XTerm*locale: false\n"
+    "XTerm*utf8: 2\n"
+    "XTerm*buffered: false\n"
+    "XTerm*metaSendsEscape: true\n"
+    "XTerm*ttyModes: erase ^?\n"
+    "XTerm*backarrowKey: false\n"
+    "XTerm*allowTitleOps: false\n"
+    "XTerm*disallowedWindowOps: 1,2,3,4,5,6,7,8,9,11,13,14,18,19,20,21,"
+    "GetSelection,SetSelection,SetWinLines\n"
+    "XTerm.title: Terminal\n"
+    "XTerm.utmpInhibit: true\n"
+    "XTerm.waitForMap: true\n";
 
 static const char theme[] = "border.width: 1\n"
                             "border.color: #c4ccd6\n"
