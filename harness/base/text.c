@@ -11,6 +11,12 @@ void texts_add(struct arena *arena, struct texts *texts, const char *text)
     *ARENA_PUSH(arena, texts->items, texts->count) = text;
 }
 
+void texts_add_all(struct arena *arena, struct texts *texts, struct texts more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        texts_add(arena, texts, more.items[i]);
+}
+
 bool text_ends(const char *text, const char *suffix)
 {
     const size_t size = strlen(text);

@@ -11,7 +11,12 @@ struct texts {
     size_t count;
 };
 
+#define TEXTS(...)                                                                                 \
+    ((struct texts){ (const char *[]){ __VA_ARGS__ },                                              \
+                     sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(char *) })
+
 void texts_add(struct arena *arena, struct texts *texts, const char *text);
+void texts_add_all(struct arena *arena, struct texts *texts, struct texts more);
 
 static inline bool text_equal(const char *a, const char *b)
 {

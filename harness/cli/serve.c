@@ -109,8 +109,7 @@ static enum status become_http_server(const struct args *args, struct error *err
     }
     if (args->program.count > 0)
         texts_add(arena, &words, "--");
-    for (size_t i = 0; i < args->program.count; i++)
-        texts_add(arena, &words, args->program.items[i]);
+    texts_add_all(arena, &words, args->program);
     texts_add(arena, &words, NULL);
     execv(path, (char *const *)words.items);
     (void)bad_surroundings(err, "%s: cannot run it: %s", path, strerror(errno));

@@ -51,9 +51,9 @@ static bool write_recipe(struct arena *arena, const struct sandbox *sandbox,
         return bad_input(err, "there is nothing to launch; name a program");
     if (recipe->viewer || launch->kind == APP_TEXT_WINDOW) {
         recipe->text = recipe->viewer ? words.items[1] : "";
-        words_add(arena, &recipe->argv,
-                  WORDS(sandbox_driver(sandbox), recipe->viewer ? MODE_VIEWER : MODE_EDITOR,
-                        plain_title(arena, words.items[0])));
+        texts_add_all(arena, &recipe->argv,
+                      TEXTS(sandbox_driver(sandbox), recipe->viewer ? MODE_VIEWER : MODE_EDITOR,
+                            plain_title(arena, words.items[0])));
         return true;
     }
     for (size_t i = 0; i < words.count; i++) {
@@ -62,8 +62,9 @@ static bool write_recipe(struct arena *arena, const struct sandbox *sandbox,
                              COMMAND_BYTES);
     }
     if (launch->kind == APP_COMMAND) {
-        words_add(arena, &recipe->argv,
-                  WORDS("sh", "-c", "--", terminal_line(arena, words.items[0], &recipe->prompts)));
+        texts_add_all(
+            arena, &recipe->argv,
+            TEXTS("sh", "-c", "--", terminal_line(arena, words.items[0], &recipe->prompts)));
     } else {
         recipe->argv = words;
         recipe->prompts = words.count == 1 && text_equal(words.items[0], "xterm");

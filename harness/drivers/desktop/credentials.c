@@ -38,7 +38,7 @@ static bool write_passwords(struct arena *arena, const struct credentials *crede
     struct child child;
 
     const bool ok =
-        child_start(&child, WORDS("tigervncpasswd", "-f"), CHILD_PLAIN, err) &&
+        child_start(&child, TEXTS("tigervncpasswd", "-f"), CHILD_PLAIN, err) &&
         child_send(&child, lines, strlen(lines), deadline, err) &&
         child_read_all(&child, deadline, err) &&
         (child.received.size == (size_t)2 * PASSWORD_LENGTH ||

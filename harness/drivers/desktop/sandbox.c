@@ -35,24 +35,26 @@ static void add_confinement(struct arena *arena, struct texts *to, const struct 
 {
     const char *settings = in_site(arena, sandbox, SITE_SETTINGS);
 
-    words_add(arena, to,
-              WORDS("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000",
-                    "--hostname", "desktop", "--cap-drop", "ALL", "--new-session",
-                    "--die-with-parent", "--as-pid-1"));
+    texts_add_all(arena, to,
+                  TEXTS("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
+                        "1000", "--hostname", "desktop", "--cap-drop", "ALL", "--new-session",
+                        "--die-with-parent", "--as-pid-1"));
     for (size_t i = 0; i < COUNT_OF(shown); i++)
-        words_add(arena, to, WORDS("--ro-bind-try", shown[i], shown[i]));
-    words_add(arena, to, WORDS("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"));
-    words_add(arena, to, WORDS("--bind", in_site(arena, sandbox, SITE_FILES), INNER_FILES));
-    words_add(arena, to, WORDS("--ro-bind", settings, INNER_SETTINGS));
-    words_add(arena, to, WORDS("--ro-bind", sandbox->site->driver, INNER_DRIVER));
-    words_add(arena, to,
-              WORDS("--symlink", arena_printf(arena, "%s/passwd", INNER_SETTINGS), "/etc/passwd",
-                    "--symlink", arena_printf(arena, "%s/group", INNER_SETTINGS), "/etc/group"));
+        texts_add_all(arena, to, TEXTS("--ro-bind-try", shown[i], shown[i]));
+    texts_add_all(arena, to, TEXTS("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"));
+    texts_add_all(arena, to, TEXTS("--bind", in_site(arena, sandbox, SITE_FILES), INNER_FILES));
+    texts_add_all(arena, to, TEXTS("--ro-bind", settings, INNER_SETTINGS));
+    texts_add_all(arena, to, TEXTS("--ro-bind", sandbox->site->driver, INNER_DRIVER));
+    texts_add_all(arena, to,
+                  TEXTS("--symlink", arena_printf(arena, "%s/passwd", INNER_SETTINGS),
+                        "/etc/passwd", "--symlink", arena_printf(arena, "%s/group", INNER_SETTINGS),
+                        "/etc/group"));
     if (sandbox->display)
-        words_add(arena, to,
-                  WORDS("--ro-bind", arena_printf(arena, "/tmp/.X11-unix/X%s", sandbox->display),
-                        "/tmp/.X11-unix/X0"));
-    words_add(arena, to, WORDS("--remount-ro", "/", "--"));
+        texts_add_all(arena, to,
+                      TEXTS("--ro-bind",
+                            arena_printf(arena, "/tmp/.X11-unix/X%s", sandbox->display),
+                            "/tmp/.X11-unix/X0"));
+    texts_add_all(arena, to, TEXTS("--remount-ro", "/", "--"));
 }
 
 /* Home is the shared folder, so what programs keep for themselves is sent elsewhere. */
@@ -106,10 +108,10 @@ struct texts sandbox_command(struct arena *arena, const struct sandbox *sandbox,
 
     if (sandbox->confined)
         add_confinement(arena, &command, sandbox);
-    words_add(arena, &command, WORDS(sandbox_driver(sandbox), MODE_KEEP, home));
+    texts_add_all(arena, &command, TEXTS(sandbox_driver(sandbox), MODE_KEEP, home));
     add_variables(arena, &command, sandbox, home, place);
     texts_add(arena, &command, "--");
-    words_add(arena, &command, argv);
+    texts_add_all(arena, &command, argv);
     return command;
 }
 
@@ -123,7 +125,7 @@ const char *sandbox_try(struct arena *arena, struct sandbox *sandbox)
     if (!sandbox->confined)
         return "bwrap is missing; install bubblewrap";
 
-    bool ok = task_start(&trial, "bwrap", sandbox_command(arena, sandbox, "", WORDS("true")), -1,
+    bool ok = task_start(&trial, "bwrap", sandbox_command(arena, sandbox, "", TEXTS("true")), -1,
                          -1, &err);
     while (trial.pid && !tasks_interrupted() && deadline_left(deadline) > 0)
         tasks_wait(-1, -1, 100);

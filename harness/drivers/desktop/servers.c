@@ -62,17 +62,18 @@ static bool start_x(struct arena *arena, struct servers *servers, const char *ge
     const char *cookie = SITE_SETTINGS SANDBOX_COOKIE_FILE;
     struct texts argv = { 0 };
 
-    words_add(arena, &argv,
-              WORDS(servers->sandbox.site->driver, MODE_OFFLINE, "Xtigervnc",
-                    arena_printf(arena, ":%s", servers->display), "-displayfd", "1", "-geometry",
-                    geometry, "-depth", "24", "-dpi", "96", "-auth", cookie, "-s", "0", "-nolisten",
-                    "tcp", "-noreset", "-extension", "MIT-SHM", "-extension", "GLX", "-nocursor"));
-    words_add(arena, &argv,
-              WORDS("-interface", "127.0.0.1", "-rfbport", servers->display, "-desktop",
-                    "deskproof", "-SecurityTypes", "VncAuth", "-PasswordFile",
-                    CREDENTIALS_PASSWORD_FILE, "-FrameRate=1000", "-AlwaysShared",
-                    "-UseBlacklist=0", "-SendPrimary=0", "-AcceptSetDesktopSize=0",
-                    "-AllowOverride="));
+    texts_add_all(arena, &argv,
+                  TEXTS(servers->sandbox.site->driver, MODE_OFFLINE, "Xtigervnc",
+                        arena_printf(arena, ":%s", servers->display), "-displayfd", "1",
+                        "-geometry", geometry, "-depth", "24", "-dpi", "96", "-auth", cookie, "-s",
+                        "0", "-nolisten", "tcp", "-noreset", "-extension", "MIT-SHM", "-extension",
+                        "GLX", "-nocursor"));
+    texts_add_all(arena, &argv,
+                  TEXTS("-interface", "127.0.0.1", "-rfbport", servers->display, "-desktop",
+                        "deskproof", "-SecurityTypes", "VncAuth", "-PasswordFile",
+                        CREDENTIALS_PASSWORD_FILE, "-FrameRate=1000", "-AlwaysShared",
+                        "-UseBlacklist=0", "-SendPrimary=0", "-AcceptSetDesktopSize=0",
+                        "-AllowOverride="));
     return task_start(&servers->tasks[SERVER_X], "Xtigervnc", argv, -1, report, err);
 }
 
@@ -81,9 +82,9 @@ static bool start_x(struct arena *arena, struct servers *servers, const char *ge
 static bool separate_rdp(struct arena *arena, struct texts *argv, bool has_bwrap, struct error *err)
 {
     if (has_bwrap && file_is_folder(XRDP_FOLDER))
-        words_add(arena, argv,
-                  WORDS("bwrap", "--dev-bind", "/", "/", "--tmpfs", XRDP_FOLDER,
-                        "--die-with-parent", "--"));
+        texts_add_all(arena, argv,
+                      TEXTS("bwrap", "--dev-bind", "/", "/", "--tmpfs", XRDP_FOLDER,
+                            "--die-with-parent", "--"));
     else if (file_exists(XRDP_FOLDER "/xrdp.pid"))
         return bad_surroundings(err, "without bubblewrap, xrdp cannot run beside this machine's "
                                      "xrdp service; make bwrap work, or stop the service");
@@ -109,9 +110,9 @@ static bool start_rdp(struct arena *arena, struct servers *servers, struct error
         !port_take(&servers->rdp, false, err) ||
         !file_replace("xrdp.ini", settings, strlen(settings), err))
         return false;
-    words_add(arena, &argv,
-              WORDS("xrdp", "--nodaemon", "--config", "xrdp.ini", "--port",
-                    arena_printf(arena, "tcp://127.0.0.1:%u", servers->rdp.number)));
+    texts_add_all(arena, &argv,
+                  TEXTS("xrdp", "--nodaemon", "--config", "xrdp.ini", "--port",
+                        arena_printf(arena, "tcp://127.0.0.1:%u", servers->rdp.number)));
     return task_start(&servers->tasks[SERVER_RDP], "xrdp", argv, -1, -1, err);
 }
 
@@ -121,9 +122,9 @@ static bool start_web(struct servers *servers, struct error *err)
     struct arena arena = { 0 };
     struct texts argv = { 0 };
 
-    words_add(&arena, &argv, WORDS("websockify", "--inetd"));
+    texts_add_all(&arena, &argv, TEXTS("websockify", "--inetd"));
     if (file_is_folder(NOVNC_FOLDER))
-        words_add(&arena, &argv, WORDS("--web", NOVNC_FOLDER));
+        texts_add_all(&arena, &argv, TEXTS("--web", NOVNC_FOLDER));
     texts_add(&arena, &argv, text_numbered(&arena, "127.0.0.1:", servers->vnc.number));
 
     const bool ok =
@@ -178,7 +179,7 @@ static bool start_manager(struct arena *arena, struct servers *servers, deadline
 {
     bool ok =
         task_start(&servers->tasks[SERVER_MANAGER], "openbox",
-                   sandbox_command(arena, &servers->sandbox, "", WORDS("openbox", "--sm-disable")),
+                   sandbox_command(arena, &servers->sandbox, "", TEXTS("openbox", "--sm-disable")),
                    -1, -1, err);
 
     while (ok && !screen_is_managed(servers->screen))

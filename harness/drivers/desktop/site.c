@@ -45,8 +45,8 @@ void site_remove(const struct site *site)
 {
     for (int round = 0; round < 2 && site->path && file_exists(site->path); round++) {
         if (round > 0)
-            run(WORDS("/bin/chmod", "-R", "u+rwx", site->path));
-        run(WORDS("/bin/rm", "-rf", site->path));
+            run(TEXTS("/bin/chmod", "-R", "u+rwx", site->path));
+        run(TEXTS("/bin/rm", "-rf", site->path));
     }
 }
 

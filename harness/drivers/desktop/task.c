@@ -20,12 +20,6 @@ static struct task *tasks;
 static volatile sig_atomic_t interrupted;
 static volatile sig_atomic_t socket_to_cut = -1;
 
-void words_add(struct arena *arena, struct texts *to, struct texts words)
-{
-    for (size_t i = 0; i < words.count; i++)
-        texts_add(arena, to, words.items[i]);
-}
-
 static void note_signal(int signal_number)
 {
     const int cause = errno;

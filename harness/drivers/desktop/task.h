@@ -11,12 +11,6 @@ struct task {
     struct task *next;
 };
 
-#define WORDS(...)                                                                                 \
-    ((struct texts){ (const char *[]){ __VA_ARGS__ },                                              \
-                     sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(char *) })
-
-void words_add(struct arena *arena, struct texts *to, struct texts words);
-
 /* Makes this process the parent of orphans, and notes SIGTERM, SIGINT and SIGHUP from now on. */
 void tasks_begin(void);
 bool tasks_interrupted(void);

@@ -4,13 +4,7 @@
 
 #define MOST_ROWS 2000
 
-static void add_texts(struct arena *arena, struct texts *to, const char *const *texts)
-{
-    for (; *texts; texts++)
-        texts_add(arena, to, *texts);
-}
-
-#define ADD(arena, to, ...) add_texts(arena, to, (const char *const[]){ __VA_ARGS__, NULL })
+#define ADD(arena, to, ...) texts_add_all(arena, to, TEXTS(__VA_ARGS__))
 
 /* Whether another row may be added. If not, it is counted as left out. */
 static bool take_row(struct sheet *sheet)

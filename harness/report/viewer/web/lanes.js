@@ -51,15 +51,14 @@ function onAxis(index, classes, text) {
 
 /** Round step numbers, or a capture's times, as far apart as the width needs. */
 function ticks() {
-  const timed = Boolean(moments[1].conn);
-  const room = Math.min(MOST_TICKS, byId('axis').clientWidth / (timed ? 110 : 48));
+  const room = Math.min(MOST_TICKS, byId('axis').clientWidth / (isCapture ? 110 : 48));
   const least = Math.max(1, moments.length / Math.max(room, 1));
   const power = 10 ** Math.floor(Math.log10(least));
   const stride = power * ([1, 2, 5].find((times) => times * power >= least) ?? 10);
   const marks = [];
 
   for (let index = 1; index < endIndex - (stride - 1) * 0.8; index += stride) {
-    marks.push(onAxis(index, 'tick', timed ? placeOf(index) : String(index - 1)));
+    marks.push(onAxis(index, 'tick', isCapture ? placeOf(index) : String(index - 1)));
   }
   return [...marks, onAxis(endIndex, 'tick', 'end')];
 }
