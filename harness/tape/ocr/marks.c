@@ -43,27 +43,70 @@ static bool find_pixel(const struct screen *screen, int x, int y, uint32_t *pixe
     return x >= 0 && y >= 0 && x < screen->width && y < screen->height;
 }
 
-/* Gives `label` to the pixels that are joined to `first` and labelled as it is. Ink is joined at
- * corners too, and an area only where its shade changes gently. */
-static void gather(struct screen *screen, uint32_t first, uint32_t label, struct patch *patch)
+static void empty(struct patch *patch, const struct screen *screen)
 {
-    const uint32_t old = screen->areas[first];
+    *patch = (struct patch){ patch->pixels, 0, { screen->width, screen->height, 0, 0 } };
+}
 
-    *patch = (struct patch){ patch->pixels, 1, { screen->width, screen->height, 0, 0 } };
-    patch->pixels[0] = first;
-    screen->areas[first] = label;
+static bool is_of_one_area(const struct screen *screen, uint32_t pixel, uint32_t next)
+{
+    return screen->areas[next] == UNSEEN &&
+           abs(screen->grey[next] - screen->grey[pixel]) <= GRADIENT_STEP;
+}
+
+/* Most of a screen is ground, so it pays to take all that is joined to a pixel in its row. */
+static void add_run(struct screen *screen, uint32_t pixel, uint32_t area, struct patch *patch)
+{
+    const int y = (int)pixel / screen->width;
+    const uint32_t row = (uint32_t)(y * screen->width);
+    uint32_t first = pixel;
+    uint32_t end = pixel + 1;
+
+    while (first > row && is_of_one_area(screen, first, first - 1))
+        first--;
+    while (end < row + (uint32_t)screen->width && is_of_one_area(screen, end - 1, end))
+        end++;
+    patch->extent = extent_join(patch->extent,
+                                (struct extent){ (int)(first - row), y, (int)(end - row), y + 1 });
+    for (; first < end; first++) {
+        screen->areas[first] = area;
+        patch->pixels[patch->count++] = first;
+    }
+}
+
+static void gather_area(struct screen *screen, uint32_t first, struct patch *patch)
+{
+    const uint32_t width = (uint32_t)screen->width;
+    const uint32_t last_row = width * (uint32_t)(screen->height - 1);
+
+    empty(patch, screen);
+    add_run(screen, first, first + 1, patch);
     for (size_t i = 0; i < patch->count; i++) {
         const uint32_t at = patch->pixels[i];
-        const int x = (int)at % screen->width;
-        const int y = (int)at / screen->width;
+
+        if (at >= width && is_of_one_area(screen, at, at - width))
+            add_run(screen, at - width, first + 1, patch);
+        if (at < last_row && is_of_one_area(screen, at, at + width))
+            add_run(screen, at + width, first + 1, patch);
+    }
+}
+
+/* Ink is joined at corners too. */
+static void gather_ink(struct screen *screen, uint32_t first, struct patch *patch)
+{
+    empty(patch, screen);
+    patch->pixels[patch->count++] = first;
+    screen->areas[first] = TAKEN;
+    for (size_t i = 0; i < patch->count; i++) {
+        const int x = (int)patch->pixels[i] % screen->width;
+        const int y = (int)patch->pixels[i] / screen->width;
         uint32_t next;
 
         patch->extent = extent_join(patch->extent, (struct extent){ x, y, x + 1, y + 1 });
-        for (size_t s = 0; s < (old == INK ? 8U : 4U); s++) {
+        for (size_t s = 0; s < COUNT_OF(steps); s++) {
             if (find_pixel(screen, x + steps[s].x, y + steps[s].y, &next) &&
-                screen->areas[next] == old &&
-                (old == INK || abs(screen->grey[next] - screen->grey[at]) <= GRADIENT_STEP)) {
-                screen->areas[next] = label;
+                screen->areas[next] == INK) {
+                screen->areas[next] = TAKEN;
                 patch->pixels[patch->count++] = next;
             }
         }
@@ -116,7 +159,7 @@ static void find_ink(struct screen *screen, struct patch *patch)
     for (uint32_t first = 0; first < (uint32_t)(screen->width * screen->height); first++) {
         if (screen->areas[first] != UNSEEN)
             continue;
-        gather(screen, first, first + 1, patch);
+        gather_area(screen, first, patch);
         if (is_ground(patch))
             continue;
 
@@ -179,7 +222,7 @@ struct marks marks_find(struct arena *arena, const struct picture *picture)
     for (uint32_t first = 0; first < size; first++) {
         if (screen.areas[first] != INK)
             continue;
-        gather(&screen, first, TAKEN, &patch);
+        gather_ink(&screen, first, &patch);
 
         struct mark mark = { .extent = patch.extent, .pixels = patch.pixels, .count = patch.count };
         patch.pixels += patch.count;
