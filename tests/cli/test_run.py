@@ -100,6 +100,7 @@ def test_a_plan_that_cannot_be_read_is_a_failure_that_replays(deskproof):
     deskproof("replay", result["trace_file"])
 
 
+@pytest.mark.once
 def test_a_plan_that_doubles_its_text_meets_a_limit(deskproof):
     keys = [step("desktop://vm/input/command/hotkey", session="s1", keys=f"ctrl+{key}")
             for key in "cv"]

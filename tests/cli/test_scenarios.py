@@ -81,8 +81,8 @@ def test_json_and_files_as_people_save_them_read_alike(deskproof):
     ("sql: \"SELECT count(*) FROM json_each(state(2), '$.files')\", expect: 1", None),
     ("sql: \"SELECT max(path) FROM changes\", expect: {like: '/files*'}", '"/windows/0"'),
     ("sql: \"SELECT holds(state(), 'total') AND holds_number(state(), '5 PLN')\"", None),
-    ("sql: 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n'",
-     "over the limit"),
+    pytest.param("sql: 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) "
+                 "SELECT count(*) FROM n'", "over the limit", marks=pytest.mark.once),
 ])
 def test_a_check_passes_or_says_why_not(deskproof, check, failure):
     scenario = deskproof.write("s.yaml", OFFICE + f"checks: [{{name: c, {check}}}]")

@@ -40,6 +40,7 @@ def test_a_window_that_was_closed_shows_nothing_and_a_view_is_left(deskproof):
     assert len(of_type(deskproof.lines(result["trace_file"]), "cleanup")) == 1
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("command, text, verified", [
     ("xterm", "printf 'mcp drove this desktop'", True),
     ("xterm -e sh -c 'echo ready; cat > got'", "mcp drove this desktop", False),
