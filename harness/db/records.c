@@ -6,6 +6,7 @@
 
 enum {
     ADD_SCENARIO,
+    DROP_RUN,
     ADD_RUN,
     DROP_FAILURES,
     ADD_FAILURE,
@@ -16,7 +17,9 @@ enum {
 
 static const char *const statements[] = {
     [ADD_SCENARIO] = "INSERT OR IGNORE INTO scenarios (hash, id, world, request) VALUES (?,?,?,?)",
-    [ADD_RUN] = "INSERT OR REPLACE INTO runs (key, id, model, scenario, scenario_hash, error, "
+    [DROP_RUN] = "DELETE FROM runs WHERE run = ?",
+    /* With OR REPLACE, SQLite would copy each page that a row touches to a statement journal. */
+    [ADD_RUN] = "INSERT INTO runs (key, id, model, scenario, scenario_hash, error, "
                 "digest, extra, trial, verified, steps, run) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
     [DROP_FAILURES] = "DELETE FROM failures WHERE run = ?",
     [ADD_FAILURE] = "INSERT INTO failures (kind, check_name, message, run, position, step) "
@@ -108,6 +111,12 @@ static bool finish(struct recorder *recorder, sqlite3_stmt *statement, struct er
     return ok;
 }
 
+static bool drop(struct recorder *recorder, int which, sqlite3_int64 run, struct error *err)
+{
+    sqlite3_bind_int64(recorder->statements[which], 1, run);
+    return finish(recorder, recorder->statements[which], err);
+}
+
 static bool add_run(struct arena *arena, struct recorder *recorder, const struct record *record,
                     sqlite3_int64 run, struct error *err)
 {
@@ -147,8 +156,7 @@ static bool add_outcome(struct recorder *recorder, const struct record *record, 
     const sqlite3_int64 run = sqlite3_last_insert_rowid(recorder->db.sqlite);
 
     /* Those of the run that this replaces, or of a deleted one whose number it was given. */
-    sqlite3_bind_int64(recorder->statements[DROP_FAILURES], 1, run);
-    if (!finish(recorder, recorder->statements[DROP_FAILURES], err))
+    if (!drop(recorder, DROP_FAILURES, run, err))
         return false;
     for (size_t i = 0; i < record->verdict.count; i++) {
         const struct failure *failure = &record->verdict.failures[i];
@@ -185,7 +193,8 @@ bool recorder_add(struct recorder *recorder, const struct record *record, struct
         return ok;
 
     struct arena arena = { 0 };
-    ok = add_run(&arena, recorder, record, run, err) &&
+    ok = (!run || drop(recorder, DROP_RUN, run, err)) &&
+         add_run(&arena, recorder, record, run, err) &&
          (record->error || add_outcome(recorder, record, err));
     arena_release(&arena);
     return ok;

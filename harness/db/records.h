@@ -28,7 +28,7 @@ void record_outcome(struct arena *arena, struct record *record, const struct run
 
 struct recorder {
     struct db db;
-    sqlite3_stmt *statements[7];
+    sqlite3_stmt *statements[8];
     bool in_transaction;
 };
 
