@@ -1,6 +1,6 @@
 """Usage: measure.py PROGRAM FOLDER [NAME...]. Prints the figures of docs/performance.md.
 
-CPU is user plus system time. Each figure is the least of several runs.
+CPU is user plus system time. A figure is the least of several runs, and a ratio the median.
 """
 import json
 import os
@@ -68,12 +68,19 @@ def grade() -> None:
 
 
 def jobs() -> None:
-    """In pairs, because a shared machine changes its pace from one minute to the next."""
+    """In rounds, because a shared machine changes its pace from one minute to the next. Two
+    processes that share nothing show what its second core is worth."""
     Path("rows.jsonl").write_text("".join(rows(100_000)))
     command = [PROGRAM, "grade", "rows.jsonl", "--json", "--jobs"]
-    ratios = sorted(measure(*command, 1, runs=1).wall / measure(*command, 2, runs=1).wall
-                    for _ in range(5))
-    print(f"two jobs: {ratios[2]:.2f} times as fast, from {ratios[0]:.2f} to {ratios[-1]:.2f}")
+    threads, processes = [], []
+    for _ in range(5):
+        one = measure(*command, 1, runs=1).wall
+        threads.append(one / measure(*command, 2, runs=1).wall)
+        both = measure("sh", "-c", '"$@" & "$@" && wait $!', "sh", *command, 1, runs=1).wall
+        processes.append(2 * one / both)
+    for name, ratios in (("jobs", sorted(threads)), ("separate processes", sorted(processes))):
+        print(f"two {name}: {ratios[2]:.2f} times as fast, "
+              f"from {ratios[0]:.2f} to {ratios[-1]:.2f}")
 
 
 def memory() -> None:
@@ -120,9 +127,14 @@ def scale() -> None:
         Path("bench.pcap").write_bytes(b"".join(pcap_parts(typing(count))))
         return ["import", "bench.pcap", "--out", "bench.trace.jsonl"]
 
+    def mean_cpu(arguments: list[Any], runs: int) -> float:
+        return sum(measure(PROGRAM, *arguments, runs=1).cpu for _ in range(runs)) / runs
+
+    # Both sides take about as long, so that a moment in which the machine is quick favours neither.
     for name, make in (("steps", plan), ("state", state), ("rows", batch), ("packets", packets)):
-        small, large = (measure(PROGRAM, *make(count)).cpu for count in (10_000, 100_000))
-        print(f"ten times the {name}: {large / small:.1f} times the CPU ({large:.2f} s)")
+        ratios = sorted(mean_cpu(make(100_000), 1) / mean_cpu(make(10_000), 10) for _ in range(5))
+        print(f"ten times the {name}: {ratios[2]:.1f} times the CPU, "
+              f"from {ratios[0]:.1f} to {ratios[-1]:.1f}")
 
 
 def in_turns(command: list[Any], lines: list[bytes]) -> float:
