@@ -212,11 +212,13 @@ def test_a_library_that_cannot_be_stopped_is_said_to_be_unfinished(driver):
     """It is still writing, to a server that has stopped reading."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        # The sender's buffer goes by the size of a segment, and a slow build must fill it in time.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
         driver.ask("connect", url=f"vnc://127.0.0.1:{listener.getsockname()[1]}")
         with listener.accept()[0] as peer:
             peer.sendall(STILL)
             assert driver.wait("connected")["settled"]
-            answer = driver.ask("input", events=[[0, 0, 0]] * 1000000, timeout_ms=1000)
+            answer = driver.ask("input", events=[[0, 0, 0]] * 300000, timeout_ms=3000)
     assert answer["error"].startswith("input: the server did not answer")
     assert answer["unfinished"] and answer["broken"] and answer["lost"]
 
