@@ -87,21 +87,18 @@ static void bind_text(sqlite3_stmt *statement, int column, const char *text)
     buffer_release(&valid);
 }
 
-static sqlite3_stmt *start(struct recorder *recorder, int which, const char *const *texts,
-                           int count)
+static sqlite3_stmt *start(struct recorder *recorder, int which, struct texts texts)
 {
     sqlite3_stmt *statement = recorder->statements[which];
 
     sqlite3_clear_bindings(statement);
-    for (int i = 0; i < count; i++)
-        bind_text(statement, i + 1, texts[i]);
+    for (size_t i = 0; i < texts.count; i++)
+        bind_text(statement, (int)i + 1, texts.items[i]);
     return statement;
 }
 
 /* Binds the first parameters, which are text. The rest are NULL until they are bound. */
-#define START(recorder, which, ...)                                                                \
-    start(recorder, which, (const char *const[]){ __VA_ARGS__ },                                   \
-          sizeof((const char *const[]){ __VA_ARGS__ }) / sizeof(char *))
+#define START(recorder, which, ...) start(recorder, which, TEXTS(__VA_ARGS__))
 
 static bool finish(struct recorder *recorder, sqlite3_stmt *statement, struct error *err)
 {

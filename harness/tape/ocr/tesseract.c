@@ -38,20 +38,14 @@ const char *tesseract_read(struct arena *arena, const void *bytes, size_t size,
                            enum page_layout layout, struct error *err)
 {
     /* Its threads make it many times slower on a busy machine. */
-    const char *words[] = { "env",
-                            "OMP_THREAD_LIMIT=1",
-                            "tesseract",
-                            "stdin",
-                            "stdout",
-                            "--psm",
-                            layout == LAYOUT_BLOCK ? "6" : "3",
-                            "-c",
-                            "page_separator=" };
+    const struct texts words =
+        TEXTS("env", "OMP_THREAD_LIMIT=1", "tesseract", "stdin", "stdout", "--psm",
+              layout == LAYOUT_BLOCK ? "6" : "3", "-c", "page_separator=");
     const deadline_t deadline = deadline_in(READING_MS);
     const char *text = NULL;
     struct child child;
 
-    if (!child_start(&child, (struct texts){ words, COUNT_OF(words) }, CHILD_CAPTURE_ERRORS, err))
+    if (!child_start(&child, words, CHILD_CAPTURE_ERRORS, err))
         return NULL;
     child.name = "tesseract";
 
