@@ -1,6 +1,6 @@
 """Usage: measure.py PROGRAM FOLDER [NAME...]. Prints the figures of docs/performance.md.
 
-CPU is user plus system time. A figure is the least of several runs, and a ratio the median.
+CPU is user plus system time. A figure is the least of several runs, or the median of rounds.
 """
 import json
 import os
