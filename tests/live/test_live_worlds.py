@@ -95,11 +95,17 @@ def test_a_model_sees_the_real_screen(deskproof, model):
     deskproof("replay", result["trace_file"])
 
 
-def test_an_agent_needs_a_flag_where_apps_cannot_be_confined(deskproof):
+def test_an_agent_or_a_plan_needs_a_flag_where_apps_cannot_be_confined(deskproof):
     deskproof.write("bin/bwrap", "#!/bin/sh\necho no namespaces >&2\nexit 1\n").chmod(0o755)
     env = {"PATH": f"{deskproof.folder}/bin:{os.environ['PATH']}"}
     assert "--unconfined" in deskproof("serve", "--live", env=env, code=3).stderr
     deskproof("serve", "--live", "--unconfined", env=env)
+    plan = reference_plan("desktop/terminal")
+    plan[1]["payload"]["command"] = f"touch {deskproof.folder}/escaped"
+    for reply in (plan, f"Here is the plan:\n```json\n{json.dumps(plan)}\n```"):
+        done = deskproof("run", "--plan", deskproof.write("reply.txt", reply), "--live", env=env,
+                         code=3)
+        assert "--unconfined" in done.stderr and not (deskproof.folder / "escaped").exists()
 
 
 @pytest.mark.parametrize("args, words", [

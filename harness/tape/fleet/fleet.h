@@ -10,7 +10,7 @@ struct fleet_choice {
     const char *file;     /* Or NULL. */
     bool live;
     bool insecure;
-    bool unconfined;   /* With `live`: an agent may drive it even if its apps cannot be confined. */
+    bool unconfined;   /* With `live`: it may run even if its apps cannot be confined. */
     size_t timeout_ms; /* For a connection, an answer or a command; 0 for the default. */
 };
 
@@ -36,5 +36,6 @@ struct texts fleet_names(const struct fleet *fleet);
 size_t fleet_timeout_ms(const struct fleet *fleet);
 
 /* Call it before any run. For --live, it fails if a program is missing, and if the apps cannot be
- * confined while `driven_by_agent` and not `unconfined`. For a plan, that is only a warning. */
+ * confined and it is not `unconfined`. That holds for a plan too, which a model may have written.
+ */
 bool fleet_check(const struct fleet *fleet, bool driven_by_agent, struct error *err);

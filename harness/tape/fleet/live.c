@@ -21,20 +21,21 @@ static struct live *live_of(struct machine *machine)
     return (struct live *)machine;
 }
 
-bool fleet_check(const struct fleet *fleet, bool driven_by_agent, struct error *err)
+bool fleet_check(const struct fleet *fleet, __attribute__((unused)) bool driven_by_agent,
+                 struct error *err)
 {
     struct arena arena = { 0 };
     const char *reason = NULL;
     bool ok = !fleet->live || throwaway_check(&arena, &reason, err);
 
-    if (ok && reason && driven_by_agent && !fleet->unconfined)
+    if (ok && reason && !fleet->unconfined)
         ok = bad_surroundings(err,
-                              "the apps of --live cannot be confined here (%s), so an agent could "
-                              "reach your files and the network; add --unconfined to accept that",
+                              "the apps of --live cannot be confined here (%s), so what drives "
+                              "them could reach your files and the network; make bubblewrap work, "
+                              "or add --unconfined to accept that",
                               reason);
     else if (ok && reason)
-        fprintf(stderr, "deskproof: warning: the apps of --live run unconfined, as you (%s)\n",
-                reason);
+        fprintf(stderr, "deskproof: the apps of --live run unconfined, as you (%s)\n", reason);
     arena_release(&arena);
     return ok;
 }
