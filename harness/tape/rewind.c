@@ -44,20 +44,20 @@ static const struct divergence *check_picture(struct arena *arena, const struct 
     return NULL;
 }
 
+/* `why` tells if it was this machine that failed. */
 static const struct divergence *check_line(struct arena *arena, struct player *player,
-                                           const struct trace_line *line)
+                                           const struct trace_line *line, struct error *why)
 {
     const struct json *request = json_get(line->fields, "request");
     const struct json *recorded = json_get(line->fields, "answer");
     const bool is_frame = text_equal(json_get_text(request, "op"), "frame");
     const bool is_paste = text_equal(json_get_text(request, "op"), "paste");
     struct message looked = { 0 };
-    struct error why;
 
-    if (!player_follow(player, request, recorded, &why) ||
-        ((is_frame || is_paste) && !player_look(player, request, recorded, &looked, &why)))
+    if (!player_follow(player, request, recorded, why) ||
+        ((is_frame || is_paste) && !player_look(player, request, recorded, &looked, why)))
         return differ(arena, line, "/answer/seen", json_get(recorded, "seen"),
-                      json_string(arena, why.message));
+                      json_string(arena, why->message));
     if (is_frame)
         return check_picture(arena, line, json_get(recorded, "picture"),
                              json_get(looked.fields, "picture"));
@@ -81,10 +81,15 @@ static bool rewind_connection(struct arena *arena, struct recording *recording, 
 
     recording_unpack(arena, recording);
 
-    const bool started = player_start(&player, recording, err);
-    for (size_t i = 0; started && !found && i < recording->act_count; i++)
-        found = check_line(arena, &player, recording->acts[i]);
-    if (started) {
+    bool ok = player_start(&player, recording, err);
+    for (size_t i = 0; ok && !found && i < recording->act_count; i++) {
+        struct error why = { 0 };
+
+        found = check_line(arena, &player, recording->acts[i], &why);
+        ok = why.status != STATUS_SURROUNDINGS ||
+             bad_surroundings(err, "cannot replay it at the wire: %s", why.message);
+    }
+    if (ok) {
         const enum sent_extent extent = found || !player.closed || player.unfinished
                                             ? SENT_EITHER_IS_CUT
                                         : player.lossy ? SENT_RECORDED_IS_CUT
@@ -96,7 +101,7 @@ static bool rewind_connection(struct arena *arena, struct recording *recording, 
     }
     player_end(&player);
     recording_release(recording);
-    return started;
+    return ok;
 }
 
 bool rewind_trace(struct arena *arena, const struct trace *recorded, struct rewound *out,

@@ -11,6 +11,6 @@ struct rewound {
     const struct divergence *divergence; /* The one of the earliest step, or NULL. */
 };
 
-/* Fails only if a driver cannot be started. */
+/* Fails only if this machine or a driver does, which says nothing of the trace. */
 bool rewind_trace(struct arena *arena, const struct trace *recorded, struct rewound *out,
                   struct error *err);

@@ -169,7 +169,9 @@ static bool shake_hands(struct client *client, struct error *err)
     bool ok = mkdtemp(folder) ||
               bad_surroundings(err, "cannot make %s: %s; set TMPDIR", folder, strerror(errno));
 
-    if (ok) {
+    if (!ok) {
+        host_blame_machine(client->host);
+    } else {
         if (!freerdp_settings_set_string(client->context.settings, FreeRDP_ConfigPath, folder))
             out_of_memory();
         ok = freerdp_connect(client->context.instance);

@@ -83,13 +83,15 @@ static void set_account(const struct json *request, rdpSettings *settings)
 
 /* After a failure or a redirection the library closes its socket and connects again. The host "|"
  * makes the port a descriptor, and with one that nothing else will reuse, each such try fails. */
-static bool set_socket(int fd, rdpSettings *settings, struct error *err)
+static bool set_socket(const struct client *client, rdpSettings *settings, struct error *err)
 {
-    const int copy = fcntl(fd, F_DUPFD_CLOEXEC, RARE_FD);
+    const int copy = fcntl(client->fd, F_DUPFD_CLOEXEC, RARE_FD);
 
-    if (copy < 0)
+    if (copy < 0) {
+        host_blame_machine(client->host);
         return bad_surroundings(err, "too few files may be open; raise `ulimit -n` above %d",
                                 RARE_FD);
+    }
     set_text(settings, FreeRDP_ServerHostname, "|");
     settings->ServerPort = (UINT32)copy;
     settings->RedirectionPreferType = NO_REDIRECTION_TARGETS;
@@ -126,5 +128,5 @@ bool settings_apply(struct client *client, struct error *err)
            check_choice(client, "keyboard", "us|any|strict", err) &&
            set_side(client, "width", 1280, &settings->DesktopWidth, err) &&
            set_side(client, "height", 720, &settings->DesktopHeight, err) &&
-           set_security(client, settings, err) && set_socket(client->fd, settings, err);
+           set_security(client, settings, err) && set_socket(client, settings, err);
 }

@@ -61,6 +61,9 @@ int host_main(const struct client_kind *kind);
 /* Names what is being waited for, such as "authentication", for an error or a time-out. */
 void host_stage(struct host *host, const char *stage);
 
+/* The failure that follows is this machine's own, and says nothing of the server's bytes. */
+void host_blame_machine(struct host *host);
+
 /* What follows cannot be replayed at the wire. */
 void host_encrypted(struct host *host);
 

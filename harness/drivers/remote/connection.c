@@ -63,6 +63,7 @@ void connection_open(struct connection *connection, const struct json *request)
     connection->phase = PHASE_CONNECTING;
     if (!start(connection, &err)) {
         note_error(connection, "connect", err.message);
+        connection->progress.machine_failed = true;
         connection->phase = PHASE_CLOSED;
     }
 }

@@ -42,6 +42,8 @@ static void put_state(struct request *request, const struct connection *connecti
         put(request, "stuck", &json_true);
     if (connection->error)
         put_text(request, "error", connection->error);
+    if (connection->error && progress->machine_failed && json_get(connection->settings, "replay"))
+        put(request, "machine_failed", &json_true);
     if (connection->released && progress->job_begun)
         put_size(request, "released", progress->at_job.seen);
     if (phase != PHASE_CLOSED)

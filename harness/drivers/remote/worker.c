@@ -43,6 +43,13 @@ void host_stage(struct host *host, const char *stage)
     pthread_mutex_unlock(&host->lock);
 }
 
+void host_blame_machine(struct host *host)
+{
+    pthread_mutex_lock(&host->lock);
+    host->progress.machine_failed = true;
+    pthread_mutex_unlock(&host->lock);
+}
+
 void host_encrypted(struct host *host)
 {
     pthread_mutex_lock(&host->lock);
@@ -276,6 +283,11 @@ static void *work(void *context)
 
     const bool stopped = open_client(host, &err) && serve(host, &err);
 
+    /* The libraries report these as they do a broken stream. */
+    if (!stopped && (errno == ENOMEM || errno == EMFILE || errno == ENFILE)) {
+        (void)bad_surroundings(&err, "the client library failed: %s", strerror(errno));
+        host_blame_machine(host);
+    }
     publish(host);
     if (host->client) {
         /* Also after a failure: a server that no longer sends may still listen. */

@@ -36,7 +36,8 @@ struct progress {
     unsigned doubts; /* About the keys that it sent. */
 
     bool finished;
-    bool failed; /* It finished without being told to. */
+    bool failed;         /* It finished without being told to. */
+    bool machine_failed; /* That was for want of something here, such as memory. */
     struct error failure;
 };
 

@@ -26,7 +26,8 @@ static bool exchange(struct player *player, const char *op, const struct json *f
     while (link_receive(&player->link, arena, deadline, reply, err)) {
         reply->fields = json_get(reply->fields, "answer");
         if (reply->fields)
-            return true;
+            return !json_get(reply->fields, "machine_failed") ||
+                   bad_surroundings(err, "%s", json_get_text(reply->fields, "error"));
         buffer_add(&player->sent, reply->bytes, reply->size);
     }
     return false;
@@ -137,6 +138,8 @@ static bool feed_for_a_look(struct player *player, size_t end, struct error *err
 
     if (feed(player, end, false, err))
         return true;
+    if (err->status == STATUS_SURROUNDINGS)
+        return false;
     for (size_t i = 0; player->fed == end && i < recording->act_count; i++) {
         const struct json *answer = json_get(recording->acts[i]->fields, "answer");
 

@@ -22,7 +22,8 @@ struct player {
 bool player_start(struct player *player, const struct recording *recording, struct error *err);
 
 /* The next two fail, with a few words, if the library cannot be brought to where the answer says it
- * was. Call them with a recording's lines, in order. */
+ * was. That is STATUS_BAD_INPUT, and a failure of this machine or the driver STATUS_SURROUNDINGS.
+ * Call them with a recording's lines, in order. */
 
 /* Sends what the request sent, at the same point, and ends the connection where it ended. */
 bool player_follow(struct player *player, const struct json *request, const struct json *answer,
