@@ -236,6 +236,7 @@ harness_sources = files(
   'wire/rdp/frames.c',
   'wire/rdp/input.c',
   'wire/rdp/keyboard.c',
+  'wire/rdp/refusal.c',
   'wire/rdp/settings.c',
   'wire/rfb/handshake.c',
   'wire/rfb/messages.c',

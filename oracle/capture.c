@@ -1,8 +1,42 @@
 #include "oracle/capture.h"
 
+#include <stdlib.h>
+
 #include "oracle/rules/rules.h"
 
+#define SECOND_TRY_MICROSECONDS 60000000
+
+/* An RDP connection, by who made it to whom, and when. */
+struct attempt {
+    uint64_t parties;
+    uint64_t time;
+};
+
+struct finding {
+    size_t conn;
+    size_t order;
+    struct failure failure;
+    const struct attempt *first_try; /* If a second try would excuse it. */
+};
+
+struct capture_judge {
+    struct arena *arena;
+    size_t connections;
+    const char *unread;
+    struct finding *findings;
+    size_t finding_count;
+    size_t certain_count;
+    size_t last_with_findings;
+    struct attempt *accepted;
+    size_t accepted_count;
+};
+
 static const char *const sides[] = { "client", "server" };
+
+static bool is_rdp(const struct connection *connection)
+{
+    return connection->protocol && text_equal(connection->protocol, "rdp");
+}
 
 static bool is_read_from_start(const struct flow *flow)
 {
@@ -28,17 +62,19 @@ static void judge_streams(struct hearing *hearing, const struct connection *conn
     }
 }
 
-/* An RDP server's refusal is a part of negotiating, after which the client tries again. */
-static void judge_login(struct hearing *hearing, const struct connection *connection)
+/* RDP agrees on its security by trial: a client that is refused before it has given its settings
+ * connects again, and offers another. */
+static bool may_be_a_first_try(const struct connection *connection)
 {
-    const bool turned_away = connection->refusal && connection->width == 0 &&
-                             connection->protocol && text_equal(connection->protocol, "vnc");
+    return connection->refusal && !connection->login_failed && connection->width == 0 &&
+           is_rdp(connection);
+}
 
-    if (connection->login_failed || turned_away)
-        hearing_fail(hearing, FAILURE_GOAL, "no-login-failed", NO_STEP,
-                     "the log-in failed on %s%s%s", connection_name(hearing->arena, connection),
-                     connection->refusal ? ": " : "",
-                     connection->refusal ? connection->refusal : "");
+static void fail_login(struct hearing *hearing, const struct connection *connection)
+{
+    hearing_fail(hearing, FAILURE_GOAL, "no-login-failed", NO_STEP, "the log-in failed on %s%s%s",
+                 connection_name(hearing->arena, connection), connection->refusal ? ": " : "",
+                 connection->refusal ? connection->refusal : "");
 }
 
 struct texts unread_of_connection(struct arena *arena, const struct connection *connection)
@@ -107,7 +143,8 @@ void judge_captured_connection(struct hearing *hearing, const struct connection 
     struct arena *arena = hearing->arena;
     const struct texts unread = unread_of_connection(arena, connection);
 
-    judge_login(hearing, connection);
+    if ((connection->login_failed || connection->refusal) && !may_be_a_first_try(connection))
+        fail_login(hearing, connection);
     judge_streams(hearing, connection);
     /* A reset from the other side would have had no answer. */
     if (!connection_is_one_way(connection))
@@ -120,22 +157,135 @@ void judge_captured_connection(struct hearing *hearing, const struct connection 
             arena_printf(arena, "on connection %zu, %s", connection->conn, unread.items[0]);
 }
 
+struct capture_judge *capture_judge_new(struct arena *arena)
+{
+    struct capture_judge *judge = ARENA_NEW(arena, struct capture_judge);
+
+    judge->arena = arena;
+    return judge;
+}
+
+static struct attempt attempt_of(struct arena *arena, const struct connection *connection)
+{
+    const char *client = connection->client ? connection->client : "";
+    const char *port = strrchr(client, ':');
+    const char *parties = arena_printf(arena, "%.*s %s", port ? (int)(port - client) : 0, client,
+                                       connection->server ? connection->server : "");
+
+    return (struct attempt){ hash_key(parties), connection->opened_at };
+}
+
+void capture_judge_add(struct capture_judge *judge, struct arena *scratch,
+                       const struct connection *connection)
+{
+    struct arena *arena = judge->arena;
+    struct hearing hearing = { .arena = scratch };
+    struct attempt *first_try = NULL;
+
+    judge->connections++;
+    if (is_rdp(connection) && connection->security && !may_be_a_first_try(connection))
+        *ARENA_PUSH(arena, judge->accepted, judge->accepted_count) =
+            attempt_of(scratch, connection);
+    if (may_be_a_first_try(connection))
+        fail_login(&hearing, connection);
+    judge_captured_connection(&hearing, connection);
+    if (hearing.verdict.unread && !judge->unread)
+        judge->unread = arena_strdup(arena, hearing.verdict.unread);
+    if (hearing.verdict.count == 0 || (judge->certain_count >= CAPTURE_MOST_FAILURES &&
+                                       connection->conn > judge->last_with_findings))
+        return;
+    if (connection->conn > judge->last_with_findings)
+        judge->last_with_findings = connection->conn;
+    if (may_be_a_first_try(connection)) {
+        first_try = ARENA_NEW(arena, struct attempt);
+        *first_try = attempt_of(scratch, connection);
+    }
+    for (size_t i = 0; i < hearing.verdict.count; i++) {
+        struct finding *finding = ARENA_PUSH(arena, judge->findings, judge->finding_count);
+
+        *finding = (struct finding){ connection->conn, i, hearing.verdict.failures[i],
+                                     i == 0 ? first_try : NULL };
+        finding->failure.message = arena_strdup(arena, finding->failure.message);
+        judge->certain_count += !finding->first_try;
+    }
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left;
+    const struct finding *b = right;
+
+    return a->conn != b->conn ? compare_numbers(a->conn, b->conn)
+                              : compare_numbers(a->order, b->order);
+}
+
+static int compare_attempts(const void *left, const void *right)
+{
+    const struct attempt *a = left;
+    const struct attempt *b = right;
+
+    return a->parties != b->parties ? compare_numbers(a->parties, b->parties)
+                                    : compare_numbers(a->time, b->time);
+}
+
+/* Equal if the second is a second try of the first. */
+static int compare_tries(const void *left, const void *right)
+{
+    const struct attempt *first = left;
+    const struct attempt *second = right;
+
+    return first->parties == second->parties && first->time <= second->time &&
+                   second->time - first->time <= SECOND_TRY_MICROSECONDS
+               ? 0
+               : compare_attempts(first, second);
+}
+
+static bool is_excused(const struct capture_judge *judge, const struct finding *finding)
+{
+    return finding->first_try && judge->accepted_count > 0 &&
+           bsearch(finding->first_try, judge->accepted, judge->accepted_count,
+                   sizeof *judge->accepted, compare_tries);
+}
+
+struct verdict capture_judge_finish(struct capture_judge *judge, const struct json *capture)
+{
+    const struct texts unread = unread_of_capture(judge->arena, capture, judge->connections);
+    struct verdict verdict = { .unread = judge->unread };
+
+    if (judge->finding_count > 0)
+        qsort(judge->findings, judge->finding_count, sizeof *judge->findings, compare_findings);
+    if (judge->accepted_count > 0)
+        qsort(judge->accepted, judge->accepted_count, sizeof *judge->accepted, compare_attempts);
+    for (size_t i = 0; i < judge->finding_count && verdict.count < CAPTURE_MOST_FAILURES; i++) {
+        if (!is_excused(judge, &judge->findings[i]))
+            *ARENA_PUSH(judge->arena, verdict.failures, verdict.count) = judge->findings[i].failure;
+    }
+    if (unread.count > 0 && !verdict.unread)
+        verdict.unread = unread.items[0];
+    return verdict;
+}
+
 struct verdict judge_capture(struct arena *arena, const struct trace *trace)
 {
-    const size_t count = traffic_count(trace->traffic);
-    const struct texts unread = unread_of_capture(arena, trace->capture, count);
-    struct hearing hearing = { .arena = arena, .trace = trace };
+    struct capture_judge *judge = capture_judge_new(arena);
+    struct arena scratch = { 0 };
 
-    for (size_t i = 0; i < count && hearing.verdict.count < CAPTURE_MOST_FAILURES; i++)
-        judge_captured_connection(&hearing, trace->traffic->connections[i]);
-    if (hearing.verdict.count > CAPTURE_MOST_FAILURES)
-        hearing.verdict.count = CAPTURE_MOST_FAILURES;
-    if (unread.count > 0 && !hearing.verdict.unread)
-        hearing.verdict.unread = unread.items[0];
+    for (size_t i = 0; i < traffic_count(trace->traffic); i++) {
+        capture_judge_add(judge, &scratch, trace->traffic->connections[i]);
+        arena_reset(&scratch);
+    }
+    arena_release(&scratch);
+
+    struct verdict verdict = capture_judge_finish(judge, trace->capture);
     /* Its gaps are what redaction took out, so it says itself whether all had been read. */
     if (header_is_redacted(trace->header))
-        hearing.verdict.unread = json_is_true(JSON_AT(trace->header, "redacted", "unread"))
-                                     ? "a part of the capture from which this was redacted"
-                                     : NULL;
-    return hearing.verdict;
+        verdict.unread = json_is_true(JSON_AT(trace->header, "redacted", "unread"))
+                             ? "a part of the capture from which this was redacted"
+                             : NULL;
+    return verdict;
 }

@@ -136,3 +136,37 @@ def segments_of(capture):
         yield Segment((socket.inet_ntoa(packet[12:16]), source),
                       (socket.inet_ntoa(packet[16:20]), target), seq, ack, flags,
                       packet[20 + (words >> 4) * 4:])
+
+
+def tpkt(body):
+    return struct.pack(">BxH", 3, len(body) + 4) + body
+
+
+def x224(kind, body=b""):
+    return tpkt(bytes([len(body) + 6, kind]) + bytes(5) + body)
+
+
+def mcs(body):
+    return tpkt(b"\2\xf0\x80" + body)
+
+
+def io_data(side, body):
+    """Data on RDP's I/O channel."""
+    return mcs(struct.pack(">BHHBH", (0x64, 0x68)[side], 7, 1003, 0x70, 0x8000 | len(body)) + body)
+
+
+def rdp_request(cookie=b""):
+    return x224(0xe0, cookie + struct.pack("<BxHI", 1, 8, 3))
+
+
+def rdp_answer(value, failure=False):
+    return x224(0xd0, struct.pack("<BxHI", 3 if failure else 2, 8, value))
+
+
+def rdp_log_on(user="anna", password="pw"):
+    texts = [text.encode("utf-16-le") for text in ("", user, password, "", "")]
+    return io_data(CLIENT, struct.pack("<III5H", 0x40, 0, 0x10, *map(len, texts)) +
+                   b"".join(text + bytes(2) for text in texts))
+
+
+RDP_SETTINGS = mcs(b"\x7f\x65\0Duca\x14" + struct.pack("<HH4xHH4xI", 0xc001, 20, 800, 600, 0x409))

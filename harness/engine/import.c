@@ -12,12 +12,6 @@
 #define CAPTURE_WORLD_VERSION 1
 #define BATCH_BYTES (MIB / 4)
 
-struct finding {
-    size_t conn;
-    size_t order;
-    struct failure failure;
-};
-
 struct import {
     struct arena *arena;
     struct arena scratch;
@@ -32,9 +26,7 @@ struct import {
     struct spool *spool;
     struct buffer text;
     struct buffer listings;
-    struct finding *findings;
-    size_t finding_count;
-    size_t last_with_findings;
+    struct capture_judge *judge;
     struct imported result;
 };
 
@@ -44,6 +36,7 @@ struct followed {
     size_t first_frame;
     struct journal *journal;
     struct summary summary;
+    struct summary stored; /* Of its packets with their credentials zeroed. */
 };
 
 static bool write_batch(struct trace_stream *stream, struct buffer *lines, struct error *err)
@@ -74,7 +67,7 @@ static void *begin_connection(void *context, size_t frame)
 
     if (!it)
         out_of_memory();
-    *it = (struct followed){ ++import->result.connection_count, frame, journal_open(false),
+    *it = (struct followed){ ++import->result.connection_count, frame, journal_open(true),
                              .summary = { .lists_keys = import->listed == SIZE_MAX } };
     journal_listen(it->journal, take_event, &it->summary);
     return it;
@@ -88,26 +81,8 @@ static void take_packet(void *context, void *connection, struct packet *packet)
     packet->conn = it->conn;
     summary_add_packet(&it->summary, packet);
     journal_packet(it->journal, &import->lines, NO_STEP, packet);
+    summary_add_packet(&it->stored, packet);
     write_batch(import->stream, &import->lines, &import->failure);
-}
-
-static void keep_findings(struct import *import, size_t conn, struct verdict verdict)
-{
-    struct arena *arena = import->arena;
-
-    if (verdict.unread && !import->result.verdict.unread)
-        import->result.verdict.unread = arena_strdup(arena, verdict.unread);
-    if (verdict.count == 0 ||
-        (import->finding_count >= CAPTURE_MOST_FAILURES && conn > import->last_with_findings))
-        return;
-    if (conn > import->last_with_findings)
-        import->last_with_findings = conn;
-    for (size_t i = 0; i < verdict.count; i++) {
-        struct finding *finding = ARENA_PUSH(arena, import->findings, import->finding_count);
-
-        *finding = (struct finding){ conn, i, verdict.failures[i] };
-        finding->failure.message = arena_strdup(arena, verdict.failures[i].message);
-    }
 }
 
 static void list_connection(struct import *import, struct followed *it,
@@ -127,16 +102,15 @@ static void end_connection(void *context, void *followed)
     struct import *import = context;
     struct followed *it = followed;
     const struct connection *connection = journal_traffic(it->journal)->connections[0];
-    struct hearing hearing = { .arena = &import->scratch };
 
-    judge_captured_connection(&hearing, connection);
-    keep_findings(import, it->conn, hearing.verdict);
-    import->result.with_credentials += connection->credentials;
+    capture_judge_add(import->judge, &import->scratch, connection);
+    summary_write_streams(&import->lines, &import->scratch, &it->summary, &it->stored, connection);
     import->result.with_input += connection->key_events + it->summary.clipboards > 0;
     if (it->conn <= import->listed)
         list_connection(import, it, connection);
     arena_reset(&import->scratch);
     summary_release(&it->summary);
+    summary_release(&it->stored);
     journal_close(it->journal);
     free(it);
 }
@@ -159,6 +133,7 @@ struct import *import_begin(struct arena *arena, struct trace_stream *stream, si
     import->stream = stream;
     import->listed = listed;
     import->spool = spool_new(arena);
+    import->judge = capture_judge_new(arena);
     import->tracker = tracker_new(
         arena, (struct follower){ begin_connection, take_packet, end_connection, import });
     arena_defer(arena, release_import, import);
@@ -190,37 +165,12 @@ bool import_frame(struct import *import, const struct captured *frame)
     return !import->failure.status;
 }
 
-static int compare_sizes(size_t a, size_t b)
+static int compare_listings(const void *left, const void *right)
 {
-    return (a > b) - (a < b);
-}
+    const struct listing *a = left;
+    const struct listing *b = right;
 
-static int compare_findings(const void *left, const void *right)
-{
-    const struct finding *a = left;
-    const struct finding *b = right;
-
-    return a->conn != b->conn ? compare_sizes(a->conn, b->conn) : compare_sizes(a->order, b->order);
-}
-
-static int compare_listings(const void *a, const void *b)
-{
-    return compare_sizes(((const struct listing *)a)->first_frame,
-                         ((const struct listing *)b)->first_frame);
-}
-
-static void gather_verdict(struct import *import)
-{
-    struct verdict *verdict = &import->result.verdict;
-    const struct texts unread =
-        unread_of_capture(import->arena, import->result.capture, import->result.connection_count);
-
-    if (import->finding_count > 0)
-        qsort(import->findings, import->finding_count, sizeof *import->findings, compare_findings);
-    for (size_t i = 0; i < import->finding_count && i < CAPTURE_MOST_FAILURES; i++)
-        *ARENA_PUSH(import->arena, verdict->failures, verdict->count) = import->findings[i].failure;
-    if (unread.count > 0 && !verdict->unread)
-        verdict->unread = unread.items[0];
+    return (a->first_frame > b->first_frame) - (a->first_frame < b->first_frame);
 }
 
 static const struct json *census_to_json(struct arena *arena, struct census census,
@@ -248,7 +198,7 @@ bool import_finish(struct import *import, const char *ending, struct imported *r
         *err = import->failure;
         return false;
     }
-    gather_verdict(import);
+    done->verdict = capture_judge_finish(import->judge, done->capture);
     trace_write_note(&import->lines, "capture", done->capture);
     done->digest = write_verdict(import->arena, import->stream, &import->lines, done->verdict);
     done->spool = import->spool;
@@ -272,7 +222,7 @@ static bool write_again(const struct trace *recorded, struct journal *journal, s
 
         if (packet_from_line(recorded, line, &packet, &data))
             journal_packet(journal, out, NO_STEP, &packet);
-        else if (text_equal(line->type, "capture"))
+        else if (text_equal(line->type, "capture") || text_equal(line->type, "streams"))
             trace_write_note(out, line->type, line->fields);
         else if (text_equal(line->type, "packet"))
             ok = bad_input(err, "line %zu: a packet whose data cannot be read", i + 1);

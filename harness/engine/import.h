@@ -19,7 +19,6 @@ struct imported {
     struct verdict verdict;
     struct hash digest;
     size_t connection_count;
-    size_t with_credentials;
     size_t with_input;
 
     const struct spool *spool;

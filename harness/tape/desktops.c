@@ -63,7 +63,7 @@ void *desktops_new(size_t size, const struct desktops_kind *kind)
         out_of_memory();
     desktops->outside.ask = ask;
     desktops->kind = kind;
-    desktops->journal = journal_open(true);
+    desktops->journal = journal_open(!kind->is_recording);
     pthread_mutex_init(&desktops->lock, NULL);
     return desktops;
 }

@@ -1,15 +1,15 @@
 #include "trace/summary.h"
 
+#include "base/json/edit.h"
 #include "base/json/write.h"
 #include "trace/keysym.h"
+#include "trace/writer.h"
 
 void summary_add_packet(struct summary *summary, const struct packet *packet)
 {
     struct hasher **hasher = &summary->hashers[packet->from];
 
-    if (packet->kind == PACKET_OPEN) {
-        summary->opened = packet->time;
-    } else if (packet->kind == PACKET_DATA) {
+    if (packet->kind == PACKET_DATA) {
         *hasher = *hasher ? *hasher : hasher_open();
         hasher_add(*hasher, packet->data, packet->size);
     } else if ((packet->kind == PACKET_FIN || packet->kind == PACKET_RESET) &&
@@ -60,6 +60,8 @@ static bool has_gaps(const struct connection *connection)
     return connection->flows[SIDE_CLIENT].gaps || connection->flows[SIDE_SERVER].gaps;
 }
 
+static const char *const hash_keys[] = { "client_xxh128", "server_xxh128" };
+
 static const struct json *hash_of(struct arena *arena, const struct summary *summary,
                                   const struct connection *connection, enum side side)
 {
@@ -67,9 +69,26 @@ static const struct json *hash_of(struct arena *arena, const struct summary *sum
 
     if (has_gaps(connection) || (!hasher && connection->flows[side].bytes > 0))
         return NULL;
+    if (json_is(json_get(summary->captured, hash_keys[side]), JSON_STRING))
+        return json_get(summary->captured, hash_keys[side]);
 
     const struct hash hash = hasher ? hasher_value(hasher) : hash_bytes("", 0);
     return json_string(arena, arena_strdup(arena, hash.hex));
+}
+
+void summary_write_streams(struct buffer *out, struct arena *arena, const struct summary *summary,
+                           const struct summary *stored, const struct connection *connection)
+{
+    const struct json *line = JSON_OBJECT(arena, { "conn", json_size(arena, connection->conn) });
+
+    for (enum side side = SIDE_CLIENT; side <= SIDE_SERVER; side++) {
+        const struct json *hash = hash_of(arena, summary, connection, side);
+
+        if (hash && !json_equal(hash, hash_of(arena, stored, connection, side)))
+            line = json_with(arena, line, hash_keys[side], hash);
+    }
+    if (json_count(line) > 1)
+        trace_write_note(out, "streams", line);
 }
 
 static const struct json *side_to_json(struct arena *arena, enum side side)
@@ -116,14 +135,14 @@ static const struct json *summary_to_json(struct arena *arena, struct summary *s
         { "server", known(arena, connection->server) },
         { "client_bytes", json_size(arena, connection->flows[SIDE_CLIENT].bytes) },
         { "server_bytes", json_size(arena, connection->flows[SIDE_SERVER].bytes) },
-        { "client_xxh128", hash_of(arena, summary, connection, SIDE_CLIENT) },
-        { "server_xxh128", hash_of(arena, summary, connection, SIDE_SERVER) },
+        { hash_keys[SIDE_CLIENT], hash_of(arena, summary, connection, SIDE_CLIENT) },
+        { hash_keys[SIDE_SERVER], hash_of(arena, summary, connection, SIDE_SERVER) },
         { "gaps", json_bool(has_gaps(connection)) },
         { "closed", json_string(arena, !connection->ended  ? "open"
                                        : connection->reset ? "reset"
                                                            : "fin") },
         { "closed_by", connection->ended ? side_to_json(arena, connection->ended_by) : NULL },
-        { "opened_at", json_size(arena, summary->opened) },
+        { "opened_at", json_size(arena, connection->opened_at) },
         { "closed_at", connection->ended ? json_size(arena, summary->ended) : NULL },
         { "joined", connection->joined ? &json_true : NULL },
         { "one_way", connection_is_one_way(connection) ? &json_true : NULL },
@@ -176,7 +195,9 @@ static void add_line(struct summary *summaries, const struct trace *trace,
     const size_t place = traffic_place(trace->traffic, conn);
     if (place == trace->traffic->count)
         return;
-    if (packet_from_line(trace, line, &packet, scratch))
+    if (text_equal(line->type, "streams"))
+        summaries[place].captured = line->fields;
+    else if (packet_from_line(trace, line, &packet, scratch))
         summary_add_packet(&summaries[place], &packet);
     else if (event_from_json(line->type, line->fields, &event) == EVENT_READ)
         summary_add_event(&summaries[place], &event);

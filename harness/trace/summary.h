@@ -9,7 +9,8 @@
 struct summary {
     bool lists_keys;
     struct hasher *hashers[2];
-    uint64_t opened, ended;
+    const struct json *captured; /* The fields of its `streams` line, if it has one. */
+    uint64_t ended;
     bool has_ended;
     struct typist typist;
     struct buffer typed;
@@ -20,6 +21,11 @@ struct summary {
 
 void summary_add_packet(struct summary *summary, const struct packet *packet);
 void summary_add_event(struct summary *summary, const struct wire_event *event);
+
+/* Adds a `streams` line with its hashes, unless they are those of `stored`, which got the same
+ * packets once their credentials were zeroed. */
+void summary_write_streams(struct buffer *out, struct arena *arena, const struct summary *summary,
+                           const struct summary *stored, const struct connection *connection);
 
 /* Adds the same as text, with `keys` if it `lists_keys`. */
 void summary_write(struct buffer *out, struct arena *arena, struct summary *summary,

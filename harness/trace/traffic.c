@@ -70,6 +70,7 @@ static struct connection *add_connection(struct traffic *traffic, size_t step,
 
     connection->conn = packet->conn;
     connection->opened_step = step;
+    connection->opened_at = packet->time;
     if (packet->conn != traffic->count + 1)
         *table_at(arena, &traffic->strays, text_numbered(arena, "", packet->conn)) = traffic->count;
     *ARENA_PUSH(arena, traffic->connections, traffic->count) = connection;
@@ -195,6 +196,7 @@ bool traffic_add_event(struct traffic *traffic, size_t step, size_t conn,
         break;
     case WIRE_WEBSOCKET:
         connection->websocket = true;
+        connection->refusal = NULL; /* Of an earlier request, such as a proxy's challenge. */
         break;
     case WIRE_VERSION:
         keep(traffic, &connection->version, event->text);

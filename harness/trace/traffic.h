@@ -32,6 +32,7 @@ struct connection {
     const char *client;
     const char *server;
     size_t opened_step;
+    uint64_t opened_at;   /* Its first packet's time. */
     struct flow flows[2]; /* By `enum side`. */
 
     /* The first end that the kernel saw, or else the first that the tap reported. */

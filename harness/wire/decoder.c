@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "wire/frames.h"
+#include "wire/rdp/rdp.h"
 #include "wire/rfb/rfb.h"
 #include "wire/websocket.h"
 
@@ -82,7 +83,6 @@ static void client_opens(struct stream *client, struct cursor *bytes)
         stream_encrypted(client, 0, "TLS");
         stream_encrypted(client->peer, 0, "TLS");
     } else {
-        client->guarded = false;
         stream_fail(client, WIRE_UNSUPPORTED, "it does not begin as RFB, RDP, HTTP or TLS does");
         stream_finish(client->peer);
     }
@@ -119,6 +119,7 @@ static size_t client_goes_on(struct stream *client, uint8_t *bytes,
 
     decoder->protocol = framed ? &http_protocol : &rfb_protocol;
     decoder->state = client->state = zeroed(decoder->protocol->state_size);
+    client->guarded = false;
     (framed ? websocket_join : rfb_expect_message)(client);
     return 0;
 }
@@ -130,11 +131,28 @@ void decoder_join(struct decoder *decoder, bool is_rfb, size_t skipped)
     if (decoder->protocol)
         return;
     stream_finish(client->peer);
-    stream_skip(client, skipped);
-    if (is_rfb)
+    /* These may be the end of the log-in. */
+    stream_hide(client, skipped, NULL);
+    if (is_rfb) {
         stream_expect_any(client, client_goes_on);
-    else
-        stream_fail(client, WIRE_UNSUPPORTED, "RDP without its handshake");
+        return;
+    }
+    stream_mute(client, WIRE_UNSUPPORTED, 0, "RDP without its handshake");
+    decoder->protocol = &rdp_protocol;
+    decoder->state = client->state = zeroed(rdp_protocol.state_size);
+    rdp_expect_frame(client);
+}
+
+void decoder_hang_up(struct decoder *decoder)
+{
+    const struct protocol *protocol = decoder->protocol;
+    const struct stream *client = &decoder->streams[SIDE_CLIENT];
+    const char *why = "the server hung up before the session began";
+
+    /* A client whose handshake was lost may have said goodbye, or talked nonsense. */
+    if (protocol && protocol->awaits_entry && protocol->awaits_entry(decoder->state) &&
+        !client->peer->stopped && !(client->stopped && client->guarded))
+        stream_report(client->peer, (struct wire_event){ WIRE_REFUSED, .text = why });
 }
 
 void decoder_close(struct decoder *decoder)

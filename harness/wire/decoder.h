@@ -17,6 +17,9 @@ void decoder_close(struct decoder *decoder);
  * without it, also in a WebSocket, once `skipped` bytes have passed. Nothing else can. */
 void decoder_join(struct decoder *decoder, bool is_rfb, size_t skipped);
 
+/* The server ended the connection first. Before it has let the client in, that is a refusal. */
+void decoder_hang_up(struct decoder *decoder);
+
 /* To be fed. */
 struct stream *decoder_stream(struct decoder *decoder, enum side side);
 
@@ -27,6 +30,8 @@ struct protocol {
     /* Sets the step that reads the first bytes of each stream: six or more. `state` is zeroed. */
     void (*start)(struct stream *client, struct stream *server);
     void (*release)(void *state); /* May be NULL. */
+    /* Whether the client has asked to come in, and has had no answer. May be NULL. */
+    bool (*awaits_entry)(const void *state);
 };
 
 extern const struct protocol rfb_protocol, rdp_protocol, http_protocol;

@@ -12,27 +12,43 @@ static void line_add(struct http_side *head, uint8_t c)
         head->line[head->length++] = (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
 }
 
-static void request_byte(struct stream *client, struct http_side *head, uint8_t *c)
+static bool names_a_secret(const struct http_side *head)
 {
-    if (*c == '\n') {
-        head->length = 0;
-        return;
+    static const char *const words[] = { "auth",    "cookie",  "token",  "secret",
+                                         "session", "api-key", "apikey", "password" };
+
+    for (size_t i = 0; i < COUNT_OF(words) && !memchr(head->line, ' ', head->length); i++) {
+        if (memmem(head->line, head->length, words[i], strlen(words[i])))
+            return true;
     }
+    return false;
+}
+
+/* Takes any byte but a line feed, from either side. */
+static void head_byte(const struct stream *stream, struct http_side *head, uint8_t *c)
+{
     /* A line that begins with a space continues the one before. */
     if (head->length == 0 && *c != ' ' && *c != '\t')
         head->in_secret = false;
     if (head->in_secret) {
-        if (*c != '\r' && head->length > 0 && client->sink->hide_credentials)
+        if (*c != '\r' && head->length > 0 && stream->sink->hide_credentials)
             *c = 0;
         head->length = 1;
         return;
     }
-    line_add(head, *c);
-    if (*c == ':' && (line_is(head, "authorization:") || line_is(head, "proxy-authorization:") ||
-                      line_is(head, "cookie:"))) {
-        head->in_secret = true;
-        stream_report(client, (struct wire_event){ WIRE_CREDENTIALS, .text = "HTTP header" });
+    /* Gateways take their tokens in a URL's query. */
+    head->in_query &= head->length > 0 && *c != ' ' && *c != '\r';
+    if (head->in_query) {
+        *c = stream->sink->hide_credentials ? 0 : *c;
+        return;
     }
+    line_add(head, *c);
+    head->in_query = *c == '?' && stream->side == SIDE_CLIENT;
+    head->in_secret = *c == ':' && names_a_secret(head);
+    if (head->in_secret && stream->side == SIDE_CLIENT &&
+        (line_is(head, "authorization:") || line_is(head, "proxy-authorization:") ||
+         line_is(head, "cookie:")))
+        stream_report(stream, (struct wire_event){ WIRE_CREDENTIALS, .text = "HTTP header" });
 }
 
 static size_t request(struct stream *client, uint8_t *bytes, size_t size)
@@ -47,7 +63,10 @@ static size_t request(struct stream *client, uint8_t *bytes, size_t size)
                 stream_fail(client, WIRE_UNSUPPORTED, "no upgrade to WebSocket was read");
             return i;
         }
-        request_byte(client, head, &bytes[i]);
+        if (bytes[i] == '\n')
+            head->length = 0;
+        else
+            head_byte(client, head, &bytes[i]);
     }
     return size;
 }
@@ -84,7 +103,7 @@ static size_t response(struct stream *server, uint8_t *bytes, size_t size)
 
     for (size_t i = 0; i < size; i++) {
         if (bytes[i] != '\n') {
-            line_add(head, bytes[i]);
+            head_byte(server, head, &bytes[i]);
             continue;
         }
         if (head->length == 0 && socket->switching) {
@@ -103,7 +122,7 @@ static void first_bytes(struct stream *stream, struct cursor *bytes)
     struct websocket *socket = stream->state;
 
     while (bytes->left > 0)
-        line_add(&socket->heads[stream->side], cursor_byte(bytes));
+        head_byte(stream, &socket->heads[stream->side], &(uint8_t){ cursor_byte(bytes) });
     stream_expect_any(stream, stream->side == SIDE_CLIENT ? request : response);
 }
 
@@ -120,4 +139,4 @@ static void release(void *state)
     decoder_close(socket->inner);
 }
 
-const struct protocol http_protocol = { "http", sizeof(struct websocket), start, release };
+const struct protocol http_protocol = { "http", sizeof(struct websocket), start, release, NULL };

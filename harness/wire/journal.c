@@ -13,6 +13,7 @@ struct reading {
     struct decoder *decoder; /* NULL once the connection is over. */
     bool finished[2];
     bool encrypted;
+    bool imported;
 };
 
 struct journal {
@@ -102,12 +103,15 @@ static struct reading *add_reading(struct journal *journal, size_t conn)
     return reading;
 }
 
-static void note_end(const struct journal *journal, struct reading *reading,
-                     const struct packet *packet)
+static void note_end(struct reading *reading, const struct packet *packet)
 {
     /* In a live run, the kernel's word of an end can overtake the tap's last bytes. */
-    if (packet->by_kernel && journal->sink.hide_credentials)
+    if (packet->by_kernel && !reading->imported)
         return;
+    /* A run's driver says itself why it was not let in. */
+    if (reading->imported && packet->from == SIDE_SERVER && !reading->finished[SIDE_CLIENT] &&
+        !reading->finished[SIDE_SERVER])
+        decoder_hang_up(reading->decoder);
     reading->finished[packet->from] = true;
     if (packet->kind == PACKET_RESET ||
         (reading->finished[SIDE_CLIENT] && reading->finished[SIDE_SERVER])) {
@@ -134,7 +138,7 @@ static void decode(const struct journal *journal, struct reading *reading, struc
     else if (packet->kind == PACKET_GAP)
         stream_fail(stream, WIRE_GAP, "the capture missed %zu bytes", packet->size);
     else if (packet->kind != PACKET_OPEN)
-        note_end(journal, reading, packet);
+        note_end(reading, packet);
     else if (packet->joined)
         decoder_join(reading->decoder, packet->protocol && text_equal(packet->protocol, "vnc"),
                      packet->skipped);
@@ -146,6 +150,7 @@ void journal_packet(struct journal *journal, struct buffer *out, size_t step, st
 
     journal->step = step;
     journal->reading = known ? known : add_reading(journal, packet->conn);
+    journal->reading->imported |= packet->protocol != NULL;
     journal->events.size = 0;
     traffic_add_packet(journal->traffic, step, packet);
     decode(journal, journal->reading, packet);

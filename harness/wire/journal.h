@@ -9,7 +9,7 @@
 struct journal;
 
 /* With `hide_credentials`, whatever holds a password, or could be cracked for one, is zeroed.
- * Zeroing what is already zeroed changes nothing, so a replay gives the same lines. */
+ * What is zeroed decodes the same, so a replay hides nothing and gives the same lines. */
 struct journal *journal_open(bool hide_credentials);
 
 /* From now on, `take` also gets each event that is decoded. */

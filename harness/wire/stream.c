@@ -104,7 +104,15 @@ void stream_hide(struct stream *stream, uint64_t size, const char *credentials)
 void stream_report(const struct stream *stream, struct wire_event event)
 {
     event.from = stream->side;
-    stream->sink->take(stream->sink->context, &event);
+    if (!stream->muted || event.kind == WIRE_REFUSED)
+        stream->sink->take(stream->sink->context, &event);
+}
+
+void stream_mute(struct stream *stream, enum wire_kind kind, size_t offset, const char *why)
+{
+    if (!stream->stopped)
+        stream_report(stream, (struct wire_event){ kind, why, .numbers = { offset } });
+    stream->muted = true;
 }
 
 void stream_finish(struct stream *stream)
@@ -125,7 +133,7 @@ void stream_fail(struct stream *stream, enum wire_kind kind, const char *format,
     va_start(args, format);
     vsnprintf(why, sizeof why, format, args);
     va_end(args);
-    stream_report(stream, (struct wire_event){ kind, why, .numbers = { offset } });
+    stream_mute(stream, kind, offset, why);
     stream_finish(stream);
 }
 
@@ -133,7 +141,7 @@ void stream_encrypted(struct stream *stream, size_t offset, const char *why)
 {
     if (stream->stopped)
         return;
-    stream_report(stream, (struct wire_event){ WIRE_ENCRYPTED, why, .numbers = { offset } });
+    stream_mute(stream, WIRE_ENCRYPTED, offset, why);
     stream->guarded = false;
     stream_finish(stream);
 }

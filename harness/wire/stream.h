@@ -41,6 +41,7 @@ struct stream {
     /* Credentials may be yet to come. If the thread is lost now, all that follows is a secret. */
     bool guarded;
     bool stopped;
+    bool muted; /* Its stop has been reported, and it is read on for secrets and refusals alone. */
     size_t offset;
     size_t mark; /* The offset of the bytes that are being read. */
 
@@ -72,6 +73,9 @@ void stream_skip(struct stream *stream, uint64_t size);
 void stream_hide(struct stream *stream, uint64_t size, const char *credentials);
 
 void stream_report(const struct stream *stream, struct wire_event event);
+
+/* Reports that the stream cannot be read from `offset` on, and mutes it. */
+void stream_mute(struct stream *stream, enum wire_kind kind, size_t offset, const char *why);
 
 /* Each of these ends the reading for good. The first says nothing. */
 void stream_finish(struct stream *stream);

@@ -7,6 +7,7 @@ struct http_side {
     char line[32]; /* The start of the current line, in lower case. */
     size_t length;
     bool in_secret;
+    bool in_query;
 };
 
 struct frame_side {

@@ -202,13 +202,13 @@ def test_a_probe_is_listed_and_other_tcp_is_only_counted(deskproof):
 
 
 @pytest.mark.parametrize("reason", [b"", b"wrong password"])
-def test_a_failed_log_in_is_a_finding_and_its_credentials_are_warned_of(deskproof, reason):
+def test_a_failed_log_in_is_a_finding(deskproof, reason):
     talk = Talk().say(VERSION, VERSION, b"\1\2", b"\2", bytes(16), b"R" * 16,
                       struct.pack(">II", 1, len(reason)) + reason).close()
     done = deskproof("import", deskproof.write("in.pcap", pcap(frames(talk.segments))), "--out",
                      OUT, "--json")
     report = json.loads(done.stdout)
-    assert checks(report) == ["no-login-failed"] and "credentials" in done.stderr
+    assert checks(report) == ["no-login-failed"] and report["connections"][0]["credentials"]
     assert report["failures"][0]["message"].endswith(reason.decode())
     assert report["connections"][0]["client_xxh128"].encode() == xxhsum(talk.streams[CLIENT])
 

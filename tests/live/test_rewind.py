@@ -1,14 +1,17 @@
 """Replay at the wire: recordings of real servers, played with the servers stopped."""
 import base64
 import json
+import resource
+import shutil
 import subprocess
 
 import pytest
 
 from desktops import PASSWORD, Desktop
-from program import Program, reseal, step
+from program import BINARY, Program, reseal, step
 
 PLAIN = ["vnc", "ws", "rdp"]
+TOKEN = "ticket-4711"
 PLAN = [step("desktop://novnc/session/command/start"),
         step("desktop://novnc/input/command/type", text="Zażółć (12%)", enter=True),
         step("desktop://novnc/screen/query/screenshot"),
@@ -22,8 +25,9 @@ def recorded(tmp_path_factory):
     traces = {}
     with Desktop(deskproof.folder / "desktop") as desktop:
         for transport in [*PLAIN, "wss"]:
+            query = f"/websockify?token={TOKEN}" if transport.startswith("ws") else ""
             deskproof("run", "--world", "desktop", "--plan", deskproof.write("plan.json", PLAN),
-                      "--target", desktop.url(transport), "--out", transport,
+                      "--target", desktop.url(transport) + query, "--out", transport,
                       env={"DESKPROOF_PASSWORD": PASSWORD})
             path = next((deskproof.folder / transport).rglob("*.zst"))
             traces[transport] = subprocess.check_output(["zstd", "-dc", path]).splitlines(True)
@@ -57,6 +61,29 @@ def with_data(lines, index, change):
 def test_a_recording_goes_through_the_library_again(deskproof, recorded, transport):
     path = deskproof.write("a.trace.jsonl", b"".join(recorded[transport]))
     assert "1 connection replayed at the wire" in deskproof("replay", path).stdout
+
+
+def test_a_gateways_token_is_not_recorded(deskproof, recorded):
+    packets = [base64.b64decode(json.loads(line).get("data", "")) for line in recorded["ws"]]
+    assert b"GET /websockify?" in b"".join(packets)
+    assert TOKEN.encode() not in b"".join(packets + recorded["ws"] + recorded["wss"])
+
+
+def test_a_machine_that_fails_a_replay_is_no_difference(deskproof, recorded):
+    path = deskproof.write("a.trace.jsonl", b"".join(recorded["rdp"]))
+    assert "TMPDIR" in deskproof("replay", path, env={"TMPDIR": "missing"}, code=3).stderr
+    for most in (*range(8, 16), 500):
+        done = deskproof("replay", path, code=3, preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_NOFILE, (most, most)))
+        assert "differs" not in done.stdout
+
+
+def test_nor_is_a_driver_that_is_killed(deskproof, recorded):
+    path = deskproof.write("a.trace.jsonl", b"".join(recorded["vnc"]))
+    program = shutil.copy(BINARY, deskproof.folder)
+    deskproof.write("deskproof-vnc", "#!/bin/sh\nkill -9 $$\n").chmod(0o755)
+    done = subprocess.run([program, "replay", path], capture_output=True, text=True)
+    assert done.returncode == 3 and "signal 9" in done.stderr
 
 
 def test_an_encrypted_one_does_not_and_says_so(deskproof, recorded):

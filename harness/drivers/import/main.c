@@ -96,28 +96,17 @@ static bool write_trace(struct arena *arena, const struct job *job, struct impor
     return ok;
 }
 
-static void warn_of_secrets(struct arena *arena, const struct job *job,
-                            const struct imported *imported)
-{
-    if (imported->with_credentials > 0)
-        say(stderr,
-            "deskproof: warning: %s holds the credentials of %s as they were captured, or what a "
-            "password can be cracked from; `deskproof export --redacted` makes a copy to share\n",
-            job->out, counted(arena, imported->with_credentials, "connection"));
-    else if (imported->with_input > 0)
-        say(stderr,
-            "deskproof: warning: %s holds what was typed and copied; `deskproof export "
-            "--redacted` makes a copy to share\n",
-            job->out);
-}
-
 static enum status run(struct arena *arena, const struct job *job, struct error *err)
 {
     struct imported imported;
 
     if (!write_trace(arena, job, &imported, err))
         return err->status;
-    warn_of_secrets(arena, job, &imported);
+    if (imported.with_input > 0)
+        say(stderr,
+            "deskproof: %s holds what was typed and copied; `deskproof export --redacted` makes a "
+            "copy to share\n",
+            job->out);
     (job->as_json ? print_imported_json : print_imported)(arena, &imported, job->out);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         (void)bad_surroundings(err, "cannot write to stdout: %s", strerror(errno));

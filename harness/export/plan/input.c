@@ -83,8 +83,9 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
 
         if (!leaks && !had_session(connection)) {
             EXPORT_NOTE(job, "connection %zu is left out: %s", connection->conn,
-                        connection_is_encrypted(connection) ? "it is encrypted"
-                                                            : "no session was read in it");
+                        connection->refusal                   ? "the server refused it"
+                        : connection_is_encrypted(connection) ? "it is encrypted"
+                                                              : "no session was read in it");
             continue;
         }
         dialect->start(script);

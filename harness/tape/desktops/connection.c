@@ -202,7 +202,8 @@ static size_t utf16_length(const char *text)
 const struct json *connection_start(struct live_connection *connection, struct arena *arena,
                                     const struct json *settings, struct error *err)
 {
-    const bool rdp = text_starts(json_get_text(settings, "url"), "rdp:");
+    const char *url = json_get_text(settings, "url");
+    const bool rdp = text_starts(url, "rdp:");
     struct error no_witness;
 
     if (!link_start_client(&connection->driver, rdp, err))
@@ -221,6 +222,9 @@ const struct json *connection_start(struct live_connection *connection, struct a
         answer = json_with(arena, answer, "password_length",
                            json_size(arena, utf16_length(json_get_text(settings, "password"))));
     settings = json_without(arena, json_without(arena, settings, "password"), "op");
+    /* A gateway's token is in the query. */
+    settings = json_with(arena, settings, "url",
+                         json_string(arena, arena_strndup(arena, url, strcspn(url, "?"))));
     return json_with(arena, answer, "settings", settings);
 }
 

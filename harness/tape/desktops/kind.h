@@ -9,6 +9,7 @@ struct desktops_kind {
                                  const struct json *request, struct error *err);
     const struct picture *(*picture)(const struct desktops *desktops); /* May be NULL. */
     void (*close)(struct desktops *desktops);                          /* May be NULL. */
+    bool is_recording; /* Its packets are written as they are, since they were zeroed before. */
 };
 
 /* A zeroed struct of `size` bytes that starts with a ready `struct desktops`. */

@@ -268,7 +268,7 @@ const struct json *desktops_add_machine(struct desktops *desktops, struct arena 
 
 struct desktops *desktops_real(const struct fleet *fleet)
 {
-    static const struct desktops_kind kind = { answer_request, last_picture, close_all };
+    static const struct desktops_kind kind = { answer_request, last_picture, .close = close_all };
     struct real *real = desktops_new(sizeof *real, &kind);
 
     real->fleet = fleet;

@@ -70,7 +70,8 @@ static void close_recording(struct desktops *desktops)
 
 struct desktops *desktops_recorded(const struct trace *trace)
 {
-    static const struct desktops_kind kind = { answer, .close = close_recording };
+    static const struct desktops_kind kind = { answer, .close = close_recording,
+                                               .is_recording = true };
     struct recorded *recorded = desktops_new(sizeof *recorded, &kind);
 
     recorded->trace = trace;

@@ -5,12 +5,18 @@
 #define TPKT_VERSION 3
 #define TLS_HANDSHAKE 0x16
 #define DATA_HEADER 7 /* TPKT's, and X.224's for data. */
+#define REQUEST_HEADER 11
 #define INFO_HEADER 18
+#define LICENCE_HEADER 48 /* Up to the bytes of a request's first blob. */
+#define BLOB_HEADER 4
 #define DEFAULT_IO_CHANNEL 1003
 #define STANDARD_ENCRYPTION "RDP's standard encryption"
 
 enum {
+    X224_ERROR = 0x70,
+    X224_DISCONNECT = 0x80,
     X224_CONFIRM = 0xd0,
+    X224_REQUEST = 0xe0,
     X224_DATA = 0xf0,
     NEGOTIATION_RESPONSE = 2,
     NEGOTIATION_FAILURE = 3,
@@ -19,11 +25,10 @@ enum {
     MCS_SEND_INDICATION = 0x68,
     MCS_CONNECT = 0x7f,
     SECURITY_EXCHANGE = 0x01,
-    SECURITY_ENCRYPTED = 0x08,
     SECURITY_INFO = 0x40,
     INFO_UNICODE = 0x10,
+    LICENCE_REQUEST = 0x13,
     SHARE_CONFIRM_ACTIVE = 0x13,
-    SHARE_DATA = 0x17,
     DATA_INPUT = 28,
     DATA_COMPRESSED = 0x20,
     FAST_ENCRYPTED = 0x80,
@@ -31,7 +36,7 @@ enum {
 
 static void frame_start(struct stream *stream, struct cursor *bytes);
 
-static void expect_frame(struct stream *stream)
+void rdp_expect_frame(struct stream *stream)
 {
     stream_expect(stream, 2, frame_start);
 }
@@ -65,7 +70,7 @@ static void read_negotiation(struct stream *server, struct cursor bytes)
 
     const uint32_t value = cursor_le32(&bytes);
     if (type == NEGOTIATION_FAILURE) {
-        stream_report(server, (struct wire_event){ WIRE_REFUSED, .text = failure_reason(value) });
+        rdp_refuse(server, failure_reason(value));
         return;
     }
 
@@ -76,20 +81,28 @@ static void read_negotiation(struct stream *server, struct cursor bytes)
                                                                             : "rdp" });
     if (tls) {
         stream_encrypted(server->peer, server->peer->offset, nla ? "TLS with NLA" : "TLS");
-        stream_encrypted(server, server->offset, nla ? "TLS with NLA" : "TLS");
+        stream_mute(server, WIRE_ENCRYPTED, server->offset, nla ? "TLS with NLA" : "TLS");
+        stream_expect(server, 1, rdp_judge_tls);
     }
+}
+
+uint8_t rdp_read_data_header(struct cursor *body, bool *compressed)
+{
+    cursor_take(body, 8);
+
+    const uint8_t type = cursor_byte(body);
+    *compressed = cursor_byte(body) & DATA_COMPRESSED;
+    cursor_take(body, 2);
+    return type;
 }
 
 static void read_share_data(struct stream *client, struct cursor body)
 {
-    cursor_take(&body, 8);
+    bool compressed = false;
 
-    const uint8_t type = cursor_byte(&body);
-    const uint8_t compression = cursor_byte(&body);
-    cursor_take(&body, 2);
-    if (type != DATA_INPUT)
+    if (rdp_read_data_header(&body, &compressed) != DATA_INPUT)
         return;
-    if (compression & DATA_COMPRESSED)
+    if (compressed)
         stream_fail(client, WIRE_UNSUPPORTED, "compressed RDP input");
     else if (!rdp_read_slow_input(client, body))
         stream_fail(client, WIRE_MALFORMED, "RDP input events that do not fit their PDU");
@@ -124,6 +137,7 @@ static void read_mcs(struct stream *stream, struct cursor pdu)
     const struct rdp *rdp = stream->state;
     const uint8_t type = pdu.left > 0 ? pdu.at[0] : 0;
 
+    rdp_judge_mcs(stream, pdu);
     if (type == MCS_CONNECT)
         rdp_read_settings(stream, pdu);
     if (type != MCS_SEND_REQUEST && type != MCS_SEND_INDICATION)
@@ -134,11 +148,15 @@ static void read_mcs(struct stream *stream, struct cursor pdu)
         rdp_read_clipboard(stream, pdu);
     else if (channel == rdp->io_channel && stream->side == SIDE_CLIENT)
         read_share(stream, pdu);
+    else if (channel == rdp->io_channel)
+        rdp_judge_data(stream, pdu);
 }
 
 static void whole_tpkt(struct stream *stream, struct cursor *bytes)
 {
-    expect_frame(stream);
+    const struct rdp *rdp = stream->state;
+
+    rdp_expect_frame(stream);
     cursor_take(bytes, 5);
 
     const unsigned type = cursor_byte(bytes) & 0xf0;
@@ -147,12 +165,16 @@ static void whole_tpkt(struct stream *stream, struct cursor *bytes)
         read_mcs(stream, *bytes);
     else if (type == X224_CONFIRM && stream->side == SIDE_SERVER)
         read_negotiation(stream, *bytes);
+    else if ((type == X224_DISCONNECT || type == X224_ERROR) && stream->side == SIDE_SERVER &&
+             !rdp->decided)
+        rdp_refuse(stream, "the server rejected the connection request");
 }
 
 static size_t encrypted_from_here(struct stream *client, __attribute__((unused)) uint8_t *bytes,
                                   __attribute__((unused)) size_t size)
 {
-    stream_encrypted(client, client->offset, STANDARD_ENCRYPTION);
+    stream_mute(client, WIRE_ENCRYPTED, client->offset, STANDARD_ENCRYPTION);
+    rdp_expect_frame(client);
     return 0;
 }
 
@@ -161,13 +183,13 @@ static size_t rest_of_info(struct stream *client, __attribute__((unused)) uint8_
 {
     struct rdp *rdp = client->state;
 
-    stream_skip(client, rdp->info_left);
-    rdp->logged_on = true;
+    stream_skip(client, rdp->pdu_left);
+    rdp->logged_on = rdp->licensing = true;
     client->guarded = false;
     if (rdp->exchanged)
         stream_expect_any(client, encrypted_from_here);
     else
-        expect_frame(client);
+        rdp_expect_frame(client);
     return 0;
 }
 
@@ -200,9 +222,16 @@ static void plain_info(struct stream *client, struct cursor *bytes)
     }
     if (secret > COUNT_OF(event.numbers) * terminator)
         stream_report(client, event);
-    rdp->info_left = rest - secret;
+    rdp->pdu_left = rest - secret;
     stream_hide(client, secret, NULL);
     stream_expect_any(client, rest_of_info);
+}
+
+/* For a connection that began before the capture, once it is seen to be past its log-on. */
+static void stop_guarding(struct stream *client)
+{
+    client->guarded = false;
+    stream_finish(client);
 }
 
 /* Until the log-on, no more of a PDU is read than is sure to hold no secret. */
@@ -215,13 +244,17 @@ static void early_data(struct stream *client, struct cursor *bytes)
 
     if (bytes->overrun && seen < length) {
         stream_extend(client, seen + 1, early_data);
+    } else if (client->muted && (!(flags & (SECURITY_EXCHANGE | SECURITY_INFO)) ||
+                                 flags == length - seen + 4 /* A share's length. */)) {
+        stop_guarding(client);
     } else if (flags & SECURITY_EXCHANGE) {
         rdp->exchanged = true;
-        stream_encrypted(client->peer, client->peer->offset, STANDARD_ENCRYPTION);
+        stream_mute(client->peer, WIRE_ENCRYPTED, client->peer->offset, STANDARD_ENCRYPTION);
         stream_hide(client, length - seen, NULL);
-        expect_frame(client);
+        rdp_expect_frame(client);
     } else if ((flags & SECURITY_INFO) && (flags & SECURITY_ENCRYPTED)) {
         rdp->exchanged = true;
+        rdp->pdu_left = 0;
         stream_hide(client, length - seen, "encrypted RDP log-on");
         stream_expect_any(client, rest_of_info);
     } else if ((flags & SECURITY_INFO) && seen + INFO_HEADER <= length) {
@@ -231,25 +264,100 @@ static void early_data(struct stream *client, struct cursor *bytes)
     }
 }
 
+static size_t rest_of_pdu(struct stream *client, __attribute__((unused)) uint8_t *bytes,
+                          __attribute__((unused)) size_t size)
+{
+    const struct rdp *rdp = client->state;
+
+    stream_skip(client, rdp->pdu_left);
+    rdp_expect_frame(client);
+    return 0;
+}
+
+static void licence_user(struct stream *client, struct cursor *bytes)
+{
+    struct rdp *rdp = client->state;
+
+    cursor_le16(bytes);
+
+    const size_t claimed = cursor_le16(bytes);
+    const size_t size = claimed < rdp->pdu_left ? claimed : rdp->pdu_left;
+    rdp->pdu_left -= size;
+    stream_hide(client, size, NULL);
+    stream_expect_any(client, rest_of_pdu);
+}
+
+/* A request for a licence repeats the user's name, in its second blob. */
+static void first_after_log_on(struct stream *client, struct cursor *bytes)
+{
+    struct rdp *rdp = client->state;
+    const size_t length = tpkt_length(*bytes);
+    const size_t seen = bytes->left;
+    const uint16_t flags = read_security_header(bytes);
+    const uint8_t type = cursor_byte(bytes);
+
+    cursor_take(bytes, LICENCE_HEADER - 3);
+
+    const size_t blob = cursor_le16(bytes);
+    if (bytes->overrun && seen < length) {
+        stream_extend(client, seen + 1, first_after_log_on);
+        return;
+    }
+    rdp->licensing = false;
+    if ((flags & (SECURITY_LICENCE | SECURITY_ENCRYPTED)) != SECURITY_LICENCE ||
+        type != LICENCE_REQUEST || seen + blob + BLOB_HEADER > length) {
+        stream_extend(client, length, whole_tpkt);
+        return;
+    }
+    rdp->pdu_left = length - seen - blob - BLOB_HEADER;
+    stream_skip(client, blob);
+    stream_expect(client, BLOB_HEADER, licence_user);
+}
+
+/* The cookie, as in `Cookie: mstshash=anna`, names the user or routes to a session. */
+static size_t rest_of_request(struct stream *client, uint8_t *bytes,
+                              __attribute__((unused)) size_t size)
+{
+    struct rdp *rdp = client->state;
+
+    if (rdp->in_cookie && *bytes != '\r' && client->sink->hide_credentials)
+        *bytes = 0;
+    if (--rdp->pdu_left == 0 || *bytes == '\r' || (*bytes < ' ' && !rdp->in_cookie)) {
+        stream_skip(client, rdp->pdu_left);
+        rdp_expect_frame(client);
+    }
+    rdp->in_cookie |= *bytes == '=';
+    return 1;
+}
+
 static void tpkt_start(struct stream *stream, struct cursor *bytes)
 {
-    const struct rdp *rdp = stream->state;
+    struct rdp *rdp = stream->state;
     const size_t length = tpkt_length(*bytes);
     const bool early = stream->side == SIDE_CLIENT && !rdp->logged_on;
 
-    if (bytes->at[0] != TPKT_VERSION || length < DATA_HEADER)
+    if (bytes->at[0] != TPKT_VERSION || length < DATA_HEADER) {
         stream_fail(stream, WIRE_MALFORMED, "this is not a TPKT header");
-    else if (early && length > DATA_HEADER && bytes->left <= DATA_HEADER)
+    } else if (early && length > DATA_HEADER && bytes->left <= DATA_HEADER) {
         stream_extend(stream, DATA_HEADER + 1, tpkt_start);
-    else if (early && length > DATA_HEADER && bytes->at[5] == X224_DATA &&
-             bytes->at[DATA_HEADER] == MCS_SEND_REQUEST)
+    } else if (early && length > DATA_HEADER && bytes->at[5] == X224_DATA &&
+               bytes->at[DATA_HEADER] == MCS_SEND_REQUEST) {
         stream_extend(stream, DATA_HEADER + 1, early_data);
-    else
+    } else if (early && length > REQUEST_HEADER && (bytes->at[5] & 0xf0) == X224_REQUEST) {
+        rdp->in_cookie = false;
+        rdp->pdu_left = length - REQUEST_HEADER;
+        stream_skip(stream, REQUEST_HEADER - bytes->left);
+        stream_expect_any(stream, rest_of_request);
+    } else if (stream->side == SIDE_CLIENT && rdp->licensing) {
+        stream_extend(stream, DATA_HEADER, first_after_log_on);
+    } else {
         stream_extend(stream, length, whole_tpkt);
+    }
 }
 
 static void fast_path(struct stream *stream, struct cursor *bytes)
 {
+    struct rdp *rdp = stream->state;
     const size_t seen = bytes->left;
     const uint8_t header = cursor_byte(bytes);
     const size_t length = cursor_packed_length(bytes);
@@ -259,14 +367,15 @@ static void fast_path(struct stream *stream, struct cursor *bytes)
     } else if (length < seen) {
         stream_fail(stream, WIRE_MALFORMED, "a fast-path PDU shorter than its header");
     } else if (stream->side == SIDE_SERVER) {
+        rdp->decided = true;
         stream_skip(stream, length - seen);
-        expect_frame(stream);
+        rdp_expect_frame(stream);
     } else if (header & FAST_ENCRYPTED) {
         stream_encrypted(stream, stream->mark, STANDARD_ENCRYPTION);
     } else if (seen < length) {
         stream_extend(stream, length, fast_path);
     } else if (rdp_read_fast_input(stream, *bytes, header >> 2 & 0x0f)) {
-        expect_frame(stream);
+        rdp_expect_frame(stream);
     } else {
         stream_fail(stream, WIRE_MALFORMED, "RDP input events that do not fit their PDU");
     }
@@ -283,6 +392,8 @@ static void frame_start(struct stream *stream, struct cursor *bytes)
         stream_encrypted(stream, stream->mark, "TLS");
     else if ((first & 3) == 0 && (rdp->logged_on || stream->side == SIDE_SERVER))
         stream_extend(stream, 2, fast_path);
+    else if ((first & 3) == 0 && stream->muted)
+        stop_guarding(stream);
     else
         stream_fail(stream, WIRE_MALFORMED, "this is not the start of an RDP PDU");
 }
@@ -303,4 +414,11 @@ static void release(void *state)
     buffer_release(&rdp->clipboard);
 }
 
-const struct protocol rdp_protocol = { "rdp", sizeof(struct rdp), start, release };
+static bool awaits_entry(const void *state)
+{
+    const struct rdp *rdp = state;
+
+    return !rdp->decided;
+}
+
+const struct protocol rdp_protocol = { "rdp", sizeof(struct rdp), start, release, awaits_entry };

@@ -4,10 +4,19 @@
 #include "wire/rdp/keyboard.h"
 #include "wire/stream.h"
 
+enum {
+    SECURITY_ENCRYPTED = 0x08,
+    SECURITY_LICENCE = 0x80,
+    SHARE_DATA = 0x17,
+};
+
 struct rdp {
-    bool logged_on;   /* The Client Info has passed. */
-    bool exchanged;   /* So has a Security Exchange, which starts RDP's own encryption. */
-    size_t info_left; /* The bytes of the Client Info after its secrets. */
+    bool decided;    /* The server has let the client in or turned it away, or the client left. */
+    bool logged_on;  /* The Client Info has passed. */
+    bool exchanged;  /* So has a Security Exchange, which starts RDP's own encryption. */
+    bool licensing;  /* The client's next PDU may ask for a licence. */
+    bool in_cookie;  /* The connection request has come to the value of its cookie. */
+    size_t pdu_left; /* The bytes of the client's PDU that come after its secrets. */
     size_t width, height;
 
     uint16_t io_channel;
@@ -21,6 +30,18 @@ struct rdp {
     size_t x, y;
     unsigned buttons;
 };
+
+void rdp_expect_frame(struct stream *stream);
+
+/* Steps over the rest of a Share Data header, from its share's id on, and gives the PDU's type. */
+uint8_t rdp_read_data_header(struct cursor *body, bool *compressed);
+
+/* These report a refusal: at once; or if they find one in a PDU of MCS from either side, in the
+ * server's data on the I/O channel, or in its first bytes of TLS. */
+void rdp_refuse(struct stream *server, const char *why);
+void rdp_judge_mcs(struct stream *stream, struct cursor pdu);
+void rdp_judge_data(struct stream *server, struct cursor data);
+stream_step rdp_judge_tls;
 
 /* MCS Connect Initial or Connect Response, by the stream's side. */
 void rdp_read_settings(struct stream *stream, struct cursor pdu);

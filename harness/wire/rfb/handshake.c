@@ -229,7 +229,10 @@ static void server_init(struct stream *server, struct cursor *bytes)
 
 static void server_result(struct stream *server, struct cursor *bytes)
 {
-    if (cursor_be32(bytes) == 0) {
+    struct rfb *rfb = server->state;
+
+    rfb->rejected = cursor_be32(bytes) != 0;
+    if (!rfb->rejected) {
         stream_expect(server, 4, server_init);
         return;
     }
@@ -366,4 +369,12 @@ static void start(struct stream *client, struct stream *server)
     stream_expect(server, VERSION_BYTES, server_version);
 }
 
-const struct protocol rfb_protocol = { "vnc", sizeof(struct rfb), start, NULL };
+/* Any other answer ends the reading of the server's stream. */
+static bool awaits_entry(const void *state)
+{
+    const struct rfb *rfb = state;
+
+    return rfb->minor != 0 && !rfb->rejected;
+}
+
+const struct protocol rfb_protocol = { "vnc", sizeof(struct rfb), start, NULL, awaits_entry };

@@ -7,6 +7,7 @@ struct rfb {
     unsigned minor;    /* Of the client's version; 0 until it has answered. */
     uint32_t security; /* 0 until it is chosen. */
     uint32_t method;   /* The same, but for Tight and VeNCrypt it is the choice within them. */
+    bool rejected;
     size_t encodings_left;
     bool extended_buttons;
 };
