@@ -33,7 +33,9 @@ endif
 libraries = [
   dependency('libcjson'),
   dependency('libisal'),
+  dependency('libpcre2-8'),
   dependency('libpng'),
+  dependency('libutf8proc'),
   xxhash,
   dependency('libzstd'),
   dependency('sqlite3'),

@@ -1,88 +1,109 @@
 #include "base/pattern.h"
 
-#include <regex.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
-#include "base/narrow.h"
 #include "base/text.h"
 
-static const char *class_of(char letter)
+#define WORK_LIMIT 10000000
+#define WORK_PER_BYTE 10
+#define BYTES_PER_WORK 16
+#define HEAP_LIMIT_KIB (256 * 1024)
+
+/* PCRE2's own match limit starts again at each place in the text, so it bounds no whole search. */
+struct work {
+    size_t left;
+    size_t place;
+};
+
+static int count_work(pcre2_callout_block *block, void *context)
 {
-    switch (letter | 32) {
-    case 'd':
-        return "0-9";
-    case 'w':
-        return "A-Za-z0-9_";
-    case 's':
-        return "[:space:]";
-    default:
-        return NULL;
+    struct work *work = context;
+    const size_t place = block->current_position;
+    const size_t cost = 1 + (place > work->place ? place - work->place : 0) / BYTES_PER_WORK;
+
+    if (cost > work->left)
+        return PCRE2_ERROR_MATCHLIMIT;
+    *work = (struct work){ work->left - cost, place };
+    return 0;
+}
+
+static PCRE2_SPTR with_real_nuls(struct buffer *bytes, const char *text)
+{
+    for (const char *nul; (nul = strstr(text, UTF8_NUL)); text = nul + 2) {
+        buffer_add(bytes, text, (size_t)(nul - text));
+        buffer_add_char(bytes, '\0');
     }
+    buffer_add_text(bytes, text);
+    return (PCRE2_SPTR)buffer_text(bytes);
 }
 
-static char control_of(char letter)
+static pcre2_code *compile(const char *source, uint32_t options, struct error *err)
 {
-    static const char letters[] = "nrtfv";
-    const char *found = letter ? strchr(letters, letter) : NULL;
+    struct buffer bytes = { 0 };
+    PCRE2_SPTR spelt = with_real_nuls(&bytes, source);
+    PCRE2_UCHAR reason[160];
+    PCRE2_SIZE place = 0;
+    int code = 0;
 
-    return (char)(found ? "\n\r\t\f\v"[found - letters] : 0);
-}
-
-static bool translate_escape(struct buffer *out, char c, bool in_class)
-{
-    const bool negated = c >= 'A' && c <= 'Z';
-
-    if (class_of(c) && !(negated && in_class))
-        buffer_printf(out, in_class ? "%s" : negated ? "[^%s]" : "[%s]", class_of(c));
-    else if (control_of(c))
-        buffer_add_char(out, control_of(c));
-    else if (c == '\0' || (char_is_word((uint32_t)c) && (in_class || (c | 32) != 'b')))
-        return false;
-    else if (in_class)
-        buffer_printf(out, "[.%c.]", c);
-    else
-        buffer_printf(out, strchr("<>`'", c) ? "%c" : "\\%c", c);
-    return true;
-}
-
-static bool translate(struct buffer *out, const char *pattern)
-{
-    bool in_class = false;
-
-    for (const char *at = pattern; *at; at++) {
-        if (*at == '\\') {
-            if (!translate_escape(out, *++at, in_class))
-                return false;
-            continue;
-        }
-        buffer_add_char(out, *at);
-        if (*at == '[' || *at == ']')
-            in_class = *at == '[';
-        else if (!in_class && text_starts(at, "(?:"))
-            at += 2;
-        else if (!in_class && text_starts(at, "(?"))
-            return false;
-        else if (!in_class && strchr("*+?}", *at) && at[1] == '?')
-            at++; /* Laziness does not change whether there is a match. */
+    pcre2_code *compiled = pcre2_compile(
+        spelt, bytes.size, options | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT, &code,
+        &place, NULL);
+    buffer_release(&bytes);
+    if (!compiled) {
+        pcre2_get_error_message(code, reason, sizeof reason);
+        (void)bad_input(err, "%s, after byte %zu", (const char *)reason, place);
     }
-    return true;
+    return compiled;
 }
 
-enum pattern_result pattern_search(const char *pattern, const char *text)
+static void release(void *compiled)
 {
-    enum pattern_result result = PATTERN_UNSUPPORTED;
-    struct narrowed narrowed;
-    struct buffer posix = { 0 };
-    regex_t regex;
+    pcre2_code_free(compiled);
+}
 
-    if (!narrow(pattern, text, &narrowed))
-        return result;
-    if (translate(&posix, buffer_text(&narrowed.pattern)) &&
-        regcomp(&regex, buffer_text(&posix), REG_EXTENDED | REG_NOSUB) == 0) {
-        result = regexec(&regex, buffer_text(&narrowed.text), 0, NULL, 0) == 0 ? PATTERN_FOUND
-                                                                               : PATTERN_ABSENT;
-        regfree(&regex);
-    }
-    buffer_release(&posix);
-    narrowed_release(&narrowed);
+const struct pattern *pattern_compile(struct arena *arena, const char *source, struct error *err)
+{
+    pcre2_code *compiled = compile(source, PCRE2_UCP, err);
+
+    if (compiled)
+        arena_defer(arena, release, compiled);
+    return (const struct pattern *)compiled;
+}
+
+enum pattern_result pattern_match(const struct pattern *pattern, const char *text)
+{
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *context = pcre2_match_context_create(NULL);
+    struct buffer bytes = { 0 };
+    PCRE2_SPTR spelt = with_real_nuls(&bytes, text);
+    struct work work = { .left = WORK_LIMIT + WORK_PER_BYTE * bytes.size };
+
+    if (!match || !context)
+        out_of_memory();
+    pcre2_set_callout(context, count_work, &work);
+    pcre2_set_heap_limit(context, HEAP_LIMIT_KIB);
+
+    const int result =
+        pcre2_match((const pcre2_code *)pattern, spelt, bytes.size, 0, 0, match, context);
+    if (result == PCRE2_ERROR_NOMEMORY)
+        out_of_memory();
+    pcre2_match_context_free(context);
+    pcre2_match_data_free(match);
+    buffer_release(&bytes);
+    return result >= 0                     ? PATTERN_FOUND
+           : result == PCRE2_ERROR_NOMATCH ? PATTERN_ABSENT
+                                           : PATTERN_UNDECIDED;
+}
+
+enum pattern_result pattern_search(const char *source, const char *text)
+{
+    struct error unused;
+    pcre2_code *compiled =
+        compile(source, PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_DOLLAR_ENDONLY, &unused);
+    const enum pattern_result result =
+        compiled ? pattern_match((const struct pattern *)compiled, text) : PATTERN_UNDECIDED;
+
+    pcre2_code_free(compiled);
     return result;
 }

@@ -1,10 +1,19 @@
-/* Regular expressions as JSON Schema writes them, run by the C library's POSIX matcher. */
+/* Regular expressions, run by PCRE2. */
 #pragma once
+
+#include "base/error.h"
 
 enum pattern_result {
     PATTERN_FOUND,
     PATTERN_ABSENT,
-    PATTERN_UNSUPPORTED, /* Look-around, back references, Unicode classes, or bad syntax. */
+    PATTERN_UNDECIDED, /* The search went over its limit, which counts work and not time. */
 };
 
-enum pattern_result pattern_search(const char *pattern, const char *text);
+/* Perl's syntax, in which `\w` and `\b` know every alphabet. The result lives in `arena`, and
+ * threads may share it. On failure, returns NULL and fills `err`. */
+const struct pattern *pattern_compile(struct arena *arena, const char *source, struct error *err);
+
+enum pattern_result pattern_match(const struct pattern *pattern, const char *text);
+
+/* One search, in JSON Schema's syntax. A pattern that cannot be read decides nothing. */
+enum pattern_result pattern_search(const char *source, const char *text);

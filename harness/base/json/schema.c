@@ -121,6 +121,7 @@ static const char *check_multiple(const struct place *place, const struct json *
 
 static const char *check_pattern(const struct place *place, const struct json *pattern)
 {
+    /* What cannot be decided here is left to the server. */
     if (pattern_search(json_text(pattern), place->value->text) != PATTERN_ABSENT)
         return NULL;
     return fault(place, "must match %s", brief(place, pattern));

@@ -79,6 +79,9 @@ TEST(a_violation_names_the_field)
     }
     assert_null(schema_violation(scratch, value_of(cases[4][0]), value_of("a-.b")));
     assert_null(schema_violation(scratch, value_of("{pattern: '^(?!x)'}"), value_of("y")));
+    assert_non_null(schema_violation(scratch, value_of("{pattern: '^(?!x)'}"), value_of("x")));
+    assert_non_null(schema_violation(scratch, value_of("{pattern: '^a$'}"), value_of("\"a\\n\"")));
+    assert_null(schema_violation(scratch, value_of("{pattern: '^\\u00e9$'}"), value_of("é")));
 }
 
 TEST(patterns_and_globs_count_characters_and_not_bytes)
