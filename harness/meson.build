@@ -173,6 +173,7 @@ harness_sources = files(
   'tape/fleet/standing.c',
   'tape/fleet/survey.c',
   'tape/fleet/throwaway.c',
+  'tape/guardian.c',
   'tape/http.c',
   'tape/lease/desk.c',
   'tape/lease/person.c',

@@ -18,11 +18,16 @@ static const char *first_match(const struct json *globs, const char *uri)
     return NULL;
 }
 
-static const struct json *denial_of(struct arena *arena, const struct json *policy, const char *uri)
+static const struct json *denial_of(struct arena *arena, const struct json *header, size_t tool,
+                                    const char *uri)
 {
+    const char *objection = json_get_text(json_at(json_get(header, "tools"), tool), "denied");
+    const struct json *policy = json_get(header, "policy");
     const struct json *allow = json_get(policy, "allow");
     const char *denied_by = first_match(json_get(policy, "deny"), uri);
 
+    if (*objection)
+        return refusal(arena, CODE_DENIED, "%s cannot be run: %s; do without it", uri, objection);
     if (denied_by)
         return refusal(arena, CODE_DENIED, "the policy denies %s by the rule %s; do without it",
                        uri, text_quote(arena, denied_by));
@@ -95,8 +100,7 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
 
     setup->denials = ARENA_ARRAY(arena, const struct json *, setup->toolbox->count);
     for (size_t i = 0; i < setup->toolbox->count; i++)
-        setup->denials[i] =
-            denial_of(arena, json_get(header, "policy"), setup->toolbox->tools[i].uri);
+        setup->denials[i] = denial_of(arena, header, i, setup->toolbox->tools[i].uri);
     setup->faults = json_get(header, "faults");
     setup->stop_on_refusal = json_is_true(json_get(header, "stop_on_refusal"));
     json_write(&line,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "tape/guardian.h"
 #include "tape/process.h"
 
 static void close_once(int *fd)
@@ -29,8 +30,9 @@ bool child_start(struct child *child, struct texts argv, unsigned flags, struct 
                        (!capture_errors || pipe2(errors, O_CLOEXEC) == 0) &&
                        fcntl(in[1], F_SETFL, O_NONBLOCK) == 0;
 
-    *child =
-        (struct child){ .name = words[0], .input = in[1], .output = out[0], .errors = errors[0] };
+    *child = (struct child){
+        .name = words[0], .flags = flags, .input = in[1], .output = out[0], .errors = errors[0]
+    };
     if (piped)
         child->pid = process_start(
             words, (const int[]){ in[0], out[1], capture_errors ? errors[1] : STDERR_FILENO },
@@ -59,6 +61,8 @@ static void end_after(struct child *child, int patience)
         kill(-child->pid, SIGTERM);
         process_exits_within(child->pid, CHILD_GRACE_MS);
     }
+    if (child->flags & CHILD_IS_SERVER)
+        guardian_kill_descendants(child->pid);
     child->status = process_finish(child->pid);
     child->pid = 0;
     close_once(&child->output);

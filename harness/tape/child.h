@@ -14,11 +14,13 @@ enum child_flags {
     CHILD_PLAIN = 0,
     CHILD_CAPTURE_ERRORS = 1, /* Otherwise its stderr is ours. */
     CHILD_TIDIES_UP = 2,      /* If this program is interrupted or dies, it gets SIGTERM first. */
+    CHILD_IS_SERVER = 4,      /* Its end is also that of descendants which have left its group. */
 };
 
 struct child {
     pid_t pid; /* 0 if it is not running. */
     const char *name;
+    unsigned flags;
     int input;
     int output;
     int errors; /* -1 unless they are captured. */

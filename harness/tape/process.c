@@ -3,44 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#define TIDYING_MS 3000
-
-/* The groups that this program started and has not yet reaped; negative if they tidy up. */
-static _Atomic pid_t groups[4096];
-
-static void swap_group(pid_t old, pid_t new)
-{
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        pid_t expected = old;
-
-        if (atomic_compare_exchange_strong(&groups[i], &expected, new))
-            return;
-    }
-}
+#include "tape/guardian.h"
 
 static void end_groups_and_die(int signal_number)
 {
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        const pid_t group = groups[i];
-
-        if (group != 0)
-            kill(-abs(group), group > 0 ? SIGKILL : SIGTERM);
-    }
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        const pid_t group = groups[i];
-
-        if (group < 0) {
-            process_exits_within(-group, TIDYING_MS);
-            kill(group, SIGKILL);
-        }
-    }
+    guardian_end_all();
     raise(signal_number);
 }
 
@@ -64,6 +36,7 @@ static _Noreturn void become(const struct process_place *place, char *const *arg
     sigset_t none;
 
     setpgid(0, 0);
+    guardian_enlist(tidies_up);
     prctl(PR_SET_PDEATHSIG, tidies_up ? SIGTERM : SIGKILL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -91,7 +64,7 @@ pid_t process_start_in(const struct process_place *place, char *const *argv, con
                        bool tidies_up, struct error *err)
 {
     int report[2] = { -1, -1 };
-    const pid_t pid = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    const pid_t pid = guardian_start() && pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
     int cause = pid < 0 ? errno : 0;
 
     if (pid == 0)
@@ -99,7 +72,6 @@ pid_t process_start_in(const struct process_place *place, char *const *argv, con
     close(report[1]);
     if (pid > 0) {
         watch_signals();
-        swap_group(0, tidies_up ? -pid : pid);
         while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)
             continue;
     }
@@ -135,8 +107,7 @@ int process_reap(pid_t pid)
 {
     int status = 0;
 
-    swap_group(pid, 0);
-    swap_group(-pid, 0);
+    guardian_release(pid);
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
         continue;
     return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);

@@ -35,7 +35,9 @@ static inline bool system_is_named(const struct system_spec *spec)
 
 struct system {
     const char *protocol;
-    const struct json *tools; /* Each with `uri`, `description` and `inputSchema`. */
+    /* Each with `uri`, `description` and `inputSchema`; and `denied`, a reason, if it may not run.
+     */
+    const struct json *tools;
 
     /* Returns the system's own answer: an MCP result, {"error": ...} for a JSON-RPC error, or a
      * urirun envelope. NULL, with exit 3 in `err`, if it gave none. */

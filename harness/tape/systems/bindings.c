@@ -113,6 +113,29 @@ static const struct json *output_text(struct arena *arena, struct buffer *bytes)
     return secrets_scrub(arena, json_string(arena, buffer_finish(&text, arena)));
 }
 
+/* As Python has it. */
+static bool is_truthy(const struct json *value)
+{
+    return json_is_true(value) || json_to_double(value) != 0 || *json_text(value) ||
+           json_count(value) > 0;
+}
+
+/* Why the binding's own `policy` lets no call through; or NULL. Nobody is there to confirm one. */
+static const char *objection_of(struct arena *arena, const char *uri, const struct json *binding)
+{
+    const struct json *policy = json_get(binding, "policy");
+    const size_t parts = text_split(arena, strstr(uri, "://") + 3, '/').count;
+    size_t most = 0;
+
+    if (is_truthy(json_get(policy, "deny")))
+        return "its binding's policy denies it";
+    if (json_to_count(json_get(policy, "maxArgs"), &most) && parts > most + 3)
+        return "it has more arguments than its binding's policy allows";
+    return is_truthy(json_get(policy, "requireConfirm"))
+               ? "its binding's policy requires a person's confirmation"
+               : NULL;
+}
+
 static const struct json *ask(struct system *system, struct arena *arena, const char *uri,
                               const struct json *arguments, struct error *err)
 {
@@ -124,6 +147,10 @@ static const struct json *ask(struct system *system, struct arena *arena, const 
 
     if (!json_get(binding, "argv"))
         return failure(arena, "route", "only bindings with the adapter argv-template can be run");
+
+    const char *objection = objection_of(arena, uri, binding);
+    if (objection)
+        return failure(arena, "policy", objection);
 
     const char *complaint = render(arena, uri, binding, arguments, &argv);
     if (complaint)
@@ -151,6 +178,7 @@ static bool read_bindings(struct arena *arena, struct bindings *bindings, const 
                          "the file needs `bindings`: an object by route URI");
     JSON_EACH (it, all) {
         const struct json *argv = json_get(it.value, "argv");
+        const struct json *policy = json_get(it.value, "policy");
         const bool runs = text_equal(json_text_or(json_get(it.value, "adapter"), "argv-template"),
                                      "argv-template");
 
@@ -158,13 +186,22 @@ static bool read_bindings(struct arena *arena, struct bindings *bindings, const 
             return bad_value(err, it.value,
                              "%s is no URI; write one like lamp://desk/bulb/command/dim",
                              text_quote(arena, it.key));
+        if (json_is_set(policy) && policy->type != JSON_OBJECT)
+            return bad_value(err, policy,
+                             "the `policy` of %s must be an object, such as {\"deny\": true}",
+                             it.key);
         if (runs && (!json_is(argv, JSON_ARRAY) || argv->count == 0))
             return bad_value(err, it.value, "%s needs `argv`, the words of its command as a list",
                              it.key);
         bindings->by_uri = json_with(arena, bindings->by_uri, it.key, runs ? it.value : &json_null);
+
+        const char *objection = objection_of(arena, it.key, it.value);
+        const struct json *tool =
+            system_tool(arena, it.key, json_text(JSON_AT(it.value, "meta", "label")),
+                        json_get(it.value, "inputSchema"));
         json_build(arena, &tools, NULL,
-                   system_tool(arena, it.key, json_text(JSON_AT(it.value, "meta", "label")),
-                               json_get(it.value, "inputSchema")));
+                   objection ? json_with(arena, tool, "denied", json_string(arena, objection))
+                             : tool);
     }
     bindings->system.tools = json_built_array(arena, tools);
     return true;

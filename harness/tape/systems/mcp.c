@@ -212,7 +212,7 @@ struct system *mcp_start(struct arena *arena, const struct system_spec *spec, st
         .protocol = PROTOCOL_MCP, .ask = ask, .request = request_any, .close = close_client
     };
     client->timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS;
-    if (child_start(&client->child, spec->command, CHILD_PLAIN, err) &&
+    if (child_start(&client->child, spec->command, CHILD_IS_SERVER, err) &&
         greet(client, arena, spec->greeting, err) && list_tools(client, arena, err))
         return &client->system;
     child_release(&client->child);
