@@ -141,7 +141,11 @@ static enum status serve(const struct args *args, struct error *err)
     if (server.playback && server.playback->misses > 0)
         return STATUS_FAILED;
     /* Over HTTP the verdicts are those of many clients, and none of them is the server's. */
-    return !address && server.failed > 0 ? STATUS_FAILED : STATUS_PASSED;
+    if (address)
+        return STATUS_PASSED;
+    return server.failed > 0       ? STATUS_FAILED
+           : server.unfinished > 0 ? STATUS_SURROUNDINGS
+                                   : STATUS_PASSED;
 }
 
 const struct command serve_command = {

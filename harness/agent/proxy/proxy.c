@@ -163,10 +163,10 @@ bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char
     struct proxy proxy = { .scribe = { .arena = arena, .out = out },
                            .timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS,
                            .strict_timeout = spec->timeout_ms > 0 };
-    bool ok = child_start(&proxy.server, spec->command, CHILD_PLAIN, err) && relay(&proxy, err);
+    bool ok = child_start(&proxy.server, spec->command, CHILD_IS_SERVER, err) && relay(&proxy, err);
 
-    if (!ok)
-        fail_pending(&proxy.scribe, err->message);
+    if (!ok || stop_was_asked())
+        fail_pending(&proxy.scribe, ok ? STOPPED : err->message);
     ok &= scribe_finish(&proxy.scribe, !ok, err);
     if (proxy.scribe.recording)
         say(stderr, "deskproof: recorded %s in %s\n",

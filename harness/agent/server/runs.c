@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/server/lobby.h"
+#include "agent/server/stop.h"
 #include "report/terminal.h"
 #include "tape/secrets.h"
 #include "trace/file.h"
@@ -190,7 +191,7 @@ int client_patience(const struct client *client)
     return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
 }
 
-static bool store_run(const struct client *client, struct error *err)
+static bool store_run(const struct client *client, bool cut_off, struct error *err)
 {
     struct server *server = client->server;
     struct run *run = &client->served->run;
@@ -202,6 +203,8 @@ static bool store_run(const struct client *client, struct error *err)
 
     if (run->broken)
         record.error = run->broken->message;
+    else if (cut_off)
+        record.error = STOPPED " before the client had ended its run";
     else if (run_reload(run, client->served->stream.path, err))
         record_outcome(run->arena, &record, run, true);
     else
@@ -214,27 +217,27 @@ static bool store_run(const struct client *client, struct error *err)
     return false;
 }
 
-static void print_verdict(const struct client *client, const char *why)
+static void print_verdict(const struct client *client, const char *why, bool cut_off)
 {
     const struct run *run = &client->served->run;
     const bool passed = !run->broken && run->verdict.count == 0;
+    const char *outcome = passed ? "verified" : "failed";
 
-    if (run->broken)
-        say_in(stderr, COLOUR_WARNING, "LOST");
+    if (cut_off)
+        outcome = passed ? "verified so far, and in no score" : "unfinished, and in no score";
+    if (run->broken || cut_off)
+        say_in(stderr, COLOUR_WARNING, run->broken ? "LOST" : "CUT ");
     else
         say_in(stderr, passed ? COLOUR_GOOD : COLOUR_BAD, passed ? "ok  " : "FAIL");
     say(stderr, "  %s  %s  %s  (%s)\n", client->server->scenario->id,
-        counted(run->arena, run->trace.step_count, "step"),
-        run->broken ? "not graded"
-        : passed    ? "verified"
-                    : "failed",
+        counted(run->arena, run->trace.step_count, "step"), run->broken ? "not graded" : outcome,
         why);
     if (!run->broken)
         say_failures(stderr, run->verdict);
     say(stderr, "      trace: %s\n", client->served->stream.path);
 }
 
-void client_end_run(struct client *client, const char *why)
+static void end_run(struct client *client, const char *why, bool cut_off)
 {
     struct server *server = client->server;
     struct error err;
@@ -249,14 +252,24 @@ void client_end_run(struct client *client, const char *why)
     struct run *run = &client->served->run;
     const bool known_broken = run->broken != NULL;
     if (run_finish(run, &err))
-        server->failed += run->verdict.count > 0;
+        *(cut_off ? &server->unfinished : &server->failed) += run->verdict.count > 0;
     else if (!known_broken)
         complain(server, &err);
-    if (server->db_path && !(open_store(server, &err) && store_run(client, &err)))
+    if (server->db_path && !(open_store(server, &err) && store_run(client, cut_off, &err)))
         complain(server, &err);
-    print_verdict(client, why);
+    print_verdict(client, why, cut_off);
     release(client->served, run->setup);
     client->served = NULL;
+}
+
+void client_end_run(struct client *client, const char *why)
+{
+    end_run(client, why, false);
+}
+
+void client_cut_off(struct client *client)
+{
+    end_run(client, STOPPED, true);
 }
 
 void server_close(struct server *server)

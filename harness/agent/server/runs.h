@@ -23,6 +23,7 @@ struct server {
     struct recorder recorder;
     size_t last_number;  /* In a trace's name. */
     size_t failed;       /* Runs that failed their checks. */
+    size_t unfinished;   /* Runs that were cut off before they met their checks. */
     enum status trouble; /* The worst error so far. Each was printed when it happened. */
 };
 
@@ -71,6 +72,10 @@ int client_patience(const struct client *client);
 
 /* Grades the run if there is one, stores it, and prints the verdict with `why` it ended. */
 void client_end_run(struct client *client, const char *why);
+
+/* The same for a run that the server's stop cuts off. Its findings are printed, but it is in no
+ * score, even if it has none: were only those runs to count, a stop would raise every score. */
+void client_cut_off(struct client *client);
 
 /* Call it after every run has ended. */
 void server_close(struct server *server);

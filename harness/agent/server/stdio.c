@@ -206,6 +206,17 @@ static void take_turn(struct connection *connection)
     connection->gone |= connection->ended && !connection->parked;
 }
 
+/* Hosts close a server's input and send it a signal at once. That cuts nothing off, unless a
+ * request is still to be answered. */
+static bool has_just_left(const struct connection *connection)
+{
+    struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+    char unread = 0;
+
+    return !connection->parked && connection->in.size == 0 && poll(&input, 1, 0) > 0 &&
+           read(STDIN_FILENO, &unread, 1) == 0;
+}
+
 bool serve_stdio(struct server *server, struct error *err)
 {
     struct client client = { .server = server };
@@ -213,7 +224,10 @@ bool serve_stdio(struct server *server, struct error *err)
 
     while (goes_on(&connection))
         take_turn(&connection);
-    client_end_run(&client, connection.gone ? "the client left" : "the server was stopped");
+    if (!connection.gone && !has_just_left(&connection))
+        client_cut_off(&client);
+    else
+        client_end_run(&client, "the client left");
     for (struct parked *next, *it = connection.parked; it; it = next) {
         next = it->next;
         ticket_release(it->ticket);

@@ -1,7 +1,9 @@
-/* SIGTERM, SIGINT and SIGHUP as something to wait for, so that runs are graded before the end. */
+/* SIGTERM, SIGINT and SIGHUP as something to wait for, so that runs are ended in good order. */
 #pragma once
 
 #include "base/error.h"
+
+#define STOPPED "the server was stopped"
 
 enum waited {
     WAITED_READY,

@@ -3,6 +3,8 @@
 #include <microhttpd.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 
 #include "agent/server/http/listener.h"
 #include "agent/server/http/site.h"
@@ -10,16 +12,81 @@
 #include "agent/server/stop.h"
 #include "report/terminal.h"
 
-#define MOST_CONNECTIONS 256U
+#define MOST_CONNECTIONS 1024U
+/* When there is no room, a connection makes way once it has been silent for this long: between
+ * requests, or in the middle of one. */
+#define IDLE_GRACE_MS 100
+#define STALLED_GRACE_MS 3000
 /* Long, since a connection's clock also runs while another client's call holds the thread. */
 #define SILENT_CONNECTION_SECONDS 600U
 
+struct seat {
+    struct MHD_Connection *connection; /* NULL for a free one. */
+    deadline_t kept_until;
+};
+
 struct service {
     struct site site;
+    struct seat seats[MOST_CONNECTIONS];
+    unsigned seat_count;
+    unsigned seated;
     /* The requests whose calls wait in a lobby, and whose connections are suspended. */
     struct exchange *parked[MOST_CONNECTIONS];
     size_t parked_count;
 };
+
+/* Most descriptors are left for the runs' traces and pipes. */
+static unsigned connection_limit(void)
+{
+    struct rlimit files;
+
+    getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur / 4 < MOST_CONNECTIONS ? (unsigned)files.rlim_cur / 4 : MOST_CONNECTIONS;
+}
+
+static void keep_until(struct MHD_Connection *connection, deadline_t deadline)
+{
+    struct seat *seat =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+
+    seat->kept_until = deadline;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **kept,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    struct service *service = context;
+    struct seat *seat = service->seats;
+
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        *(struct seat *)*kept = (struct seat){ 0 };
+        service->seated--;
+        return;
+    }
+    while (seat->connection)
+        seat++;
+    *seat = (struct seat){ connection, deadline_in(IDLE_GRACE_MS) };
+    *kept = seat;
+    service->seated++;
+}
+
+/* Closes the longest silent connection if a client is waiting for its place. HTTP lets a server
+ * close one at any time, and a session outlasts it. */
+static void make_room(struct service *service, int listener)
+{
+    struct seat *oldest = service->seats;
+
+    if (service->seated < service->seat_count || wait_or_stop(listener, POLLIN, 0) != WAITED_READY)
+        return;
+    for (struct seat *it = service->seats; it < service->seats + service->seat_count; it++) {
+        if (it->kept_until < oldest->kept_until)
+            oldest = it;
+    }
+    if (oldest->kept_until <= deadline_in(0))
+        shutdown(MHD_get_connection_info(oldest->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                     ->connect_fd,
+                 SHUT_RDWR);
+}
 
 static const char *find_header(void *connection, const char *name)
 {
@@ -61,6 +128,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct exchange *exchange = *kept;
 
     (void)version;
+    keep_until(connection, deadline_in(STALLED_GRACE_MS));
     if (!exchange) {
         *kept = exchange = malloc(sizeof *exchange);
         if (!exchange)
@@ -77,6 +145,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return MHD_YES;
     }
     site_answer(&service->site, exchange);
+    keep_until(connection, exchange->status ? deadline_in(STALLED_GRACE_MS) : INT64_MAX);
     if (exchange->status)
         return respond(connection, exchange);
     service->parked[service->parked_count++] = exchange;
@@ -88,8 +157,8 @@ static void on_completed(void *unused, struct MHD_Connection *connection, void *
                          enum MHD_RequestTerminationCode how)
 {
     (void)unused;
-    (void)connection;
     (void)how;
+    keep_until(connection, deadline_in(IDLE_GRACE_MS));
     if (*kept) {
         ticket_abandon(((struct exchange *)*kept)->ticket);
         exchange_release(*kept);
@@ -117,23 +186,29 @@ static int resume_ready(struct service *service)
     return patience;
 }
 
-static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *service)
+static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *service, int listener)
 {
     const int events = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 
     for (int wait = -1; wait_or_stop(events, POLLIN, wait) != WAITED_STOP;) {
         MHD_UNSIGNED_LONG_LONG due = 0;
+        const bool was_full = service->seated == service->seat_count;
 
         MHD_run(daemon);
 
         const int patience = resume_ready(service);
         const bool has_work = MHD_get_timeout(daemon, &due) == MHD_YES;
         /* A client whose request had to wait behind another's call is not idle. */
-        if ((has_work && due == 0) || wait_or_stop(events, POLLIN, 0) == WAITED_READY) {
+        if ((has_work && due == 0) || (was_full && service->seated < service->seat_count) ||
+            wait_or_stop(events, POLLIN, 0) == WAITED_READY) {
             wait = 0;
             continue;
         }
+        make_room(service, listener);
         wait = visitors_end_idle(&service->site.visitors);
+        /* While it is full, the library does not watch for new clients. */
+        if (service->seated == service->seat_count && (wait < 0 || wait > IDLE_GRACE_MS))
+            wait = IDLE_GRACE_MS;
         if (patience >= 0 && (wait < 0 || patience < wait))
             wait = patience;
         if (has_work && (wait < 0 || due < (unsigned)wait))
@@ -152,20 +227,22 @@ bool serve_http(struct server *server, const char *address, struct error *err)
         return false;
     site->guard.loopback = listener.loopback;
     site->visitors.server = server;
+    service->seat_count = connection_limit();
 
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, service,
         MHD_OPTION_LISTEN_SOCKET, listener.fd, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_CONNECTION_LIMIT,
-        MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, SILENT_CONNECTION_SECONDS, MHD_OPTION_END);
+        service->seat_count, MHD_OPTION_NOTIFY_CONNECTION, on_connection, service,
+        MHD_OPTION_CONNECTION_TIMEOUT, SILENT_CONNECTION_SECONDS, MHD_OPTION_END);
     if (!daemon)
         return bad_surroundings(err, "cannot start the HTTP server on %s", listener.address);
     say(stderr, "Serving %s at http://%s/mcp\n", server->scenario->id, listener.address);
-    serve_until_stopped(daemon, service);
+    serve_until_stopped(daemon, service, listener.fd);
     /* The library cannot stop while a connection is suspended. */
     for (size_t i = 0; i < service->parked_count; i++)
         MHD_resume_connection(service->parked[i]->connection);
     MHD_stop_daemon(daemon);
-    visitors_end_all(&site->visitors, "the server was stopped");
+    visitors_cut_off(&site->visitors);
     return true;
 }

@@ -69,10 +69,10 @@ int visitors_end_idle(struct visitors *visitors)
     return soonest;
 }
 
-void visitors_end_all(struct visitors *visitors, const char *why)
+void visitors_cut_off(struct visitors *visitors)
 {
     for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
         if (it->present)
-            visitor_leave(it, why);
+            client_cut_off(&it->client);
     }
 }

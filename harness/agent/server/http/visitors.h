@@ -36,4 +36,4 @@ void visitor_leave(struct visitor *visitor, const char *why);
 /* Ends the idle runs, and returns the milliseconds until the next would be; -1 for never. */
 int visitors_end_idle(struct visitors *visitors);
 
-void visitors_end_all(struct visitors *visitors, const char *why);
+void visitors_cut_off(struct visitors *visitors);
