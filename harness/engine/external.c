@@ -6,11 +6,11 @@
 
 /* One of the scenario's own calls, which no policy applies to and no trace records. */
 static const struct json *call_for_scenario(struct arena *arena, struct system *system,
-                                            const struct toolbox *toolbox, const struct json *step,
-                                            struct error *err)
+                                            struct mask *mask, const struct toolbox *toolbox,
+                                            const struct json *step, struct error *err)
 {
     const char *uri = json_get_text(step, "uri");
-    const struct json *arguments = json_get(step, "payload");
+    const struct json *arguments = mask_reveal(mask, arena, json_get(step, "payload"));
     const struct tool *tool = toolbox_find(arena, toolbox, &uri, &arguments);
     const struct json *refused = tool && arguments ? tool_check(arena, tool, &arguments) : NULL;
 
@@ -20,17 +20,19 @@ static const struct json *call_for_scenario(struct arena *arena, struct system *
         return NULL;
     }
     if (refused) {
-        (void)bad_value(err, step, "%s: %s", uri, json_get_text(refused, "error"));
+        (void)bad_value(err, step, "%s: %s", uri,
+                        json_get_text(mask_hide(mask, arena, refused), "error"));
         return NULL;
     }
 
-    const struct json *answer = system->ask(system, arena, uri, arguments, err);
+    const struct json *answer =
+        mask_hide_answer(mask, system->ask(system, arena, uri, arguments, err));
     return answer ? external_result(arena, system->protocol, answer) : NULL;
 }
 
 /* A state that could not be read must not be judged. Only a query that `may_fail`, as for a file
  * that is not there yet, leaves its name out instead. */
-static const struct json *observe(struct arena *arena, struct system *system,
+static const struct json *observe(struct arena *arena, struct system *system, struct mask *mask,
                                   const struct toolbox *toolbox, const struct json *header,
                                   struct error *err)
 {
@@ -39,7 +41,7 @@ static const struct json *observe(struct arena *arena, struct system *system,
     if (system->known_state)
         return system->known_state(system);
     JSON_EACH (it, JSON_AT(header, "scenario", "observe")) {
-        const struct json *result = call_for_scenario(arena, system, toolbox, it.value, err);
+        const struct json *result = call_for_scenario(arena, system, mask, toolbox, it.value, err);
 
         if (!result)
             return NULL;
@@ -57,12 +59,13 @@ static const struct json *observe(struct arena *arena, struct system *system,
 }
 
 static const struct json *prepare_and_observe(struct arena *arena, struct system *system,
-                                              const struct json *header, struct error *err)
+                                              struct mask *mask, const struct json *header,
+                                              struct error *err)
 {
     const struct toolbox *toolbox = toolbox_of_system(arena, system->protocol, system->tools);
 
     JSON_EACH (it, JSON_AT(header, "scenario", "prepare")) {
-        const struct json *result = call_for_scenario(arena, system, toolbox, it.value, err);
+        const struct json *result = call_for_scenario(arena, system, mask, toolbox, it.value, err);
 
         if (!result)
             return NULL;
@@ -72,10 +75,10 @@ static const struct json *prepare_and_observe(struct arena *arena, struct system
             return NULL;
         }
     }
-    return observe(arena, system, toolbox, header, err);
+    return observe(arena, system, mask, toolbox, header, err);
 }
 
-static struct setup *set_up_started(struct arena *arena, struct system *system,
+static struct setup *set_up_started(struct arena *arena, struct system *system, struct mask *mask,
                                     const struct json *header, bool dry_run, const char *file,
                                     struct error *err)
 {
@@ -87,7 +90,8 @@ static struct setup *set_up_started(struct arena *arena, struct system *system,
     /* Only now can the routes that checks name be held against real ones. A replay, which has no
      * file, reports a missing one as a difference instead. */
     if (!file || oracle_compile(arena, external_world.name, scenario, shapes, err))
-        state = dry_run ? &json_empty_object : prepare_and_observe(arena, system, header, err);
+        state =
+            dry_run ? &json_empty_object : prepare_and_observe(arena, system, mask, header, err);
     if (!state) {
         if (file && err->status == STATUS_BAD_INPUT)
             error_in_file(err, file);
@@ -99,16 +103,23 @@ static struct setup *set_up_started(struct arena *arena, struct system *system,
 }
 
 struct setup *external_setup(struct arena *arena, const struct json *header,
-                             const struct run_options *options, const char *file, struct error *err)
+                             const struct run_options *options, struct mask *mask, const char *file,
+                             struct error *err)
 {
     struct system *system = system_start(arena, &options->system, err);
-    struct setup *setup =
-        system ? set_up_started(arena, system, header, options->dry_run, file, err) : NULL;
 
-    if (setup)
-        setup->system = system;
-    else
+    if (!system)
+        return NULL;
+    mask_publish(mask, system->tools, false);
+    system->tools = mask_hide(mask, arena, system->tools);
+
+    struct setup *setup = set_up_started(arena, system, mask, header, options->dry_run, file, err);
+    if (!setup) {
         system_close(system);
+        return NULL;
+    }
+    setup->system = system;
+    setup->mask = mask;
     return setup;
 }
 
@@ -118,10 +129,12 @@ const struct json *external_call(struct run *run, const char *uri, const struct 
     const struct setup *setup = run->setup;
     struct arena *arena = run->arena;
 
-    run->answer = setup->system->ask(setup->system, arena, uri, arguments, err);
+    run->answer = mask_hide_answer(setup->mask,
+                                   setup->system->ask(setup->system, arena, uri, arguments, err));
 
     const struct json *state =
-        run->answer ? observe(arena, setup->system, setup->toolbox, setup->header, err) : NULL;
+        run->answer ? observe(arena, setup->system, setup->mask, setup->toolbox, setup->header, err)
+                    : NULL;
     if (!state) {
         error_prefix(err, "step %zu, %.100s", run->trace.step_count, uri);
         return NULL;

@@ -4,9 +4,10 @@
 #include "engine/run.h"
 
 /* Starts the system that the options name, makes the scenario's `prepare` calls, and gives
- * `header` the system's tools and first state. `file` names the scenario in errors. */
+ * `header` the system's tools and first state. `mask` has hidden the secrets of the header's
+ * scenario. `file` names the scenario in errors. */
 struct setup *external_setup(struct arena *arena, const struct json *header,
-                             const struct run_options *options, const char *file,
+                             const struct run_options *options, struct mask *mask, const char *file,
                              struct error *err);
 
 /* Makes the call, and notes in the store how the state has changed, even if the call failed.

@@ -1,7 +1,6 @@
 #include "engine/live.h"
 
 #include "base/json/edit.h"
-#include "tape/secrets.h"
 
 /* Returns the machines as they were found, by name. */
 static const struct json *open_machines(struct arena *arena, struct desktops *desktops,
@@ -111,10 +110,12 @@ struct setup *live_setup(struct arena *arena, const struct json *header, const s
     header = found ? header_with(arena, header, world, found, err) : NULL;
 
     struct setup *setup = header ? setup_from_header(arena, header, err) : NULL;
-    if (setup)
-        live_attach(setup, desktops);
-    else
+    if (!setup) {
         desktops_close(desktops);
+        return NULL;
+    }
+    live_attach(setup, desktops);
+    setup->mask = mask_for_world(arena, header);
     return setup;
 }
 
@@ -127,12 +128,13 @@ void live_attach(struct setup *setup, struct desktops *desktops)
 
 const struct json *live_refuse_secret(struct arena *arena, const struct json *payload)
 {
-    JSON_EACH (it, payload) {
-        if (strstr(json_text(it.value), SECRET_STAND_IN))
-            return refusal(
-                arena, CODE_DENIED,
-                "an argument holds one of the harness's own keys or passwords, which the "
-                "trace's packets would then show; do without it");
-    }
-    return NULL;
+    bool found = markers_in(arena, payload) != NULL;
+
+    JSON_EACH (it, payload)
+        found = found || strstr(json_text(it.value), SECRET_STAND_IN);
+    return found
+               ? refusal(arena, CODE_DENIED,
+                         "an argument holds one of the harness's own keys or passwords, which the "
+                         "trace's packets would then show; do without it")
+               : NULL;
 }

@@ -4,6 +4,7 @@
 #include "engine/external.h"
 #include "engine/import.h"
 #include "engine/live.h"
+#include "engine/masking.h"
 #include "engine/reference.h"
 #include "world/external/external.h"
 
@@ -32,7 +33,13 @@ static const struct json *note_again(struct run *run, const struct trace_line *l
     if (!system || !system->request || !text_equal(line->type, "exchange") || is_greeting(line))
         return line->fields;
 
-    const struct json *reply = system->request(system, run->arena, json_text(method), params, err);
+    struct mask *mask = run->setup->mask;
+    const struct json *real = mask_reveal(mask, run->arena, params);
+
+    params = mask_hide_request(mask, run->arena, real);
+
+    const struct json *reply =
+        mask_hide_answer(mask, system->request(system, run->arena, json_text(method), real, err));
     return reply ? JSON_OBJECT(run->arena, { "method", method }, { "params", params },
                                { "result", json_get(reply, "result") },
                                { "error", json_get(reply, "error") })
@@ -51,6 +58,25 @@ static void play_until(struct replay *replay, size_t line)
     desktops_leave(desktops);
 }
 
+static struct trace_call call_again(const struct run *run, struct trace_call call)
+{
+    const struct system *system = run->setup->system;
+
+    /* A value may have become known as a secret between the result and the call that took it. */
+    if (system && system->recording && markers_in(run->arena, call.payload))
+        return call;
+    return resolve_again(run->arena, call, &run->trace);
+}
+
+static const struct divergence *compare_note(const struct run *run, struct trace_line recorded,
+                                             const struct json *fields,
+                                             const struct tolerance *tolerance)
+{
+    recorded.fields = masking_comparable_value(run->setup->mask, recorded.fields);
+    return compare_exchange(run->arena, &recorded,
+                            masking_comparable_value(run->setup->mask, fields), tolerance);
+}
+
 /* Leaves the first note that differs in the replay's `divergence`. */
 static bool run_again(struct replay *replay, struct arena *arena, const struct setup *setup,
                       const struct trace *recorded, const struct tolerance *tolerance,
@@ -66,7 +92,7 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
         if (text_equal(line->type, "call") || is_note(line->type))
             play_until(replay, i);
         if (text_equal(line->type, "call") && run_goes_on(run))
-            run_call(run, resolve_again(arena, recorded->steps[line->step].call, &run->trace));
+            run_call(run, call_again(run, recorded->steps[line->step].call));
         if (!is_note(line->type))
             continue;
 
@@ -75,7 +101,7 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
             return false;
         run_note(run, line->type, fields);
         if (fields != line->fields && !replay->divergence)
-            replay->divergence = compare_exchange(arena, line, fields, tolerance);
+            replay->divergence = compare_note(run, *line, fields, tolerance);
     }
     play_until(replay, recorded->line_count);
     return run_finish(run, err);
@@ -99,6 +125,36 @@ static bool replay_capture(struct replay *replay, struct arena *arena, const str
     return ok;
 }
 
+/* A verdict that hung on a secret is taken as given where all else is, from the user's system. A
+ * simulated run can be proved, and so needs the secret. */
+static bool prepare_verdict(struct arena *arena, struct setup *setup, const struct trace *recorded,
+                            struct error *err)
+{
+    for (size_t i = 0; i < recorded->line_count; i++) {
+        const struct json *fields = recorded->lines[i].fields;
+
+        if (!text_equal(recorded->lines[i].type, UNMASKED_LINE))
+            continue;
+        if (setup->system) {
+            setup->unmasked = fields;
+            return true;
+        }
+
+        struct mask *known = mask_for_system(arena);
+        if (!masking_require(known, json_get(fields, "secrets"), err))
+            return false;
+        setup->mask = ARENA_NEW(arena, struct mask);
+        setup->mask->arena = arena;
+        JSON_EACH (it, json_get(fields, "secrets")) {
+            struct marker marker;
+
+            if (marker_find(arena, json_text(it.value), &marker))
+                mask_add(setup->mask, marker.name, mask_find(known, marker.name)->secret.value);
+        }
+    }
+    return true;
+}
+
 bool replay_trace(struct replay *replay, struct arena *arena, const struct trace *recorded,
                   struct buffer *bytes, struct error *err)
 {
@@ -114,6 +170,8 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     }
     if (!world_is_simulated(setup->world))
         setup->system = system_from_trace(arena, recorded);
+    if (!prepare_verdict(arena, setup, recorded, err))
+        return false;
     if (header_is_live(recorded->header))
         live_attach(setup, desktops_recorded(recorded));
 
@@ -160,7 +218,11 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
 {
     const struct json *header = recorded->header;
     struct run_options options = { .system = *spec };
+    struct mask *mask = masking_for_recording(arena, recorded, err);
 
+    *replay = (struct replay){ .live = true };
+    if (!mask)
+        return false;
     /* A simulated world's state, and so its scenario, has no counterpart in a real system. */
     tolerance.results_only = !text_equal(json_get_text(header, "world"), external_world.name);
     if (tolerance.results_only) {
@@ -174,14 +236,16 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
 
     for (size_t i = 0; i < recorded->line_count && !options.system.greeting; i++) {
         if (is_greeting(&recorded->lines[i]) && json_get(recorded->lines[i].fields, "result"))
-            options.system.greeting = recorded->lines[i].fields;
+            options.system.greeting = mask_reveal(mask, arena, recorded->lines[i].fields);
     }
-    *replay = (struct replay){ .live = true };
+    header = masking_hide_scenario(mask, header, NULL);
 
-    const struct setup *setup = external_setup(arena, header, &options, NULL, err);
+    const struct setup *setup = external_setup(arena, header, &options, mask, NULL, err);
     const bool ok = setup && run_again(replay, arena, setup, recorded, &tolerance, bytes, err);
     const struct divergence *in_steps =
-        ok ? compare_behaviour(arena, recorded, &replay->run.trace, &tolerance) : NULL;
+        ok ? compare_behaviour(arena, masking_comparable(mask, recorded),
+                               masking_comparable(mask, &replay->run.trace), &tolerance)
+           : NULL;
 
     setup_close(setup);
     if (in_steps)

@@ -3,6 +3,7 @@
 #include "engine/external.h"
 #include "engine/faults.h"
 #include "engine/live.h"
+#include "engine/masking.h"
 #include "scenario/faults.h"
 #include "trace/writer.h"
 
@@ -198,9 +199,18 @@ const struct setup *setup_for(struct arena *arena, const struct scenario *scenar
         return NULL;
     if (options->fleet && !options->dry_run)
         return live_setup(arena, header, options->fleet, err);
-    return world_is_simulated(scenario->world)
-               ? setup_from_header(arena, header, err)
-               : external_setup(arena, header, options, scenario->file, err);
+    if (!world_is_simulated(scenario->world)) {
+        struct mask *mask = mask_for_system(arena);
+
+        masking_learn_plan(mask, options->plan);
+        header = masking_hide_scenario(mask, header, scenario->plan);
+        return external_setup(arena, header, options, mask, scenario->file, err);
+    }
+
+    struct setup *setup = setup_from_header(arena, header, err);
+    if (setup)
+        setup->mask = mask_for_world(arena, header);
+    return setup;
 }
 
 void setup_close(const struct setup *setup)

@@ -5,6 +5,7 @@
 #include "oracle/oracle.h"
 #include "scenario/scenario.h"
 #include "tape/desktops.h"
+#include "tape/mask.h"
 #include "tape/system.h"
 #include "world/toolbox.h"
 
@@ -37,9 +38,11 @@ struct setup {
     const struct json **denials; /* For each tool, the policy's refusal or NULL. */
     const struct json *faults;   /* The header's. */
     bool stop_on_refusal;
-    bool transparent;          /* A proxy's calls pass no gate. */
-    struct system *system;     /* NULL in a simulated world. */
-    struct desktops *desktops; /* NULL unless the run is on real desktops, or replays one. */
+    bool transparent;            /* A proxy's calls pass no gate. */
+    struct system *system;       /* NULL in a simulated world. */
+    struct desktops *desktops;   /* NULL unless the run is on real desktops, or replays one. */
+    struct mask *mask;           /* NULL if there is nothing to hide, as in a replay. */
+    const struct json *unmasked; /* In a replay of the user's system, that line; see masking.h. */
 };
 
 /* Whether calls reach something outside, or a recording of it, so that a run cannot be made again.

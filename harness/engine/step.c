@@ -4,8 +4,8 @@
 #include "base/limits.h"
 #include "engine/external.h"
 #include "engine/live.h"
+#include "engine/masking.h"
 #include "engine/reference.h"
-#include "tape/secrets.h"
 #include "trace/writer.h"
 
 /* The gate. Returns a refusal; or NULL, with the tool and its handler's arguments. */
@@ -27,6 +27,41 @@ static const struct json *admit(struct run *run, struct trace_call *call, const 
     if (call->dead_ref)
         return refuse_dead_reference(arena, call);
     return tool_check(arena, *tool, arguments);
+}
+
+/* The gate for a call that may hold secrets. The call is left as the trace has it. One of our
+ * worlds works on the markers, so that it can be run again; a system's arguments are real. */
+static const struct json *admit_masked(struct run *run, struct trace_call *call,
+                                       const struct tool **tool, const struct json **arguments)
+{
+    const struct setup *setup = run->setup;
+    struct arena *arena = run->arena;
+
+    if (!setup->system) {
+        *call = masking_hide_call(setup, arena, *call);
+        return admit(run, call, tool, arguments);
+    }
+
+    struct trace_call real = *call;
+    real.payload = mask_reveal(setup->mask, arena, call->payload);
+
+    const struct json *refused = admit(run, &real, tool, arguments);
+    *call = masking_hide_call(setup, arena, real);
+
+    /* A schema cannot judge a marker, so a replay goes by what was decided on the real value. */
+    const struct trace *recording = setup->system->recording;
+    const size_t index = run->trace.step_count;
+    if (recording && index < recording->step_count && markers_in(arena, call->payload))
+        return recording->steps[index].answer ? NULL : recording->steps[index].result;
+    if (!refused || (call->payload == real.payload && call->uri == real.uri))
+        return refused;
+
+    /* A refusal may quote a part of a value, which could not be found in it afterwards. */
+    const struct json *of_markers = admit(run, call, tool, arguments);
+    return of_markers && (!*tool || json_equal(of_markers, mask_hide(setup->mask, arena, refused)))
+               ? of_markers
+               : refusal(arena, CODE_BAD_ARGUMENTS,
+                         "the arguments, which hold a secret, do not fit the tool's schema");
 }
 
 /* Fills in the rest of the step, whose call has been made. */
@@ -175,14 +210,11 @@ static const struct json *take_step(struct run *run, struct trace_call call, siz
     const struct setup *setup = run->setup;
     const struct tool *tool = NULL;
     const struct json *arguments = NULL;
-    struct trace_step step = { .result = admit(run, &call, &tool, &arguments) };
+    struct trace_step step = { .result = admit_masked(run, &call, &tool, &arguments) };
     const struct route *route = tool ? tool->route : NULL;
     const struct json *due =
         faults_due(run->arena, &run->faults, setup->faults, run->trace.step_count, call.uri);
 
-    /* The user's system may need a secret as an argument, and its trace must not keep it. */
-    if (setup_is_real(setup))
-        call.payload = secrets_scrub(run->arena, call.payload);
     if (due)
         strike(run, &step, due);
     if (setup->desktops && !step.result &&
@@ -236,7 +268,7 @@ static struct call stand_in(const struct run *run, struct run *copy, struct aren
     *copy = *run;
     copy->arena = copy->store.arena = arena;
 
-    const bool refused = !run_has_lanes(run) || admit(copy, &call, &tool, &arguments) ||
+    const bool refused = !run_has_lanes(run) || admit_masked(copy, &call, &tool, &arguments) ||
                          live_refuse_secret(arena, call.payload);
     return call_of(copy, refused || !tool ? NULL : tool->route, arguments, broken);
 }
@@ -285,7 +317,7 @@ void run_dry_call(struct run *run, struct trace_call call)
 {
     const struct tool *tool = NULL;
     const struct json *arguments = NULL;
-    const struct json *refused = admit(run, &call, &tool, &arguments);
+    const struct json *refused = admit_masked(run, &call, &tool, &arguments);
     const struct json *result = refused ? refused : JSON_OBJECT(run->arena, { "ok", &json_true });
 
     add_step(run, (struct trace_step){ .call = call, .result = result });

@@ -45,11 +45,14 @@ bool http_send(struct arena *arena, struct http_client *client, const struct htt
         !(line = child_read_line(&client->driver, deadline, &size, err)))
         return false;
 
-    const struct json *answer =
-        secrets_scrub(arena, json_parse(arena, line, size, JSON_STRICT, err));
+    const struct json *answer = json_parse(arena, line, size, JSON_STRICT, err);
+    if (!client->keeps_secrets)
+        answer = secrets_scrub_reply(arena, answer, request->body ? request->body : "");
     *response =
         (struct http_response){ (unsigned)json_to_double(json_get(answer, "status")),
                                 json_get(answer, "headers"), json_get_text(answer, "body") };
+    if (!client->keeps_secrets && response->status / 100 != 2)
+        response->body = secrets_scrub_text(arena, response->body);
     return answer ||
            bad_surroundings(err, "the HTTP driver's answer is unreadable: %s", err->message);
 }

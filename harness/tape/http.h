@@ -8,6 +8,7 @@
 /* For one thread. A zeroed struct starts the driver when it is first used. */
 struct http_client {
     struct child driver;
+    bool keeps_secrets; /* The caller hides them itself. */
 };
 
 struct http_request {
@@ -17,7 +18,7 @@ struct http_request {
     size_t timeout_ms;
 };
 
-/* Scrubbed of secrets. */
+/* Scrubbed of secrets, as a model's reply or, if it is no success, as a message. */
 struct http_response {
     unsigned status;            /* 0 if no answer came; `body` then says why. */
     const struct json *headers; /* By name, in lower case. */

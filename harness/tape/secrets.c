@@ -1,48 +1,122 @@
 #include "tape/secrets.h"
 
+#include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/json/edit.h"
 
-/* Local servers take stand-ins such as "EMPTY" and "ollama", which are also ordinary words. */
-#define SHORTEST_SECRET 7
-#define SHORTEST_PASSWORD 6
+/* Local servers take stand-ins such as "EMPTY" and "ollama". */
+#define SHORTEST_KEY 7
+/* For a name that says no more than KEY, as SORT_KEY does. */
+#define SHORTEST_DOUBTFUL_KEY 16
+#define LONGEST_WORD 12
 #define MOST_BACKSLASHES 8
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
 
 static struct arena kept;
-static struct texts secrets;
+static struct secrets known;
 
-static void add(const char *value, size_t shortest)
+struct secrets secrets_known(void)
 {
-    if (value && strlen(value) >= shortest)
-        texts_add(&kept, &secrets, arena_strdup(&kept, value));
+    return known;
 }
 
-void secrets_add(const char *value)
+/* In any letter case, before any number, and with or without marks between the words. A "_" in
+ * `ending` needs such a mark. */
+static bool name_ends(const char *name, const char *ending)
 {
-    add(value, SHORTEST_SECRET);
+    size_t left = strlen(name);
+
+    while (left > 0 && !isalpha((unsigned char)name[left - 1]))
+        left--;
+    for (size_t wanted = strlen(ending); wanted > 0; left--) {
+        const int c = left > 0 ? tolower((unsigned char)name[left - 1]) : 0;
+
+        if (c == ending[wanted - 1] || (c == '-' && ending[wanted - 1] == '_'))
+            wanted--;
+        else if (c != '_' && c != '-')
+            return false;
+    }
+    return true;
 }
 
-void secrets_add_password(const char *value)
+enum secret_kind secret_kind_of(const char *name)
 {
-    add(value, SHORTEST_PASSWORD);
+    static const struct {
+        const char *ending;
+        enum secret_kind kind;
+    } endings[] = {
+        { "password", SECRET_PASSWORD },   { "passwd", SECRET_PASSWORD },
+        { "passphrase", SECRET_PASSWORD }, { "_pass", SECRET_PASSWORD },
+        { "sshpass", SECRET_PASSWORD },    { "_pwd", SECRET_PASSWORD },
+        { "secret", SECRET_KEY },          { "apikey", SECRET_KEY },
+        { "secretkey", SECRET_KEY },       { "secretkeybase", SECRET_KEY },
+        { "accesskey", SECRET_KEY },       { "privatekey", SECRET_KEY },
+        { "authorization", SECRET_KEY },   { "token", SECRET_TOKEN },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (name_ends(name, endings[i].ending))
+            return endings[i].kind;
+    }
+    return SECRET_NONE;
 }
 
 bool secrets_is_variable(const char *name)
 {
-    static const char *const endings[] = { "_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD" };
+    return secret_kind_of(name) != SECRET_NONE;
+}
 
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        if (text_ends(name, endings[i]))
-            return true;
-    }
-    return false;
+bool secret_is_word(const char *value)
+{
+    const size_t size = strlen(value);
+    const size_t capital = isupper((unsigned char)*value) != 0;
+
+    return size <= LONGEST_WORD &&
+           (capital + strspn(value + capital, LOWER) == size || strspn(value, UPPER) == size ||
+            strspn(value, DIGITS ".,") == size);
+}
+
+static void add(const char *name, const char *value, size_t shortest, bool is_own)
+{
+    if (!value || !*value)
+        return;
+    *ARENA_PUSH(&kept, known.items, known.count) =
+        (struct secret){ arena_strdup(&kept, name), arena_strdup(&kept, value),
+                         strlen(value) < shortest, secret_is_word(value), is_own };
+}
+
+void secrets_add(const char *value)
+{
+    add("DESKPROOF_API_KEY", value, SHORTEST_KEY, true);
+}
+
+void secrets_add_password(const char *value)
+{
+    add("DESKPROOF_PASSWORD", value, SHORTEST_PASSWORD, true);
+}
+
+static bool is_url_with_password(const char *value)
+{
+    const char *scheme_end = strstr(value, "://");
+    const char *user = scheme_end ? scheme_end + strlen("://") : "";
+    const size_t size = strcspn(user, "@/ ");
+
+    return user[size] == '@' && memchr(user, ':', size);
 }
 
 void secrets_add_variable(const char *name, const char *value)
 {
-    if (secrets_is_variable(name))
-        add(value, text_ends(name, "_PASSWORD") ? SHORTEST_PASSWORD : SHORTEST_SECRET);
+    const enum secret_kind kind = secret_kind_of(name);
+
+    if (kind || is_url_with_password(value) ||
+        (name_ends(name, "_key") && !name_ends(name, "publickey") &&
+         strlen(value) >= SHORTEST_DOUBTFUL_KEY))
+        add(name, value, kind == SECRET_PASSWORD ? SHORTEST_PASSWORD : SHORTEST_KEY, false);
 }
 
 void secrets_add_environment(void)
@@ -56,82 +130,151 @@ void secrets_add_environment(void)
     }
 }
 
-static bool is_hex_of(const char *text, char c)
+/* How many bytes at `text` spell `c` by one of JSON's escapes; 0 if none do. JSON inside JSON
+ * doubles its backslashes. */
+static size_t escape_size(const char *text, uint32_t c)
+{
+    static const char plain[] = "\"/\n\r\t";
+    const char *known_one = c > 0 && c < 128 ? strchr(plain, (int)c) : NULL;
+    size_t slashes = 0;
+    char code[16];
+
+    while (slashes < MOST_BACKSLASHES && text[slashes] == '\\')
+        slashes++;
+    if (known_one && text[slashes] == "\"/nrt"[known_one - plain])
+        return slashes + 1;
+    if (text[slashes] == 'u' && snprintf(code, sizeof code, "u%04x", c) > 0 &&
+        strncasecmp(text + slashes, code, strlen(code)) == 0)
+        return slashes + strlen(code);
+    return c == '\\' ? slashes : 0;
+}
+
+static bool is_percent_of(const char *text, char c)
 {
     static const char digits[] = "0123456789abcdef";
 
-    return text[0] && (text[0] | ' ') == digits[(unsigned char)c >> 4] &&
-           (text[1] | ' ') == digits[c & 15];
+    return text[0] == '%' && text[1] && (text[1] | ' ') == digits[(unsigned char)c >> 4] &&
+           (text[2] | ' ') == digits[c & 15];
 }
 
-/* How many bytes at `text` spell `c`; 0 if none do. JSON inside JSON doubles its backslashes. */
-static size_t spelling_size(const char *text, char c)
+const char *secret_end(const struct secret *secret, const char *text)
 {
-    size_t slashes = 0;
+    if (*text != *secret->value && *text != '%' && *text != '\\')
+        return NULL;
+    if (text_starts(text, secret->value))
+        return text + strlen(secret->value);
+    for (const char *left = secret->value; *left;) {
+        const char *next = left;
+        const size_t escaped = *text == '\\' ? escape_size(text, utf8_next(&next)) : 0;
 
-    if (*text == c)
-        return 1;
-    if (*text == '%')
-        return is_hex_of(text + 1, c) ? 3 : 0;
-    while (slashes < MOST_BACKSLASHES && text[slashes] == '\\')
-        slashes++;
-    if (slashes > 0 && text_starts(text + slashes, "u00") && is_hex_of(text + slashes + 3, c))
-        return slashes + 5;
-    return slashes > 0 && (c == '/' || c == '"') && text[slashes] == c ? slashes + 1 : 0;
-}
-
-/* Returns where the secret starts, and leaves its end in `*end`; or returns NULL. */
-static const char *find_secret(const char *text, const char *secret, const char **end)
-{
-    const char starts[] = { *secret, '%', '\\', '\0' };
-
-    for (; (text = strpbrk(text, starts)); text++) {
-        const char *left = secret;
-
-        *end = text;
-        for (size_t size; *left && (size = spelling_size(*end, *left)); left++)
-            *end += size;
-        if (!*left)
-            return text;
-    }
-    return NULL;
-}
-
-const char *secrets_scrub_text(struct arena *arena, const char *text)
-{
-    for (size_t i = 0; i < secrets.count; i++) {
-        struct buffer clean = { 0 };
-
-        for (const char *found, *end; (found = find_secret(text, secrets.items[i], &end));) {
-            buffer_add(&clean, text, (size_t)(found - text));
-            buffer_add_text(&clean, SECRET_STAND_IN);
-            text = end;
-        }
-        if (clean.size > 0) {
-            buffer_add_text(&clean, text);
-            text = buffer_finish(&clean, arena);
+        if (escaped > 0) {
+            /* A row of backslashes is spelt by one row, however long. */
+            left = *left == '\\' ? left + strspn(left, "\\") : next;
+            text += escaped;
+        } else if (is_percent_of(text, *left)) {
+            left++;
+            text += 3;
+        } else if (*text == *left || (*text == '+' && *left == ' ')) {
+            left++;
+            text++;
+        } else {
+            return NULL;
         }
     }
     return text;
 }
 
+bool secret_is_in(const struct secret *secret, const char *text)
+{
+    const char starts[] = { *secret->value, '%', '\\', '\0' };
+
+    for (; (text = strpbrk(text, starts)); text++) {
+        if (secret_end(secret, text))
+            return true;
+    }
+    return false;
+}
+
+struct scrubbing {
+    bool own_words;
+    bool other_words;
+    const char *prompt;
+};
+
+static const char *scrub(struct arena *arena, const char *text, const struct scrubbing *how)
+{
+    for (size_t i = 0; i < known.count; i++) {
+        const struct secret *it = &known.items[i];
+        struct buffer clean = { 0 };
+
+        if (it->is_short || (it->is_word && !(it->is_own ? how->own_words : how->other_words)) ||
+            !secret_is_in(it, text) || (!it->is_own && secret_is_in(it, how->prompt)))
+            continue;
+        while (*text) {
+            const char *end = secret_end(it, text);
+
+            buffer_add(&clean, end ? SECRET_STAND_IN : text, end ? strlen(SECRET_STAND_IN) : 1);
+            text = end ? end : text + 1;
+        }
+        text = buffer_finish(&clean, arena);
+    }
+    return text;
+}
+
+static const struct json *scrub_leaf(void *how, struct leaf leaf)
+{
+    const char *text = json_text(leaf.value);
+    const char *clean = scrub(leaf.arena, text, how);
+
+    return clean == text ? leaf.value : json_string(leaf.arena, clean);
+}
+
+const char *secrets_scrub_text(struct arena *arena, const char *text)
+{
+    return scrub(arena, text, &(struct scrubbing){ true, true, "" });
+}
+
 const struct json *secrets_scrub(struct arena *arena, const struct json *value)
 {
-    const struct json *clean = value;
+    return secrets_rewrite(arena, value, scrub_leaf, &(struct scrubbing){ true, false, "" });
+}
 
-    if (secrets.count > 0 && json_is(value, JSON_STRING)) {
-        const char *text = secrets_scrub_text(arena, value->text);
+const struct json *secrets_scrub_reply(struct arena *arena, const struct json *reply,
+                                       const char *prompt)
+{
+    return secrets_rewrite(arena, reply, scrub_leaf, &(struct scrubbing){ false, false, prompt });
+}
 
-        return text == value->text ? value : json_string(arena, text);
-    }
-    JSON_EACH (it, secrets.count > 0 ? value : NULL) {
-        const struct json *item = secrets_scrub(arena, it.value);
-        const char *key = it.key ? secrets_scrub_text(arena, it.key) : NULL;
+static const struct json *
+rewrite(struct leaf top, const struct json *(*edit)(void *context, struct leaf leaf), void *context)
+{
+    struct arena *arena = top.arena;
+    const struct json *changed = top.value;
 
-        if (it.key && (key != it.key || item != it.value))
-            clean = json_with(arena, json_without(arena, clean, it.key), key, item);
+    if (json_is(top.value, JSON_STRING) || json_is(top.value, JSON_NUMBER))
+        return edit(context, top);
+    JSON_EACH (it, top.value) {
+        const struct json *item =
+            rewrite((struct leaf){ arena, it.value, it.key ? it.key : top.key }, edit, context);
+        const char *key = it.key;
+
+        if (key) {
+            const struct json text = { JSON_STRING, .count = (uint32_t)strlen(key), .text = key };
+
+            key = json_text_or(edit(context, (struct leaf){ arena, &text, NULL }), key);
+        }
+        if (key != it.key)
+            changed = json_with(arena, json_without(arena, changed, it.key), key, item);
         else if (item != it.value)
-            clean = json_replace_at(arena, clean, it.index, item);
+            changed = key ? json_with(arena, changed, key, item)
+                          : json_replace_at(arena, changed, it.index, item);
     }
-    return clean;
+    return changed;
+}
+
+const struct json *secrets_rewrite(struct arena *arena, const struct json *value,
+                                   const struct json *(*edit)(void *context, struct leaf leaf),
+                                   void *context)
+{
+    return rewrite((struct leaf){ arena, value, "" }, edit, context);
 }

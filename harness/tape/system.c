@@ -1,17 +1,12 @@
 #include "tape/system.h"
 
-#include "tape/secrets.h"
 #include "tape/systems/kinds.h"
 
 struct system *system_start(struct arena *arena, const struct system_spec *spec, struct error *err)
 {
-    struct system *system = spec->bindings ? bindings_start(arena, spec, err)
-                            : spec->node   ? node_start(arena, spec, err)
-                                           : mcp_start(arena, spec, err);
-
-    if (system)
-        system->tools = secrets_scrub(arena, system->tools);
-    return system;
+    return spec->bindings ? bindings_start(arena, spec, err)
+           : spec->node   ? node_start(arena, spec, err)
+                          : mcp_start(arena, spec, err);
 }
 
 void system_close(struct system *system)

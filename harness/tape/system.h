@@ -39,8 +39,10 @@ struct system {
      */
     const struct json *tools;
 
-    /* Returns the system's own answer: an MCP result, {"error": ...} for a JSON-RPC error, or a
-     * urirun envelope. NULL, with exit 3 in `err`, if it gave none. */
+    const struct trace *recording; /* NULL for a real one. */
+
+    /* Returns the system's own answer, with any secrets: an MCP result, {"error": ...} for a
+     * JSON-RPC error, or a urirun envelope. NULL, with exit 3 in `err`, if it gave none. */
     const struct json *(*ask)(struct system *system, struct arena *arena, const char *uri,
                               const struct json *arguments, struct error *err);
 

@@ -78,7 +78,8 @@ def test_a_scenario_gives_verdicts_on_an_mcp_server(deskproof, quirk):
     (step("opne"), {"ok": False, "code": "UNKNOWN_ROUTE"}),
     (step("die"), {"ok": False, "code": "DENIED"}),
     (step("picture"), {"ok": True}),
-    (step("env", key="hunter2-hunter2"), {"ok": True, "text": "the key is [redacted]"}),
+    (step("env", key="hunter2-hunter2"),
+     {"ok": True, "text": "the key is [redacted:SOME_API_KEY]"}),
 ])
 def test_answers_become_results_that_replay(deskproof, call, expected):
     result = run(deskproof, [call], "--deny", "die", *TOY, code=int(not expected["ok"]),

@@ -146,7 +146,7 @@ def test_what_the_client_saw_survives_a_signal(deskproof, signal, code, complete
         server.stop(signal, code)
     shown = deskproof.json("show", TRACE)
     assert shown["complete"] == complete
-    assert shown["steps"][0]["result"]["text"] == "the key is [redacted]"
+    assert shown["steps"][0]["result"]["text"] == "the key is [redacted:SOME_API_KEY]"
 
 
 def test_a_client_is_graded_on_the_users_own_server(deskproof):

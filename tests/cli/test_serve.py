@@ -211,7 +211,7 @@ def test_a_key_in_an_argument_stays_out_of_the_trace(deskproof):
     leak = call("notify_gateway_desktop_command_send", {"message": "use sk-made-up-for-tests"})
     converse(deskproof, [leak], env={"OPENAI_API_KEY": "sk-made-up-for-tests"})
     recorded = json.dumps(traces(deskproof))
-    assert "use [redacted]" in recorded and "sk-made-up" not in recorded
+    assert "use [redacted:OPENAI_API_KEY]" in recorded and "sk-made-up" not in recorded
 
 
 @pytest.mark.parametrize("args, words", [

@@ -228,7 +228,8 @@ def test_a_client_gets_images_and_its_run_is_stored(deskproof, desktop):
         ask(server, START)
         image = ask(server, SHOT)["result"]["content"][1]
         ask(server, STOP)
-        server.stop()
+        server.process.stdin.close()
+        assert server.process.wait(60) == 0
     assert base64.b64decode(image["data"]).startswith(b"\x89PNG")
     assert deskproof.json("replay", "runs.db")["results"][0]["verified"]
 

@@ -1,49 +1,47 @@
 #include "agent/proxy/playback.h"
 
+#include "agent/proxy/match.h"
 #include "base/json/edit.h"
 #include "engine/screenshot.h"
-#include "tape/secrets.h"
 
 /* Indexes of steps or of lines, in order. */
 struct queue {
+    const struct json *key;
     size_t *items;
     size_t count;
 };
 
-static const char *call_key(struct arena *arena, const struct playback *playback, const char *name,
-                            const struct json *arguments)
+static const struct json *call_key(struct arena *arena, const struct playback *playback,
+                                   const char *name, const struct json *arguments)
 {
     toolbox_find(arena, playback->setup->toolbox, &name, &arguments);
-    return arena_printf(arena, "call %s %s", name,
-                        json_to_text(arena, secrets_scrub(arena, arguments)));
+    return JSON_OBJECT(arena, { "call", json_string(arena, name) }, { "with", arguments });
 }
 
 /* Who the client is makes no difference to the greeting. */
-static const char *exchange_key(struct arena *arena, const char *method, const struct json *params)
+static const struct json *exchange_key(struct arena *arena, const char *method,
+                                       const struct json *params)
 {
     params = json_without(arena, params, "_meta");
     if (json_count(params) == 0 || text_equal(method, "initialize"))
         params = NULL;
-    return arena_printf(arena, "request %s %s", method,
-                        json_to_text(arena, secrets_scrub(arena, params)));
+    return JSON_OBJECT(arena, { "request", json_string(arena, method) }, { "with", params });
 }
 
-static struct queue *find_queue(const struct playback *playback, const char *key)
+static void enqueue(struct playback *playback, const struct json *key, size_t item)
 {
-    const size_t *index = table_find(&playback->index, key);
+    struct arena *arena = playback->arena;
+    const char *text = json_to_text(arena, key);
 
-    return index ? &playback->queues[*index] : NULL;
-}
-
-static void enqueue(struct playback *playback, const char *key, size_t item)
-{
-    struct queue *queue = find_queue(playback, key);
-
-    if (!queue) {
-        *table_at(playback->arena, &playback->index, key) = playback->queue_count;
-        queue = ARENA_PUSH(playback->arena, playback->queues, playback->queue_count);
+    if (!table_find(&playback->index, text)) {
+        if (strstr(text, MARKER_LEAD) || strstr(text, SECRET_STAND_IN))
+            *ARENA_PUSH(arena, playback->masked, playback->masked_count) = playback->queue_count;
+        *table_at(arena, &playback->index, text) = playback->queue_count;
+        ARENA_PUSH(arena, playback->queues, playback->queue_count)->key = key;
     }
-    *ARENA_PUSH(playback->arena, queue->items, queue->count) = item;
+
+    struct queue *queue = &playback->queues[*table_find(&playback->index, text)];
+    *ARENA_PUSH(arena, queue->items, queue->count) = item;
 }
 
 bool playback_open(struct playback *playback, struct arena *arena, const struct trace *trace,
@@ -80,6 +78,31 @@ static size_t *first_unplayed(const struct playback *playback, struct playhead *
     return &playhead->first[queue - playback->queues];
 }
 
+/* The same request may have been recorded both before and after a value in it became known as a
+ * secret, so a queue that is played out gives way to another. */
+static struct queue *find_queue(const struct playback *playback, struct playhead *playhead,
+                                struct arena *arena, const struct json *key)
+{
+    if (!playback->queues)
+        return NULL;
+
+    const size_t *index = table_find(&playback->index, json_to_text(arena, key));
+    struct queue *found = index ? &playback->queues[*index] : NULL;
+
+    if (!playhead->mask && playback->masked_count > 0)
+        playhead->mask = mask_for_system(&playhead->arena);
+    for (size_t i = 0; i < playback->masked_count; i++) {
+        struct queue *queue = &playback->queues[playback->masked[i]];
+
+        if (found && *first_unplayed(playback, playhead, found) < found->count)
+            break;
+        if (*first_unplayed(playback, playhead, queue) < queue->count &&
+            match_masked(playhead->mask, arena, queue->key, key))
+            found = queue;
+    }
+    return found;
+}
+
 void playhead_release(struct playhead *playhead)
 {
     arena_release(&playhead->arena);
@@ -107,7 +130,8 @@ const struct trace_step *playback_call(struct playback *playback, struct playhea
                                        struct arena *arena, const char *name,
                                        const struct json *arguments, struct error *err)
 {
-    const struct queue *queue = find_queue(playback, call_key(arena, playback, name, arguments));
+    const struct queue *queue =
+        find_queue(playback, playhead, arena, call_key(arena, playback, name, arguments));
     size_t *first = queue ? first_unplayed(playback, playhead, queue) : NULL;
 
     if (queue && *first < queue->count)
@@ -117,7 +141,8 @@ const struct trace_step *playback_call(struct playback *playback, struct playhea
         err,
         "this call of %s with %s was not recorded%s; record it with `deskproof serve "
         "-- CMD...`",
-        text_quote(arena, name), json_brief(arena, secrets_scrub(arena, arguments)),
+        text_quote(arena, name),
+        json_brief(arena, mask_hide_request(mask_for_system(arena), arena, arguments)),
         queue ? arena_printf(arena, " again after the %zu that were played", queue->count) : "");
     return NULL;
 }
@@ -126,7 +151,8 @@ const struct json *playback_exchange(struct playback *playback, struct playhead 
                                      struct arena *arena, const char *method,
                                      const struct json *params)
 {
-    struct queue *queue = find_queue(playback, exchange_key(arena, method, params));
+    struct queue *queue =
+        find_queue(playback, playhead, arena, exchange_key(arena, method, params));
 
     if (!queue)
         return NULL;

@@ -13,15 +13,18 @@ struct playback {
     struct table index;
     struct queue *queues; /* The recorded answers to each distinct request. */
     size_t queue_count;
+    size_t *masked; /* The queues whose requests hold secrets. */
+    size_t masked_count;
     size_t misses;
 };
 
 /* How far one client has come. A zeroed struct is at the start. */
 struct playhead {
     struct arena arena;
-    size_t *first;   /* For each queue, all before this were played. */
-    bool *played;    /* For each step. */
-    size_t position; /* After the latest step that was played. */
+    size_t *first;     /* For each queue, all before this were played. */
+    bool *played;      /* For each step. */
+    size_t position;   /* After the latest step that was played. */
+    struct mask *mask; /* What the client has sent for the trace's markers; or NULL. */
 };
 
 void playhead_release(struct playhead *playhead);

@@ -160,7 +160,7 @@ static void fail_pending(const struct scribe *scribe, const char *why)
 bool proxy_serve(struct arena *arena, const struct system_spec *spec, const char *out,
                  struct error *err)
 {
-    struct proxy proxy = { .scribe = { .arena = arena, .out = out },
+    struct proxy proxy = { .scribe = { .arena = arena, .out = out, .mask = mask_for_system(arena) },
                            .timeout_ms = spec->timeout_ms ? spec->timeout_ms : MCP_TIMEOUT_MS,
                            .strict_timeout = spec->timeout_ms > 0 };
     bool ok = child_start(&proxy.server, spec->command, CHILD_IS_SERVER, err) && relay(&proxy, err);

@@ -2,7 +2,6 @@
 
 #include "base/json/edit.h"
 #include "base/json/parse.h"
-#include "tape/secrets.h"
 #include "trace/file.h"
 #include "world/external/external.h"
 
@@ -39,6 +38,7 @@ static bool start_recording(struct scribe *scribe, struct error *err)
         return false;
     scribe->overheard.ask = give_answer;
     setup->system = &scribe->overheard;
+    setup->mask = scribe->mask;
     run_start(&scribe->run, arena, setup, &scribe->bytes, NULL);
     for (size_t i = 0; i < scribe->early_exchanges.count; i++)
         run_note(&scribe->run, "exchange", scribe->early_exchanges.members[i].value);
@@ -75,6 +75,8 @@ static bool hear_request(struct scribe *scribe, const struct json *message, stru
     *table_at(arena, &scribe->pending_index, json_to_text(arena, id)) = scribe->request_count;
     *ARENA_PUSH(arena, scribe->pending, scribe->request_count) = json_copy(arena, message);
     scribe->unanswered++;
+    /* Another call may echo a secret before this one is answered. */
+    mask_learn(scribe->mask, JSON_AT(message, "params", "arguments"));
     return scribe->recording || !is_call(message) || start_recording(scribe, err);
 }
 
@@ -83,10 +85,17 @@ static void note_exchange(struct scribe *scribe, const struct json *request,
 {
     struct arena *arena = scribe->arena;
     const char *method = json_get_text(request, "method");
-    const struct json *params = json_without(arena, json_get(request, "params"), "_meta");
+    const struct json *params = mask_hide_request(
+        scribe->mask, arena, json_without(arena, json_get(request, "params"), "_meta"));
+
+    /* How a server describes itself is no secret, as in "Query postgres". */
+    if (text_ends(method, "/list") || text_equal(method, "initialize") ||
+        text_equal(method, "server/discover"))
+        mask_publish(scribe->mask, json_get(reply, "result"), false);
+    reply = mask_hide_answer(scribe->mask, reply);
+
     const struct json *exchange =
-        JSON_OBJECT(arena, { "method", json_get(request, "method") },
-                    { "params", secrets_scrub(arena, params) },
+        JSON_OBJECT(arena, { "method", json_get(request, "method") }, { "params", params },
                     { "result", json_get(reply, "result") }, { "error", json_get(reply, "error") });
 
     if (text_equal(method, "ping"))
@@ -119,7 +128,7 @@ static bool hear_reply(struct scribe *scribe, const struct json *message, struct
     /* The server numbers its own requests apart, so an id alone does not make a reply. */
     const struct json *request =
         json_get(message, "method") ? NULL : settle(scribe, json_get(message, "id"));
-    const struct json *reply = request ? secrets_scrub(arena, json_copy(arena, message)) : NULL;
+    const struct json *reply = request ? json_copy(arena, message) : NULL;
 
     if (request && is_call(request)) {
         scribe->answer = mcp_answer(arena, reply);

@@ -4,11 +4,12 @@
 
 #include "engine/run.h"
 
-/* Start with `{ .arena = ..., .out = ... }`. */
+/* Start with `{ .arena = ..., .out = ..., .mask = ... }`. */
 struct scribe {
     struct system overheard; /* Gives the engine the reply that has just gone by. */
     struct arena *arena;
     const char *out;
+    struct mask *mask;
 
     struct table pending_index;
     const struct json **pending; /* The client's requests; NULL once answered. */

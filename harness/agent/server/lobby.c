@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "tape/secrets.h"
-
 #define LONGEST_NAP_MS 100
 
 static bool lanes_cross(const char *a, const char *b)
@@ -26,7 +24,7 @@ static struct ticket draw_up(struct client *client, const char *uri, const struc
     struct arena *arena = &ticket.arena;
 
     ticket.call = (struct trace_call){ .uri = arena_strdup(arena, uri),
-                                       .payload = json_copy(arena, secrets_scrub(arena, payload)) };
+                                       .payload = json_copy(arena, payload) };
     ticket.head.machine = run_lane(client_run(client), arena, ticket.call, &ticket.slow);
     return ticket;
 }

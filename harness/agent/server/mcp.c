@@ -198,8 +198,10 @@ static struct rpc_reply play_call(struct arena *arena, struct client *client, co
         playback_call(playback, &client->playhead, arena, name, arguments, &err);
 
     if (step)
-        return reply_to_call(arena, playback->setup, playback_result(arena, playback, step),
-                             step->answer);
+        return reply_to_call(
+            arena, playback->setup,
+            mask_tell(client->playhead.mask, arena, playback_result(arena, playback, step)),
+            mask_tell(client->playhead.mask, arena, step->answer));
     say(stderr, "deskproof: %s\n", err.message);
     return success(content_of(arena, playback->setup->world,
                               refusal(arena, CODE_NOT_RECORDED, "%s", err.message)));
@@ -236,7 +238,8 @@ static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
         return rpc_error(arena, RPC_INTERNAL, "%s", err.message);
 
     const struct run *run = client_run(peer->client);
-    return reply_to_call(arena, run->setup, result, run->answer);
+    return reply_to_call(arena, run->setup, result,
+                         mask_tell(run->setup->mask, arena, run->answer));
 }
 
 static const struct method {
@@ -304,7 +307,8 @@ static struct rpc_reply as_recorded(struct arena *arena, struct client *client,
     struct playback *playback = client->server->playback;
     const struct json *exchange =
         playback_exchange(playback, &client->playhead, arena, request->method, request->params);
-    const struct json *result = json_get(exchange, "result");
+    const struct json *result =
+        mask_tell(client->playhead.mask, arena, json_get(exchange, "result"));
     const struct json *version = json_get(own.result, "protocolVersion");
 
     /* A server that was recorded in a legacy revision is stood in for in one. */

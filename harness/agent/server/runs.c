@@ -9,7 +9,6 @@
 #include "agent/server/lobby.h"
 #include "agent/server/stop.h"
 #include "report/terminal.h"
-#include "tape/secrets.h"
 #include "trace/file.h"
 
 struct served_run {
@@ -138,17 +137,16 @@ const struct json *client_call_with(struct client *client, struct head_start *he
         run->stream = can_wait ? NULL : &client->served->stream;
         arena_reset(&client->served->answer);
 
-        /* A simulated world would copy a secret into its state. A real one may need it. */
-        payload = json_copy(arena, run->setup->system ? payload : secrets_scrub(arena, payload));
-
-        run_call_after(
-            run,
-            (struct trace_call){ .uri = secrets_scrub_text(arena, arena_strdup(arena, uri)),
-                                 .payload = payload },
-            head);
+        run_call_after(run,
+                       (struct trace_call){ .uri = arena_strdup(arena, uri),
+                                            .payload = json_copy(arena, payload) },
+                       head);
+        mask_note_sent(run->setup->mask, payload);
 
         if (!run->broken && run_save_screenshots(run, client->served->stream.path, err))
-            return run_outgoing_result(&client->served->answer, run, trace_last_step(&run->trace));
+            return mask_tell(
+                run->setup->mask, &client->served->answer,
+                run_outgoing_result(&client->served->answer, run, trace_last_step(&run->trace)));
         /* A step that went over a limit must not be saved, or the trace could not be read. */
         if (!run->stream && run->broken->status == STATUS_BAD_INPUT)
             run->bytes->size = before;

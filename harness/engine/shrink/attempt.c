@@ -3,6 +3,7 @@
 #include "base/json/edit.h"
 #include "engine/external.h"
 #include "engine/live.h"
+#include "engine/masking.h"
 #include "engine/shrink/symptoms.h"
 
 static size_t count_calls(const struct attempt *attempt, size_t last)
@@ -106,16 +107,20 @@ static bool starts_afresh(const struct stage *stage, const struct setup *setup, 
 }
 
 static const struct setup *open_stage(struct arena *arena, const struct stage *stage,
-                                      const struct json *faults, struct error *err)
+                                      const struct trace *source, const struct json *faults,
+                                      struct error *err)
 {
     const struct json *header = json_with(arena, stage->header, "faults", faults);
 
     if (stage->fleet)
         return live_setup(arena, header, stage->fleet, err);
-    if (system_is_named(&stage->system))
-        return external_setup(arena, header, &(struct run_options){ .system = stage->system }, NULL,
-                              err);
-    return setup_from_header(arena, json_without(arena, header, "machines"), err);
+    if (!system_is_named(&stage->system))
+        return setup_from_header(arena, json_without(arena, header, "machines"), err);
+
+    struct mask *mask = masking_for_recording(arena, source, err);
+    return mask ? external_setup(arena, masking_hide_scenario(mask, header, NULL),
+                                 &(struct run_options){ .system = stage->system }, mask, NULL, err)
+                : NULL;
 }
 
 static bool make_calls(struct attempt *attempt, const size_t *places, struct error *err)
@@ -143,7 +148,8 @@ bool attempt_run(struct attempt *attempt, struct arena *arena, const struct stag
         places[i] = attempt->dropped[i] ? NO_STEP : kept++;
     attempt->strayed = NO_STEP;
 
-    const struct setup *setup = open_stage(arena, stage, move_faults(arena, attempt, places), err);
+    const struct setup *setup =
+        open_stage(arena, stage, attempt->source, move_faults(arena, attempt, places), err);
     bool ok = setup && starts_afresh(stage, setup, err);
 
     if (ok) {

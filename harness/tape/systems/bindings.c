@@ -5,7 +5,6 @@
 #include "base/json/write.h"
 #include "base/json/yaml.h"
 #include "tape/child.h"
-#include "tape/secrets.h"
 #include "tape/systems/kinds.h"
 
 #define DEFAULT_TIMEOUT_MS 30000
@@ -110,7 +109,7 @@ static const struct json *output_text(struct arena *arena, struct buffer *bytes)
 
     for (const char *end = at + bytes->size; at < end;)
         utf8_add(&text, utf8_next(&at));
-    return secrets_scrub(arena, json_string(arena, buffer_finish(&text, arena)));
+    return json_string(arena, buffer_finish(&text, arena));
 }
 
 /* As Python has it. */

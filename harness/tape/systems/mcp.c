@@ -66,7 +66,7 @@ static bool receive(struct client *client, struct arena *arena, deadline_t deadl
         else if (json_get(message, "method"))
             ok = !json_is_set(id) || answer_request(client, &scratch, message, deadline, err);
         else if (json_to_double(id) == (double)client->last_id)
-            *reply = secrets_scrub(arena, json_copy(arena, message));
+            *reply = json_copy(arena, message);
     }
     arena_release(&scratch);
     return ok;
@@ -103,9 +103,13 @@ static const struct json *request(struct client *client, struct arena *arena, co
 static bool has_result(struct client *client, struct arena *arena, const char *method,
                        const struct json *reply, struct error *err)
 {
-    return reply && (json_is(json_get(reply, "result"), JSON_OBJECT) ||
-                     bad_surroundings(err, "%s: %s answered %s", method, client->child.name,
-                                      json_brief(arena, json_get(reply, "error"))));
+    return reply &&
+           (json_is(json_get(reply, "result"), JSON_OBJECT) ||
+            bad_surroundings(
+                err, "%s: %s answered %s", method, client->child.name,
+                text_clip(arena,
+                          secrets_scrub_text(arena, json_to_text(arena, json_get(reply, "error"))),
+                          200)));
 }
 
 /* The legacy greeting goes first, because some legacy servers exit at anything else, while a

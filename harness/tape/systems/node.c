@@ -4,6 +4,7 @@
 #include "base/json/parse.h"
 #include "base/json/write.h"
 #include "tape/http.h"
+#include "tape/secrets.h"
 #include "tape/systems/kinds.h"
 
 #define DEFAULT_TIMEOUT_MS 60000
@@ -36,6 +37,7 @@ static const struct json *fetch(struct node *node, struct arena *arena, const ch
     if (json_is(json_get(answer, "ok"), JSON_BOOL) &&
         (response.status == 200 || (response.status == 400 && body)))
         return answer;
+    response.body = secrets_scrub_text(arena, response.body);
     if (response.status == 0)
         (void)bad_surroundings(err, "the node did not answer %s: %s", path, response.body);
     else
@@ -82,6 +84,7 @@ struct system *node_start(struct arena *arena, const struct system_spec *spec, s
     node->system = (struct system){ .protocol = PROTOCOL_URIRUN, .ask = ask, .close = close_node };
     node->url = arena_printf(arena, "%s%.*s", strstr(spec->node, "://") ? "" : "http://",
                              (int)strlen(spec->node) - text_ends(spec->node, "/"), spec->node);
+    node->http.keeps_secrets = true;
     node->timeout_ms = spec->timeout_ms ? spec->timeout_ms : DEFAULT_TIMEOUT_MS;
 
     const struct json *listing = fetch(node, arena, "/routes", NULL, err);

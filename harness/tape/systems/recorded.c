@@ -2,7 +2,6 @@
 
 struct recorded {
     struct system system;
-    const struct trace *trace;
     size_t next;
 };
 
@@ -10,7 +9,7 @@ static const struct json *ask(struct system *system, struct arena *arena, const 
                               const struct json *arguments, struct error *err)
 {
     struct recorded *recorded = (struct recorded *)system;
-    const struct trace *trace = recorded->trace;
+    const struct trace *trace = system->recording;
 
     (void)arena, (void)arguments;
     while (recorded->next < trace->step_count && !trace->steps[recorded->next].answer)
@@ -25,14 +24,14 @@ static const struct json *known_state(struct system *system)
 {
     const struct recorded *recorded = (struct recorded *)system;
 
-    return trace_state_after(recorded->trace, recorded->next - 1);
+    return trace_state_after(system->recording, recorded->next - 1);
 }
 
 struct system *system_from_trace(struct arena *arena, const struct trace *trace)
 {
     struct recorded *recorded = ARENA_NEW(arena, struct recorded);
 
-    recorded->system = (struct system){ .ask = ask, .known_state = known_state };
-    recorded->trace = trace;
+    recorded->system =
+        (struct system){ .recording = trace, .ask = ask, .known_state = known_state };
     return &recorded->system;
 }
