@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -13,6 +14,8 @@
 
 #include "base/encoding.h"
 #include "base/limits.h"
+
+static atomic_bool new_files_are_private = true;
 
 int file_open(const char *path, struct error *err)
 {
@@ -68,6 +71,16 @@ bool file_read_text(const char *path, struct buffer *out, struct error *err)
     return false;
 }
 
+size_t file_peek(const char *path, void *bytes, size_t size)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const ssize_t got = fd >= 0 ? pread(fd, bytes, size, 0) : 0;
+
+    if (fd >= 0)
+        close(fd);
+    return got > 0 ? (size_t)got : 0;
+}
+
 bool file_write_all(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -93,10 +106,34 @@ bool file_make_parents(const char *path, struct error *err)
     return true;
 }
 
-static bool write_file(const char *path, int flags, const void *bytes, size_t size)
+void file_set_private(bool owner_only)
 {
-    const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    new_files_are_private = owner_only;
+}
 
+int file_create(const char *draft, const char *path)
+{
+    return open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                new_files_are_private || file_exists(path) ? 0600 : 0666);
+}
+
+bool file_publish(const char *draft, const char *path)
+{
+    struct stat old;
+
+    if (stat(path, &old) == 0 && S_ISREG(old.st_mode)) {
+        /* Only root can keep the owner. What one group could do is not given to another. */
+        const bool same_group =
+            chown(draft, old.st_uid, old.st_gid) == 0 || chown(draft, (uid_t)-1, old.st_gid) == 0;
+
+        /* This fails on a file system that has no modes. */
+        chmod(draft, old.st_mode & (same_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
+    }
+    return rename(draft, path) == 0;
+}
+
+static bool write_and_close(int fd, const void *bytes, size_t size)
+{
     if (fd < 0)
         return false;
 
@@ -148,7 +185,8 @@ static bool write_beside_and_rename(const char *path, const void *bytes, size_t 
 {
     struct arena arena = { 0 };
     const char *draft = file_draft_path(&arena, path);
-    const bool ok = write_file(draft, O_CREAT | O_EXCL, bytes, size) && rename(draft, path) == 0;
+    const bool ok =
+        write_and_close(file_create(draft, path), bytes, size) && file_publish(draft, path);
     const int cause = errno;
 
     if (!ok)
@@ -179,7 +217,7 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
 
     /* A rename would replace a pipe or /dev/stdout itself. */
     const bool in_place = exists && (!S_ISREG(info.st_mode) || text_starts(path, "/dev/std"));
-    if (in_place ? write_file(path, O_APPEND, bytes, size)
+    if (in_place ? write_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC), bytes, size)
                  : write_beside_and_rename(path, bytes, size))
         return true;
     return bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));

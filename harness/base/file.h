@@ -13,6 +13,20 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
 /* Reads a text file, in UTF-8 or UTF-16, into the empty `out` as UTF-8. */
 bool file_read_text(const char *path, struct buffer *out, struct error *err);
 
+/* Reads up to `size` of a file's first bytes, and gives their number. A pipe gives none. */
+size_t file_peek(const char *path, void *bytes, size_t size);
+
+/* Whether files made from now on are for their owner alone, as they are at first. A command turns
+ * this off as it starts, and whatever reaches a real system, or a recording of one, turns it on. */
+void file_set_private(bool owner_only);
+
+/* Makes a file that is not there yet, to write. It is private also if it is the draft for a `path`
+ * that exists, until file_publish. Returns -1, with the reason in errno. */
+int file_create(const char *draft, const char *path);
+
+/* Renames a draft, which takes the mode of the file that it replaces. On failure errno says why. */
+bool file_publish(const char *draft, const char *path);
+
 /* Makes the folders above `path`, then puts the whole new file there or leaves the old one. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
 

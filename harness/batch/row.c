@@ -2,23 +2,31 @@
 
 #include "base/json/edit.h"
 #include "base/json/parse.h"
+#include "batch/key.h"
+#include "plan/outage.h"
 #include "plan/reader.h"
 #include "trace/file.h"
 
 static bool add_scenarios(struct arena *arena, struct grader *grader, const struct catalog *catalog,
-                          struct error *err)
+                          bool built_in, struct error *err)
 {
     for (size_t i = 0; i < catalog->count; i++) {
         const struct scenario *scenario = catalog->items[i];
-        const size_t index = grader->ids.count;
+        const struct setup *setup = setup_for(arena, scenario, &(struct run_options){ 0 }, err);
 
-        if (table_find(&grader->index, scenario->id))
-            continue;
-        grader->setups[index] = setup_for(arena, scenario, &(struct run_options){ 0 }, err);
-        if (!grader->setups[index])
+        if (!setup)
             return false;
-        *table_at(arena, &grader->index, scenario->id) = index;
-        texts_add(arena, &grader->ids, scenario->id);
+        if (!table_find(&grader->index, scenario->id)) {
+            grader->setups[grader->ids.count] = setup;
+            grader->versions[grader->ids.count] = setup->scenario_hash.hex;
+            *table_at(arena, &grader->index, scenario->id) = grader->ids.count;
+            texts_add(arena, &grader->ids, scenario->id);
+        }
+
+        /* The user's own file may be a copy of the built-in one. */
+        const char **version = &grader->versions[*table_find(&grader->index, scenario->id)];
+        if (built_in && text_equal(*version, setup->scenario_hash.hex))
+            *version = key_of_builtin(scenario->id, *version);
     }
     return true;
 }
@@ -27,7 +35,9 @@ bool grader_init(struct arena *arena, struct grader *grader, const struct catalo
                  const struct catalog *standard, struct error *err)
 {
     grader->setups = ARENA_ARRAY(arena, const struct setup *, own->count + standard->count);
-    return add_scenarios(arena, grader, own, err) && add_scenarios(arena, grader, standard, err);
+    grader->versions = ARENA_ARRAY(arena, const char *, own->count + standard->count);
+    return add_scenarios(arena, grader, own, false, err) &&
+           add_scenarios(arena, grader, standard, true, err);
 }
 
 static const char *as_text(struct arena *arena, const struct json *value)
@@ -50,6 +60,7 @@ static void read_labels(struct arena *arena, const struct grader *grader, const 
     if (!grader->to_store)
         return;
     row->record.trial = json_copy(arena, json_get(fields, "trial"));
+    row->labelled = json_is_set(row->id) || json_is_set(row->record.trial);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         fields = json_without(arena, fields, columns[i]);
     row->record.extra = json_copy(arena, fields);
@@ -66,6 +77,7 @@ static bool find_scenario(struct arena *arena, const struct grader *grader, cons
     if (!exact && !find_scenario_id(arena, grader->ids, text_trim(arena, name->text), &index, err))
         return bad_input(err, "%s, and --scenario loads your own", err->message);
     row->scenario = grader->ids.items[index];
+    row->version = grader->versions[index];
     row->record.setup = grader->setups[index];
     return true;
 }
@@ -84,8 +96,15 @@ static bool run_row(struct arena *arena, const struct grader *grader, struct wor
 
     if (!reply)
         return bad_input(err, "the row needs a `plan`, or an `error` if the model gave no reply");
-    if (!plan_read_value(&bench->arena, reply, &plan, err) ||
-        !run_plan(&run, &bench->arena, row->record.setup, &plan, &bench->trace, err))
+    if (!plan_read_value(&bench->arena, reply, &plan, err))
+        return false;
+
+    const char *outage = reply_outage(&bench->arena, reply, &plan);
+    if (outage) {
+        row->record.error = arena_printf(arena, "the reply is an API's error: %s", outage);
+        return true;
+    }
+    if (!run_plan(&run, &bench->arena, row->record.setup, &plan, &bench->trace, err))
         return false;
     record_outcome(arena, &row->record, &run, grader->to_store);
     if (!grader->out)
@@ -129,11 +148,9 @@ void grade_row(struct arena *arena, const struct grader *grader, struct workbenc
         row->status = err.status;
         row->record.error = arena_strdup(arena, err.message);
     } else if (grader->to_store) {
-        const char *parts = arena_printf(
-            &bench->arena, "%s %zu %s", hash_bytes(row->text, row->size).hex, row->repeat,
-            row->record.setup ? row->record.setup->scenario_hash.hex : "");
-
-        row->record.key = hash_bytes(parts, strlen(parts));
+        row->record.key = key_of_row(hash_bytes(row->text, row->size), row->repeat,
+                                     row->version ? row->version : "");
+        row->record.is_final = true;
     }
     arena_reset(&bench->arena);
 }

@@ -8,6 +8,7 @@
 struct grader {
     struct texts ids;
     const struct setup **setups; /* One for each id. */
+    const char **versions;       /* For each, what stands for it in keys. */
     struct table index;
     const char *out; /* The folder for traces, or NULL. */
     bool to_store;
@@ -22,10 +23,13 @@ struct row {
     size_t size;
     size_t line;
     size_t repeat; /* How many identical rows came before it in its file. */
+    size_t copy;   /* How many earlier files have such a row, with that number. */
 
     struct record record;
     const struct json *id;
     const char *scenario;
+    const char *version;
+    bool labelled; /* With an `id` or a `trial`, by which it is the same trial in any file. */
     const char *trace_file;
     enum status status; /* If not 0, the row was not graded, and `record.error` says why. */
 };

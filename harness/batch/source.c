@@ -1,11 +1,14 @@
 #include "batch/source.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "batch/key.h"
 
 bool source_check(struct source *source, struct error *err)
 {
@@ -46,15 +49,33 @@ static bool is_ours(struct source *source)
     return source->rows_seen++ % source->shard.count == source->shard.index;
 }
 
-static size_t count_repeat(struct source *source, const char *text, size_t size)
+/* How often the key came before. */
+static size_t count_in(struct arena *arena, struct table *table, const char *key)
 {
-    const struct hash hash = hash_bytes(text, size);
-    size_t *count = table_find(&source->seen, hash.hex);
+    size_t *count = table_find(table, key);
 
     if (!count)
-        count = table_at(&source->seen_arena, &source->seen,
-                         arena_strdup(&source->seen_arena, hash.hex));
+        count = table_at(arena, table, arena_strdup(arena, key));
     return (*count)++;
+}
+
+static void count_repeats(struct source *source, struct row *row)
+{
+    const struct hash hash = hash_bytes(row->text, row->size);
+
+    row->repeat = count_in(&source->seen_arena, &source->seen, hash.hex);
+    if (source->paths.count > 1 && !source->named_before)
+        row->copy =
+            count_in(&source->copies_arena, &source->copies, key_of_row(hash, row->repeat, "").hex);
+}
+
+static void open_file(struct source *source, const char *path, struct error *err)
+{
+    char full[PATH_MAX];
+
+    source->reader.fd = file_open(path, err);
+    source->named_before = !text_equal(path, "-") && realpath(path, full) &&
+                           count_in(&source->copies_arena, &source->files, full) > 0;
 }
 
 static bool is_padding(char c)
@@ -75,11 +96,11 @@ static void add_line(struct source *source, struct chunk *chunk, const char *tex
     if (text == end)
         return;
 
-    const size_t size = (size_t)(end - text);
-    const size_t repeat = source->count_repeats ? count_repeat(source, text, size) : 0;
+    struct row row = { .text = text, .size = (size_t)(end - text), .line = source->line };
+    if (source->count_repeats)
+        count_repeats(source, &row);
     if (is_ours(source))
-        *ARENA_PUSH(&chunk->arena, chunk->rows, chunk->count) =
-            (struct row){ .text = text, .size = size, .line = source->line, .repeat = repeat };
+        *ARENA_PUSH(&chunk->arena, chunk->rows, chunk->count) = row;
 }
 
 /* Classic Mac OS, and some spreadsheets still, end lines with a carriage return alone. */
@@ -109,8 +130,9 @@ bool source_take(struct source *source, size_t wanted_bytes, struct chunk *chunk
         return false;
     chunk->path = source->paths.items[source->file];
     if (!source->open)
-        source->reader.fd = file_open(chunk->path, &err);
+        open_file(source, chunk->path, &err);
     source->open = true;
+    chunk->named_before = source->named_before;
 
     const enum lines_result result =
         source->reader.fd < 0 ? LINES_FAILED
@@ -137,6 +159,7 @@ bool source_take(struct source *source, size_t wanted_bytes, struct chunk *chunk
 void source_release(struct source *source)
 {
     close_file(source);
+    arena_release(&source->copies_arena);
 }
 
 void chunk_release(struct chunk *chunk)

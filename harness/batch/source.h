@@ -23,12 +23,17 @@ struct source {
     size_t line;
     size_t rows_seen;
     struct arena seen_arena;
-    struct table seen;
+    struct table seen; /* The rows of this file, with how often each came. */
+    struct arena copies_arena;
+    struct table copies; /* The rows of all files, with how many files have each. */
+    struct table files;
+    bool named_before;
 };
 
 /* A zeroed struct is ready. */
 struct chunk {
     const char *path;
+    bool named_before; /* The command names its file twice, and this is the second time. */
     struct buffer lines;
     struct arena arena;
     struct row *rows;

@@ -1,5 +1,6 @@
 #include "cli/choice.h"
 
+#include "base/file.h"
 #include "engine/live.h"
 #include "report/terminal.h"
 #include "world/desktop/novnc.h"
@@ -128,6 +129,8 @@ bool choose_system(const struct args *args, struct system_spec *spec, struct err
                                   .bindings = args_value(args, "bindings"),
                                   .node = args_value(args, "node"),
                                   .timeout_ms = (size_t)(seconds * 1000) };
+    if (system_is_named(spec) || names_desktops(args))
+        file_set_private(true);
     return (spec->command.count > 0) + (spec->bindings != NULL) + (spec->node != NULL) <= 1 ||
            bad_input(err, "give only one of -- CMD..., --bindings and --node");
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/json/keys.h"
+#include "cli/outputs.h"
 #include "report/terminal.h"
 
 struct given_option {
@@ -80,7 +81,8 @@ bool args_parse(struct args *args, int count, char **words, struct error *err)
         *ARENA_PUSH(args->arena, args->given, args->given_count) =
             (struct given_option){ option->name, value ? value : "" };
     }
-    return args_has(args, "help") || check_operands(args, err);
+    outputs_choose_mode(args);
+    return args_has(args, "help") || (check_operands(args, err) && outputs_check(args, err));
 }
 
 void print_command_help(const struct command *command)

@@ -36,7 +36,7 @@ extern const struct command run_command, import_command, replay_command, show_co
     shrink_command, list_command, tools_command, grade_command, report_command, audit_command,
     export_command, serve_command, lease_command;
 
-/* Reads the words after the command's name. */
+/* Reads the words after the command's name, and checks its outputs as cli/outputs.h says. */
 bool args_parse(struct args *args, int count, char **words, struct error *err);
 
 void print_command_help(const struct command *command);

@@ -24,19 +24,11 @@ static bool check_file(const struct args *args, size_t index, struct error *err)
 {
     const char *name = file_options[index];
     const char *path = args_value(args, name);
-    const char *source = args_has(args, "db") ? args_value(args, "db") : args->operands.items[0];
 
     if (!*path || file_is_folder(path))
         return bad_input(err, "--%s needs a file's name, not \"%s\"", name, path);
-    if (is_same_file(source, path))
-        return bad_input(err, "--%s would overwrite %s itself; name another file", name, source);
     if (index == FILE_PCAP && text_equal(path, "-") && isatty(STDOUT_FILENO))
         return bad_input(err, "a capture is not for a terminal; name a file, or use a pipe");
-    for (size_t i = 0; i < index; i++) {
-        if (args_has(args, file_options[i]) && text_equal(args_value(args, file_options[i]), path))
-            return bad_input(err, "--%s and --%s both name %s; give each its own", file_options[i],
-                             name, path);
-    }
     return true;
 }
 

@@ -2,8 +2,10 @@
 
 #include "base/limits.h"
 #include "base/pipeline.h"
+#include "batch/key.h"
 #include "batch/source.h"
 #include "cli/choice.h"
+#include "db/origins.h"
 #include "report/grades.h"
 #include "report/progress.h"
 #include "report/terminal.h"
@@ -12,6 +14,7 @@ struct batch {
     struct grader grader;
     struct source source;
     struct recorder recorder;
+    struct origins origins;
     struct grades grades;
     struct progress progress;
     size_t chunk_bytes;
@@ -52,6 +55,23 @@ static void work(void *context, void *argument)
     }
 }
 
+static bool store_row(struct batch *batch, const struct chunk *chunk, const struct row *row)
+{
+    struct record record = row->record;
+    size_t copy = row->labelled ? 0 : row->copy;
+
+    if (chunk->named_before) {
+        batch->recorder.known++;
+        return true;
+    }
+    if (!recorder_begin(&batch->recorder, batch->err) ||
+        (!row->labelled &&
+         !origins_number(&batch->origins, chunk->path, record.key, &copy, batch->err)))
+        return false;
+    record.key = key_of_copy(record.key, copy);
+    return recorder_add(&batch->recorder, &record, batch->err);
+}
+
 static bool store(struct batch *batch, const struct chunk *chunk)
 {
     for (size_t i = 0; i < chunk->count; i++) {
@@ -59,8 +79,7 @@ static bool store(struct batch *batch, const struct chunk *chunk)
 
         if (row->status == STATUS_SURROUNDINGS)
             return bad_surroundings(batch->err, "%s", row->record.error);
-        if (batch->grader.to_store && !row->status &&
-            !recorder_add(&batch->recorder, &row->record, batch->err))
+        if (batch->grader.to_store && !row->status && !store_row(batch, chunk, row))
             return false;
     }
     return recorder_commit(&batch->recorder, batch->err);
@@ -125,21 +144,35 @@ static bool prepare(const struct args *args, struct batch *batch, struct error *
             recorder_open(&batch->recorder, args_value(args, "db"), err));
 }
 
-static enum status conclude(const struct grades *grades, double least_rate)
+static bool reaches(size_t passed, size_t total, double least_rate)
 {
-    const size_t graded = grades->all.passed + grades->all.failed;
-    const double rate = graded ? (double)grades->all.passed / (double)graded : 0;
+    return (total ? (double)passed / (double)total : 0) + 1e-12 >= least_rate;
+}
+
+static enum status conclude(const struct grades *grades, double least_rate, struct error *err)
+{
+    const struct grade_count *all = &grades->all;
+    const size_t total = all->passed + all->failed + all->errors;
 
     grades_finish(grades);
-    if (graded + grades->all.errors + grades->unreadable == 0)
+    if (total + grades->unreadable == 0)
         say(stderr, "deskproof: there were no rows to grade\n");
     if (grades->unreadable > 0)
         return STATUS_BAD_INPUT;
-    if (rate + 1e-12 >= least_rate)
+    /* An error is in no score, but nor may it stand in for a pass. */
+    if (reaches(all->passed, total, least_rate))
         return STATUS_PASSED;
+    if (reaches(all->passed + all->errors, total, least_rate)) {
+        (void)bad_surroundings(err,
+                               "%zu of %zu rows passed, so --min-pass %g depends on %s; get the "
+                               "missing replies, and grade again",
+                               all->passed, total, least_rate,
+                               counted(grades->arena, all->errors, "error"));
+        return err->status;
+    }
     fflush(stdout);
     say(stderr, "deskproof: %zu of %zu graded rows passed, which is below --min-pass %g\n",
-        grades->all.passed, graded, least_rate);
+        all->passed, all->passed + all->failed, least_rate);
     return STATUS_FAILED;
 }
 
@@ -161,13 +194,15 @@ static enum status grade(const struct args *args, struct error *err)
         !read_rate(args_value(args, "min-pass"), &least_rate, err) || !prepare(args, &batch, err))
         return err->status;
     err->message[0] = '\0';
+    batch.origins = (struct origins){ .arena = args->arena, .db = &batch.recorder.db };
     pipeline_run(&(struct pipeline){ &batch, sizeof(struct slot), take, work, deliver, release,
                                      .spare_slots = to_store ? 0 : 2 },
                  jobs);
     progress_clear(&batch.progress);
     source_release(&batch.source);
     db_close(&batch.recorder.db);
-    return batch.failed ? err->status : conclude(&batch.grades, least_rate);
+    batch.grades.stored_before = batch.recorder.known;
+    return batch.failed ? err->status : conclude(&batch.grades, least_rate, err);
 }
 
 const struct command grade_command = {
@@ -181,7 +216,8 @@ const struct command grade_command = {
             { "json", NULL, "print one line of JSON for each row, in the rows' order" },
             { "db", "FILE", "keep results and traces in this store, and resume into it" },
             { "out", "DIR", "also write each row's trace as a file" },
-            { "min-pass", "RATE", "exit 1 if a smaller share of the graded rows passes" },
+            { "min-pass", "RATE",
+              "exit 1 if a smaller share of the rows passes; 3 if errors decide it" },
             { "jobs", "N", "threads; by default, one for each core" },
             OPTION_SHARD,
             { 0 },

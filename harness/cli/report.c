@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/file.h"
 #include "base/json/keys.h"
 #include "base/json/write.h"
@@ -10,38 +7,16 @@
 #include "report/terminal.h"
 #include "report/timeline.h"
 #include "report/viewer/viewer.h"
-#include "trace/compress.h"
-
-/* By its name or its first bytes, so that a damaged trace is not called a bad store. */
-static bool is_trace_file(const char *path)
-{
-    char start[32] = "";
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const ssize_t size = fd >= 0 ? pread(fd, start, sizeof start - 1, 0) : 0;
-
-    if (fd >= 0)
-        close(fd);
-    return text_ends(path, TRACE_SUFFIX) || text_ends(path, TRACE_SUFFIX ".zst") ||
-           (size > 0 &&
-            (is_compressed(start, (size_t)size) || strstr(start, "{\"type\":\"header\"")));
-}
+#include "trace/file.h"
 
 static bool check_options(const struct args *args, struct error *err)
 {
     const size_t compared = args_values(args, "compare").count;
-    const char *page = args_value(args, "html");
 
     if (args_has(args, "json") && args_has(args, "markdown"))
         return bad_input(err, "--json and --markdown both print to stdout; choose one");
     if (compared != 0 && compared != 2)
         return bad_input(err, "a comparison needs two models: --compare A --compare B");
-    /* `--html *.db` is an easy slip, and would cost a store. */
-    if (page && is_db_file(page))
-        return bad_input(err, "%s: --html would overwrite this store; name a file for the page",
-                         page);
-    if (page && is_trace_file(page))
-        return bad_input(err, "%s: --html would overwrite this trace; name a file for the page",
-                         page);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/choice.h"
 #include "cli/model_choice.h"
 #include "cli/trial.h"
+#include "plan/outage.h"
 #include "plan/reader.h"
 #include "report/terminal.h"
 
@@ -35,7 +36,10 @@ static bool read_plan(struct job *job, const char *path, struct error *err)
         job->series.settings =
             JSON_OBJECT(arena, { "plan", json_string(arena, arena_strdup(arena, hash.hex)) });
         ok = plan_read_text(arena, buffer_text(&text), text.size, plan, err);
-        if (!ok)
+        if (ok)
+            job->series.outage = reply_outage(
+                arena, json_string(arena, arena_strdup(arena, buffer_text(&text))), plan);
+        else
             error_in_file(err, path);
     }
     buffer_release(&text);

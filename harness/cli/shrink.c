@@ -7,16 +7,12 @@
 #include "trace/file.h"
 
 /* Before the search, which may take long. */
-static bool check_output(const struct args *args, const char *option, const struct trace *trace,
-                         struct error *err)
+static bool check_output(const struct args *args, const char *option, struct error *err)
 {
     const char *path = args_value(args, option);
 
     if (path && (!*path || text_equal(path, "-") || file_is_folder(path)))
         return bad_input(err, "--%s needs the name of a file, and \"%s\" is none", option, path);
-    if (is_same_file(trace->file, path) || is_same_file(args_value(args, "db"), path))
-        return bad_input(err, "--%s %s would replace the original; give another name", option,
-                         path);
     return true;
 }
 
@@ -26,14 +22,11 @@ static bool read_options(const struct args *args, struct shrink *shrink, struct 
 
     if (!args_has(args, "out"))
         return bad_input(err, "shrink needs --out FILE, as in: %s", args->command->example);
-    if (is_same_file(args_value(args, "out"), args_value(args, "plan")))
-        return bad_input(err, "--out and --plan name one file; give each its own");
     return args_count(args, "max-tries", 1, UINT32_MAX, &shrink->most_tries, err) &&
            choose_system(args, &stage->system, err) &&
            choose_fleet(args, &stage->system, true, &stage->fleet, err) &&
-           (shrink->original = load_only_trace(args, err)) &&
-           check_output(args, "out", shrink->original, err) &&
-           check_output(args, "plan", shrink->original, err);
+           (shrink->original = load_only_trace(args, err)) && check_output(args, "out", err) &&
+           check_output(args, "plan", err);
 }
 
 static void show_try(const struct shrink *shrink, void *progress)

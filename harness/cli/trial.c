@@ -1,9 +1,14 @@
 #include "cli/trial.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "agent/model/drive.h"
+#include "base/file.h"
 #include "base/json/edit.h"
 #include "base/json/write.h"
 #include "trace/file.h"
+#include "trace/place.h"
 #include "trace/reader.h"
 
 /* The header holds the scenario, the first state and the policy. A trial that could not be set up
@@ -28,16 +33,47 @@ static const char *path_of(const struct series *series, struct trial *trial)
     return trace_path(&trial->arena, series->out, name, series->options.fleet != NULL);
 }
 
+/* For a trace that did not grow on the disk. It can be made again, so it holds its place only for
+ * this moment, and runs that overlap leave one file. */
 static bool save_trace(struct trial *trial, const char *path)
 {
-    if (!trace_save(path, &trial->bytes, &trial->cause))
+    struct trace_place place;
+    struct error *err = &trial->cause;
+
+    trace_place_open(&place, &trial->arena, path);
+    if (place.held >= 0 || !file_exists(path))
+        trial->result.trace_file = trace_save(path, &trial->bytes, err) ? path : NULL;
+    else if (trace_save(place.draft, &trial->bytes, err))
+        trial->result.trace_file = trace_place_finish(&place, place.draft, err);
+    trace_place_close(&place);
+    return trial->result.trace_file != NULL;
+}
+
+/* Gives a whole trace that grew on the disk, and its pictures, the place of the old ones. */
+static bool settle_trace(const struct series *series, struct trial *trial,
+                         struct trace_stream *stream)
+{
+    const char *grown = stream->path;
+    struct error *err = &trial->cause;
+
+    /* Now, while no other run can replace the file. */
+    if (series->recorder.db.sqlite && !run_reload(&trial->run, grown, err))
+        return false;
+    if (text_equal(grown, stream->place->path))
+        return true;
+    /* Or a power cut could leave neither the old recording nor the new. */
+    if (fdatasync(stream->fd) != 0)
+        return bad_surroundings(err, "%s: cannot write it: %s", grown, strerror(errno));
+
+    const char *path = trace_place_finish(stream->place, grown, err);
+    if (!path)
         return false;
     trial->result.trace_file = path;
-    return true;
+    return run_move_screenshots(&trial->run, path, err);
 }
 
 /* Sets the result's `resumed` if the store has a verdict for the trial. */
-static bool resume(struct series *series, struct trial *trial, const char *path)
+static bool resume(struct series *series, struct trial *trial, struct trace_place *place)
 {
     struct run *run = &trial->run;
     struct graded_run stored;
@@ -61,7 +97,8 @@ static bool resume(struct series *series, struct trial *trial, const char *path)
         buffer_add(&trial->bytes, trace_line_bytes(stored.trace, &stored.trace->lines[i], &scratch),
                    stored.trace->lines[i].size);
     buffer_release(&scratch);
-    return save_trace(trial, path);
+    trace_place_close(place);
+    return save_trace(trial, place->path);
 }
 
 static bool ask_model(struct series *series, struct trial *trial, struct trace_stream *stream)
@@ -76,7 +113,7 @@ static bool ask_model(struct series *series, struct trial *trial, struct trace_s
         .stream = stream,
     };
 
-    if (series->recorder.db.sqlite && !resume(series, trial, stream->path))
+    if (series->recorder.db.sqlite && !resume(series, trial, stream->place))
         return false;
     if (trial->result.resumed)
         return true;
@@ -101,6 +138,8 @@ static bool follow_plan(const struct series *series, struct trial *trial,
     const struct setup *setup = trial->run.setup;
     struct run *run = &trial->run;
 
+    if (series->outage)
+        return bad_surroundings(&trial->cause, "the reply is an API's error: %s", series->outage);
     trial->result.planned = plan->count;
     if (series->dry_run) {
         run_dry(run, &trial->arena, setup, plan);
@@ -122,19 +161,28 @@ void trial_run(struct series *series, struct trial *trial)
                                          .run = &trial->run,
                                          .trial = trial->number };
 
-    struct trace_stream stream = { .path = path_of(series, trial) };
+    struct trace_place place = { .path = path_of(series, trial), .held = -1 };
+    struct trace_stream stream = { .path = place.path, .place = &place };
+    if (!series->dry_run &&
+        (series->model || series->options.fleet || system_is_named(&series->options.system)))
+        trace_place_open(&place, &trial->arena, stream.path);
+
     const struct setup *setup =
         setup_for(&trial->arena, trial->scenario, &series->options, &trial->cause);
     trial->run = (struct run){ .arena = &trial->arena, .setup = setup };
-    if (!setup ||
-        !(series->model ? ask_model(series, trial, &stream)
-                        : follow_plan(series, trial, &stream)) ||
-        !run_save_screenshots(&trial->run, stream.path, &trial->cause))
+
+    const bool ran = setup && (series->model ? ask_model(series, trial, &stream)
+                                             : follow_plan(series, trial, &stream));
+    const bool grew = stream.written > 0;
+    const char *file = grew || !trial->result.trace_file ? stream.path : trial->result.trace_file;
+    if (grew)
+        trial->result.trace_file = file;
+    if (!ran || !run_save_screenshots(&trial->run, file, &trial->cause) ||
+        (grew && !settle_trace(series, trial, &stream)))
         trial->result.error = trial->cause.message;
-    if (stream.written > 0)
-        trial->result.trace_file = stream.path;
     setup_close(setup);
     trace_stream_close(&stream);
+    trace_place_close(&place);
     trial->run.stream = NULL;
 }
 
@@ -166,11 +214,8 @@ bool trial_store(struct series *series, struct trial *trial, struct error *err)
         .scenario = trial->scenario->id,
         .error = trial->result.error,
     };
-    if (!record.error) {
-        if (!run_reload(&trial->run, trial->result.trace_file, err))
-            return false;
+    if (!record.error)
         record_outcome(&trial->arena, &record, &trial->run, true);
-    }
 
     pthread_mutex_lock(&series->store_lock);
     struct error *failure = &series->store_failure;

@@ -171,6 +171,11 @@ bool db_open(struct db *db, const char *path, enum db_access access, struct erro
     if (access == DB_WRITE && !file_make_parents(path, err))
         return false;
 
+    /* SQLite would make it for all to read. Its journal takes the file's mode. */
+    const int made = access == DB_WRITE ? file_create(path, path) : -1;
+    if (made >= 0)
+        close(made);
+
     /* With "./" before it, no name is special to SQLite, as ":memory:" and "file:" are. */
     const char *plain = arena_printf(&arena, "%s%s", *path == '/' ? "" : "./", path);
     const bool ok = sqlite3_open_v2(plain, &db->sqlite, flags, NULL) == SQLITE_OK

@@ -2,6 +2,7 @@
 
 #include "base/json/parse.h"
 #include "trace/compress.h"
+#include "trace/file.h"
 #include "trace/reader.h"
 
 enum {
@@ -25,7 +26,7 @@ static const char *const statements[] = {
     [ADD_FAILURE] = "INSERT INTO failures (kind, check_name, message, run, position, step) "
                     "VALUES (?,?,?,?,?,?)",
     [ADD_TRACE] = "INSERT OR IGNORE INTO traces (digest, zstd) VALUES (?,?)",
-    [FIND_RUN] = "SELECT run, digest FROM runs WHERE key = ?",
+    [FIND_RUN] = "SELECT run, digest, scenario_hash FROM runs WHERE key = ?",
     [DROP_ERROR] = "DELETE FROM runs WHERE key = ? AND error IS NOT NULL",
 };
 _Static_assert(COUNT_OF(statements) == COUNT_OF((struct recorder){ 0 }.statements), "one each");
@@ -152,7 +153,7 @@ static bool add_outcome(struct recorder *recorder, const struct record *record, 
 {
     const sqlite3_int64 run = sqlite3_last_insert_rowid(recorder->db.sqlite);
 
-    /* Those of the run that this replaces, or of a deleted one whose number it was given. */
+    /* Those of a deleted run whose number it was given. */
     if (!drop(recorder, DROP_FAILURES, run, err))
         return false;
     for (size_t i = 0; i < record->verdict.count; i++) {
@@ -173,26 +174,38 @@ static bool add_outcome(struct recorder *recorder, const struct record *record, 
     return finish(recorder, insert, err);
 }
 
+bool recorder_begin(struct recorder *recorder, struct error *err)
+{
+    recorder->in_transaction =
+        recorder->in_transaction || db_execute(&recorder->db, "BEGIN IMMEDIATE", err);
+    return recorder->in_transaction;
+}
+
 bool recorder_add(struct recorder *recorder, const struct record *record, struct error *err)
 {
-    if (!recorder->in_transaction && !db_execute(&recorder->db, "BEGIN IMMEDIATE", err))
+    if (!recorder_begin(recorder, err))
         return false;
-    recorder->in_transaction = true;
 
     sqlite3_stmt *find = START(recorder, FIND_RUN, record->key.hex);
     const int found = sqlite3_step(find);
     const sqlite3_int64 run = found == SQLITE_ROW ? sqlite3_column_int64(find, 0) : 0;
-    const bool stands = run && (record->error || text_equal(db_text(find, 1), record->digest.hex));
+    const bool stands =
+        run &&
+        ((record->error && !record->is_final) ||
+         (text_equal(db_text(find, 1), record->error ? "" : record->digest.hex) &&
+          (!record->setup || text_equal(db_text(find, 2), record->setup->scenario_hash.hex))));
     bool ok = found == SQLITE_ROW || found == SQLITE_DONE || db_failed(&recorder->db, err);
 
     sqlite3_reset(find);
+    recorder->known += run != 0;
     if (!ok || stands)
         return ok;
 
     struct arena arena = { 0 };
-    ok = (!run || drop(recorder, DROP_RUN, run, err)) &&
-         add_run(&arena, recorder, record, run, err) &&
-         (record->error || add_outcome(recorder, record, err));
+    ok =
+        (!run || (drop(recorder, DROP_RUN, run, err) && drop(recorder, DROP_FAILURES, run, err))) &&
+        add_run(&arena, recorder, record, run, err) &&
+        (record->error || add_outcome(recorder, record, err));
     arena_release(&arena);
     return ok;
 }
@@ -315,7 +328,9 @@ const struct trace *db_load_trace(struct arena *arena, struct db *db, const char
             (void)bad_input(err, "the store holds another trace under this digest; restore it");
             trace = NULL;
         }
-        if (!trace)
+        if (trace)
+            trace_guard_outputs(trace);
+        else
             error_prefix(err, "%s: %s", db->path, digest);
     }
     sqlite3_finalize(query);

@@ -13,6 +13,7 @@ struct record {
     const char *model;
     const struct setup *setup; /* NULL only for an error. */
     const char *scenario;      /* The id, if that is known though there is no setup; or NULL. */
+    bool is_final; /* The key has no other outcome, so even an error replaces a verdict. */
 
     const char *error; /* If this is set, the rest is not. */
     struct verdict verdict;
@@ -30,12 +31,16 @@ struct recorder {
     struct db db;
     sqlite3_stmt *statements[8];
     bool in_transaction;
+    size_t known; /* Records whose keys were there already. */
 };
 
 /* Close it with db_close. */
 bool recorder_open(struct recorder *recorder, const char *path, struct error *err);
 
-/* A key that is there already is left alone, unless the new record is graded and differs.
+/* Starts a transaction, unless one is under way. recorder_add does this too. */
+bool recorder_begin(struct recorder *recorder, struct error *err);
+
+/* A key that is there already is left alone, unless the new record differs and is graded or final.
  * Nothing is kept until it is committed. */
 bool recorder_add(struct recorder *recorder, const struct record *record, struct error *err);
 bool recorder_commit(struct recorder *recorder, struct error *err);

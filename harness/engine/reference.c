@@ -46,18 +46,31 @@ static const struct json *foresee(const struct resolver *resolver, size_t step, 
     return json_is_container(shape) ? shape : json_string(resolver->arena, "unknown");
 }
 
-static const struct json *follow(const struct resolver *resolver, size_t step, struct pointer path,
-                                 bool into_lists)
+static const struct json *follow(const struct resolver *resolver, size_t step, struct pointer path)
 {
     if (step >= resolver->index)
         return NULL;
-    if (!resolver->so_far)
-        return foresee(resolver, step, path);
+    return resolver->so_far ? json_lookup(resolver->so_far->steps[step].result, path)
+                            : foresee(resolver, step, path);
+}
 
-    const struct json *value = resolver->so_far->steps[step].result;
-    for (size_t i = 0; i < path.depth; i++)
-        value = into_lists ? json_child(value, path.keys[i]) : json_get(value, path.keys[i]);
-    return value;
+/* The parts between the dots, where "inbox[0]" is "inbox.0". */
+static struct texts split_path(struct arena *arena, const char *text)
+{
+    struct buffer dotted = { 0 };
+
+    while (*text) {
+        const size_t digits = *text == '[' ? strspn(text + 1, "0123456789") : 0;
+
+        if (digits > 0 && text[digits + 1] == ']') {
+            buffer_add_char(&dotted, '.');
+            buffer_add(&dotted, text + 1, digits);
+            text += digits + 2;
+        } else {
+            buffer_add_char(&dotted, *text++);
+        }
+    }
+    return text_split(arena, buffer_finish(&dotted, arena), '.');
 }
 
 /* Notes where the argument at `place` came from, or that its reference is dead. */
@@ -79,13 +92,19 @@ static const struct json *note(struct resolver *resolver, struct pointer place, 
 
 static const struct json *resolve_ref(struct resolver *resolver, const char *text, size_t depth)
 {
-    const struct texts parts = text_split(resolver->arena, text + strlen(REF_PREFIX), '.');
-    const struct pointer path = { parts.items + 1, parts.count - 1 };
+    const struct json *value = NULL;
+    struct pointer path = { 0 };
     size_t step = 0;
-    const bool numbered = text_to_count(parts.items[0], &step);
 
-    return note(resolver, (struct pointer){ resolver->keys, depth }, step, path,
-                numbered ? follow(resolver, step, path, false) : NULL);
+    /* First as it is written, since a key may have brackets of its own. */
+    for (int indexed = 0; indexed <= 1 && !value; indexed++) {
+        const struct texts parts =
+            indexed ? split_path(resolver->arena, text) : text_split(resolver->arena, text, '.');
+
+        path = (struct pointer){ parts.items + 1, parts.count - 1 };
+        value = text_to_count(parts.items[0], &step) ? follow(resolver, step, path) : NULL;
+    }
+    return note(resolver, (struct pointer){ resolver->keys, depth }, step, path, value);
 }
 
 static const struct json *resolve_value(struct resolver *resolver, const struct json *value,
@@ -94,7 +113,7 @@ static const struct json *resolve_value(struct resolver *resolver, const struct 
     const struct json *resolved = value;
 
     if (json_text(value)[0] == '$' && text_starts(value->text, REF_PREFIX))
-        resolved = resolve_ref(resolver, value->text, depth);
+        resolved = resolve_ref(resolver, value->text + strlen(REF_PREFIX), depth);
     JSON_EACH (it, depth < LIMIT_DEPTH ? value : NULL) {
         resolver->keys[depth] = it.key ? it.key : text_numbered(resolver->arena, "", it.index);
 
@@ -117,24 +136,39 @@ static bool is_from_reference(const struct resolver *resolver, const char *key,
 
 /* The path starts at the data, or at urirun's envelope around it: `result`, then perhaps `value`.
  */
+static const struct json *follow_from(const struct resolver *resolver, struct texts parts,
+                                      size_t *step, struct pointer *path)
+{
+    static const char *const envelope[] = { "result", "value" };
+    const size_t *found = table_find(&resolver->plan->ids, parts.items[0]);
+
+    if (!found)
+        return NULL;
+    *step = *found;
+    *path = (struct pointer){ parts.items + 1, parts.count - 1 };
+
+    const struct json *value = follow(resolver, *step, *path);
+    for (size_t i = 0; !value && i < COUNT_OF(envelope) && path->depth > 0; i++) {
+        if (text_equal(path->keys[0], envelope[i])) {
+            *path = (struct pointer){ path->keys + 1, path->depth - 1 };
+            value = follow(resolver, *step, *path);
+        }
+    }
+    return value;
+}
+
 static const struct json *resolve_from(struct resolver *resolver, const struct json *payload,
                                        const char *key, const char *text)
 {
-    static const char *const envelope[] = { "result", "value" };
     struct arena *arena = resolver->arena;
     const char *argument = arena_strndup(arena, key, strlen(key) - strlen(FROM_SUFFIX));
-    const struct texts parts = text_split(arena, text, '.');
-    const size_t *step = table_find(&resolver->plan->ids, parts.items[0]);
-    struct pointer path = { parts.items + 1, parts.count - 1 };
-    const struct json *value = step ? follow(resolver, *step, path, true) : NULL;
+    struct pointer path = { 0 };
+    size_t step = 0;
+    const struct json *value = follow_from(resolver, text_split(arena, text, '.'), &step, &path);
 
-    for (size_t i = 0; step && !value && i < COUNT_OF(envelope) && path.depth > 0; i++) {
-        if (text_equal(path.keys[0], envelope[i])) {
-            path = (struct pointer){ path.keys + 1, path.depth - 1 };
-            value = follow(resolver, *step, path, true);
-        }
-    }
-    if (!note(resolver, POINTER(value ? argument : key), step ? *step : 0, path, value))
+    if (!value)
+        value = follow_from(resolver, split_path(arena, text), &step, &path);
+    if (!note(resolver, POINTER(value ? argument : key), step, path, value))
         return payload;
     return json_with(arena, json_without(arena, payload, key), argument, value);
 }

@@ -1,5 +1,7 @@
 #include "engine/run.h"
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "base/json/edit.h"
 #include "base/limits.h"
@@ -65,6 +67,26 @@ bool run_save_screenshots(struct run *run, const char *trace_file, struct error 
         }
         *ARENA_PUSH(run->arena, run->outgoing, run->outgoing_count) = result;
     }
+    return true;
+}
+
+bool run_move_screenshots(struct run *run, const char *trace_file, struct error *err)
+{
+    struct arena *arena = run->arena;
+    struct table moved = { 0 };
+
+    for (size_t i = 0; i < run->outgoing_count; i++) {
+        if (run->outgoing[i] == run->trace.steps[i].result)
+            continue;
+
+        const char *path = screenshot_path(arena, &run->trace, i, trace_file);
+        if (!file_publish(json_get_text(run->outgoing[i], "path"), path))
+            return bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
+        run->outgoing[i] = json_with(arena, run->outgoing[i], "path", json_string(arena, path));
+        table_at(arena, &moved, path);
+    }
+    if (run->setup->desktops)
+        screenshots_remove(arena, trace_file, &moved);
     return true;
 }
 

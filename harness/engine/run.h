@@ -55,6 +55,10 @@ const struct json *run_call_after(struct run *run, struct trace_call call, struc
  * breaks the run. */
 bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err);
 
+/* After its trace was renamed to `trace_file`: its saved screenshots follow. Those of real desktops
+ * take the place of all that were beside that name. */
+bool run_move_screenshots(struct run *run, const char *trace_file, struct error *err);
+
 /* A step's result as its caller gets it: with its screenshot, in `arena`, once that is saved. */
 const struct json *run_outgoing_result(struct arena *arena, const struct run *run, size_t step);
 

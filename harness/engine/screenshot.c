@@ -1,9 +1,13 @@
 #include "engine/screenshot.h"
 
+#include <dirent.h>
+#include <unistd.h>
+
 #include "base/base64.h"
 #include "base/file.h"
 #include "base/json/edit.h"
 #include "base/limits.h"
+#include "base/pattern.h"
 #include "engine/png.h"
 
 #define MOST_NAME_CHARACTERS 48
@@ -80,17 +84,45 @@ const struct json *screenshot_with_png(struct arena *arena, const struct json *s
     return with_png(arena, saved, &png);
 }
 
+static size_t stem_size(const char *trace_file)
+{
+    const char *slash = strrchr(trace_file, '/');
+    const char *suffix = strstr(slash ? slash : trace_file, TRACE_SUFFIX);
+
+    return suffix ? (size_t)(suffix - trace_file) : strlen(trace_file);
+}
+
+void screenshots_remove(struct arena *arena, const char *trace_file, const struct table *kept)
+{
+    const char *slash = strrchr(trace_file, '/');
+    const int folder = slash ? (int)(slash + 1 - trace_file) : 0;
+    const size_t size = stem_size(trace_file) - (size_t)folder;
+    DIR *listing = opendir(arena_printf(arena, "%.*s.", folder, trace_file));
+
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (strncmp(entry->d_name, trace_file + folder, size) == 0 &&
+            pattern_search("^\\.[0-9]+-[A-Za-z0-9_-]*\\.png$", entry->d_name + size) ==
+                PATTERN_FOUND &&
+            !table_find(kept, arena_printf(arena, "%.*s%s", folder, trace_file, entry->d_name)))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    if (listing)
+        closedir(listing);
+}
+
 const char *screenshot_path(struct arena *arena, const struct trace *trace, size_t step,
                             const char *trace_file)
 {
     const struct json *result = trace->steps[step].result;
     const char *name = json_text_or(json_get(result, "name"),
                                     json_text_or(json_get(result, "screenshot"), "shot"));
-    const char *slash = strrchr(trace_file, '/');
-    const char *suffix = strstr(slash ? slash : trace_file, TRACE_SUFFIX);
     struct buffer path = { 0 };
 
-    buffer_add(&path, trace_file, suffix ? (size_t)(suffix - trace_file) : strlen(trace_file));
+    buffer_add(&path, trace_file, stem_size(trace_file));
+    /* A run on real desktops has the same stem, and its pictures cannot be drawn again. */
+    if (!header_is_live(trace->header) &&
+        file_exists(arena_printf(arena, "%s" PACKED_SUFFIX, trace_file)))
+        buffer_add_text(&path, ".simulated");
     /* The step's number keeps two screenshots with one name apart. */
     buffer_printf(&path, ".%zu-", step);
     for (size_t i = 0; i < MOST_NAME_CHARACTERS && *name && !text_equal(name, ".png"); i++) {

@@ -3,6 +3,7 @@
  * one is kept in a file beside the trace. */
 #pragma once
 
+#include "base/table.h"
 #include "trace/trace.h"
 #include "world/world.h"
 
@@ -22,6 +23,9 @@ const struct json *screenshot_with_png(struct arena *arena, const struct json *s
 /* Where screenshot_save puts it: always in the folder of `trace_file`, whatever its name. */
 const char *screenshot_path(struct arena *arena, const struct trace *trace, size_t step,
                             const char *trace_file);
+
+/* Removes the pictures beside `trace_file`, but for those whose paths are in `kept`. */
+void screenshots_remove(struct arena *arena, const char *trace_file, const struct table *kept);
 
 /* If `*result` has a PNG, takes it out and returns it as MCP's image block. Otherwise NULL. */
 const struct json *screenshot_take_image(struct arena *arena, const struct json **result);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,7 +39,7 @@ static int open_place(struct arena *arena, struct output *output)
     if (stat(path, &info) == 0 && (!S_ISREG(info.st_mode) || text_starts(path, "/dev/std")))
         return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     output->draft = file_draft_path(arena, path);
-    return open(output->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file_create(output->draft, path);
 }
 
 struct output *output_open(struct arena *arena, const char *path, struct error *err)
@@ -97,7 +96,7 @@ bool output_finish(struct output *output, struct error *err)
 
 bool output_publish(struct output *output, struct error *err)
 {
-    if (output->draft && rename(output->draft, output->path) != 0)
+    if (output->draft && !file_publish(output->draft, output->path))
         return cannot_write(output, errno, err);
     output->draft = NULL;
     return true;

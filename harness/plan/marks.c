@@ -147,13 +147,10 @@ static const char *yaml_line_end(const char *at, const char *end, bool thinking)
     return at;
 }
 
-const char *yaml_steps_end(const char *at, const char *end, bool thinking)
+static const char *yaml_block_end(const char *at, const char *end, bool thinking)
 {
-    const char *first = skip(at, end, " ");
-    const ptrdiff_t indent = first - at;
+    const ptrdiff_t indent = skip(at, end, " ") - at;
 
-    if (first == end || !starts_yaml_steps(first, end))
-        return NULL;
     while ((at = yaml_line_end(at, end, thinking)) < end && *at == '\n') {
         const char *text = skip(++at, end, " \t\r");
 
@@ -163,6 +160,28 @@ const char *yaml_steps_end(const char *at, const char *end, bool thinking)
             break;
     }
     return at;
+}
+
+const char *yaml_steps_end(const char *at, const char *end, bool thinking)
+{
+    const char *first = skip(at, end, " ");
+
+    return first < end && starts_yaml_steps(first, end) ? yaml_block_end(at, end, thinking) : NULL;
+}
+
+const char *yaml_names_end(const char *at, const char *end, bool thinking)
+{
+    const char *dash = skip(at, end, " ");
+
+    /* JSON after a bullet is read as JSON. */
+    if (!starts(dash, end, "- ") || starts(dash, end, "- {\""))
+        return NULL;
+
+    const char *name = skip(dash + 1, end, " {");
+    const char *after = name + strcspn(name, " \t\r\n");
+    return after > name && (after[-1] == ':' || ends_line(after, end))
+               ? yaml_block_end(at, end, thinking)
+               : NULL;
 }
 
 bool opens_json(const char *at, const char *end)

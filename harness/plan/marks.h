@@ -37,6 +37,9 @@ bool ends_line(const char *at, const char *end);
 /* If a YAML list of steps starts on the line at `at`, returns its end; otherwise NULL. */
 const char *yaml_steps_end(const char *at, const char *end, bool thinking);
 
+/* The same for a list whose first item is one word, or has one as its key. */
+const char *yaml_names_end(const char *at, const char *end, bool thinking);
+
 /* Whether the bracket at `at` opens what is meant as JSON, and not an aside in prose. */
 bool opens_json(const char *at, const char *end);
 

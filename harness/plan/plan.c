@@ -39,6 +39,27 @@ static bool looks_like_tool_name(const char *text)
     return strchr(text, '_') && !strchr(text, ' ');
 }
 
+static bool may_be_payload(const struct json *value)
+{
+    return !json_is_set(value) || json_is(value, JSON_OBJECT) || *json_text(value) == '{';
+}
+
+/* The NAME of a step that is `NAME` or `NAME: payload`; or NULL. */
+static const char *name_of_step(const struct json *source, const struct json **payload)
+{
+    const struct json_member *only =
+        json_is(source, JSON_OBJECT) && source->count == 1 ? json_member_at(source, 0) : NULL;
+    const char *name = only ? only->key : json_text(source);
+
+    *payload = only ? only->value : NULL;
+    if (looks_like_route(name))
+        return name;
+    if (!*name || name[strcspn(name, " \t\n:`*")] || has_payload(source) ||
+        first_of(source, name_keys))
+        return NULL;
+    return may_be_payload(*payload) ? name : NULL;
+}
+
 /* Finds the route and the payload, which is NULL if it is missing. */
 static bool split_step(const struct json *source, const char **uri, const struct json **payload)
 {
@@ -51,13 +72,8 @@ static bool split_step(const struct json *source, const char **uri, const struct
     if (json_is(source, JSON_ARRAY) && source->count <= 2) {
         *uri = json_text_or(json_at(source, 0), NULL);
         *payload = json_at(source, 1);
-    } else if (json_count(source) == 1 && !*uri) {
-        const struct json_member *only = json_member_at(source, 0);
-
-        *uri = looks_like_route(only->key) ? only->key : NULL;
-        *payload = only->value;
-    } else if (looks_like_route(json_text(source))) {
-        *uri = source->text;
+    } else if (!*uri) {
+        *uri = name_of_step(source, payload);
     }
     return *uri != NULL;
 }
@@ -69,10 +85,44 @@ bool looks_like_step(const struct json *value)
 
     if (!split_step(value, &uri, &payload) || json_get(value, "role"))
         return false;
+    /* By itself, a word or an object with one key could be anything. */
+    if (name_of_step(value, &(const struct json *){ NULL }))
+        return looks_like_route(uri);
     if (value->type == JSON_ARRAY)
         return json_is(payload, JSON_OBJECT) ? !looks_like_step(payload)
                                              : !json_is_set(payload) && looks_like_route(uri);
     return payload || json_get(value, "uri") || looks_like_route(uri) || looks_like_tool_name(uri);
+}
+
+static enum naming naming_of(const struct json *step)
+{
+    const struct json *payload = NULL;
+    const char *name = name_of_step(step, &payload);
+
+    if (!name)
+        return json_get(step, "uri")   ? NAMED_TOOLS
+               : looks_like_step(step) ? NAMED_WORDS
+                                       : NAMED_NOT;
+    /* A route may be followed by a sentence, or by its payload with no colon between. */
+    if (!may_be_payload(payload) || (step->type == JSON_STRING && strpbrk(name, " {<[`")))
+        return NAMED_NOT;
+    if (looks_like_route(name) || looks_like_tool_name(name))
+        return json_is(payload, JSON_OBJECT) ? NAMED_CALLS : NAMED_TOOLS;
+    return json_is(payload, JSON_OBJECT) ? NAMED_TOOLS : NAMED_WORDS;
+}
+
+enum naming named_steps(const struct json *list)
+{
+    enum naming surest = NAMED_NOT;
+
+    JSON_EACH (it, json_is(list, JSON_ARRAY) ? list : NULL) {
+        const enum naming naming = naming_of(it.value);
+
+        if (naming == NAMED_NOT)
+            return NAMED_NOT;
+        surest = naming > surest ? naming : surest;
+    }
+    return surest;
 }
 
 /* Model APIs put the arguments in a string. */

@@ -24,6 +24,16 @@ struct plan {
 /* Whether the value is written like one step, in any dialect. */
 bool looks_like_step(const struct json *value);
 
+/* How sure it is that a list holds steps as a scenario writes them: `NAME`, or `NAME: payload`. */
+enum naming {
+    NAMED_NOT,
+    NAMED_WORDS, /* It may as well be a list of words. */
+    NAMED_TOOLS, /* Some item has a payload, or a name like a tool's or a route's. */
+    NAMED_CALLS, /* Some item has both. */
+};
+
+enum naming named_steps(const struct json *list);
+
 /* Whether it has a payload under one of the keys that steps use. */
 bool has_payload(const struct json *value);
 

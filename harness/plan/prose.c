@@ -25,6 +25,7 @@ struct scanner {
     const char *end;
     const char *line_lead; /* Where a value would be the first thing on its line. */
     const char *reread;    /* The text up to here is being read for the second and last time. */
+    const char *listed;    /* The end of the last list that was tried as steps, or NULL. */
     bool thinking;
     struct progress found;
     struct progress before_thinking;
@@ -173,6 +174,45 @@ static const char *scan_yaml(struct scanner *scanner, const char *start, const c
     return end;
 }
 
+static const char *skip_yaml_comments(const char *at)
+{
+    for (at = text_skip_spaces(at); *at == '#' || text_starts(at, "---");)
+        at = text_skip_spaces(at + strcspn(at, "\n"));
+    return at;
+}
+
+/* A list as a scenario's `plan` has it. Prose has lists too, so the more there is around it, the
+ * surer it must be. Returns NULL if this is not one. */
+static const char *scan_named_steps(struct scanner *scanner, const char *start)
+{
+    const char *end = !scanner->listed || start >= scanner->listed
+                          ? yaml_names_end(start, scanner->end, scanner->thinking)
+                          : NULL;
+    struct error err;
+
+    if (!end)
+        return NULL;
+
+    const struct json *list = yaml_parse(scanner->arena, start, (size_t)(end - start), &err);
+    const bool alone =
+        !scanner->listed && skip_yaml_comments(scanner->text) >= start && text_is_blank(end);
+    const char *first = start + strspn(start, " -");
+    const size_t word = strcspn(first, ": \n");
+    const bool by_route = looks_like_route(first);
+
+    scanner->listed = end;
+    /* A file of steps with a slip in it gets the line of the slip. */
+    if (!list && alone && !by_route && first[word] == ':' && memchr(first, '_', word))
+        return scan_yaml(scanner, start, end);
+    if (named_steps(list) < (alone                   ? NAMED_WORDS
+                             : scanner->found.fenced ? NAMED_TOOLS
+                                                     : NAMED_CALLS))
+        return NULL;
+    /* Lines of routes add up, even with prose between them. */
+    offer(scanner, (struct reading){ .steps = list, .is_call = by_route }, true);
+    return end;
+}
+
 /* A line that is a route, and then its payload or nothing. Returns NULL if this is not one. */
 static const char *scan_route_line(struct scanner *scanner, const char *start)
 {
@@ -207,6 +247,8 @@ static const char *scan_line_start(struct scanner *scanner, const char *at)
 
     if (yaml_end)
         return scan_yaml(scanner, at, yaml_end);
+    if ((yaml_end = scan_named_steps(scanner, at)))
+        return yaml_end;
     scanner->line_lead = skip_bullet(at, scanner->end);
 
     const char *after =

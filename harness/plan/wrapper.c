@@ -1,6 +1,7 @@
 /* Steps inside JSON: a list, an object around one, a chat message, a completion, a transcript. */
 #include "base/json/pointer.h"
 #include "base/json/write.h"
+#include "plan/outage.h"
 #include "plan/reading.h"
 
 #define MOST_TEXT_DEPTH 4
@@ -147,10 +148,12 @@ static struct reading read_list(struct arena *arena, const struct json *list, in
             return read_message(arena, NULL, list, depth);
         has_steps |= looks_like_step(it.value);
     }
+    has_steps |= named_steps(list) == NAMED_CALLS;
     return (struct reading){ .steps = has_steps ? list : NULL };
 }
 
-static struct reading read_completion(struct arena *arena, const struct json *choice, int depth)
+static struct reading read_completion(struct arena *arena, const struct json *completion,
+                                      const struct json *choice, int depth)
 {
     const struct reading ending = check_ending(arena, choice);
     const struct json *message = json_get(choice, "message");
@@ -159,6 +162,8 @@ static struct reading read_completion(struct arena *arena, const struct json *ch
         return reading_failure(arena, PLAN_ERROR_BODY, "the reply has no choices");
     if (ending.error)
         return ending;
+    if (answer_was_aborted(completion))
+        return reading_failure(arena, PLAN_ERROR_BODY, "the server gave up on the reply");
     return read_message(arena, message,
                         json_get(message ? message : choice, message ? "content" : "text"), depth);
 }
@@ -166,22 +171,25 @@ static struct reading read_completion(struct arena *arena, const struct json *ch
 static struct reading read_object(struct arena *arena, const struct json *object, int depth)
 {
     const struct json *steps = json_get(object, "steps");
-    const struct json *error = json_get(object, "error");
+    const struct json *error = answer_error(object);
     const struct json *inner = json_is_container(steps) ? steps : json_get(object, "plan");
 
     if (json_get(object, "uri"))
         return (struct reading){ .steps = json_single(arena, object), .is_call = true };
+    if (!json_get(json_at(inner, 0), "uri") && !looks_like_step(inner) &&
+        named_steps(inner) >= NAMED_TOOLS)
+        return (struct reading){ .steps = inner };
     if (json_is_container(inner))
         return read_wrapper(arena, inner, depth);
     if (json_is(inner, JSON_STRING) && !json_get(object, "tool_calls"))
         return read_text(arena, inner->text, depth);
-    if (json_is_set(error))
+    if (error)
         return reading_failure(arena, PLAN_ERROR_BODY, "the reply is an error, %s",
                                json_brief(arena, error));
     if (json_is(json_get(object, "choices"), JSON_ARRAY))
-        return read_completion(arena, JSON_AT(object, "choices", "0"), depth);
+        return read_completion(arena, object, JSON_AT(object, "choices", "0"), depth);
     if (json_is(json_get(object, "message"), JSON_OBJECT))
-        return read_completion(arena, object, depth);
+        return read_completion(arena, object, object, depth);
     if (json_is(json_get(object, "messages"), JSON_ARRAY))
         return read_transcript(arena, json_get(object, "messages"), depth);
     if (json_get(object, "role"))

@@ -96,6 +96,11 @@ static void say_count(struct arena *arena, const struct grade_count *count, size
 
 void grades_finish(const struct grades *grades)
 {
+    if (grades->stored_before > 0)
+        say(grades->as_json ? stderr : stdout, "%s%s %s stored already, and not counted again\n",
+            grades->as_json ? "deskproof: " : "",
+            counted(grades->arena, grades->stored_before, "row"),
+            grades->stored_before == 1 ? "was" : "were");
     if (grades->as_json)
         return;
     if (grades->all.failed > FAILURES_SHOWN)

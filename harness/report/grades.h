@@ -17,6 +17,7 @@ struct grades {
 
     struct grade_count all;
     size_t unreadable;
+    size_t stored_before; /* The caller sets this. */
     struct grade_count *models;
     size_t model_count;
     struct table model_index;
@@ -29,5 +30,5 @@ void write_graded_row(struct buffer *out, struct arena *arena, const char *path,
 /* Counts the row. It is printed if it was unreadable, or is among the first to fail. */
 void grades_add(struct grades *grades, const char *path, const struct row *row);
 
-/* Prints the totals, unless JSON is wanted. */
+/* Prints the totals, unless JSON is wanted, and how many rows the store had already. */
 void grades_finish(const struct grades *grades);

@@ -11,6 +11,8 @@ const char *describe_ending(const char *ended)
         { ENDED_AT_LIMIT, "the model reached its limit of steps or turns, so the run was judged as "
                           "it stood; see --max-steps" },
         { ENDED_TRUNCATED, "the last reply was cut off, so none of it was run; see --max-tokens" },
+        { ENDED_CONTEXT_FULL,
+          "the model's own turns overfilled its context, so the run was judged as it stood" },
         { ENDED_REFUSED, "the last reply was refused or filtered, so none of it was run" },
         { ENDED_CALL_AS_TEXT, "the last reply has a call written as text, which is not a call; "
                               "check the server's chat template and tool-call parser" },
@@ -48,7 +50,8 @@ struct usage usage_of_trace(const struct trace *trace)
     struct usage usage = { 0 };
 
     for (size_t i = 0; i < trace->line_count; i++) {
-        if (text_equal(trace->lines[i].type, "reply"))
+        if (text_equal(trace->lines[i].type, "reply") &&
+            !text_equal(json_get_text(trace->lines[i].fields, "ended"), ENDED_CONTEXT_FULL))
             usage_add_reply(&usage, json_get(trace->lines[i].fields, "usage"));
     }
     return usage;

@@ -7,6 +7,18 @@
 
 #define SHORT_TRACE_BYTES 32768
 
+size_t unpack_start(const char *bytes, size_t size, void *out, size_t room)
+{
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+    ZSTD_outBuffer output = { out, room, 0 };
+
+    if (!context)
+        out_of_memory();
+    ZSTD_decompressStream(context, &output, &(ZSTD_inBuffer){ bytes, size, 0 });
+    ZSTD_freeDCtx(context);
+    return output.pos;
+}
+
 bool is_small_frame(const char *bytes, size_t size)
 {
     return ZSTD_getFrameContentSize(bytes, size) <= MIB &&

@@ -9,6 +9,9 @@ bool is_compressed(const char *bytes, size_t size);
 /* Whether these bytes are one whole frame that unpacks to too little to be near any limit. */
 bool is_small_frame(const char *bytes, size_t size);
 
+/* Unpacks up to `room` bytes from the start of a frame, and gives their number. */
+size_t unpack_start(const char *bytes, size_t size, void *out, size_t room);
+
 /* Adds one zstd frame to `out`. */
 void compress_bytes(struct buffer *out, const char *bytes, size_t size);
 

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "trace/compress.h"
+#include "trace/place.h"
 #include "trace/reader.h"
 
 #define PART_BYTES ((size_t)256 * 1024)
@@ -79,6 +80,44 @@ static bool measure(int fd, size_t size, struct error *err)
     return ok;
 }
 
+void trace_guard_outputs(const struct trace *trace)
+{
+    const struct json *header = trace->header;
+
+    if (header_is_live(header) || header_is_capture(header) || json_get(header, "protocol"))
+        file_set_private(true);
+}
+
+bool has_trace_name(const char *path)
+{
+    return text_ends(path, TRACE_SUFFIX) || text_ends(path, TRACE_SUFFIX PACKED_SUFFIX);
+}
+
+bool is_trace_file(const char *path)
+{
+    struct buffer part = { 0 };
+    char start[128];
+    char text[sizeof start + 1];
+    size_t length = 0;
+
+    part.size = file_peek(path, buffer_room(&part, PART_BYTES), PART_BYTES);
+
+    const bool packed = is_compressed(part.data, part.size);
+    size_t size = part.size < sizeof start ? part.size : sizeof start;
+    if (packed)
+        size = unpack_start(part.data, part.size, start, sizeof start);
+    else
+        memcpy(start, part.data, size);
+    buffer_release(&part);
+    /* Without its zeros, UTF-16 reads as UTF-8 does. */
+    for (size_t i = 0; i < size; i++) {
+        if (start[i])
+            text[length++] = start[i];
+    }
+    text[length] = '\0';
+    return has_trace_name(path) || (packed && size == 0) || strstr(text, "{\"type\":\"header\"");
+}
+
 const struct trace *trace_load(struct arena *arena, const char *path, struct error *err)
 {
     const int fd = file_open(path, err);
@@ -95,9 +134,12 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
     struct trace *trace = read ? trace_reader_finish(reader) : NULL;
     close(fd);
     buffer_release(&part);
-    if (!trace)
+    if (!trace) {
         error_prefix(err, "%s", path);
-    else if (!text_equal(path, "-"))
+        return NULL;
+    }
+    trace_guard_outputs(trace);
+    if (!text_equal(path, "-"))
         trace->file = arena_strdup(arena, path);
     return trace;
 }
@@ -148,11 +190,16 @@ bool trace_find(struct arena *arena, const char *path, struct texts *paths, stru
 {
     static const char *const endings[] = { TRACE_SUFFIX, TRACE_SUFFIX PACKED_SUFFIX, NULL };
     const size_t before = paths->count;
+    struct texts found = { 0 };
 
     if (!file_is_folder(path))
         texts_add(arena, paths, path);
-    else if (!file_find(arena, path, endings, paths, err))
+    else if (!file_find(arena, path, endings, &found, err))
         return false;
+    for (size_t i = 0; i < found.count; i++) {
+        if (!trace_is_set_aside(found.items[i]))
+            texts_add(arena, paths, found.items[i]);
+    }
     return paths->count > before ||
            bad_input(err,
                      "%s: no *" TRACE_SUFFIX " file is in this folder; `deskproof run --out` "

@@ -8,9 +8,38 @@
 #include "base/limits.h"
 #include "trace/compare.h"
 #include "trace/compress.h"
+#include "trace/place.h"
+
+static bool cannot_write(const struct trace_stream *stream, struct error *err)
+{
+    return bad_surroundings(err, "%s: cannot write it: %s", stream->path, strerror(errno));
+}
+
+static bool start_in_place(struct trace_stream *stream, const char *bytes, size_t size,
+                           struct error *err)
+{
+    const char *draft = stream->place->draft;
+
+    if (!file_make_parents(draft, err))
+        return false;
+    stream->fd = file_create(draft, draft);
+
+    const bool written =
+        (stream->fd >= 0 && file_write_all(stream->fd, bytes, size)) || cannot_write(stream, err);
+    const char *path = written ? trace_place_start(stream->place, stream->fd, err) : NULL;
+    if (path) {
+        stream->path = path;
+    } else if (stream->fd >= 0) {
+        close(stream->fd);
+        unlink(draft);
+    }
+    return path != NULL;
+}
 
 static bool append(struct trace_stream *stream, const char *bytes, size_t size, struct error *err)
 {
+    if (stream->written == 0 && stream->place)
+        return start_in_place(stream, bytes, size, err);
     if (stream->written == 0) {
         if (!file_replace(stream->path, bytes, size, err))
             return false;
@@ -18,7 +47,7 @@ static bool append(struct trace_stream *stream, const char *bytes, size_t size, 
         size = 0;
     }
     return (stream->fd >= 0 && file_write_all(stream->fd, bytes, size)) ||
-           bad_surroundings(err, "%s: cannot write it: %s", stream->path, strerror(errno));
+           cannot_write(stream, err);
 }
 
 static bool put(struct trace_stream *stream, const char *bytes, size_t size, bool last,

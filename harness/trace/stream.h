@@ -9,6 +9,7 @@
  * its name ends in ".zst". */
 struct trace_stream {
     const char *path;
+    struct trace_place *place; /* If this is set, the first sync takes `path` from it. */
     struct comparer *comparer; /* In place of a file. */
     bool drains; /* A sync empties the buffer, for a trace too long to keep in memory. */
 

@@ -70,12 +70,14 @@ def test_one_bad_row_costs_that_row_alone(deskproof, row, said):
 
 def test_an_outage_is_counted_apart(deskproof):
     assert grade(deskproof, jsonl([OUTAGE])) == [{"id": "down", "error": "HTTP 500"}]
-    done = deskproof("grade", "-", "--min-pass", "1", stdin=jsonl([GOOD] + [OUTAGE] * 3))
+    done = deskproof("grade", "-", stdin=jsonl([GOOD] + [OUTAGE] * 3))
     assert "1 graded of 4, 3 errors apart" in done.stdout
 
 
 @pytest.mark.parametrize("rows, rate, code", [
-    ([GOOD, BAD], "0.5", 0), ([GOOD, BAD], "51%", 1), ([OUTAGE], "0.1", 1), ([GOOD], "90", 2)])
+    ([GOOD, BAD], "0.5", 0), ([GOOD, BAD], "51%", 1), ([GOOD], "90", 2),
+    ([OUTAGE], "0.1", 3), ([GOOD] + [OUTAGE] * 99, "0.95", 3), ([GOOD] * 19 + [OUTAGE], "0.95", 0),
+    ([GOOD, BAD, OUTAGE], "0.5", 3), ([GOOD, BAD, OUTAGE], "0.7", 1), ([], "0.1", 1)])
 def test_min_pass(deskproof, rows, rate, code):
     deskproof("grade", "-", "--min-pass", rate, stdin=jsonl(rows), code=code)
 

@@ -181,7 +181,7 @@ def test_a_reply_cut_anywhere_runs_nothing_and_says_so(grade, text, lead):
     ("<html><body>502</body></html>", "no plan"),
     (" \n", "empty"),
     (None, "empty"),
-    ('{"error": {"message": "overloaded"}}', "overloaded"),
+    ('{"error": {"message": "I cannot do that"}}', "cannot do that"),
     ({"choices": []}, "no choices"),
 ], ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "")
 def test_no_part_of_a_broken_reply_runs(grade, reply, said):

@@ -14,7 +14,8 @@ struct conversation {
     struct http_client *client;
     const struct json *request; /* The next one, whole. */
     struct table call_ids;
-    bool hopeless; /* It failed in a way in which every other would too. */
+    bool hopeless;   /* It failed in a way in which every other would too. */
+    bool overflowed; /* It failed because it no longer fits in the model's context. */
 };
 
 struct tool_call {

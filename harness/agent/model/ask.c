@@ -83,6 +83,7 @@ static bool give_up(struct conversation *conversation, const struct outage *outa
     else if (retries > 0)
         advice = arena_printf(arena, " (tried %zu times)", retries + 1);
     conversation->hopeless = outage->kind == OUTAGE_ALL_RUNS;
+    conversation->overflowed = outage->kind == OUTAGE_OVERFLOW;
     return bad_surroundings(err, "%s%s", outage->message, advice);
 }
 

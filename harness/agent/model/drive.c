@@ -73,6 +73,17 @@ static bool ask(struct drive *drive, struct reply *reply, struct error *err)
     return true;
 }
 
+/* After `ask` has failed: NULL if that is an outage. A context that the model's own turns filled is
+ * its own doing, and the note stands for the reply that it could not give. */
+static const struct json *note_of_overflow(struct drive *drive)
+{
+    if (!drive->conversation.overflowed || drive->usage.replies == 0)
+        return NULL;
+    drive->ended = ENDED_CONTEXT_FULL;
+    return note_of(drive, &(struct reply){ .text = "", .stop = "model_context_window_exceeded" },
+                   drive->ended);
+}
+
 static void start(struct drive *drive, struct run *run, const char *plan_error)
 {
     struct arena *arena = drive->conversation.arena;
@@ -115,8 +126,14 @@ static bool follow_plan(struct drive *drive, struct run *run, struct error *err)
     conversation_open(conversation, NULL,
                       plan_prompt(arena, drive->scenario, drive->setup->toolbox), NULL);
     do {
-        if (!ask(drive, &reply, err))
-            return false;
+        if (!ask(drive, &reply, err)) {
+            const struct json *overflow = note_of_overflow(drive);
+
+            if (!overflow)
+                return false;
+            notes = json_append(arena, notes, overflow);
+            break;
+        }
         drive->ended = objection_to(&reply);
         notes = json_append(arena, notes, note_of(drive, &reply, drive->ended));
     } while (is_paused(&reply) && json_count(notes) <= MOST_PAUSES);
@@ -208,7 +225,12 @@ static bool call_tools(struct drive *drive, struct run *run, struct error *err)
                       drive->setup->toolbox);
     while (!drive->ended && run_goes_on(run)) {
         if (!ask(drive, &reply, err)) {
-            run_break(run, err);
+            const struct json *overflow = note_of_overflow(drive);
+
+            if (overflow)
+                run_note(run, "reply", overflow);
+            else
+                run_break(run, err);
             break;
         }
         drive->ended = ending_in(run->arena, &reply);

@@ -5,29 +5,14 @@
 
 #include "base/json/pointer.h"
 #include "base/json/write.h"
+#include "base/pattern.h"
+#include "plan/outage.h"
 
 #define MESSAGE_CHARACTERS 200
 
-static const struct json *error_in(const struct json *body)
-{
-    /* Gemini wraps its error in a list, and OpenRouter may put one inside the choice. */
-    const struct json *places[] = { json_get(body, "error"), JSON_AT(body, "0", "error"),
-                                    JSON_AT(body, "choices", "0", "error") };
-
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (json_count(places[i]) > 0 || *json_text(places[i]))
-            return places[i];
-    }
-    return NULL;
-}
-
 bool answer_is_error(const struct http_response *response, const struct json *body)
 {
-    const char *reason = json_text(JSON_AT(body, "choices", "0", "finish_reason"));
-
-    /* vLLM and DeepSeek give the last two when the server, not the model, gives up. */
-    return response->status / 100 != 2 || error_in(body) || text_equal(reason, "error") ||
-           text_equal(reason, "abort") || text_equal(reason, "insufficient_system_resource");
+    return response->status / 100 != 2 || answer_error(body) || answer_was_aborted(body);
 }
 
 static unsigned status_of(const struct http_response *response, const struct json *error)
@@ -59,6 +44,25 @@ static bool is_out_of_credit(const struct json *error)
            text_equal(code, "organization_usage_limit_exceeded") ||
            text_ends(code, "_spend_limit_exceeded") ||
            text_equal(json_get_text(details, "error_code"), "enforced_spend_limit_reached");
+}
+
+/* Few servers have a code for it, and gateways pass on the words of those behind them. Limits on
+ * tokens for each minute are put in like words. */
+static bool is_overflow(struct arena *arena, const struct http_response *response,
+                        const struct json *error, unsigned status)
+{
+    static const char words[] =
+        "context[ _-](length|window|size|limit)|exceeds? (the |available )*context|"
+        "(prompt|input|request|conversation|messages?)[ _](is[ _]|was |are )?too[ _]long|"
+        "(prompt|input|model|sequence) length|max(imum)?[ _](model|seq|prompt|input)|"
+        "input token count|too many (input )?tokens|token limit|`inputs` (tokens|must have less)|"
+        "reduce the length";
+    const char *said = text_fold(
+        arena, text_clip(arena, error ? json_to_text(arena, error) : response->body, 4000));
+
+    return status != 429 && (error || status / 100 != 2) &&
+           pattern_search("rate.?limit|per (min|day)|throttl", said) == PATTERN_ABSENT &&
+           pattern_search(words, said) == PATTERN_FOUND;
 }
 
 /* Negative unless the text is a number followed by `unit`. */
@@ -129,7 +133,7 @@ static const char *describe(struct arena *arena, const struct http_response *res
 struct outage outage_of(struct arena *arena, const struct http_response *response,
                         const struct json *body)
 {
-    const struct json *error = error_in(body);
+    const struct json *error = answer_error(body);
     struct outage outage = {
         .status = status_of(response, error),
         .wait_ms = wait_asked_for(response->headers, error),
@@ -137,6 +141,8 @@ struct outage outage_of(struct arena *arena, const struct http_response *respons
     };
 
     outage.kind = kind_of(&outage, response->headers, error);
+    if (outage.kind != OUTAGE_ALL_RUNS && is_overflow(arena, response, error, outage.status))
+        outage.kind = OUTAGE_OVERFLOW;
     outage.message = describe(arena, response, error, outage.status);
     return outage;
 }

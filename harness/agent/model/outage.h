@@ -5,7 +5,8 @@
 
 enum outage_kind {
     OUTAGE_PASSING,  /* Worth another try. */
-    OUTAGE_THIS_RUN, /* Such as a prompt that is too long. */
+    OUTAGE_THIS_RUN, /* Such as an input that moderation flags. */
+    OUTAGE_OVERFLOW, /* The request does not fit in the model's context. */
     OUTAGE_ALL_RUNS, /* Such as a wrong key, or no credit. */
 };
 

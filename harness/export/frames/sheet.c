@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/pattern.h"
+#include "base/table.h"
 #include "engine/png.h"
 
 #define FRAME_NAME "^[0-9]{5,}-(conn|step)[0-9]+\\.png$"
@@ -30,12 +30,13 @@ struct contact_sheet {
     size_t count, room;
 };
 
-static void remove_files(const char *folder, const char *pattern)
+static void remove_files(const char *folder, const char *pattern, const struct table *kept)
 {
     DIR *listing = opendir(folder);
 
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (pattern_search(pattern, entry->d_name) == PATTERN_FOUND)
+        if (!table_find(kept, entry->d_name) &&
+            pattern_search(pattern, entry->d_name) == PATTERN_FOUND)
             unlinkat(dirfd(listing), entry->d_name, 0);
     }
     if (listing)
@@ -46,7 +47,7 @@ static void release(void *context)
 {
     const struct contact_sheet *sheet = context;
 
-    remove_files(sheet->draft, "^[^.]");
+    remove_files(sheet->draft, "^[^.]", &(struct table){ 0 });
     rmdir(sheet->draft);
     /* This fails once the folder has its frames. */
     if (sheet->made_folder)
@@ -132,8 +133,9 @@ size_t sheet_stride(const struct contact_sheet *sheet)
 
 bool sheet_publish(struct contact_sheet *sheet, size_t *count, struct error *err)
 {
+    struct table names = { 0 };
+
     *count = 0;
-    remove_files(sheet->folder, FRAME_NAME);
     for (size_t i = 0; i < sheet->count; i++) {
         const struct frame *frame = &sheet->frames[i];
 
@@ -143,8 +145,10 @@ bool sheet_publish(struct contact_sheet *sheet, size_t *count, struct error *err
 
         const char *path =
             arena_printf(sheet->arena, "%s/%05zu-%s.png", sheet->folder, ++*count, frame->source);
-        if (rename(frame->path, path) != 0)
+        if (!file_publish(frame->path, path))
             return bad_surroundings(err, "%s: cannot write it: %s", path, strerror(errno));
+        table_at(sheet->arena, &names, strrchr(path, '/') + 1);
     }
+    remove_files(sheet->folder, FRAME_NAME, &names);
     return true;
 }

@@ -68,6 +68,7 @@ static bool read_run(struct source *source, struct error *err)
         .key = db_text(row, 0),
         .id = db_text(row, 1),
         .model = db_text(row, 2),
+        .settings = db_text(row, 8),
         .scenario = db_text(row, 3),
         .scenario_hash = db_text(row, 4),
         .digest = db_text(row, 5),
@@ -110,10 +111,13 @@ static bool open_source(struct arena *arena, struct source *source, const char *
         !db_execute(db, arena_printf(arena, "PRAGMA cache_size = -%zu", 32768 / store_count + 32),
                     err))
         return false;
-    source->runs = db_prepare(db,
-                              "SELECT key, id, model, scenario, scenario_hash, digest, verified, "
-                              "run FROM runs ORDER BY key",
-                              err);
+    source->runs =
+        db_prepare(db,
+                   "SELECT key, id, model, scenario, scenario_hash, digest, verified, "
+                   "run, CASE WHEN instr(extra, '\"max_steps\"') AND json_valid(extra) THEN "
+                   "CASE extra ->> 'model' WHEN model THEN json_remove(extra, '$.model', "
+                   "'$.planned', '$.ended', '$.usage') END END FROM runs ORDER BY key",
+                   err);
     if (!source->runs)
         return false;
     source->failures = db_prepare(
@@ -125,7 +129,8 @@ static bool open_source(struct arena *arena, struct source *source, const char *
 static bool take_run(struct merge *merge, struct stored_run *run, struct error *err)
 {
     const char **texts[] = { &run->key,      &run->id,     &run->model,
-                             &run->scenario, &run->digest, &run->scenario_hash };
+                             &run->scenario, &run->digest, &run->scenario_hash,
+                             &run->settings };
 
     *run = merge->heap[0]->run;
     for (size_t i = 0; i < COUNT_OF(texts); i++)

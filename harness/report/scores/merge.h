@@ -22,6 +22,7 @@ struct stored_run {
     const char *key;
     const char *id;
     const char *model;
+    const char *settings; /* As JSON, if `run --llm` made it and was given no label; else "". */
     const char *scenario;
     const char *scenario_hash;
     const char *digest;

@@ -1,5 +1,7 @@
 #include "report/scores/tally.h"
 
+#include "base/json/parse.h"
+#include "base/json/write.h"
 #include "base/table.h"
 #include "report/scores/merge.h"
 
@@ -11,6 +13,7 @@ struct tally {
     struct table places; /* Of every item in its list, from 1. */
     struct buffer key;
     size_t run_number;
+    struct json_builder settings; /* Of each model, with its name as the key. */
 };
 
 /* Where the item with these two names is in a list; 0 if it is not there yet. `list` is the
@@ -38,12 +41,15 @@ static size_t *place_of(struct tally *tally, const void *list, const char *first
 static struct model_scores *model_of(struct tally *tally, const struct stored_run *run)
 {
     struct scores *scores = tally->scores;
-    size_t *place = place_of(tally, &scores->models, run->model, "");
+    size_t *place = place_of(tally, &scores->models, run->model, run->settings);
 
     if (!*place) {
         struct model_scores *model = ARENA_NEW(tally->arena, struct model_scores);
 
         model->name = arena_strdup(tally->arena, run->model);
+        json_build(tally->arena, &tally->settings, model->name,
+                   json_parse(tally->arena, run->settings, strlen(run->settings), JSON_STRICT,
+                              &(struct error){ 0 }));
         *ARENA_PUSH(tally->arena, scores->models, scores->model_count) = model;
         *place = scores->model_count;
     }
@@ -144,11 +150,42 @@ static void count_run(void *context, const struct stored_run *run)
     }
 }
 
+static bool is_shared(struct json_builder all, const char *name, const struct json_cursor *setting)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        if (text_equal(all.members[i].key, name) &&
+            !json_equal(json_get(all.members[i].value, setting->key), setting->value))
+            return false;
+    }
+    return true;
+}
+
+/* One model in two modes, or with two limits, is two entries. Each is named by what sets it apart.
+ */
+static void name_by_settings(struct tally *tally)
+{
+    for (size_t i = 0; i < tally->settings.count; i++) {
+        const struct json_member model = tally->settings.members[i];
+        struct buffer apart = { 0 };
+
+        JSON_EACH (it, json_is(model.value, JSON_OBJECT) ? model.value : NULL) {
+            if (!is_shared(tally->settings, model.key, &it))
+                buffer_printf(&apart, "%s%s %s", apart.size ? ", " : "", it.key,
+                              json_text_or(it.value, json_to_text(tally->arena, it.value)));
+        }
+        if (apart.size > 0)
+            tally->scores->models[i]->name =
+                arena_printf(tally->arena, "%s (%s)", model.key, buffer_text(&apart));
+        buffer_release(&apart);
+    }
+}
+
 bool tally_stores(struct arena *arena, struct scores *scores, struct texts paths, struct error *err)
 {
     struct tally tally = { .arena = arena, .scores = scores };
     const bool ok = merge_stores(paths, count_run, &tally, err);
 
+    name_by_settings(&tally);
     buffer_release(&tally.key);
     return ok;
 }

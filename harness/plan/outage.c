@@ -1,0 +1,163 @@
+#include "plan/outage.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <regex.h>
+
+#include "base/json/parse.h"
+#include "base/json/pointer.h"
+#include "base/json/write.h"
+
+#define HEAD_CHARACTERS 300
+#define MATCHED_BYTES 1200
+
+/* The patterns are matched in lower case. First, what servers and clients say when they fail. */
+#define FAILURE_WORDS                                                                              \
+    "bad gateway|gateway time-?out|service (temporarily )?unavailable|too many (requests|tokens)|" \
+    "internal (server )?error|overloaded|rate.?limit|rate exceeded|quota|unauthori[sz]ed|"         \
+    "forbidden|(invalid|incorrect|missing) (api|auth)|security token|(request )?timed out|"        \
+    "connection (error|refused|reset)|upstream (connect|request)|no healthy upstream"
+
+#define STATUS "[45][0-9][0-9]"
+
+/* How a text starts that is an error: as an SDK's exception, a status line, an event of a stream or
+ * a gateway's page; or it is no more than the error's name. */
+static const char error_text[] =
+    "^([a-z_.]*(error|exception)[a-z]*: )?("
+    "\\[?\\{['\"](error['\"]: ?\\{|type['\"]: ?['\"]error)|"
+    "error code: " STATUS "|(http(/[0-9.]+| ?error)?|status( code)?|(api )?error):? " STATUS
+    "([^0-9]|$)|" STATUS "[ :-]+(\\[?\\{|status code|(client|server) error|[a-z]+_[a-z_]+|"
+    "bad request|not found|" FAILURE_WORDS ")|(" FAILURE_WORDS
+    ")( exceeded| reached)?(\\.?$| error|[,.] please))|"
+    "^[a-z_]+\\.[a-z_.]*(error|exception|timeout|exhausted|unavailable)[a-z]*[:(]|"
+    "^(api|ratelimit|internalserver|authentication|overloaded)[a-z]*error[:(]|"
+    "^an error occurred \\([a-z]+\\) when calling|^traceback \\(most recent call last|"
+    "^event: ?error|^data: ?\\{\"error\"|^<(!doctype|html).*(" FAILURE_WORDS "|<title>[^<]*" STATUS
+    ")";
+
+static const char first_person[] = "(^| )(i|sorry)[ ',]";
+static const char failure_words[] = FAILURE_WORDS "|^not found$";
+
+/* Once, since compiling one costs as much as grading fifty replies. */
+static regex_t is_error_text, in_first_person, has_failure_words;
+
+static void compile_patterns(void)
+{
+    const int flags = REG_EXTENDED | REG_NOSUB;
+
+    if (regcomp(&is_error_text, error_text, flags) != 0 ||
+        regcomp(&in_first_person, first_person, flags) != 0 ||
+        regcomp(&has_failure_words, failure_words, flags) != 0)
+        out_of_memory();
+}
+
+static bool says(struct arena *arena, const char *text, const regex_t *pattern)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    char *head = arena_strndup(arena, text, strnlen(text, MATCHED_BYTES));
+
+    for (char *at = head; *at; at++)
+        *at = (char)(*at == '\r' || *at == '\n' ? ' ' : tolower((unsigned char)*at));
+    pthread_once(&once, compile_patterns);
+    for (size_t size = strlen(head); size > 0 && head[size - 1] == ' ';)
+        head[--size] = '\0';
+    return regexec(pattern, head + strspn(head, " \t"), 0, NULL, 0) == 0;
+}
+
+const struct json *answer_error(const struct json *body)
+{
+    /* Gemini wraps its error in a list, and OpenRouter may put one inside the choice. */
+    const struct json *places[] = { json_get(body, "error"), JSON_AT(body, "0", "error"),
+                                    JSON_AT(body, "choices", "0", "error") };
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (json_count(places[i]) > 0 || *json_text(places[i]))
+            return places[i];
+    }
+    return NULL;
+}
+
+bool answer_was_aborted(const struct json *body)
+{
+    const char *reason = json_text(JSON_AT(body, "choices", "0", "finish_reason"));
+
+    /* vLLM and DeepSeek give the last two. */
+    return text_equal(reason, "error") || text_equal(reason, "abort") ||
+           text_equal(reason, "insufficient_system_resource");
+}
+
+static bool has_failed_status(const struct json *body)
+{
+    static const char *const keys[] = { "status_code", "statusCode", "status", "code" };
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const size_t status = json_get_count(body, keys[i]);
+
+        if (status >= 400 && status < 600)
+            return true;
+    }
+    return false;
+}
+
+/* Marks that only an API leaves: those of vLLM and Mistral, Anthropic, AWS and Cloudflare. */
+static bool is_marked_as_error(const struct json *body)
+{
+    const char *type = json_get_text(body, "type");
+    const struct json *choices = json_get(body, "choices");
+
+    return has_failed_status(body) || answer_was_aborted(body) ||
+           text_equal(json_get_text(body, "object"), "error") || text_ends(type, "error") ||
+           text_equal(type, "errored") || text_equal(type, "expired") ||
+           text_equal(type, "canceled") || json_get(body, "__type") ||
+           JSON_AT(body, "Error", "Code") || JSON_AT(body, "errors", "0", "code") ||
+           JSON_AT(body, "detail", "0", "msg") ||
+           (json_is(choices, JSON_ARRAY) && choices->count == 0 && json_count(body) > 1);
+}
+
+/* A text may be the model's own way of giving up, as in {"error": "I cannot do that"}. */
+static bool is_error_body(struct arena *arena, const struct json *body, bool was_text)
+{
+    static const char *const keys[] = { "message", "Message", "detail" };
+    const struct json *error = answer_error(body);
+
+    if (is_marked_as_error(body))
+        return true;
+    if (error)
+        return !was_text || json_get(error, "type") || json_get(error, "code") ||
+               !says(arena, json_text_or(error, json_get_text(error, "message")), &in_first_person);
+    for (size_t i = 0; i < COUNT_OF(keys) && !json_get(body, "role"); i++) {
+        const char *text = json_get_text(body, keys[i]);
+
+        if (*text && (!was_text || says(arena, text, &has_failure_words)))
+            return true;
+    }
+    return false;
+}
+
+const char *reply_outage(struct arena *arena, const struct json *reply, const struct plan *plan)
+{
+    const bool is_text = json_is(reply, JSON_STRING);
+    /* Gemini's list of one error looks like a step. */
+    const bool unread =
+        plan->error || (plan->count == 1 && text_equal(plan->steps[0].uri, "error"));
+    struct error not_json;
+
+    /* An error's page or message may quote a call, which a plan's reader would take. */
+    if (!unread && (!is_text || plan->count > 1))
+        return NULL;
+
+    const struct json *body =
+        is_text ? json_parse(arena, reply->text, reply->count, JSON_LENIENT, &not_json) : reply;
+    if (is_text && !json_is_container(body))
+        return says(arena, reply->text, &is_error_text)
+                   ? text_clip(arena, text_trim(arena, reply->text), HEAD_CHARACTERS)
+                   : NULL;
+
+    /* The results of OpenAI's and Anthropic's batches have the answer inside. */
+    const struct json *places[] = { body, json_get(body, "response"), json_get(body, "result") };
+    for (size_t i = 0; unread && i < COUNT_OF(places); i++) {
+        if (is_error_body(arena, places[i], is_text))
+            return text_clip(arena, json_to_text(arena, places[i]), HEAD_CHARACTERS);
+    }
+    return NULL;
+}
