@@ -98,3 +98,12 @@ def test_a_session_that_was_joined_after_its_log_on_keeps_its_bytes(deskproof):
         talk = joined(Talk().say(b"", first, b"", slow, b"", KEY), 0).close()
         deskproof("import", deskproof.write("in.pcap", pcap(frames(talk.segments))), "--out", "a")
         assert stored(deskproof, "a") == talk.streams[CLIENT]
+
+
+def test_a_new_trace_is_its_owners_alone_and_one_that_is_replaced_keeps_its_mode(deskproof):
+    source, trace = ROOT / "fixtures" / "recordings" / "vnc-clean.pcap", deskproof.folder / "a"
+    deskproof("import", source, "--out", trace, umask=0o022)
+    assert trace.stat().st_mode & 0o777 == 0o600
+    trace.chmod(0o640)
+    deskproof("import", source, "--out", trace, umask=0o022)
+    assert trace.stat().st_mode & 0o777 == 0o640

@@ -88,7 +88,7 @@ static bool write_trace(struct arena *arena, const struct job *job, struct impor
     draft = draft_for(arena, job->out);
 
     const bool ok = read_frames(arena, job, source, imported, err) &&
-                    (!draft || rename(draft, job->out) == 0 ||
+                    (!draft || file_publish(draft, job->out) ||
                      bad_surroundings(err, "%s: cannot write it: %s", job->out, strerror(errno)));
     if (!ok && draft)
         unlink(draft);
