@@ -41,7 +41,7 @@ bool choose_shard(const struct args *args, struct shard *shard, struct error *er
     }
 
 /* Reads OPTIONS_OF_DESKTOPS, and leaves NULL in `*fleet` if none is named. `by_agent` tells that
- * the calls will come from a model, a client or a trace, rather than from the user's own plan. */
+ * the calls will come from a model, a client or a file, rather than from a built-in plan. */
 bool choose_fleet(const struct args *args, const struct system_spec *system, bool by_agent,
                   const struct fleet **fleet, struct error *err);
 

@@ -72,6 +72,18 @@ static bool choose_what_runs(struct job *job, struct error *err)
     return true;
 }
 
+/* Whether the calls will be those of built-in reference plans. Any file may be a model's work. */
+static bool runs_only_built_ins(const struct args *args, const struct model *model)
+{
+    const struct texts names = args_values(args, "scenario");
+
+    for (size_t i = 0; i < names.count; i++) {
+        if (file_exists(names.items[i]) || text_equal(names.items[i], "-"))
+            return false;
+    }
+    return !model && !args_has(args, "plan");
+}
+
 static bool prepare(struct job *job, struct error *err)
 {
     const struct args *args = job->args;
@@ -82,7 +94,8 @@ static bool prepare(struct job *job, struct error *err)
     if (!args_count(args, "trials", 1, MOST_TRIALS, &series->trials, err) ||
         !args_count(args, "jobs", 1, MOST_JOBS, &job->jobs, err) ||
         !choose_shard(args, &job->shard, err) || !choose_model(args, &series->model, err) ||
-        !choose_run_options(args, series->model != NULL, &series->options, err) ||
+        !choose_run_options(args, !runs_only_built_ins(args, series->model), &series->options,
+                            err) ||
         !choose_what_runs(job, err))
         return false;
     for (size_t i = 0; i < job->catalog.count; i++) {

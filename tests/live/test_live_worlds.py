@@ -106,6 +106,10 @@ def test_an_agent_or_a_plan_needs_a_flag_where_apps_cannot_be_confined(deskproof
         done = deskproof("run", "--plan", deskproof.write("reply.txt", reply), "--live", env=env,
                          code=3)
         assert "--unconfined" in done.stderr and not (deskproof.folder / "escaped").exists()
+    deskproof.write("s.json", {"world": "desktop", "request": "Go.", "plan": plan})
+    assert "--unconfined" in deskproof("run", "--scenario", "s.json", "--live", env=env,
+                                       code=3).stderr
+    deskproof("run", "--scenario", "terminal", "--live", env=env)
 
 
 @pytest.mark.parametrize("args, words", [

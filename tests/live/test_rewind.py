@@ -72,6 +72,8 @@ def test_a_gateways_token_is_not_recorded(deskproof, recorded):
 def test_a_machine_that_fails_a_replay_is_no_difference(deskproof, recorded):
     path = deskproof.write("a.trace.jsonl", b"".join(recorded["rdp"]))
     assert "TMPDIR" in deskproof("replay", path, env={"TMPDIR": "missing"}, code=3).stderr
+    assert "TMPDIR" in deskproof("export", path, "--frames", "f", env={"TMPDIR": "missing"},
+                                 code=3).stderr
     for most in (*range(8, 16), 500):
         done = deskproof("replay", path, code=3, preexec_fn=lambda: resource.setrlimit(
             resource.RLIMIT_NOFILE, (most, most)))

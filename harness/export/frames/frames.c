@@ -24,7 +24,9 @@ static bool play_rdp(struct export_job *job, struct player *player, size_t conn,
 
         if (!player_follow(player, json_get(fields, "request"), answer, &why) ||
             (shows && !player_look(player, look, answer, &frame, &why))) {
-            EXPORT_NOTE(job, "connection %zu: its screens stop early: %s", conn, why.message);
+            ok = why.status != STATUS_SURROUNDINGS || bad_surroundings(err, "%s", why.message);
+            if (ok)
+                EXPORT_NOTE(job, "connection %zu: its screens stop early: %s", conn, why.message);
             break;
         }
         if (shows && frame_apply(&frame, &picture) && frame.size > 0)

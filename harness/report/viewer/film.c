@@ -36,7 +36,9 @@ static const struct json *look(struct reel *reel, const struct trace_line *line)
     if (!player_look(&reel->player, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }),
                      answer, &frame, &why) ||
         !frame_apply(&frame, &reel->picture)) {
-        reel->missing = DIVERGED;
+        reel->missing = why.status == STATUS_SURROUNDINGS
+                            ? "The driver failed on this machine, so the packets give no picture."
+                            : DIVERGED;
         return NULL;
     }
 

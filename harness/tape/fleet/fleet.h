@@ -36,6 +36,5 @@ struct texts fleet_names(const struct fleet *fleet);
 size_t fleet_timeout_ms(const struct fleet *fleet);
 
 /* Call it before any run. For --live, it fails if a program is missing, and if the apps cannot be
- * confined and it is not `unconfined`. That holds for a plan too, which a model may have written.
- */
+ * confined while `driven_by_agent` and not `unconfined`. */
 bool fleet_check(const struct fleet *fleet, bool driven_by_agent, struct error *err);

@@ -21,14 +21,13 @@ static struct live *live_of(struct machine *machine)
     return (struct live *)machine;
 }
 
-bool fleet_check(const struct fleet *fleet, __attribute__((unused)) bool driven_by_agent,
-                 struct error *err)
+bool fleet_check(const struct fleet *fleet, bool driven_by_agent, struct error *err)
 {
     struct arena arena = { 0 };
     const char *reason = NULL;
     bool ok = !fleet->live || throwaway_check(&arena, &reason, err);
 
-    if (ok && reason && !fleet->unconfined)
+    if (ok && reason && driven_by_agent && !fleet->unconfined)
         ok = bad_surroundings(err,
                               "the apps of --live cannot be confined here (%s), so what drives "
                               "them could reach your files and the network; make bubblewrap work, "
