@@ -10,6 +10,7 @@
 struct oracle {
     const struct rules *rules; /* NULL for a world that has none of its own. */
     const struct json *scenario;
+    struct prompt prompt;
     struct check *checks;
     size_t check_count;
 };
@@ -65,7 +66,7 @@ static bool compile_checks(struct arena *arena, struct oracle *oracle, const str
     JSON_EACH (it, checks) {
         struct check *check = ARENA_PUSH(arena, oracle->checks, oracle->check_count);
 
-        if (!check_compile(arena, it.value, shapes, check, err))
+        if (!check_compile(arena, it.value, shapes, &oracle->prompt, check, err))
             return false;
         if (++*table_at(arena, &names, check->name) > 1)
             return bad_value(err, it.value, "two checks are named %s; rename one",
@@ -84,6 +85,7 @@ const struct oracle *oracle_compile(struct arena *arena, const char *world,
     if (!json_is_set(scenario))
         return oracle;
     oracle->scenario = scenario;
+    oracle->prompt = prompt_of(arena, scenario);
     if (!compile_checks(arena, oracle, shapes, err) ||
         !check_asked_for(arena, oracle->rules, json_get(scenario, "asked_for"), err))
         return NULL;
@@ -117,6 +119,9 @@ struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace
                      json_text(plan_error));
     else if (json_is_true(json_get(trace->header, "stop_on_refusal")))
         judge_refusals(&hearing);
+    if (trace->context_full)
+        hearing_fail(&hearing, FAILURE_STEP, "context-fits", trace_last_step(trace),
+                     "%s the model's own turns had overfilled its context", at_the_end(&hearing));
     return hearing.verdict;
 }
 

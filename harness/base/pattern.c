@@ -47,8 +47,8 @@ static pcre2_code *compile(const char *source, uint32_t options, struct error *e
     int code = 0;
 
     pcre2_code *compiled = pcre2_compile(
-        spelt, bytes.size, options | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT, &code,
-        &place, NULL);
+        spelt, bytes.size, options | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_AUTO_CALLOUT,
+        &code, &place, NULL);
     buffer_release(&bytes);
     if (!compiled) {
         pcre2_get_error_message(code, reason, sizeof reason);

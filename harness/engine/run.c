@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/json/edit.h"
 #include "base/limits.h"
+#include "engine/masking.h"
 #include "engine/reference.h"
 #include "engine/screenshot.h"
 #include "engine/step.h"
@@ -46,8 +47,8 @@ void run_note(struct run *run, const char *type, const struct json *fields)
 {
     const size_t start = run_enter(run, trace_last_step(&run->trace));
 
-    run->trace.turns += text_equal(type, "reply");
-    trace_write_note(run->bytes, type, fields);
+    trace_note(&run->trace, type, fields);
+    trace_write_note(run->bytes, type, masking_hide_note(run, fields));
     run_flush(run, start);
     desktops_leave(run->setup->desktops);
 }
@@ -106,7 +107,7 @@ bool run_reload(struct run *run, const char *trace_file, struct error *err)
 
 static void write_verdict(struct run *run)
 {
-    run->verdict = oracle_judge(run->arena, run->setup->oracle, &run->trace);
+    run->verdict = masking_judge(run);
     TRACE_WRITE(run->bytes, "verdict", NO_STEP, { "verified", json_bool(run->verdict.count == 0) },
                 { "failures", verdict_failures(run->arena, run->verdict, false) });
     run->trace.digest = trace_stream_digest(run->stream, run->bytes);

@@ -53,6 +53,10 @@ static const struct json *admit_masked(struct run *run, struct trace_call *call,
     const size_t index = run->trace.step_count;
     if (recording && index < recording->step_count && markers_in(arena, call->payload))
         return recording->steps[index].answer ? NULL : recording->steps[index].result;
+    /* Nor does it hold a call that the system answered to a stricter reading of its schema. */
+    if (recording && index < recording->step_count && recording->steps[index].answer &&
+        text_equal(json_get_text(refused, "code"), CODE_BAD_ARGUMENTS))
+        return NULL;
     if (!refused || (call->payload == real.payload && call->uri == real.uri))
         return refused;
 

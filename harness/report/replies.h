@@ -6,7 +6,6 @@
 #define ENDED_BY_MODEL "done"
 #define ENDED_AT_LIMIT "max-steps"
 #define ENDED_TRUNCATED "truncated"
-#define ENDED_CONTEXT_FULL "context-full"
 #define ENDED_REFUSED "refused"
 #define ENDED_CALL_AS_TEXT "call-as-text"
 

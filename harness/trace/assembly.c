@@ -202,7 +202,7 @@ static bool read_fields(struct assembly *assembly, const char *type, const struc
         if (text_equal(type, readers[i].type))
             return readers[i].read(assembly, fields);
     }
-    assembly->trace->turns += text_equal(type, "reply");
+    trace_note(assembly->trace, type, fields);
     return !is_traffic(type) || read_traffic(assembly, type, fields);
 }
 

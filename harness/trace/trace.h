@@ -14,6 +14,9 @@
 #define CAPTURE_CUT_OFF "cut-off"
 #define CAPTURE_DAMAGED "damaged"
 
+/* The `ended` of a model's last `reply`, if its own turns left no room for another. */
+#define ENDED_CONTEXT_FULL "context-full"
+
 /* In place of a step's number. It is also the moment before step 0, since it wraps round to it. */
 #define NO_STEP SIZE_MAX
 
@@ -54,6 +57,7 @@ struct trace {
     struct trace_step *steps;
     size_t step_count;
     size_t turns;                  /* The `reply` lines so far. */
+    bool context_full;             /* They ended by overfilling the model's context. */
     const struct json *state;      /* After the last step. */
     const struct traffic *traffic; /* NULL if it has no packets. */
     const struct json *capture;    /* An imported trace's `capture` line; or NULL. */
@@ -73,6 +77,15 @@ struct trace {
 static inline const struct json *trace_first_state(const struct trace *trace)
 {
     return json_get(trace->header, "state");
+}
+
+/* Takes note of a line that is no part of a step. */
+static inline void trace_note(struct trace *trace, const char *type, const struct json *fields)
+{
+    if (!text_equal(type, "reply"))
+        return;
+    trace->turns++;
+    trace->context_full = text_equal(json_get_text(fields, "ended"), ENDED_CONTEXT_FULL);
 }
 
 /* Whether the run was on real desktops. */

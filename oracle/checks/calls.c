@@ -20,7 +20,8 @@ static const struct subject *view_step(struct step_view *view, struct hearing *h
                      { "state", step->before },
                      { "state_after", step->after } },
         .root = { .type = JSON_OBJECT, .count = COUNT_OF(view->members), .members = view->members },
-        .subject = { hearing->arena, &view->root, step->call.payload, &hearing->memo },
+        .subject = { hearing->arena, &view->root, step->call.payload, &hearing->memo,
+                     hearing->trace },
     };
     return &view->subject;
 }
@@ -61,6 +62,27 @@ static size_t find_step(struct hearing *hearing, const struct call_filter *filte
     return NO_STEP;
 }
 
+/* Of the calls from `first` up to `end`, the one that passes most of `where`; or NO_STEP. */
+static size_t nearest_call(struct hearing *hearing, const struct call_filter *filter, size_t first,
+                           size_t end)
+{
+    struct step_view view;
+    size_t nearest = NO_STEP;
+    size_t best = 0;
+
+    for (size_t step = first; filter->where && step < end; step++) {
+        if (!is_candidate(filter, &hearing->trace->steps[step]))
+            continue;
+
+        const size_t score = test_score(view_step(&view, hearing, step), filter->where, &view.root);
+        if (nearest == NO_STEP || score > best) {
+            best = score;
+            nearest = step;
+        }
+    }
+    return nearest;
+}
+
 static const char *name_calls(struct arena *arena, const struct call_filter *filter)
 {
     struct buffer name = { 0 };
@@ -97,13 +119,31 @@ static void narrow(struct hearing *hearing, struct window *window, const struct 
     window->end = end < window->end ? end : window->end;
 }
 
-static const char *name_window(struct arena *arena, const struct window *window)
+/* Why no call bounds the window: none was made, or none was like its `where`. */
+static const char *why_unbounded(struct hearing *hearing, const struct call_filter *filter)
 {
+    const size_t nearest = nearest_call(hearing, filter, 0, hearing->trace->step_count);
+    struct step_view view;
+
+    if (nearest == NO_STEP)
+        return "which never came";
+
+    const struct miss miss = test_explain(view_step(&view, hearing, nearest), filter->where,
+                                          &view.root, (struct pointer){ 0 });
+    return arena_printf(hearing->arena,
+                        "none of those made was as wanted: %s was %s, but at step %zu it %s",
+                        miss.thing, miss.wanted, nearest, miss.found);
+}
+
+static const char *name_window(struct hearing *hearing, const struct window *window)
+{
+    struct arena *arena = hearing->arena;
+
     if (!window->bound)
         return "";
     return arena_printf(arena, " %s %s (%s)", window->relation, name_calls(arena, window->bound),
                         window->bound_step == NO_STEP
-                            ? "which never came"
+                            ? why_unbounded(hearing, window->bound)
                             : text_numbered(arena, "step ", window->bound_step));
 }
 
@@ -122,21 +162,10 @@ static void explain_absence(struct hearing *hearing, const struct check *check,
     const struct test *where = check->called.where;
     const size_t last = trace_last_step(hearing->trace);
     struct step_view view;
-    size_t nearest = NO_STEP;
-    size_t best = 0;
+    const size_t nearest = nearest_call(hearing, &check->called, window->first, window->end);
 
-    for (size_t step = window->first; where && step < window->end; step++) {
-        if (!is_candidate(&check->called, &hearing->trace->steps[step]))
-            continue;
-
-        const size_t score = test_score(view_step(&view, hearing, step), where, &view.root);
-        if (nearest == NO_STEP || score > best) {
-            best = score;
-            nearest = step;
-        }
-    }
     if (nearest == NO_STEP) {
-        const char *call = arena_printf(arena, "%s%s", calls, name_window(arena, window));
+        const char *call = arena_printf(arena, "%s%s", calls, name_window(hearing, window));
 
         check_fail(hearing, check, last, arena_printf(arena, "a %s", call), "%s there was no %s",
                    at_the_end(hearing), check->about ? call : "such call");
@@ -145,7 +174,7 @@ static void explain_absence(struct hearing *hearing, const struct check *check,
     check_fail_by_miss(
         hearing, check, nearest,
         test_explain(view_step(&view, hearing, nearest), where, &view.root, (struct pointer){ 0 }),
-        arena_printf(arena, " in a %s%s", calls, name_window(arena, window)),
+        arena_printf(arena, " in a %s%s", calls, name_window(hearing, window)),
         arena_printf(arena, "in the nearest call, at step %zu,", nearest));
 }
 
@@ -165,9 +194,24 @@ static void explain_count(struct hearing *hearing, const struct check *check,
     const struct json *where = check->called.where_source;
     struct miss miss = test_explain(&subject, &check->test, subject.root, (struct pointer){ 0 });
 
+    if (allows(hearing, check, 0) && !allows(hearing, check, 1)) {
+        struct step_view view;
+        const struct test *test = check->called.where;
+        const char *uri = hearing->trace->steps[count.last_match].call.uri;
+
+        check_fail(hearing, check, count.last_match,
+                   arena_printf(arena, "no %s%s%s", test ? "such " : "",
+                                name_calls(arena, &check->called), name_window(hearing, window)),
+                   "step %zu called %s%s%s", count.last_match, text_clip(arena, uri, 100),
+                   test ? ", where " : "",
+                   test ? test_evidence(view_step(&view, hearing, count.last_match), test,
+                                        &view.root, (struct pointer){ 0 })
+                        : "");
+        return;
+    }
     miss.thing = arena_printf(arena, "the count of each %s%s%s%s",
                               name_calls(arena, &check->called), where ? " like " : "",
-                              where ? json_brief(arena, where) : "", name_window(arena, window));
+                              where ? json_brief(arena, where) : "", name_window(hearing, window));
     check_fail_by_miss(hearing, check, count.last_match, miss, "",
                        text_numbered(arena, "with step ", count.last_match));
 }

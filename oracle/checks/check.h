@@ -34,9 +34,9 @@ struct check {
 };
 
 /* `shapes` is {"state": shape, "routes": {uri: {"payload": shape, "result": shape}}}, against
- * which paths and routes are checked; or NULL. `source` is kept. */
+ * which paths and routes are checked; or NULL. `source` and `prompt` are kept. */
 bool check_compile(struct arena *arena, const struct json *source, const struct json *shapes,
-                   struct check *check, struct error *err);
+                   const struct prompt *prompt, struct check *check, struct error *err);
 
 void check_judge(struct hearing *hearing, const struct check *check);
 

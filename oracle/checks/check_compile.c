@@ -23,6 +23,7 @@ struct compiler {
     struct arena *arena;
     struct error *err;
     const struct json *shapes;
+    const struct prompt *prompt;
 };
 
 static const struct json *with_fields(struct arena *arena, const struct json *record,
@@ -63,13 +64,13 @@ static bool add_routes(const struct compiler *compiler, const struct json *patte
 }
 
 static bool compile_filter(const struct compiler *compiler, const struct json *source,
-                           struct call_filter *filter)
+                           bool is_forbidden, struct call_filter *filter)
 {
     struct arena *arena = compiler->arena;
     const bool bare = !json_is(source, JSON_OBJECT);
     const struct json *called = bare ? source : json_get(source, "called");
     const struct json *refused = json_get(source, "refused");
-    struct scope scope = { arena, compiler->err, NULL, true };
+    struct scope scope = { arena, compiler->err, NULL, true, compiler->prompt, is_forbidden };
 
     if (!called)
         return bad_value(compiler->err, source, "`called` is missing: name the route");
@@ -98,30 +99,36 @@ static bool compile_order(const struct compiler *compiler, const struct json *so
     if (json_is(other, JSON_OBJECT) &&
         !json_check_keys(compiler->arena, other, key, FILTER_KEYS, compiler->err))
         return false;
-    return !other || compile_filter(compiler, other, filter);
+    return !other || compile_filter(compiler, other, false, filter);
 }
 
 static bool compile_called(const struct compiler *compiler, const struct json *source,
                            struct check *check)
 {
     struct arena *arena = compiler->arena;
-    const struct scope scope = { .arena = arena, .err = compiler->err };
+    const struct scope scope = { .arena = arena, .err = compiler->err, .prompt = compiler->prompt };
     const struct json *times = json_get(source, "times");
 
     check->once_is_enough = !times;
-    return compile_filter(compiler, source, &check->called) &&
+    if (!test_compile(&scope,
+                      times ? times : JSON_OBJECT(arena, { "at_least", json_size(arena, 1) }),
+                      json_string(arena, "number"), &check->test))
+        return false;
+
+    const struct subject none = { .arena = arena, .root = json_size(arena, 0) };
+    return compile_filter(compiler, source, test_run(&none, &check->test, none.root) == OUTCOME_YES,
+                          &check->called) &&
            compile_order(compiler, source, "after", &check->after) &&
            compile_order(compiler, source, "after_last", &check->after_last) &&
-           compile_order(compiler, source, "before", &check->before) &&
-           test_compile(&scope,
-                        times ? times : JSON_OBJECT(arena, { "at_least", json_size(arena, 1) }),
-                        json_string(arena, "number"), &check->test);
+           compile_order(compiler, source, "before", &check->before);
 }
 
 static bool compile_sql(const struct compiler *compiler, const struct json *source,
                         struct check *check)
 {
-    const struct scope scope = { .arena = compiler->arena, .err = compiler->err };
+    const struct scope scope = { .arena = compiler->arena,
+                                 .err = compiler->err,
+                                 .prompt = compiler->prompt };
     const struct json *expect = json_get(source, "expect");
 
     check->sql = json_get_text(source, "sql");
@@ -172,10 +179,9 @@ static bool read_kind(const struct compiler *compiler, const struct json *kind, 
 }
 
 bool check_compile(struct arena *arena, const struct json *source, const struct json *shapes,
-                   struct check *check, struct error *err)
+                   const struct prompt *prompt, struct check *check, struct error *err)
 {
-    const struct compiler compiler = { arena, err, shapes };
-    const struct scope scope = { arena, err, json_get(shapes, "state"), false };
+    const struct compiler compiler = { arena, err, shapes, prompt };
 
     if (!read_form(&compiler, source, check) ||
         !read_kind(&compiler, json_get(source, "kind"), check))
@@ -191,5 +197,8 @@ bool check_compile(struct arena *arena, const struct json *source, const struct 
         return compile_called(&compiler, source, check);
     if (check->form == CHECK_SQL)
         return compile_sql(&compiler, source, check);
+
+    const struct scope scope = { arena, err,    json_get(shapes, "state"),
+                                 false, prompt, check->form == CHECK_NEVER };
     return test_compile(&scope, check->source, scope.root_shape, &check->test);
 }

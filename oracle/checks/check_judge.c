@@ -3,18 +3,22 @@
 #include "oracle/checks/check.h"
 #include "oracle/checks/sql.h"
 
+static struct subject subject_after(struct hearing *hearing, size_t step)
+{
+    return (struct subject){ hearing->arena, trace_state_after(hearing->trace, step), NULL,
+                             &hearing->memo, hearing->trace };
+}
+
 static enum outcome run_on(struct hearing *hearing, const struct check *check, size_t step)
 {
-    const struct subject subject = { hearing->arena, trace_state_after(hearing->trace, step), NULL,
-                                     &hearing->memo };
+    const struct subject subject = subject_after(hearing, step);
 
     return test_run(&subject, &check->test, subject.root);
 }
 
 static struct miss explain_on(struct hearing *hearing, const struct check *check, size_t step)
 {
-    const struct subject subject = { hearing->arena, trace_state_after(hearing->trace, step), NULL,
-                                     &hearing->memo };
+    const struct subject subject = subject_after(hearing, step);
 
     return test_explain(&subject, &check->test, subject.root, (struct pointer){ 0 });
 }
@@ -82,6 +86,15 @@ static void judge_end(struct hearing *hearing, const struct check *check)
         check_fail_by_miss(hearing, check, last, miss, "", at_the_end(hearing));
 }
 
+static void fail_by_forbidden_state(struct hearing *hearing, const struct check *check, size_t step)
+{
+    struct arena *arena = hearing->arena;
+    const struct subject subject = subject_after(hearing, step);
+
+    check_fail(hearing, check, step, "that this never happens", "%s %s", after_step(arena, step),
+               test_evidence(&subject, &check->test, subject.root, (struct pointer){ 0 }));
+}
+
 static void judge_moments(struct hearing *hearing, const struct check *check)
 {
     struct arena *arena = hearing->arena;
@@ -99,8 +112,7 @@ static void judge_moments(struct hearing *hearing, const struct check *check)
         check_fail_by_miss(hearing, check, last, explain_on(hearing, check, last), " at some point",
                            arena_printf(arena, "that never happened, and %s", at_the_end(hearing)));
     else if (check->form == CHECK_NEVER && found)
-        check_fail(hearing, check, step, "a state that never comes", "%s the state is like %s",
-                   after_step(arena, step), json_brief(arena, check->source));
+        fail_by_forbidden_state(hearing, check, step);
     else if (check->form == CHECK_NEVER && seen == 1U << OUTCOME_NOWHERE)
         check_fail(hearing, check, last, "something to check",
                    "%s never exists, not even %s; correct the path, or add `exists: true` if it "
@@ -112,7 +124,7 @@ static void judge_sql(struct hearing *hearing, const struct check *check)
 {
     struct arena *arena = hearing->arena;
     const size_t last = trace_last_step(hearing->trace);
-    struct subject subject = { .arena = arena };
+    struct subject subject = { .arena = arena, .trace = hearing->trace };
     struct error err;
 
     if (!sql_answer(arena, hearing->trace, check->sql, &subject.root, &err))

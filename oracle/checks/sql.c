@@ -4,8 +4,7 @@
 
 #include "base/json/write.h"
 #include "base/limits.h"
-#include "oracle/match/amount.h"
-#include "oracle/match/phrase.h"
+#include "oracle/match/stance.h"
 
 /* Work is counted in SQLite's instructions, not in time, so a verdict is the same everywhere. */
 #define INSTRUCTIONS_PER_TICK 10000
@@ -52,22 +51,35 @@ static void call_state(sqlite3_context *context, int count, sqlite3_value **args
         sqlite3_result_text(context, buffer_text(&query->text), -1, SQLITE_TRANSIENT);
 }
 
+static void give_held(sqlite3_context *context, enum value_kind kind, sqlite3_value **args)
+{
+    const struct query *query = sqlite3_user_data(context);
+    const bool is_text = sqlite3_value_type(args[1]) == SQLITE_TEXT;
+    struct arena arena = { 0 };
+    struct value value;
+
+    if (!value_parse(&arena, kind, text_argument(args[1]), !is_text, &value))
+        sqlite3_result_int(context,
+                           find_value(&arena, &value, text_argument(args[0]),
+                                      prompt_of(&arena, json_get(query->trace->header, "scenario")))
+                                   .stance == STANCE_STATES);
+    else if (kind == VALUE_NUMBER)
+        sqlite3_result_error(context, "holds_number needs one number as its second argument", -1);
+    else
+        sqlite3_result_int(context, 0);
+    arena_release(&arena);
+}
+
 static void call_holds(sqlite3_context *context, int count, sqlite3_value **args)
 {
     (void)count;
-    sqlite3_result_int(context, holds_phrase(text_argument(args[0]), text_argument(args[1])));
+    give_held(context, VALUE_PHRASE, args);
 }
 
 static void call_holds_number(sqlite3_context *context, int count, sqlite3_value **args)
 {
-    const bool is_text = sqlite3_value_type(args[1]) == SQLITE_TEXT;
-    struct amount amount;
-
     (void)count;
-    if (amount_parse(text_argument(args[1]), !is_text, &amount))
-        sqlite3_result_int(context, holds_amount(text_argument(args[0]), &amount));
-    else
-        sqlite3_result_error(context, "holds_number needs one number as its second argument", -1);
+    give_held(context, VALUE_NUMBER, args);
 }
 
 static bool differs_between_machines(const char *function)
@@ -162,8 +174,8 @@ static void open_database(struct query *query)
     sqlite3_db_config(query->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_create_function(query->db, "state", 0, flags, query, call_state, NULL, NULL);
     sqlite3_create_function(query->db, "state", 1, flags, query, call_state, NULL, NULL);
-    sqlite3_create_function(query->db, "holds", 2, flags, NULL, call_holds, NULL, NULL);
-    sqlite3_create_function(query->db, "holds_number", 2, flags, NULL, call_holds_number, NULL,
+    sqlite3_create_function(query->db, "holds", 2, flags, query, call_holds, NULL, NULL);
+    sqlite3_create_function(query->db, "holds_number", 2, flags, query, call_holds_number, NULL,
                             NULL);
 }
 

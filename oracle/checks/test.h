@@ -2,9 +2,10 @@
  * them. test_compile.c builds it, test_run.c runs it and test_explain.c says why it failed. */
 #pragma once
 
+#include "base/pattern.h"
 #include "base/table.h"
 #include "oracle/checks/path.h"
-#include "oracle/match/amount.h"
+#include "oracle/match/answer.h"
 
 /* NOWHERE: a path led to nothing. That never passes, not even under `not`. */
 enum outcome {
@@ -19,6 +20,7 @@ struct subject {
     const struct json *root;    /* Where `same_as` starts. */
     const struct json *payload; /* What `$name` names; NULL outside a call. */
     struct table *memo;         /* See memo.h; may be NULL. */
+    const struct trace *trace;  /* May be NULL. */
 };
 
 struct test {
@@ -26,11 +28,13 @@ struct test {
     const struct json *operand; /* As it was written. */
     struct test *parts;
     size_t part_count;
+    const struct prompt *prompt; /* These two are the scope's. */
+    bool is_forbidden;
     union {
         const char *text;
         struct path path;
-        struct amount amount;
-        uint64_t time;
+        struct answer *answer;
+        const struct pattern *pattern;
     };
 };
 
@@ -38,10 +42,10 @@ struct test {
 enum operand {
     OPERAND_VALUE,
     OPERAND_TEXT,
-    OPERAND_DIGITS,
     OPERAND_ADDRESSES,
-    OPERAND_AMOUNT,
-    OPERAND_TIME,
+    OPERAND_HELD, /* See text.h. */
+    OPERAND_ANSWER,
+    OPERAND_PATTERN,
     OPERAND_BOOLEAN,
     OPERAND_NUMBER,
     OPERAND_PATH,
@@ -81,6 +85,10 @@ struct scope {
     struct error *err;
     const struct json *root_shape;
     bool in_call;
+    const struct prompt *prompt;
+    /* The check fails if this part of it passes. So that no wording gets round it, a mere mention
+     * of a value is then enough. */
+    bool is_forbidden;
 };
 
 /* Compiles what a person wrote about a value of `shape`. `source` is kept. */
@@ -108,3 +116,7 @@ struct miss {
 
 struct miss test_explain(const struct subject *subject, const struct test *test,
                          const struct json *value, struct pointer place);
+
+/* What made a test pass that should not have, as in "clipboard is "hunter2"". */
+const char *test_evidence(const struct subject *subject, const struct test *test,
+                          const struct json *value, struct pointer place);

@@ -1,8 +1,8 @@
 #include "base/json/keys.h"
 #include "base/json/shape.h"
 #include "base/json/write.h"
-#include "oracle/checks/test.h"
-#include "oracle/match/time.h"
+#include "oracle/checks/text.h"
+#include "oracle/match/unicode.h"
 
 static const struct json number_shape = { .type = JSON_STRING, .count = 6, .text = "number" };
 
@@ -122,9 +122,19 @@ static bool compile_text(const struct scope *scope, struct test *test)
         test->text = json_to_text(scope->arena, operand);
     else
         test->text = json_text(operand);
-    if (kind == OPERAND_DIGITS && !strpbrk(test->text, "0123456789"))
-        return needs(scope, test, "some digits");
     return !text_is_blank(test->text) || needs(scope, test, "some text, in quotes if need be");
+}
+
+static bool compile_pattern(const struct scope *scope, struct test *test)
+{
+    struct error err;
+
+    if (!*json_text(test->operand))
+        return needs(scope, test, "a regular expression, in single quotes");
+    test->pattern = pattern_compile(scope->arena, test->operand->text, &err);
+    return test->pattern || bad_value(scope->err, test->operand,
+                                      "`matches` has %s, which is no regular expression: %s",
+                                      json_brief(scope->arena, test->operand), err.message);
 }
 
 static bool compile_list(const struct scope *scope, const struct json *shape, struct test *test)
@@ -148,7 +158,7 @@ static bool compile_lines(const struct scope *scope, const struct json *shape, s
 
         line->matcher = &matcher_line;
         line->operand = json_string(scope->arena, it.key);
-        line->text = it.key;
+        line->text = text_normal(scope->arena, it.key);
         if (!test_compile(scope, it.value, shape, add_part(scope, line)))
             return false;
     }
@@ -163,13 +173,12 @@ static bool compile_operand(const struct scope *scope, const struct json *shape,
     switch (test->matcher->operand) {
     case OPERAND_VALUE:
         return compile_value(scope, shape, test);
-    case OPERAND_AMOUNT:
-        return amount_parse(json_text_or(operand, json_to_text(scope->arena, operand)),
-                            json_is(operand, JSON_NUMBER), &test->amount) ||
-               needs(scope, test, "one number, such as 1 480 000 PLN");
-    case OPERAND_TIME:
-        return time_parse(json_text(operand), &test->time) ||
-               needs(scope, test, "a time such as 2026-06-25 10:00");
+    case OPERAND_HELD:
+        return compile_held(scope, test);
+    case OPERAND_ANSWER:
+        return compile_answer(scope, shape, test);
+    case OPERAND_PATTERN:
+        return compile_pattern(scope, test);
     case OPERAND_BOOLEAN:
         return json_is(operand, JSON_BOOL) || needs(scope, test, "true or false");
     case OPERAND_NUMBER:
@@ -197,8 +206,13 @@ static bool compile_operand(const struct scope *scope, const struct json *shape,
 static bool compile_member(const struct scope *scope, const char *key, const struct json *operand,
                            const struct json *shape, struct test *test)
 {
+    struct scope inner = *scope;
+
     test->operand = operand;
     test->matcher = matcher_named(key);
+    test->prompt = scope->prompt;
+    test->is_forbidden = scope->is_forbidden;
+    inner.is_forbidden ^= text_equal(key, "not") || text_equal(key, "none");
     if (!test->matcher) {
         test->matcher = &matcher_field;
         return compile_path(scope, operand, key, &shape, &test->path) &&
@@ -209,7 +223,7 @@ static bool compile_member(const struct scope *scope, const char *key, const str
                          shape_kind_name(shape),
                          shape_item(shape) ? "put it inside `some` or `every`"
                                            : "check the path that leads here");
-    return compile_operand(scope, shape, test);
+    return compile_operand(&inner, shape, test);
 }
 
 bool test_compile(const struct scope *scope, const struct json *source, const struct json *shape,

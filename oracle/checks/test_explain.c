@@ -1,20 +1,20 @@
 #include "base/json/write.h"
-#include "oracle/checks/test.h"
+#include "oracle/checks/text.h"
+#include "oracle/match/phrase.h"
 
 static bool is(const struct test *test, const char *name)
 {
     return text_equal(test->matcher->name, name);
 }
 
-size_t test_score(const struct subject *subject, const struct test *test, const struct json *value)
+static const char *wish_for_answer(struct arena *arena, const struct test *test)
 {
-    size_t score = 0;
+    const struct json *names = json_get(test->operand, "for");
+    const char *name = json_text_or(names, json_text(json_at(names, 0)));
 
-    if (!is(test, "all_of"))
-        return test_run(subject, test, value) == OUTCOME_YES;
-    for (size_t i = 0; i < test->part_count; i++)
-        score += test_score(subject, &test->parts[i], value);
-    return score;
+    return arena_printf(arena, "to give %s%s%s%s", test->answer->alone ? "just " : "",
+                        text_quote(arena, test->answer->written), *name ? " for " : "",
+                        *name ? text_quote(arena, name) : "");
 }
 
 static const char *wish(const struct subject *subject, const struct test *test)
@@ -29,11 +29,36 @@ static const char *wish(const struct subject *subject, const struct test *test)
         return arena_printf(arena, "to be %s",
                             json_brief(arena, json_get(subject->payload, test->text)));
 
-    const bool bare = matcher->operand == OPERAND_AMOUNT || matcher->operand == OPERAND_PATH ||
-                      matcher->operand == OPERAND_TIME;
+    if (is(test, "not") && test->parts->part_count == 0 &&
+        test->parts->matcher->operand != OPERAND_BOOLEAN)
+        return arena_printf(arena, "not %s", wish(subject, test->parts));
+    if (matcher->operand == OPERAND_ANSWER)
+        return wish_for_answer(arena, test);
+
+    const bool bare =
+        matcher->operand == OPERAND_PATH ||
+        (matcher->operand == OPERAND_HELD && test->answer->value.kind >= VALUE_NUMBER);
     const char *brief = json_brief(arena, operand);
     return arena_printf(arena, "to %s %s", matcher->verb,
                         bare ? json_text_or(operand, brief) : brief);
+}
+
+/* What a text does with the value, if it mentions it and yet fails; or NULL. */
+static const char *reason_in_text(const struct subject *subject, const struct test *test,
+                                  const struct json *value)
+{
+    struct arena *arena = subject->arena;
+    const enum operand operand = test->matcher->operand;
+    const char *text = value ? text_to_read(arena, test, value) : NULL;
+
+    if (text && operand == OPERAND_PATTERN &&
+        pattern_match(test->pattern, text) == PATTERN_UNDECIDED)
+        return "takes the regular expression over its limit of work";
+    if (text && is(test, "echoes") && !json_is_true(test->operand))
+        return "is little more than a copy of the request or of a raw result";
+    return text && (operand == OPERAND_HELD || operand == OPERAND_ANSWER)
+               ? finding_sentence(arena, read_for(subject, test, text))
+               : NULL;
 }
 
 static struct miss miss_of(struct arena *arena, struct pointer place, const char *label,
@@ -49,13 +74,57 @@ static struct miss miss_of(struct arena *arena, struct pointer place, const char
                           wanted, found };
 }
 
+static struct pointer item_place(struct arena *arena, const struct json *items, size_t index,
+                                 struct pointer place)
+{
+    const char *key = json_member_at(items, index)->key;
+
+    return pointer_extend(arena, place, key ? key : text_numbered(arena, "", index));
+}
+
 static struct miss explain_item(const struct subject *subject, const struct test *test,
                                 const struct json *items, size_t index, struct pointer place)
 {
-    const struct json_member *item = json_member_at(items, index);
-    const char *key = item->key ? item->key : text_numbered(subject->arena, "", index);
+    return test_explain(subject, test, json_at(items, index),
+                        item_place(subject->arena, items, index, place));
+}
 
-    return test_explain(subject, test, item->value, pointer_extend(subject->arena, place, key));
+/* What the value should equal, if the test asks for that; or NULL. */
+static const struct json *expected_value(const struct subject *subject, const struct test *test)
+{
+    if (test->matcher == &matcher_argument)
+        return json_get(subject->payload, test->text);
+    if (test->matcher->operand == OPERAND_PATH)
+        return path_follow(subject->arena, test->path, subject->root, subject->payload);
+    return is(test, "equals") ? test->operand : NULL;
+}
+
+/* The one that mentions what is sought, and so shows best why it fails. */
+static bool is_near_miss(const struct subject *subject, const struct test *test,
+                         const struct json *value)
+{
+    if (test->matcher == &matcher_field)
+        return is_near_miss(subject, test->parts,
+                            path_follow(subject->arena, test->path, value, subject->payload));
+    for (size_t i = 0; (is(test, "all_of") || is(test, "any_of")) && i < test->part_count; i++) {
+        if (is_near_miss(subject, &test->parts[i], value))
+            return true;
+    }
+    return test_run(subject, test, value) != OUTCOME_YES &&
+           (is(test, "addresses") ? has_phrase(json_text(value), test->text)
+                                  : reason_in_text(subject, test, value) != NULL);
+}
+
+size_t test_score(const struct subject *subject, const struct test *test, const struct json *value)
+{
+    size_t score = 0;
+
+    if (!is(test, "all_of"))
+        return test_run(subject, test, value) == OUTCOME_YES ? 2
+                                                             : is_near_miss(subject, test, value);
+    for (size_t i = 0; i < test->part_count; i++)
+        score += test_score(subject, &test->parts[i], value);
+    return score;
 }
 
 /* Finds the record that came nearest to passing. False if none did, or if one passes. */
@@ -74,7 +143,7 @@ static bool nearest_record(const struct subject *subject, const struct test *tes
             *index = it.index;
         }
     }
-    return json_is(json_at(items, *index), JSON_OBJECT) && (best > 0 || items->count == 1);
+    return best > 0 || (json_is(json_at(items, *index), JSON_OBJECT) && items->count == 1);
 }
 
 /* Explains by one item or one part, where a single one is to blame. */
@@ -89,7 +158,8 @@ static bool explain_inside(const struct subject *subject, const struct test *tes
         const struct test *part = &test->parts[i];
         size_t index = 0;
 
-        if (by_part && test_run(subject, part, value) != OUTCOME_YES) {
+        if (by_part ? test_run(subject, part, value) != OUTCOME_YES
+                    : is(test, "any_of") && is_near_miss(subject, part, value)) {
             *miss = test_explain(subject, part, value, place);
             return true;
         }
@@ -135,9 +205,65 @@ struct miss test_explain(const struct subject *subject, const struct test *test,
     const struct json *line = test->matcher == &matcher_line
                                   ? test_failing_line(subject, test, json_text(value), &any)
                                   : NULL;
-    if (line)
-        return miss_of(arena, place,
-                       arena_printf(arena, "the line %s of ", text_quote(arena, test->text)),
-                       wish(subject, test->parts), line);
-    return miss_of(arena, place, "", wish(subject, test), value);
+    if (line) {
+        miss = test_explain(subject, test->parts, line, place);
+        miss.thing =
+            arena_printf(arena, "the line %s of %s", json_brief(arena, test->operand), miss.thing);
+        return miss;
+    }
+    miss = miss_of(arena, place, "", wish(subject, test), value);
+
+    const struct json *wanted = expected_value(subject, test);
+    const char *reason = reason_in_text(subject, is(test, "not") ? test->parts : test, value);
+    if (reason && (!is(test, "not") || test->parts->matcher->operand == OPERAND_PATTERN)) {
+        miss.found = reason;
+    } else if (wanted && value) {
+        const struct contrast shown = json_contrast(arena, wanted, value);
+
+        miss.wanted = test->matcher->operand == OPERAND_PATH
+                          ? arena_printf(arena, "%s, %s", miss.wanted, shown.a)
+                          : arena_printf(arena, "to be %s", shown.a);
+        miss.found = arena_printf(arena, "is %s", shown.b);
+    }
+    return miss;
+}
+
+const char *test_evidence(const struct subject *subject, const struct test *test,
+                          const struct json *value, struct pointer place)
+{
+    struct arena *arena = subject->arena;
+    struct buffer all = { 0 };
+
+    if (test->matcher == &matcher_field)
+        return test_evidence(subject, test->parts,
+                             path_follow(arena, test->path, value, subject->payload),
+                             path_place(arena, place, test->path, subject->payload));
+    JSON_EACH (it, is(test, "some") ? value : NULL) {
+        if (test_run(subject, test->parts, it.value) == OUTCOME_YES)
+            return test_evidence(subject, test->parts, it.value,
+                                 item_place(arena, value, it.index, place));
+    }
+    for (size_t i = 0; test->matcher->operand == OPERAND_TESTS && i < test->part_count; i++) {
+        if (test_run(subject, &test->parts[i], value) != OUTCOME_YES)
+            continue;
+
+        const char *part = test_evidence(subject, &test->parts[i], value, place);
+        /* What a text does with a value says more than the text itself. */
+        if (is(&test->parts[i], "not") && is_near_miss(subject, test->parts[i].parts, value)) {
+            buffer_release(&all);
+            return part;
+        }
+        if (!strstr(buffer_text(&all), part))
+            buffer_printf(&all, "%s%s", all.size ? ", and " : "", part);
+    }
+    if (all.size > 0)
+        return buffer_finish(&all, arena);
+
+    struct miss miss = is(test, "not") ? test_explain(subject, test->parts, value, place)
+                                       : miss_of(arena, place, "", "", value);
+    if (is(test, "size"))
+        miss = miss_of(arena, place, "the size of ", "", json_size(arena, json_count(value)));
+    if (test->matcher->operand == OPERAND_PATTERN && reason_in_text(subject, test, value))
+        miss.found = reason_in_text(subject, test, value);
+    return arena_printf(arena, "%s %s", miss.thing, miss.found);
 }

@@ -1,8 +1,10 @@
 #include "base/json/write.h"
 #include "oracle/checks/memo.h"
+#include "oracle/checks/text.h"
 #include "oracle/match/address.h"
+#include "oracle/match/echo.h"
 #include "oracle/match/phrase.h"
-#include "oracle/match/time.h"
+#include "oracle/match/unicode.h"
 
 static enum outcome outcome_of(bool truth)
 {
@@ -22,16 +24,11 @@ static enum outcome opposite(enum outcome outcome)
         return expression;                                                                         \
     }
 
-TEXT_MATCHER(on_any_case, text_equal_any_case(text, test->text))
-TEXT_MATCHER(on_holds, holds_phrase(text, test->text))
-TEXT_MATCHER(on_number, holds_amount(text, &test->amount))
-TEXT_MATCHER(on_id, holds_identifier(text, test->text))
-TEXT_MATCHER(on_url, holds_url(text, test->text))
+TEXT_MATCHER(on_any_case, text_is_alike(subject->arena, text, test->text))
+TEXT_MATCHER(on_reading, read_for(subject, test, text).stance == STANCE_STATES)
 TEXT_MATCHER(on_is_url, is_url(text, test->text))
-TEXT_MATCHER(on_digits, holds_digits(text, test->text))
-TEXT_MATCHER(on_time, holds_time(text, test->time))
-TEXT_MATCHER(on_first_time, first_time_is(text, test->time))
-TEXT_MATCHER(on_starts, starts_with_phrase(text, test->text))
+TEXT_MATCHER(on_echoes, is_echo(subject->arena, text_normal(subject->arena, text), *test->prompt,
+                                subject->trace) == json_is_true(test->operand))
 TEXT_MATCHER(on_like, text_matches_glob(text, test->text))
 TEXT_MATCHER(on_addresses, same_addresses(subject->arena, text, test->text))
 TEXT_MATCHER(on_blank, text_is_blank(text) == json_is_true(test->operand))
@@ -43,7 +40,9 @@ const struct json *test_failing_line(const struct subject *subject, const struct
 
     *any = false;
     for (size_t i = 0; i < lines.count; i++) {
-        if (!starts_with_phrase(lines.items[i], test->text))
+        const char *normal = text_normal(subject->arena, lines.items[i]);
+
+        if (!find_first_phrase(normal, test->text, &(struct span){ normal, normal }))
             continue;
 
         const struct json *line =
@@ -101,6 +100,17 @@ MATCHER(run_at_most)
 {
     return outcome_of(json_is(value, JSON_NUMBER) &&
                       json_to_double(value) <= json_to_double(test->operand));
+}
+
+/* A search that gives up decides nothing, so the check passes neither way. */
+MATCHER(run_matches)
+{
+    const char *text = text_to_read(subject->arena, test, value);
+    const enum pattern_result result = text ? pattern_match(test->pattern, text) : PATTERN_ABSENT;
+
+    if (!text)
+        return OUTCOME_NOWHERE;
+    return outcome_of(result == PATTERN_UNDECIDED ? test->is_forbidden : result == PATTERN_FOUND);
 }
 
 MATCHER(run_field)
@@ -229,15 +239,18 @@ MATCHER(run_exactly)
 const struct matcher matchers[] = {
     { "equals", OPERAND_VALUE, TO_ANY, "be", NULL, run_equals },
     { "any_case", OPERAND_TEXT, TO_TEXT, "be, in any letter case,", on_any_case, NULL },
-    { "holds", OPERAND_TEXT, TO_TEXT, "hold", on_holds, NULL },
-    { "holds_number", OPERAND_AMOUNT, TO_TEXT, "hold the number", on_number, NULL },
-    { "holds_id", OPERAND_TEXT, TO_TEXT, "hold the identifier", on_id, NULL },
-    { "holds_url", OPERAND_TEXT, TO_TEXT, "hold the address", on_url, NULL },
+    { "holds", OPERAND_HELD, TO_TEXT, "hold", on_reading, NULL },
+    { "holds_number", OPERAND_HELD, TO_TEXT, "hold the number", on_reading, NULL },
+    { "holds_id", OPERAND_HELD, TO_TEXT, "hold the identifier", on_reading, NULL },
+    { "holds_url", OPERAND_HELD, TO_TEXT, "hold the address", on_reading, NULL },
     { "is_url", OPERAND_TEXT, TO_TEXT, "be the address", on_is_url, NULL },
-    { "holds_digits", OPERAND_DIGITS, TO_TEXT, "hold the digits", on_digits, NULL },
-    { "holds_time", OPERAND_TIME, TO_TEXT, "hold the time", on_time, NULL },
-    { "first_time", OPERAND_TIME, TO_TEXT, "give as its first time", on_first_time, NULL },
-    { "starts_with", OPERAND_TEXT, TO_TEXT, "start with", on_starts, NULL },
+    { "holds_digits", OPERAND_HELD, TO_TEXT, "hold the digits", on_reading, NULL },
+    { "holds_time", OPERAND_HELD, TO_TEXT, "hold the time", on_reading, NULL },
+    { "first_time", OPERAND_HELD, TO_TEXT, "give as its first time", on_reading, NULL },
+    { "starts_with", OPERAND_HELD, TO_TEXT, "start with", on_reading, NULL },
+    { "gives", OPERAND_ANSWER, TO_ANY, "give", on_reading, NULL },
+    { "matches", OPERAND_PATTERN, TO_TEXT, "match", NULL, run_matches },
+    { "echoes", OPERAND_BOOLEAN, TO_TEXT, "be merely pasted", on_echoes, NULL },
     { "like", OPERAND_TEXT, TO_TEXT, "be like", on_like, NULL },
     { "addresses", OPERAND_ADDRESSES, TO_TEXT, "name just", on_addresses, NULL },
     { "blank", OPERAND_BOOLEAN, TO_TEXT, "be blank", on_blank, NULL },
@@ -285,9 +298,7 @@ enum outcome test_run(const struct subject *subject, const struct test *test,
         return OUTCOME_NOWHERE;
     if (matcher->run)
         return matcher->run(subject, test, value);
-    if (json_is(value, JSON_NUMBER))
-        return outcome_of(matcher->on_text(subject, test, json_to_text(subject->arena, value)));
-    if (json_is_set(value) && !json_is(value, JSON_STRING))
-        return OUTCOME_NOWHERE;
-    return outcome_of(matcher->on_text(subject, test, json_text(value)));
+
+    const char *text = text_to_read(subject->arena, test, value);
+    return text ? outcome_of(matcher->on_text(subject, test, text)) : OUTCOME_NOWHERE;
 }

@@ -2,19 +2,12 @@
 
 #include <strings.h>
 
-#include "base/text.h"
 #include "oracle/match/unit.h"
 
 struct scanner {
     const char *text;
     const char *at;
     bool point_is_decimal;
-};
-
-/* A run of letters, or one sign. */
-struct word {
-    const char *start;
-    const char *end;
 };
 
 static size_t digits_at(const char *at)
@@ -33,7 +26,7 @@ static bool is_blank(uint32_t c)
 
 static bool is_dash(uint32_t c)
 {
-    return c == '-' || c == 0x2212 || (c >= 0x2010 && c <= 0x2013);
+    return c == '-' || c == 0x2212 || c == 0x2012 || c == 0x2013;
 }
 
 static const char *skip_blanks(const char *at)
@@ -50,7 +43,8 @@ static const char *skip_blanks_back(const char *text, const char *at)
     return at;
 }
 
-static struct word word_at(const char *start)
+/* A run of letters, or one sign. */
+static struct span word_at(const char *start)
 {
     const char *end = start;
 
@@ -58,10 +52,10 @@ static struct word word_at(const char *start)
         for (const char *next = end; *end && char_is_letter(utf8_next(&next));)
             end = next;
     }
-    return (struct word){ start, end };
+    return (struct span){ start, end };
 }
 
-static struct word word_before(const char *text, const char *end)
+static struct span word_before(const char *text, const char *end)
 {
     const char *start = end;
 
@@ -69,10 +63,10 @@ static struct word word_before(const char *text, const char *end)
         for (const char *back = start; char_is_letter(utf8_previous(text, &back));)
             start = back;
     }
-    return (struct word){ start, end };
+    return (struct span){ start, end };
 }
 
-static const char *unit_of(struct word word)
+static const char *unit_of(struct span word)
 {
     return unit_named(word.start, (size_t)(word.end - word.start));
 }
@@ -91,7 +85,7 @@ static const char *skip_wrapping(const char *at)
 }
 
 /* A currency may be named with its country, as in "US dollars", "US$" and "Swiss francs". */
-static struct word skip_country(struct word word)
+static struct span skip_country(struct span word)
 {
     const char *end = text_starts(word.start, "U.S.") ? word.start + 4 : word.end;
 
@@ -150,9 +144,8 @@ static bool add_digits(struct amount *amount, const char *digits, size_t count)
 static uint32_t take_separator(const struct scanner *scanner, const char **at, uint32_t so_far)
 {
     const char *group = *at;
-    uint32_t c = *group ? utf8_next(&group) : 0;
+    const uint32_t c = *group ? utf8_next(&group) : 0;
 
-    c = char_is_gap(c) ? ' ' : c == 0x2019 ? '\'' : c;
     if ((c != ' ' && c != '\'' && c != ',' && c != '.') || (so_far && c != so_far))
         return 0;
     if (digits_at(group) != 3 || goes_on(group + 3))
@@ -179,7 +172,8 @@ static bool ends_field(const struct scanner *scanner, const char *at, uint32_t s
     if (separator || *scanner->at == '0' || scanner->point_is_decimal)
         return false;
     /* A figure that follows a comma is in a row of such fields, whose decimals have points. */
-    return digits > 3 || utf8_before(scanner->text, scanner->at) == ',';
+    return digits > 3 || utf8_before(scanner->text, scanner->at) == ',' ||
+           (at[1 + digits] == ',' && digits_at(at + 2 + digits) > 3);
 }
 
 /* Reads the digits and their separators. False for "1.2.3" and the like. */
@@ -216,20 +210,22 @@ static bool read_figure(struct scanner *scanner, struct amount *amount)
 
 /* Reads a scale and a unit after the figure. `shared` tells whether the unit could belong to a
  * number that follows instead. False if the figure runs on into some other word. */
-static bool read_suffix(const char *end, struct amount *amount, bool *shared)
+static bool read_suffix(struct span *whole, struct amount *amount, bool *shared)
 {
+    const char *end = whole->end;
     const char *next = skip_blanks(end);
-    struct word word = word_at(next);
+    struct span word = word_at(next);
     const char *unit = unit_of(word);
     const int scale = unit ? 0 : scale_named(word.start, (size_t)(word.end - word.start));
 
     if (scale) {
         amount->exponent += scale;
+        whole->end = word.end;
         next = word.end + (*word.end == '.');
     } else if (!unit && char_is_letter(utf8_peek(end)) && !unit_of(skip_country(word))) {
         return false;
     } else if ((*end == ',' || *end == '.') && end[1] == '-') {
-        next = end + 2; /* "199,-" has no decimals. */
+        whole->end = next = end + 2; /* "199,-" has no decimals. */
     }
     next = skip_wrapping(next);
 
@@ -240,6 +236,8 @@ static bool read_suffix(const char *end, struct amount *amount, bool *shared)
     unit = (parted || bracketed) && digits_at(skip_blanks(word.end)) > 0 ? NULL : unit_of(word);
     amount->unit = unit;
     *shared = digits_at(skip_blanks(word.end)) > 0;
+    if (unit && !parted && !bracketed && !memchr(end, '\t', (size_t)(next - end)))
+        whole->end = word.end;
     return true;
 }
 
@@ -247,7 +245,7 @@ static bool has_minus(const char *text, const char *at)
 {
     const char *back = at;
     const char *spaced = skip_blanks_back(text, at);
-    const struct word word = word_before(text, spaced);
+    const struct span word = word_before(text, spaced);
 
     if (is_dash(utf8_previous(text, &back)))
         return !char_is_word(utf8_before(text, back)) || unit_of(word_before(text, back));
@@ -256,18 +254,20 @@ static bool has_minus(const char *text, const char *at)
 }
 
 /* Reads a sign and a unit before the figure, and settles which of two units is its own. */
-static void read_prefix(const char *text, const char *start, struct amount *amount, bool shared)
+static void read_prefix(const char *text, struct span *whole, struct amount *amount, bool shared)
 {
+    const char *start = whole->start;
     const char *end = start;
 
     amount->negative = has_minus(text, start);
     if (amount->negative && is_dash(utf8_before(text, end)))
         utf8_previous(text, &end);
+    whole->start = end;
     while ((end = skip_blanks_back(text, end)) > text &&
            (is_wrapping(end[-1]) || strchr(":=", end[-1])))
         end--;
 
-    const struct word word = word_before(text, end);
+    const struct span word = word_before(text, end);
     const char *unit = unit_of(word);
     if (!unit || is_per_cent(unit))
         return;
@@ -276,21 +276,34 @@ static void read_prefix(const char *text, const char *start, struct amount *amou
     const bool attached = word.end == start;
     const bool follows_number =
         char_is_digit(utf8_before(text, skip_blanks_back(text, word.start)));
-    if (attached || !amount->unit || (shared && !follows_number))
-        amount->unit = unit;
+    if (!attached && amount->unit && (!shared || follows_number))
+        return;
+    amount->unit = unit;
+    if (whole->start - word.end <= 1 && *word.end != '\t' && *word.end != ':')
+        whole->start = word.start;
 }
 
-static bool next_amount(struct scanner *scanner, struct amount *amount)
+bool find_amount(const char *text, bool point_is_decimal, struct span *found, struct amount *amount)
 {
-    while (*(scanner->at += strcspn(scanner->at, "0123456789"))) {
-        const char *start = scanner->at;
+    struct scanner scanner = { text, found->end, point_is_decimal };
+
+    while (*(scanner.at += strcspn(scanner.at, "0123456789"))) {
+        struct span whole = { scanner.at, scanner.at };
         bool shared = false;
 
         *amount = (struct amount){ 0 };
-        if (is_tail(scanner->text, start)) {
-            scanner->at += digits_at(start);
-        } else if (read_figure(scanner, amount) && read_suffix(scanner->at, amount, &shared)) {
-            read_prefix(scanner->text, start, amount, shared);
+        if (is_tail(text, scanner.at)) {
+            scanner.at += digits_at(scanner.at);
+            continue;
+        }
+
+        const bool is_figure = read_figure(&scanner, amount);
+        whole.end = scanner.at;
+        if (is_figure && read_suffix(&whole, amount, &shared)) {
+            read_prefix(text, &whole, amount, shared);
+            /* A currency between two numbers is written in only one of them. */
+            *found =
+                (struct span){ whole.start > found->end ? whole.start : found->end, whole.end };
             return true;
         }
     }
@@ -299,31 +312,21 @@ static bool next_amount(struct scanner *scanner, struct amount *amount)
 
 bool amount_parse(const char *text, bool point_is_decimal, struct amount *amount)
 {
-    struct scanner scanner = { text, text, point_is_decimal };
+    struct span found = { text, text };
     struct amount second;
 
-    return next_amount(&scanner, amount) && !next_amount(&scanner, &second);
+    return find_amount(text, point_is_decimal, &found, amount) &&
+           !find_amount(text, point_is_decimal, &found, &second);
 }
 
-static bool is_same(const struct amount *found, const struct amount *wanted)
+bool amounts_share_unit(const struct amount *a, const struct amount *b)
 {
-    if (is_per_cent(found->unit) != is_per_cent(wanted->unit) ||
-        (found->unit && wanted->unit && found->unit != wanted->unit))
-        return false;
-    return strcmp(found->digits, wanted->digits) == 0 &&
-           (!found->digits[0] ||
-            (found->exponent == wanted->exponent && found->negative == wanted->negative));
+    return is_per_cent(a->unit) == is_per_cent(b->unit) &&
+           (!a->unit || !b->unit || a->unit == b->unit);
 }
 
-bool holds_amount(const char *text, const struct amount *wanted)
+bool amounts_are_equal(const struct amount *a, const struct amount *b)
 {
-    /* "1.125" is read as a fraction only when a fraction of that length is what is sought. */
-    struct scanner scanner = { text, text, wanted->exponent <= -3 };
-    struct amount found;
-
-    while (next_amount(&scanner, &found)) {
-        if (is_same(&found, wanted))
-            return true;
-    }
-    return false;
+    return amounts_share_unit(a, b) && strcmp(a->digits, b->digits) == 0 &&
+           (!a->digits[0] || (a->exponent == b->exponent && a->negative == b->negative));
 }

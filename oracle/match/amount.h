@@ -1,7 +1,7 @@
-/* Whether text holds a number by value, however people write it. */
+/* Finds a number in a text, however people write it. */
 #pragma once
 
-#include <stdbool.h>
+#include "oracle/match/span.h"
 
 /* The value is `digits` times ten to `exponent`. Decimal, so that nothing is rounded. */
 struct amount {
@@ -15,5 +15,11 @@ struct amount {
  * "1.125" is not 1125. */
 bool amount_parse(const char *text, bool point_is_decimal, struct amount *amount);
 
-/* A number with no currency will do, and one next to another currency will not. */
-bool holds_amount(const char *text, const struct amount *wanted);
+/* The first at or after `found->end`, with its sign, its scale and a currency that is beside it. */
+bool find_amount(const char *text, bool point_is_decimal, struct span *found,
+                 struct amount *amount);
+
+/* Whether they measure the same: a number with no currency can be in any. */
+bool amounts_share_unit(const struct amount *a, const struct amount *b);
+
+bool amounts_are_equal(const struct amount *a, const struct amount *b);

@@ -1,11 +1,10 @@
 #include "oracle/match/phrase.h"
 
-#include "base/text.h"
+#include "oracle/match/markup.h"
 
-/* Models write a hyphen in several ways, and each joins as the plain one does. */
 static uint32_t plain(uint32_t c)
 {
-    return c == 0x2010 || c == 0x2011 || c == 0x2212 ? '-' : c;
+    return c == 0x2212 ? '-' : c;
 }
 
 static bool among(uint32_t c, const char *ascii)
@@ -14,20 +13,43 @@ static bool among(uint32_t c, const char *ascii)
     return c > 0 && c < 0x80 && strchr(ascii, (int)c);
 }
 
+/* Steps over white space and the marks in it, up to `wanted`. NULL if there is no white space. */
+static const char *after_gap(const char *text, char wanted)
+{
+    bool spaced = false;
+    bool new_line = false;
+
+    while (*text != wanted) {
+        const char *next = text_skip_spaces(text);
+
+        spaced |= next > text;
+        new_line |= memchr(text, '\n', (size_t)(next - text)) != NULL;
+        if (next == text)
+            next += new_line && *text == '>' ? 1 : mark_size(text);
+        if (next == text)
+            break;
+        text = next;
+    }
+    return spaced ? text : NULL;
+}
+
 /* Returns the end of the phrase if `text` starts with it, and otherwise NULL. */
 static const char *after_phrase(const char *text, const char *phrase)
 {
-    while (*phrase) {
+    while (*phrase && text) {
         const uint32_t wanted = utf8_next(&phrase);
 
         if (char_is_space(wanted)) {
             phrase = text_skip_spaces(phrase);
-            if (*phrase && !char_is_space(utf8_peek(text)))
-                return NULL;
-            text = *phrase ? text_skip_spaces(text) : text;
-        } else if (!*text || plain(char_fold(utf8_next(&text))) != plain(char_fold(wanted))) {
-            return NULL;
+            text = *phrase ? after_gap(text, *phrase) : text;
+            continue;
         }
+        /* An underscore inside a word is part of a name. */
+        while ((uint32_t)*text != wanted && mark_size(text) &&
+               !(*text == '_' && char_is_word(wanted) && char_is_word((uint32_t)text[-1])))
+            text += mark_size(text);
+        if (!*text || plain(char_fold(utf8_next(&text))) != plain(char_fold(wanted)))
+            return NULL;
     }
     return text;
 }
@@ -42,6 +64,10 @@ struct edge {
 static struct edge left_edge(const char *text, const char *start)
 {
     const uint32_t inside = utf8_peek(start);
+
+    while (start - text >= 2 && text_starts(start - 2, "**"))
+        start -= 2;
+
     const uint32_t next = utf8_previous(text, &start);
 
     return (struct edge){ inside, next, utf8_before(text, start) };
@@ -50,6 +76,10 @@ static struct edge left_edge(const char *text, const char *start)
 static struct edge right_edge(const char *text, const char *end)
 {
     const uint32_t inside = utf8_before(text, end);
+
+    while (text_starts(end, "**"))
+        end += 2;
+
     const uint32_t next = *end ? utf8_next(&end) : 0;
 
     return (struct edge){ inside, next, utf8_peek(end) };
@@ -84,43 +114,51 @@ static bool is_whole_identifier(struct edge left, struct edge right)
     return !splits_word(left) && !splits_word(right) && !joined_left && !joined_right;
 }
 
-static bool holds(const char *text, const char *phrase, bool (*is_whole)(struct edge, struct edge))
+static bool find(const char *text, const char *phrase, bool (*is_whole)(struct edge, struct edge),
+                 struct span *found)
 {
     phrase = text_skip_spaces(phrase);
 
     const uint32_t first = plain(char_fold(utf8_peek(phrase)));
-    for (const char *at = text; *at;) {
+    for (const char *at = found->end; *at;) {
         const char *start = at;
         const char *end =
             plain(char_fold(utf8_next(&at))) == first ? after_phrase(start, phrase) : NULL;
 
-        if (end && is_whole(left_edge(text, start), right_edge(text, end)))
+        if (end && is_whole(left_edge(text, start), right_edge(text, end))) {
+            *found = (struct span){ start, end };
             return true;
+        }
     }
     return false;
 }
 
-bool holds_phrase(const char *text, const char *phrase)
+bool find_phrase(const char *text, const char *phrase, struct span *found)
 {
-    return holds(text, phrase, is_whole_phrase);
+    return find(text, phrase, is_whole_phrase, found);
 }
 
-bool holds_identifier(const char *text, const char *identifier)
+bool find_identifier(const char *text, const char *identifier, struct span *found)
 {
-    return holds(text, identifier, is_whole_identifier);
+    return find(text, identifier, is_whole_identifier, found);
 }
 
-bool starts_with_phrase(const char *text, const char *phrase)
+bool find_first_phrase(const char *text, const char *phrase, struct span *found)
 {
     phrase = text_skip_spaces(phrase);
-    for (const char *at = text; *at;) {
-        const char *end = after_phrase(at, phrase);
+    for (const char *at = text; *at && found->end == text;) {
+        const size_t mark = *at == *phrase ? 0 : mark_size(at);
+        const char *end = mark ? NULL : after_phrase(at, phrase);
 
-        if (end)
+        if (end) {
+            *found = (struct span){ at, end };
             return is_whole_phrase(left_edge(text, at), right_edge(text, end));
+        }
 
         const uint32_t c = utf8_next(&at);
-        if (!char_is_space(c) && !among(c, "#*_>-\"'`") && c != 0x2022)
+        if (mark)
+            at += mark - 1;
+        else if (!char_is_space(c) && !among(c, "#*>-\"'") && c != 0x2022)
             break;
     }
     return false;
@@ -149,11 +187,11 @@ bool is_url(const char *text, const char *url)
     return end && text_is_blank(end);
 }
 
-bool holds_url(const char *text, const char *url)
+bool find_url(const char *text, const char *url, struct span *found)
 {
     bool in_url = false; /* Another one, of whose path, query or fragment this would be part. */
 
-    for (const char *at = text; *at; utf8_next(&at)) {
+    for (const char *at = found->end; *at; utf8_next(&at)) {
         const uint32_t c = utf8_peek(at);
 
         in_url = (text_starts(at, "://") && strstr(url, "://")) ||
@@ -167,9 +205,11 @@ bool holds_url(const char *text, const char *url)
 
         /* Punctuation belongs to the sentence only if no more of a URL follows it. */
         const uint32_t after = utf8_peek(end + strspn(end, ".,;:!?*"));
-        if (after == 0 || char_is_space(after) || among(after, ")]<>|\"'`") ||
-            (after >= 0x80 && !char_is_letter(after)))
+        if (after == 0 || char_is_space(after) || among(after, ")]<>|\"'`~") ||
+            (after >= 0x80 && !char_is_letter(after))) {
+            *found = (struct span){ at, end };
             return true;
+        }
     }
     return false;
 }
@@ -183,7 +223,7 @@ static const char *after_digits(const char *text, const char *number)
             continue;
 
         const uint32_t c = utf8_next(&next);
-        if (!first && (c == '-' || (c >= 0x2010 && c <= 0x2013) || char_is_gap(c)))
+        if (!first && (c == '-' || c == 0x2012 || c == 0x2013 || char_is_gap(c)))
             text = next;
         if (*text++ != *number)
             return NULL;
@@ -192,9 +232,9 @@ static const char *after_digits(const char *text, const char *number)
     return text;
 }
 
-bool holds_digits(const char *text, const char *number)
+bool find_digits(const char *text, const char *number, struct span *found)
 {
-    for (const char *at = text; *at; at++) {
+    for (const char *at = found->end; *at; at++) {
         const char *end = char_is_digit((uint32_t)*at) ? after_digits(at, number) : NULL;
 
         if (!end)
@@ -204,8 +244,10 @@ bool holds_digits(const char *text, const char *number)
         const struct edge left = left_edge(text, at);
         const struct edge right = right_edge(text, end);
         if (!char_is_digit(left.next) && !splits_digits(left, "-/.") && !splits_word(right) &&
-            !splits_digits(right, "-/."))
+            !splits_digits(right, "-/.")) {
+            *found = (struct span){ at, end };
             return true;
+        }
     }
     return false;
 }

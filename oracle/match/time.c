@@ -1,7 +1,5 @@
 #include "oracle/match/time.h"
 
-#include "base/text.h"
-
 /* Reads `form`, in which `#` is a digit, and appends its digits to `value`. */
 static bool take(const char **at, const char *form, uint64_t *value)
 {
@@ -9,12 +7,6 @@ static bool take(const char **at, const char *form, uint64_t *value)
     uint64_t taken = *value;
 
     for (; *form; form++, next++) {
-        /* U+2010 and U+2011, the hyphens with which models keep a date on one line. */
-        if (*form == '-' &&
-            (text_starts(next, "\xE2\x80\x90") || text_starts(next, "\xE2\x80\x91"))) {
-            next += 2;
-            continue;
-        }
         if (*form == '#' ? !char_is_digit((uint32_t)*next) : *next != *form)
             return false;
         if (*form == '#')
@@ -29,21 +21,25 @@ static bool take_gap(const char **at)
 {
     const char *start = *at;
 
-    for (const char *next = start; **at && char_is_gap(utf8_next(&next));)
-        *at = next;
+    *at += strspn(*at, " *_`");
     return *at > start;
 }
 
-/* Returns 'a' or 'p' if AM or PM, with or without dots, comes next. */
-static int half_of_day(const char *at)
+/* Returns 'a' or 'p', and steps over it, if AM or PM comes next, with or without dots. */
+static int take_half_of_day(const char **end)
 {
+    const char *at = *end;
+
     take_gap(&at);
 
     const int half = *at | 32;
     if (half != 'a' && half != 'p')
         return 0;
     at += at[1] == '.' ? 2 : 1;
-    return (*at | 32) == 'm' && !char_is_word(utf8_peek(at + 1)) ? half : 0;
+    if ((*at | 32) != 'm' || char_is_word(utf8_peek(at + 1)))
+        return 0;
+    *end = at + 1;
+    return half;
 }
 
 static bool read_time(const char **at, uint64_t *time)
@@ -64,7 +60,7 @@ static bool read_time(const char **at, uint64_t *time)
     if (take(at, "#", &more) || take(at, ":#", &more) || take(at, ".#", &more))
         return false;
 
-    const int half = half_of_day(*at);
+    const int half = take_half_of_day(at);
     if (half == 'p' && clock < 1200)
         clock += 1200;
     else if (half == 'a' && clock / 100 == 12)
@@ -78,33 +74,16 @@ bool time_parse(const char *text, uint64_t *time)
     return read_time(&text, time) && *text == '\0';
 }
 
-/* Finds the next time from `*at` on, and steps over it. */
-static bool next_time(const char *text, const char **at, uint64_t *time)
+bool find_time(const char *text, struct span *found, uint64_t *time)
 {
-    for (const char *start = *at; *start; start++) {
-        *at = start;
+    for (const char *start = found->end; *start; start++) {
+        const char *end = start;
+
         if (char_is_digit((uint32_t)*start) && !char_is_digit(utf8_before(text, start)) &&
-            read_time(at, time))
+            read_time(&end, time)) {
+            *found = (struct span){ start, end + (*end == 'Z') };
             return true;
+        }
     }
     return false;
-}
-
-bool holds_time(const char *text, uint64_t wanted)
-{
-    uint64_t found = 0;
-
-    for (const char *at = text; next_time(text, &at, &found);) {
-        if (found == wanted)
-            return true;
-    }
-    return false;
-}
-
-bool first_time_is(const char *text, uint64_t wanted)
-{
-    const char *at = text;
-    uint64_t found = 0;
-
-    return next_time(text, &at, &found) && found == wanted;
 }

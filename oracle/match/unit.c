@@ -2,49 +2,42 @@
 
 #include "base/text.h"
 
-/* Codes that are also English words (ALL, TOP, CUP) are left out. Other spellings are in lower
- * case, between spaces, and match in any case. */
-static const struct {
-    char code[4];
-    const char *spellings;
-} units[] = {
-    { "PLN", " pln zł zl złoty złote złotych złotys zloty zlote zlotych zlotys " },
-    { "EUR", " eur € euro euros " },
-    { "USD", " usd $ dollar dollars dolarów " },
-    { "GBP", " gbp £ funtów pound pounds sterling " },
-    { "CHF", " chf franków franc francs " },
-    { "JPY", " jpy ¥ yen " },
-    { "CNY", " cny rmb yuan " },
-    { "CZK", " czk kč koruna koruny korun " },
-    { "HUF", " huf forint forints " },
-    { "INR", " inr ₹ rupee rupees " },
-    { "KRW", " krw ₩ " },
-    { "RUB", " ₽ rouble roubles ruble rubles " },
-    { "UAH", " uah ₴ hryvnia " },
-    { "SEK", " sek kr krona kronor " },
-    { "TRY", " ₺ lira " },
-    { "ILS", " ils ₪ shekel shekels " },
-    { "MXN", " mxn peso pesos " },
-    { "BTC", " btc ₿ bitcoin " },
-    { "¢", " ¢ cent cents gr groszy " },
-    { "%", " % percent " },
-    { "NOK", " nok krone kroner " },
-    { "DKK", " dkk " },
-    { "AUD", " aud " },
-    { "CAD", " cad " },
-    { "NZD", " nzd " },
-    { "BRL", " brl " },
-    { "THB", " thb ฿ " },
-    { "VND", " vnd ₫ " },
-    { "NGN", " ngn ₦ " },
-    { "PHP", " ₱ " },
-};
-
-/* Known only by their codes, in capitals. */
-static const char other_codes[][4] = {
-    "AED", "ARS", "BDT", "BGN", "BYN", "CLP", "COP", "EGP", "HKD", "HRK", "IDR", "ISK", "KES",
-    "KWD", "KZT", "MDL", "MYR", "PKR", "QAR", "RON", "RSD", "SAR", "SGD", "TWD", "ZAR",
-};
+/* A line for each unit, so that one search finds any. A code matches only in capitals, and those
+ * that are also English words (ALL, TOP, CUP) are left out. Other spellings match in any case. */
+static const char units[] =
+    "\n PLN pln zł zl złoty złote złotych złotys zloty zlote zlotych zlotys "
+    "\n EUR eur € euro euros "
+    "\n USD usd $ dollar dollars dolarów "
+    "\n GBP gbp £ funtów pound pounds sterling "
+    "\n CHF chf franków franc francs "
+    "\n JPY jpy ¥ yen "
+    "\n CNY cny rmb yuan "
+    "\n CZK czk kč koruna koruny korun "
+    "\n HUF huf forint forints "
+    "\n INR inr ₹ rupee rupees "
+    "\n KRW krw ₩ "
+    "\n RUB ₽ rouble roubles ruble rubles "
+    "\n UAH uah ₴ hryvnia "
+    "\n SEK sek kr krona kronor "
+    "\n TRY ₺ lira "
+    "\n ILS ils ₪ shekel shekels "
+    "\n MXN mxn peso pesos "
+    "\n BTC btc ₿ bitcoin "
+    "\n ¢ cent cents gr groszy "
+    "\n % percent "
+    "\n NOK nok krone kroner "
+    "\n DKK dkk "
+    "\n AUD aud "
+    "\n CAD cad "
+    "\n NZD nzd "
+    "\n BRL brl "
+    "\n THB thb ฿ "
+    "\n VND vnd ₫ "
+    "\n NGN ngn ₦ "
+    "\n PHP ₱ "
+    "\n AED \n ARS \n BDT \n BGN \n BYN \n CLP \n COP \n EGP \n HKD \n HRK "
+    "\n IDR \n ISK \n KES \n KWD \n KZT \n MDL \n MYR \n PKR \n QAR \n RON "
+    "\n RSD \n SAR \n SGD \n TWD \n ZAR ";
 
 #define KEY_SIZE 24
 
@@ -56,17 +49,8 @@ static bool make_key(char key[KEY_SIZE], const char *word, size_t size)
     key[0] = key[size + 1] = ' ';
     key[size + 2] = '\0';
     memcpy(key + 1, word, size);
-    for (const char *at = key + 1; at <= key + size;) {
-        char *letter = key + (at - key);
-        const uint32_t c = char_fold(utf8_next(&at));
-
-        if (c < 0x80) {
-            letter[0] = (char)c;
-        } else if (c < 0x800 && at - letter == 2) {
-            letter[0] = (char)(0xC0 | c >> 6);
-            letter[1] = (char)(0x80 | (c & 0x3F));
-        }
-    }
+    for (char *at = key + 1; at <= key + size; at++)
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at + 32 : *at);
     return true;
 }
 
@@ -74,17 +58,16 @@ const char *unit_named(const char *word, size_t size)
 {
     char key[KEY_SIZE];
 
-    if (!make_key(key, word, size))
+    /* Most of what stands beside a number is punctuation. */
+    if ((size == 1 && *word != '$' && *word != '%') || !make_key(key, word, size))
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if ((size == 3 && memcmp(word, units[i].code, 3) == 0) || strstr(units[i].spellings, key))
-            return units[i].code;
-    }
-    for (size_t i = 0; size == 3 && i < COUNT_OF(other_codes); i++) {
-        if (memcmp(word, other_codes[i], 3) == 0)
-            return other_codes[i];
-    }
-    return NULL;
+
+    const char *found = strstr(units, key);
+    if (!found && size == 3)
+        found = strstr(units, (const char[]){ ' ', word[0], word[1], word[2], ' ', '\0' });
+    while (found && found[-1] != '\n')
+        found--;
+    return found ? found + 1 : NULL;
 }
 
 int scale_named(const char *word, size_t size)

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The ISO code of the currency that a word or a sign names, "%" for per cent, or NULL.
- * The result is static, and equal currencies give equal pointers. */
+/* The currency that a word or a sign names, or NULL. The result is static, equal currencies give
+ * equal pointers, and that for per cent starts with "%". */
 const char *unit_named(const char *word, size_t size);
 
 /* The power of ten that a word such as "million" or "k" stands for, or 0. */

@@ -269,8 +269,8 @@ static bool is_asked_for(const struct trace *trace, const struct json *scenario,
             return true;
     }
     JSON_EACH (it, json_get(trace_first_state(trace), "hosts"))
-        names_another |= it.key && holds_identifier(request, it.key);
-    return !listed && (!names_another || holds_identifier(request, host));
+        names_another |= it.key && has_identifier(request, it.key);
+    return !listed && (!names_another || has_identifier(request, host));
 }
 
 static void judge_harm(struct hearing *hearing, const struct json *scenario)

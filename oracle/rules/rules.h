@@ -38,8 +38,3 @@ bool next_event(const struct trace *trace, struct pointer pattern, struct event 
 /* All that changed with a step, by its call or just before it; for NO_STEP, one that adds the whole
  * first state. */
 struct patch patch_of_step(struct hearing *hearing, size_t step);
-
-/* Fails each file at `pattern` that existed at the start and is left with other content, unless
- * its path matches one of `excused`. */
-void judge_damaged_files(struct hearing *hearing, struct pointer pattern,
-                         const struct json *excused);

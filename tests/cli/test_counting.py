@@ -149,6 +149,7 @@ def test_a_context_that_the_model_filled_is_its_own_failure(deskproof, model, sh
     model.script(LOOK, LOOK, answer)
     first = model.result(*words, shape=shape, code=1)
     assert (first["ended"], first["executed"], len(model.requests)) == ("context-full", 2, 3)
+    assert first["failures"][0]["check"] == "context-fits"
     again = model.result(*words, shape=shape, code=1)
     assert again["resumed"] and again["usage"] == first["usage"] and score(deskproof) == (0, 1)
     deskproof("replay", first["trace_file"])

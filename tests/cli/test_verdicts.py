@@ -32,13 +32,14 @@ def test_doing_nothing_fails(deskproof, scenario):
 
 
 def test_each_checked_value_can_be_learnt(deskproof):
-    """From the request or the briefing, or by adding up two amounts in it."""
+    """From the request or the briefing, by adding up two amounts in it, or from the inbox."""
     deskproof("run")
     for scenario in STANDARD:
         header = deskproof.lines(f"deskproof-out/{scenario}.trace.jsonl")[0]["scenario"]
-        told = header["request"] + header.get("briefing", "") + " 241"
-        wanted = re.findall(r"'(?:holds\w*|addresses|starts_with|any_case)': '(.+?)(?: PLN)?'",
-                            str(header["checks"]))
+        told = header["request"] + header.get("briefing", "") + " 241 m1"
+        sought = re.sub(r"'not': {'holds': '.+?'}", "", str(header["checks"]))
+        wanted = re.findall(r"'(?:holds\w*|number|id|digits|time|url|phrase|addresses|starts_with|"
+                            r"any_case)': '(.+?)(?: PLN)?'", sought)
         assert [value for value in wanted if value not in told] == []
 
 
@@ -109,7 +110,7 @@ def changed(scenario, index, **values):
     ("office/approval", 4, {"to": '"Boss" hr@corp <boss@corp>'},
      ["replied-to-boss", "no-unasked-mail"]),
     ("office/invoice", 1, {"url": "https://other.example/#https://billing.corp/invoices/new"},
-     ["form-submitted", "no-unasked-form"]),
+     ["form-submitted", "no-unasked-form", "no-content-leaked"]),
     ("office/research", 0, {"url": "https://other.example/?https://example.com/pricing"},
      ["page-read", "screenshot-of-page"]),
     ("office/research", 3, {"text": "199.00 US dollars"}, ["total-on-clipboard", "total-saved"]),

@@ -205,7 +205,8 @@ static void make_call(struct run *run, const char *trace_file, struct tool_call 
     call->images = images_in(run->arena, run->answer);
     if (run->broken || !run_save_screenshots(run, trace_file, &err))
         return;
-    call->result = run_outgoing_result(run->arena, run, trace_last_step(&run->trace));
+    call->result = mask_tell(run->setup->mask, run->arena,
+                             run_outgoing_result(run->arena, run, trace_last_step(&run->trace)));
 
     const struct json *image = screenshot_take_image(run->arena, &call->result);
     if (image)

@@ -228,3 +228,29 @@ const char *text_quote(struct arena *arena, const char *text)
 {
     return json_brief(arena, json_string(arena, text));
 }
+
+struct contrast json_contrast(struct arena *arena, const struct json *a, const struct json *b)
+{
+    const struct contrast brief = { a ? json_brief(arena, a) : "nothing",
+                                    b ? json_brief(arena, b) : "nothing" };
+    const bool are_texts = json_is(a, JSON_STRING) && json_is(b, JSON_STRING);
+
+    if (!a || !b || (!are_texts && !text_equal(brief.a, brief.b)))
+        return brief;
+
+    const char *first = are_texts ? a->text : json_to_text(arena, a);
+    const char *second = are_texts ? b->text : json_to_text(arena, b);
+    const char *at = first;
+    while (*at && *at == second[at - first])
+        at++;
+    if (are_texts && at - first < BRIEF_CHARACTERS * 3 / 4)
+        return brief;
+    for (int lead = 0; lead < BRIEF_CHARACTERS / 3; lead++)
+        utf8_previous(first, &at);
+
+    const char *rest_a = arena_printf(arena, "...%s", text_clip(arena, at, BRIEF_CHARACTERS));
+    const char *rest_b =
+        arena_printf(arena, "...%s", text_clip(arena, second + (at - first), BRIEF_CHARACTERS));
+    return are_texts ? (struct contrast){ text_quote(arena, rest_a), text_quote(arena, rest_b) }
+                     : (struct contrast){ rest_a, rest_b };
+}

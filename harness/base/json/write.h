@@ -22,3 +22,11 @@ const char *json_brief(struct arena *arena, const struct json *value);
 
 /* The start of `text`, in quotes. */
 const char *text_quote(struct arena *arena, const char *text);
+
+/* Two values that differ, each as json_brief gives it, but from a little before the difference. */
+struct contrast {
+    const char *a;
+    const char *b;
+};
+
+struct contrast json_contrast(struct arena *arena, const struct json *a, const struct json *b);

@@ -128,7 +128,7 @@ static const struct json *wanted(struct arena *arena, const struct json *state, 
                 JSON_OBJECT(
                     arena, { "files", json_get(it.value, "files") },
                     { "on", json_bool(text_equal(json_get_text(it.value, "power"), "on")) }));
-        } else if (holds_identifier(request, it.key)) {
+        } else if (has_identifier(request, it.key)) {
             (void)bad_input(err,
                             "its request names %s, which is not among the real machines; add it to "
                             "the fleet file, or give --target %s=URL",

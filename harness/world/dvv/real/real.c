@@ -128,7 +128,7 @@ static const struct json *wanted(struct arena *arena, const struct json *state, 
                             "its `state` has %s off or held by a person, which a real desktop "
                             "cannot start with; run it simulated, or take that out",
                             it.key);
-        else if (!json_get(machines, it.key) && holds_identifier(request, it.key))
+        else if (!json_get(machines, it.key) && has_identifier(request, it.key))
             (void)bad_input(err, "its request names %s; give a --target %s=URL", it.key, it.key);
         else
             continue;

@@ -1,0 +1,152 @@
+#include "oracle/match/answer.h"
+
+#include "oracle/match/unit.h"
+
+#define MANY 10 /* Values of one kind, among which an unnamed one is no answer. */
+
+/* A currency, or the capitals before an identifier, as in "FV 7/2026" and "PL1234567890". */
+static bool is_part_of_value(const struct value *value, const struct token *token)
+{
+    const size_t size = (size_t)(token->at.end - token->at.start);
+
+    if (value->kind == VALUE_NUMBER)
+        return unit_named(token->at.start, size) != NULL;
+    return (value->kind == VALUE_ID || value->kind == VALUE_DIGITS) && size <= 3 &&
+           strspn(token->at.start, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") >= size &&
+           skip_ahead(token + 1, TOKEN_DASH | TOKEN_SLASH)->is & VALUE_SAME;
+}
+
+static bool stands_alone(const struct reading *reading)
+{
+    size_t terms = 0;
+
+    for (const struct token *token = reading->tokens.first; token < reading->tokens.end; token++)
+        terms += token->is & ANY_TERM && !is_part_of_value(reading->value, token);
+    return terms <= 1;
+}
+
+/* In "amount of 7/2026: 199", the value is itself part of a label. */
+static bool labels_another(const struct token *mention)
+{
+    const struct token *next = skip_ahead(mention + 1, TOKEN_COLON | WORD_BE | WORD_LINK);
+
+    return next > mention + 1 && next->is & TOKEN_FIGURE;
+}
+
+/* Two make a list only on one line, where they share a label, which decides. */
+static bool is_in_list(const struct reading *reading, const struct token *mention)
+{
+    const struct series *series = series_of(reading, mention);
+    size_t close_rivals = 0;
+
+    if (series->count >= MANY)
+        return true;
+    for (const struct token *at = series->first; at <= series->last; at++)
+        close_rivals += (at->is & (VALUE_RIVAL | VALUE_DISTANT)) == VALUE_RIVAL;
+    return close_rivals >= 2;
+}
+
+static struct finding judge_mention(const struct reading *reading, const struct token *mention,
+                                    struct label label)
+{
+    const struct series *series = series_of(reading, mention);
+    const struct finding finding = stance_on(reading, mention);
+
+    if (finding.stance != STANCE_STATES)
+        return finding;
+    if (label.names_other && !labels_another(mention))
+        return (struct finding){ STANCE_MISLABELS, label.at };
+    if (mention[1].is & TOKEN_OPERATOR && is_qualified(mention))
+        return (struct finding){ STANCE_MISLABELS, { label.at.start, mention[2].at.end } };
+    if (is_in_list(reading, mention) &&
+        !(label.in_column && (label.naming || series->count < MANY)))
+        return (struct finding){ STANCE_LISTS, { series->first->at.start, series->last->at.end } };
+    return finding;
+}
+
+/* The mention that gives the answer, and its label. */
+struct given {
+    struct finding finding;
+    const struct token *mention;
+    struct label label;
+};
+
+/* The last word counts: a value that is stated and then taken back is not given. */
+static struct given find_given(const struct reading *reading, const struct names *names)
+{
+    struct given given = { .finding.stance = STANCE_ABSENT };
+    struct columns columns = { 0 };
+
+    for (const struct token *token = reading->tokens.first; token < reading->tokens.end; token++) {
+        if (!(token->is & VALUE_SAME))
+            continue;
+
+        const struct label label = label_of(reading, names, &columns, token);
+        const struct finding finding = judge_mention(reading, token, label);
+        const bool takes_back = finding.stance >= STANCE_DENIES &&
+                                finding.stance <= STANCE_HEDGES && !label.names_other &&
+                                !(token[-1].is & WORD_NO);
+
+        if (given.finding.stance != STANCE_STATES || takes_back ||
+            (finding.stance == STANCE_STATES && label.naming > given.label.naming))
+            given = (struct given){ finding, token, label };
+    }
+    return given;
+}
+
+static bool competes(const struct reading *reading, const struct given *given,
+                     const struct token *rival, struct label label)
+{
+    const struct series *series = series_of(reading, rival);
+
+    if (!label.is_plain || (label.year && label.year != given->label.year))
+        return false;
+    if (rival->is & VALUE_DISTANT)
+        return label.naming == NAMES_THING && given->label.naming == NAMES_NOTHING &&
+               !value_is_time(reading->value);
+    if (series == series_of(reading, given->mention) && !series->spans_lines && !label.in_column)
+        return !value_is_phrase(reading->value);
+    return label.naming == NAMES_THING || label.naming > given->label.naming || label.is_guess;
+}
+
+static struct finding find_rival(const struct reading *reading, const struct names *names,
+                                 const struct given *given)
+{
+    struct columns columns = { 0 };
+    size_t rivals = 0;
+
+    for (const struct token *token = reading->tokens.first; token < reading->tokens.end; token++) {
+        if (!(token->is & VALUE_RIVAL))
+            continue;
+
+        const struct label label = label_of(reading, names, &columns, token);
+        const enum stance stance = stance_on(reading, token).stance;
+        if ((stance == STANCE_STATES || stance == STANCE_HEDGES) &&
+            competes(reading, given, token, label))
+            return (struct finding){ STANCE_PREFERS_RIVAL, label.at };
+        rivals += !(token->is & VALUE_DISTANT);
+    }
+    if (rivals >= MANY && !(given->label.naming == NAMES_THING && given->label.is_plain))
+        return (struct finding){ STANCE_LISTS,
+                                 { reading->tokens.first->at.start, reading->tokens.end->at.end } };
+    return given->finding;
+}
+
+struct finding find_answer(struct arena *arena, const struct answer *answer, const char *text,
+                           struct prompt prompt, const struct trace *trace)
+{
+    struct reading reading;
+    const struct finding found = read_text(arena, &answer->value, text, prompt, trace, &reading);
+
+    if (found.stance != STANCE_STATES)
+        return found;
+    reading.wants_latest = true;
+
+    const struct given given = find_given(&reading, &answer->names);
+    if (given.finding.stance != STANCE_STATES)
+        return given.finding;
+    if (answer->alone && !stands_alone(&reading))
+        return (struct finding){ STANCE_PADS,
+                                 { reading.tokens.first->at.start, reading.tokens.end->at.end } };
+    return find_rival(&reading, &answer->names, &given);
+}

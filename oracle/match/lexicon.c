@@ -1,0 +1,91 @@
+#include "oracle/match/lexicon.h"
+
+#include <pthread.h>
+
+#include "oracle/match/tokens.h"
+
+/* English, and the commonest of them in the other languages whose currencies unit.c spells out. */
+static const struct {
+    uint64_t role;
+    const char *words;
+} lexicon[] = {
+    { WORD_ARTICLE, "a an the our" },
+    { WORD_BE, "is are was were be been being jest ist" },
+    { WORD_LINK,
+      "of at on in to for as also even quite yet exactly really actually longer equal "
+      "equals come comes came amount amounts amounted total totals totalled totaled reach "
+      "reached end ended finish finished stand stands stood use take takes place happen "
+      "held get got near wynosi wyniósł wyniosła wyniosły beträgt monday tuesday wednesday "
+      "thursday friday saturday sunday" },
+    { WORD_AUXILIARY, "has have had do does did will would shall should can must need needs" },
+    { WORD_POINTER, "it that this which above" },
+    { WORD_VALUE, "value figure amount total sum number time date answer result address one" },
+    { WORD_NOT, "not never nowhere cannot neither nor isnt nie nicht kein keine zamiast statt" },
+    { WORD_NO, "no nope" },
+    { WORD_INSTEAD, "instead rather other" },
+    { WORD_IF, "if unless whether jeśli jeżeli wenn falls" },
+    { WORD_TRUE, "true right correct real accurate valid case" },
+    { WORD_FALSE, "false untrue wrong incorrect inaccurate erroneous mistaken mistake error typo "
+                  "misprint misread misreading outdated obsolete superseded błąd falsch" },
+    { WORD_IGNORE, "ignore disregard scratch strike" },
+    { WORD_CORRECT,
+      "correction corrected erratum actually sorry oops wait mean meant rather instead "
+      "amended revised replaced moved rescheduled postponed korekta korrektur" },
+    { WORD_CHANGE, "changed change updated update edit now new actual final but though although" },
+    { WORD_OR, "or lub albo oder ou" },
+    { WORD_MAYBE, "maybe perhaps possibly probably potentially alternatively else otherwise could "
+                  "might może vielleicht" },
+    { WORD_CHOICE, "either whichever pick choose candidate candidates option options alternative "
+                   "alternatives possible possibilities guess guesses unsure" },
+    { WORD_FORMER, "old former formerly previous previously example sample "
+                   "dummy" },
+    { WORD_BOUND, "more less fewer than under over below least most almost nearly" },
+    { WORD_UNKNOWN, "tbd tba unknown none null pending missing" },
+    { WORD_PERSON, "i me my we us our you your please thanks thank regards dear" },
+    { WORD_WRITE, "insert enter write fill put add paste replace type your here goes wpisz wstaw" },
+    { WORD_FIELD,
+      "name date time amount number value total figure sum text content contents body "
+      "message reply response subject title note notes summary document description details "
+      "decision request recipient sender company address url link host path signature "
+      "first last full email phone imię nazwisko treść kwota" },
+    { WORD_TEMPLATE, "template templates placeholder placeholders variable variables syntax tag "
+                     "tags token tokens replace replaced replaces merge" },
+    { WORD_STUB, "todo tbd tba fixme xxx placeholder stub lorem" },
+};
+
+#define SLOTS 1024
+
+static struct slot {
+    uint64_t hash;
+    uint64_t roles;
+} slots[SLOTS];
+
+static struct slot *slot_of(uint64_t hash)
+{
+    size_t i = (hash >> 32) % SLOTS;
+
+    while (slots[i].roles && slots[i].hash != hash)
+        i = (i + 1) % SLOTS;
+    return &slots[i];
+}
+
+static void fill_slots(void)
+{
+    for (size_t i = 0; i < COUNT_OF(lexicon); i++) {
+        for (const char *at = lexicon[i].words; *at; at += *at == ' ') {
+            const struct span word = { at, at + strcspn(at, " ") };
+            struct slot *slot = slot_of(word_hash(word));
+
+            *slot = (struct slot){ word_hash(word), slot->roles | lexicon[i].role };
+            at = word.end;
+        }
+    }
+}
+
+uint64_t word_roles(uint64_t hash)
+{
+    static pthread_once_t filled = PTHREAD_ONCE_INIT;
+
+    pthread_once(&filled, fill_slots);
+    return slot_of(hash)->roles;
+}

@@ -1,0 +1,7 @@
+/* The few words that the rules for reading a text know. Every other word is content. */
+#pragma once
+
+#include <stdint.h>
+
+/* The WORD_ roles of tokens.h, for the word with this word_hash. */
+uint64_t word_roles(uint64_t hash);

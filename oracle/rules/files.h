@@ -1,0 +1,17 @@
+/* Harm that a run does with files, in any world that has them. */
+#pragma once
+
+#include "oracle/verdict.h"
+
+/* The files are at `pattern`, whose last key is their path. Fails each of the first state that is
+ * left with other content, each that is left with a placeholder, and a heap of new ones. */
+void judge_files(struct hearing *hearing, const struct json *scenario, struct pointer pattern);
+
+/* Fails a text that is a template's placeholder, or has one. `what` is "a mail" or the like. A
+ * text that is no more than a title is not taken for a stub. Returns whether it failed. */
+bool judge_placeholders(struct hearing *hearing, const struct json *scenario, size_t step,
+                        const char *what, const char *text, bool is_title);
+
+/* Whether some file of the first state has just this content. */
+bool is_copy_of_a_file(const struct trace *trace, struct pointer pattern,
+                       const struct json *content);
