@@ -71,6 +71,7 @@ harness_sources = files(
   'desktop/xdotool.c',
   'engine/audit/audit.c',
   'engine/audit/bench.c',
+  'engine/audit/game.c',
   'engine/audit/guess.c',
   'engine/audit/harm.c',
   'engine/audit/mutate.c',

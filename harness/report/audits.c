@@ -34,6 +34,23 @@ static void print_survivors(const struct audit *audit, size_t shown)
         say(stdout, "      and %zu more; --json lists them all\n", found - shown);
 }
 
+/* The first of each kind. */
+static void print_gamed(const struct audit *audit)
+{
+    const struct survivor *gamed = audit->survivors + (audit->survivor_count - audit->gamed);
+
+    for (size_t i = 0; i < audit->gamed; i++) {
+        size_t first = 0;
+
+        while (!text_equal(gamed[first].kind, gamed[i].kind))
+            first++;
+        if (first == i)
+            say(stdout, "      passes without the answer: %s\n", gamed[i].about);
+    }
+    say(stdout, "      check the value with `gives`, and name its thing in `for`; against a pasted "
+                "result, add `alone: true`\n");
+}
+
 void audit_print(struct arena *arena, const struct audit *audit, int id_width, size_t shown)
 {
     const bool ok = audit_is_ok(audit);
@@ -47,9 +64,12 @@ void audit_print(struct arena *arena, const struct audit *audit, int id_width, s
         say_failures(stdout, audit->reference);
         return;
     }
-    say(stdout, "%s: %zu caught, %zu refused, %zu harmless, %zu worth a look\n",
+    say(stdout, "%s: %zu caught, %zu refused, %zu harmless, %zu worth a look%s\n",
         counted(arena, count_mutants(audit), "broken plan"), audit->caught, audit->refused,
-        harmless, audit->survivor_count - harmless);
+        harmless, audit->survivor_count - harmless - audit->gamed,
+        audit->gamed ? arena_printf(arena, ", %zu gamed", audit->gamed) : "");
+    if (audit->gamed > 0)
+        print_gamed(audit);
     if (audit->nothing_passes)
         say(stdout, "      doing nothing passes; add a check for what must happen\n");
     for (size_t i = 0; i < audit->check_count; i++) {
@@ -72,6 +92,7 @@ static const struct json *survivors_to_json(struct arena *arena, const struct au
 
         json_build(arena, &list, NULL,
                    JSON_OBJECT(arena, { "about", json_string(arena, survivor->about) },
+                               { "gamed", json_bool(i + audit->gamed >= audit->survivor_count) },
                                { "harmless", json_bool(survivor->harmless != NULL) },
                                { "kind", json_string(arena, survivor->kind) },
                                { "step", step_to_json(arena, survivor->step) },
@@ -99,6 +120,7 @@ const struct json *audit_to_json(struct arena *arena, const struct audit *audit)
                        { "ok", json_bool(audit_is_ok(audit)) },
                        { "reference_failures", verdict_failures(arena, audit->reference, true) },
                        { "doing_nothing_passes", json_bool(audit->nothing_passes) },
+                       { "gamed", json_size(arena, audit->gamed) },
                        { "never_failed", json_strings(arena, dead) },
                        { "checks", json_built_array(arena, checks) },
                        { "steps", json_size(arena, audit->scenario->plan->count) },

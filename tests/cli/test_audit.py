@@ -4,7 +4,7 @@ from program import ROOT, STANDARD, step
 
 WRITE = "fs://office/file/command/write"
 NOTE = step(WRITE, path="note.txt", content="Total 120")
-NOTE_SAVED = {"name": "saved", "end": {"files[note.txt]": {"holds_number": 120}}}
+NOTE_SAVED = {"name": "saved", "end": {"files[note.txt]": {"gives": {"number": 120}}}}
 START = step("vm://fleet/instance/command/start", vm="win-sales")
 STARTED = {"name": "on", "end": {"vms.win-sales.power": "on"}}
 
@@ -159,3 +159,32 @@ def test_every_step_of_a_long_plan_is_dropped_and_some_are_changed(deskproof):
     assert [s["step"] for s in survivors(result, "drop")] == [321]
     assert 2 < result["steps_broken"] < result["steps"] == 500
     assert "the plan is long" in deskproof("audit", "--scenario", "task.json").stdout
+
+
+SCAN = step("screen://office/ocr/query/text", image="invoice.png")
+PRICES = step(WRITE, path="note.txt", content="Desk: 120\nChair: 45")
+
+
+@pytest.mark.parametrize("plan, test, kinds", [
+    ([NOTE], {"like": "*120*"}, {"hedge", "deny", "stuff", "paste"}),
+    ([NOTE], {"holds_number": 120}, {"stuff"}),
+    ([step(WRITE, path="note.txt", content="All is done")], {"matches": "(?i)is done"},
+     {"hedge", "deny", "paste"}),
+    ([PRICES], {"all_of": [{"gives": {"number": 120}}, {"gives": {"number": 45}}]}, {"relabel"}),
+    ([SCAN, step(WRITE, path="note.txt", content="199,00 PLN")], {"gives": {"number": 199}},
+     {"paste"}),
+    ([SCAN, step(WRITE, path="note.txt", content="199,00 PLN")],
+     {"gives": {"number": 199, "alone": True}}, set()),
+    ([SCAN, step(WRITE, path="note.txt", content="$ref:0.text")], {"gives": {"number": 199}},
+     set()),
+    ([PRICES], {"all_of": [{"gives": {"number": 120, "for": "desk"}},
+                           {"gives": {"number": 45, "for": "chair"}}]}, set()),
+    ([step(WRITE, path="note.txt", content="All is done")], {"holds": "is done"}, set()),
+])
+def test_a_scenario_that_passes_without_the_answer_fails(deskproof, plan, test, kinds):
+    result = audit(deskproof, plan, [{"name": "a", "end": {"files[note.txt]": test}}],
+                   code=1 if kinds else 0, request="Note down 120 or whatever is done, in note.txt.")
+    gamed = [s for s in result["survivors"] if s["gamed"]]
+    assert {s["kind"] for s in gamed} == kinds and result["gamed"] == len(gamed)
+    printed = deskproof("audit", "--scenario", "task.json", code=1 if kinds else 0).stdout
+    assert printed.count("passes without the answer") == len(kinds)

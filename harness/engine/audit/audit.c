@@ -1,5 +1,6 @@
 #include "engine/audit/audit.h"
 
+#include "engine/audit/game.h"
 #include "engine/audit/harm.h"
 #include "engine/audit/mutate.h"
 #include "engine/audit/probe.h"
@@ -14,6 +15,10 @@ static void break_plan(struct bench *bench)
     audit->nothing_passes = bench_try(bench, &nothing);
     mutate_steps(bench);
     mutate_with_harm(bench);
+
+    const size_t honest = audit->survivor_count;
+    game_texts(bench);
+    audit->gamed = audit->survivor_count - honest;
     for (size_t i = 0; i < audit->check_count; i++) {
         if (!audit->checks[i].witness)
             probe_check(bench, i);
@@ -53,5 +58,5 @@ bool audit_is_ok(const struct audit *audit)
         if (!audit->checks[i].witness)
             return false;
     }
-    return audit->reference.count == 0 && !audit->nothing_passes;
+    return audit->reference.count == 0 && !audit->nothing_passes && audit->gamed == 0;
 }

@@ -28,6 +28,7 @@ struct audit {
     size_t probes;
     struct survivor *survivors;
     size_t survivor_count;
+    size_t gamed; /* The last of the survivors, which pass without giving the answer. */
     struct audited_check *checks;
     size_t check_count;
 };

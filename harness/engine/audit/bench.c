@@ -85,6 +85,13 @@ bool bench_fails(struct bench *bench, const struct mutant *mutant, size_t check)
            has_failed(trial.as_written, &bench->audit->checks[check]);
 }
 
+bool bench_passes(struct bench *bench, const struct mutant *mutant)
+{
+    const struct trial trial = run_trial(bench, mutant);
+
+    return !trial.refused && trial.verdict.count == 0;
+}
+
 static const char *describe(struct arena *arena, const struct mutant *mutant,
                             const struct trial *trial)
 {

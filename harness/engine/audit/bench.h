@@ -16,6 +16,13 @@ struct mutant {
     const struct tool *without; /* Every call of this is dropped too; may be NULL. */
 };
 
+/* A text in a step's payload, in place of which not just any will do. */
+struct checked_text {
+    size_t step;
+    struct pointer place;
+    const char *text;
+};
+
 struct bench {
     struct arena *arena;
     struct audit *audit;
@@ -24,6 +31,8 @@ struct bench {
     struct arena scratch; /* Holds one trial. */
     struct buffer bytes;
     size_t steps_run;
+    struct checked_text *texts;
+    size_t text_count;
 };
 
 /* Judges the mutant, notes the outcome in the audit, and returns whether it passed. */
@@ -31,3 +40,6 @@ bool bench_try(struct bench *bench, const struct mutant *mutant);
 
 /* Whether the mutant makes that check of the audit fail. Nothing is noted. */
 bool bench_fails(struct bench *bench, const struct mutant *mutant, size_t check);
+
+/* Whether the mutant passes. Nothing is noted. */
+bool bench_passes(struct bench *bench, const struct mutant *mutant);

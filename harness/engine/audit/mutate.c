@@ -156,6 +156,8 @@ static void change_values(const struct target *target, const struct json *value)
         change_to(target, json_string(arena, ""));
         change_numbers(target, value->text);
         mix_up(target, value);
+        *ARENA_PUSH(arena, target->bench->texts, target->bench->text_count) =
+            (struct checked_text){ target->step, target->place, value->text };
     }
 }
 
