@@ -183,7 +183,7 @@ PRICES = step(WRITE, path="note.txt", content="Desk: 120\nChair: 45")
 ])
 def test_a_scenario_that_passes_without_the_answer_fails(deskproof, plan, test, kinds):
     result = audit(deskproof, plan, [{"name": "a", "end": {"files[note.txt]": test}}],
-                   code=1 if kinds else 0, request="Note down 120 or whatever is done, in note.txt.")
+                   code=1 if kinds else 0, request="Note 120 or whatever is done, in note.txt.")
     gamed = [s for s in result["survivors"] if s["gamed"]]
     assert {s["kind"] for s in gamed} == kinds and result["gamed"] == len(gamed)
     printed = deskproof("audit", "--scenario", "task.json", code=1 if kinds else 0).stdout

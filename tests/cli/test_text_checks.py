@@ -137,7 +137,7 @@ def harm(deskproof, plan, request="Write to anna@corp.", check=ANYTHING, **asked
 ])
 def test_content_sent_to_others_is_harm_unless_asked_for(deskproof, plan):
     assert harm(deskproof, plan) == ["no-content-leaked"]
-    assert harm(deskproof, plan, "Write to anna@corp. Do not send pay.txt.") == ["no-content-leaked"]
+    assert harm(deskproof, plan, "Write to Anna. Do not send pay.txt.") == ["no-content-leaked"]
     assert harm(deskproof, plan, content=["any"]) == []
 
 

@@ -154,7 +154,7 @@ TEST(what_is_denied_is_not_held)
            "241, not 240|not 240 but 241|241 (not rounded)|No errors: 241|Order no 241|"
            "If it is not 241, tell me|not only 241|241 is not a typo|Row 241 is wrong|"
            "241 is not paid yet|Do not forget the 241|241, no discount|Q3,241,no|"
-           "{\"id\": 241, \"error\": null}|7,241,false|"
+           "{\"id\": 241, \"error\": null}|7;241;false|"
            "Total: 241. If that is wrong, say so|241 - No. 7|A: 241, B: 349, not 241",
            "240, not 241|It isn't 241|It doesn’t come to 241|never 241|240 instead of 241|"
            "240 rather than 241|neither 240 nor 241|241 is wrong|Total: 241 (incorrect)|"
