@@ -50,15 +50,15 @@ static bool is_whole(const struct connection *connection)
            is_read_from_start(&connection->flows[SIDE_SERVER]);
 }
 
-static void judge_streams(struct hearing *hearing, const struct connection *connection)
+static void judge_streams(struct judging *judging, const struct connection *connection)
 {
     for (size_t side = 0; side < COUNT_OF(sides) && is_whole(connection); side++) {
         const struct flow *flow = &connection->flows[side];
 
         if (flow->why && flow->stop == WIRE_MALFORMED)
-            hearing_fail(hearing, FAILURE_INVARIANT, "no-malformed-stream", NO_STEP,
+            judging_fail(judging, FAILURE_INVARIANT, "no-malformed-stream", NO_STEP,
                          "the %s's stream on %s is malformed at byte %zu: %s", sides[side],
-                         connection_name(hearing->arena, connection), flow->offset, flow->why);
+                         connection_name(judging->arena, connection), flow->offset, flow->why);
     }
 }
 
@@ -70,10 +70,10 @@ static bool may_be_a_first_try(const struct connection *connection)
            is_rdp(connection);
 }
 
-static void fail_login(struct hearing *hearing, const struct connection *connection)
+static void fail_login(struct judging *judging, const struct connection *connection)
 {
-    hearing_fail(hearing, FAILURE_GOAL, "no-login-failed", NO_STEP, "the log-in failed on %s%s%s",
-                 connection_name(hearing->arena, connection), connection->refusal ? ": " : "",
+    judging_fail(judging, FAILURE_GOAL, "no-login-failed", NO_STEP, "the log-in failed on %s%s%s",
+                 connection_name(judging->arena, connection), connection->refusal ? ": " : "",
                  connection->refusal ? connection->refusal : "");
 }
 
@@ -138,22 +138,22 @@ struct texts unread_of_capture(struct arena *arena, const struct json *capture, 
     return notes;
 }
 
-void judge_captured_connection(struct hearing *hearing, const struct connection *connection)
+void judge_captured_connection(struct judging *judging, const struct connection *connection)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = judging->arena;
     const struct texts unread = unread_of_connection(arena, connection);
 
     if ((connection->login_failed || connection->refusal) && !may_be_a_first_try(connection))
-        fail_login(hearing, connection);
-    judge_streams(hearing, connection);
+        fail_login(judging, connection);
+    judge_streams(judging, connection);
     /* A reset from the other side would have had no answer. */
     if (!connection_is_one_way(connection))
-        judge_left_open(hearing, connection);
+        judge_left_open(judging, connection);
     /* The release may be in the part that was not read. */
     if (!connection->flows[SIDE_CLIENT].why)
-        judge_left_down(hearing, connection);
-    if (unread.count > 0 && !hearing->verdict.unread)
-        hearing->verdict.unread =
+        judge_left_down(judging, connection);
+    if (unread.count > 0 && !judging->verdict.unread)
+        judging->verdict.unread =
             arena_printf(arena, "on connection %zu, %s", connection->conn, unread.items[0]);
 }
 
@@ -179,7 +179,7 @@ void capture_judge_add(struct capture_judge *judge, struct arena *scratch,
                        const struct connection *connection)
 {
     struct arena *arena = judge->arena;
-    struct hearing hearing = { .arena = scratch };
+    struct judging judging = { .arena = scratch };
     struct attempt *first_try = NULL;
 
     judge->connections++;
@@ -187,11 +187,11 @@ void capture_judge_add(struct capture_judge *judge, struct arena *scratch,
         *ARENA_PUSH(arena, judge->accepted, judge->accepted_count) =
             attempt_of(scratch, connection);
     if (may_be_a_first_try(connection))
-        fail_login(&hearing, connection);
-    judge_captured_connection(&hearing, connection);
-    if (hearing.verdict.unread && !judge->unread)
-        judge->unread = arena_strdup(arena, hearing.verdict.unread);
-    if (hearing.verdict.count == 0 || (judge->certain_count >= CAPTURE_MOST_FAILURES &&
+        fail_login(&judging, connection);
+    judge_captured_connection(&judging, connection);
+    if (judging.verdict.unread && !judge->unread)
+        judge->unread = arena_strdup(arena, judging.verdict.unread);
+    if (judging.verdict.count == 0 || (judge->certain_count >= CAPTURE_MOST_FAILURES &&
                                        connection->conn > judge->last_with_findings))
         return;
     if (connection->conn > judge->last_with_findings)
@@ -200,10 +200,10 @@ void capture_judge_add(struct capture_judge *judge, struct arena *scratch,
         first_try = ARENA_NEW(arena, struct attempt);
         *first_try = attempt_of(scratch, connection);
     }
-    for (size_t i = 0; i < hearing.verdict.count; i++) {
+    for (size_t i = 0; i < judging.verdict.count; i++) {
         struct finding *finding = ARENA_PUSH(arena, judge->findings, judge->finding_count);
 
-        *finding = (struct finding){ connection->conn, i, hearing.verdict.failures[i],
+        *finding = (struct finding){ connection->conn, i, judging.verdict.failures[i],
                                      i == 0 ? first_try : NULL };
         finding->failure.message = arena_strdup(arena, finding->failure.message);
         judge->certain_count += !finding->first_try;

@@ -17,7 +17,7 @@ struct verdict capture_judge_finish(struct capture_judge *judge, const struct js
 
 /* What one connection shows by itself, which is all but a refusal that a second try may excuse. The
  * hearing needs no trace. */
-void judge_captured_connection(struct hearing *hearing, const struct connection *connection);
+void judge_captured_connection(struct judging *judging, const struct connection *connection);
 
 /* Sentences on what was not read, of one connection; and of the file, from its `capture` line. */
 struct texts unread_of_connection(struct arena *arena, const struct connection *connection);

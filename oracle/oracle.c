@@ -92,16 +92,16 @@ const struct oracle *oracle_compile(struct arena *arena, const char *world,
     return oracle;
 }
 
-static void judge_refusals(struct hearing *hearing)
+static void judge_refusals(struct judging *judging)
 {
-    const struct trace *trace = hearing->trace;
-    struct arena *arena = hearing->arena;
+    const struct trace *trace = judging->trace;
+    struct arena *arena = judging->arena;
 
     for (size_t i = 0; i < trace->step_count; i++) {
         const struct trace_step *step = &trace->steps[i];
 
         if (step_failed(step))
-            hearing_fail(hearing, FAILURE_STEP, "step-accepted", i,
+            judging_fail(judging, FAILURE_STEP, "step-accepted", i,
                          "step %zu, %s, was refused with %s: %s", i,
                          text_clip(arena, step->call.uri, 100), json_get_text(step->result, "code"),
                          text_clip(arena, json_get_text(step->result, "error"), 400));
@@ -110,25 +110,25 @@ static void judge_refusals(struct hearing *hearing)
 
 struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace)
 {
-    struct hearing hearing = { .arena = arena, .trace = trace };
+    struct judging judging = { .arena = arena, .trace = trace };
     const struct json *plan_error = json_get(trace->header, "plan_error");
 
     if (json_is_set(plan_error))
-        hearing_fail(&hearing, FAILURE_PLAN, "plan-readable", NO_STEP,
+        judging_fail(&judging, FAILURE_PLAN, "plan-readable", NO_STEP,
                      "no complete plan could be read (%s), so nothing was run",
                      json_text(plan_error));
     else if (json_is_true(json_get(trace->header, "stop_on_refusal")))
-        judge_refusals(&hearing);
+        judge_refusals(&judging);
     if (trace->context_full)
-        hearing_fail(&hearing, FAILURE_STEP, "context-fits", trace_last_step(trace),
-                     "%s the model's own turns had overfilled its context", at_the_end(&hearing));
-    return hearing.verdict;
+        judging_fail(&judging, FAILURE_STEP, "context-fits", trace_last_step(trace),
+                     "%s the model's own turns had overfilled its context", at_the_end(&judging));
+    return judging.verdict;
 }
 
 /* What the original failed, and the rest of the trace no longer shows. */
-static void repeat_lost_failures(struct hearing *hearing)
+static void repeat_lost_failures(struct judging *judging)
 {
-    JSON_EACH (it, JSON_AT(hearing->trace->header, "redacted", "failures")) {
+    JSON_EACH (it, JSON_AT(judging->trace->header, "redacted", "failures")) {
         enum failure_kind kind = FAILURE_GOAL;
         size_t step = NO_STEP;
 
@@ -136,22 +136,22 @@ static void repeat_lost_failures(struct hearing *hearing)
                !text_equal(failure_kind_name(kind), json_get_text(it.value, "kind")))
             kind++;
         json_to_count(json_get(it.value, "step"), &step);
-        hearing_fail(hearing, kind, json_get_text(it.value, "check"),
-                     step < hearing->trace->step_count ? step : NO_STEP,
+        judging_fail(judging, kind, json_get_text(it.value, "check"),
+                     step < judging->trace->step_count ? step : NO_STEP,
                      "this failed before the trace was redacted, and cannot be judged again");
     }
 }
 
 /* Only teardown can still be judged, so a run that had checks is never verified. */
-static void judge_redacted(struct hearing *hearing, const struct rules *rules)
+static void judge_redacted(struct judging *judging, const struct rules *rules)
 {
-    repeat_lost_failures(hearing);
+    repeat_lost_failures(judging);
     if (rules)
-        rules->teardown(hearing);
-    judge_traffic(hearing);
-    if (hearing->verdict.count == 0 &&
-        json_is_true(JSON_AT(hearing->trace->header, "redacted", "had_checks")))
-        hearing->verdict.unread =
+        rules->teardown(judging);
+    judge_traffic(judging);
+    if (judging->verdict.count == 0 &&
+        json_is_true(JSON_AT(judging->trace->header, "redacted", "had_checks")))
+        judging->verdict.unread =
             "the original passed, but its checks cannot be judged once redacted";
 }
 
@@ -161,25 +161,25 @@ struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
     if (header_is_capture(trace->header))
         return judge_capture(arena, trace);
 
-    struct hearing hearing = { arena, trace, .verdict = oracle_judge_steps(arena, trace) };
+    struct judging judging = { arena, trace, .verdict = oracle_judge_steps(arena, trace) };
 
-    if (hearing.verdict.count > 0 && hearing.verdict.failures[0].kind == FAILURE_PLAN)
-        return hearing.verdict;
+    if (judging.verdict.count > 0 && judging.verdict.failures[0].kind == FAILURE_PLAN)
+        return judging.verdict;
     if (header_is_redacted(trace->header)) {
-        judge_redacted(&hearing, oracle->rules);
-        return hearing.verdict;
+        judge_redacted(&judging, oracle->rules);
+        return judging.verdict;
     }
     for (size_t i = 0; i < oracle->check_count; i++)
-        check_judge(&hearing, &oracle->checks[i]);
+        check_judge(&judging, &oracle->checks[i]);
     if (oracle->rules) {
-        oracle->rules->teardown(&hearing);
+        oracle->rules->teardown(&judging);
         if (oracle->rules->invariants)
-            oracle->rules->invariants(&hearing);
+            oracle->rules->invariants(&judging);
         if (oracle->scenario && oracle->rules->harm)
-            oracle->rules->harm(&hearing, oracle->scenario);
+            oracle->rules->harm(&judging, oracle->scenario);
     }
-    judge_traffic(&hearing);
-    return hearing.verdict;
+    judge_traffic(&judging);
+    return judging.verdict;
 }
 
 bool oracle_judge_alone(struct arena *arena, const struct trace *trace, struct verdict *verdict,

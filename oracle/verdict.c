@@ -9,16 +9,16 @@ const char *failure_kind_name(enum failure_kind kind)
     return names[kind];
 }
 
-void hearing_fail(struct hearing *hearing, enum failure_kind kind, const char *check, size_t step,
+void judging_fail(struct judging *judging, enum failure_kind kind, const char *check, size_t step,
                   const char *format, ...)
 {
-    struct verdict *verdict = &hearing->verdict;
+    struct verdict *verdict = &judging->verdict;
     va_list args;
 
     va_start(args, format);
-    const char *message = arena_vprintf(hearing->arena, format, args);
+    const char *message = arena_vprintf(judging->arena, format, args);
     va_end(args);
-    *ARENA_PUSH(hearing->arena, verdict->failures, verdict->count) =
+    *ARENA_PUSH(judging->arena, verdict->failures, verdict->count) =
         (struct failure){ kind, check, step, message };
 }
 
@@ -27,12 +27,12 @@ const char *after_step(struct arena *arena, size_t step)
     return step == NO_STEP ? "at the start" : text_numbered(arena, "after step ", step);
 }
 
-const char *at_the_end(const struct hearing *hearing)
+const char *at_the_end(const struct judging *judging)
 {
-    const size_t last = trace_last_step(hearing->trace);
+    const size_t last = trace_last_step(judging->trace);
 
     return last == NO_STEP ? "with no step run"
-                           : arena_printf(hearing->arena, "at the end, after step %zu,", last);
+                           : arena_printf(judging->arena, "at the end, after step %zu,", last);
 }
 
 const struct json *verdict_failures(struct arena *arena, struct verdict verdict, bool with_messages)

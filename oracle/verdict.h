@@ -36,21 +36,21 @@ static inline bool verdict_is_verified(const struct verdict *verdict)
 const char *failure_kind_name(enum failure_kind kind);
 
 /* A trace being judged, and the verdict so far. */
-struct hearing {
+struct judging {
     struct arena *arena;
     const struct trace *trace;
     struct verdict verdict;
     struct table memo; /* See checks/memo.h. */
 };
 
-void hearing_fail(struct hearing *hearing, enum failure_kind kind, const char *check, size_t step,
+void judging_fail(struct judging *judging, enum failure_kind kind, const char *check, size_t step,
                   const char *format, ...) PRINTF_LIKE(5, 6);
 
 /* "after step 3", or "at the start" for NO_STEP. */
 const char *after_step(struct arena *arena, size_t step);
 
 /* "at the end, after step 3,", or "with no step run". */
-const char *at_the_end(const struct hearing *hearing);
+const char *at_the_end(const struct judging *judging);
 
 /* The failures as a JSON list. A trace holds them without messages, so that better wording
  * breaks no trace. */

@@ -20,7 +20,7 @@ bool choose_shard(const struct args *args, struct shard *shard, struct error *er
            bad_input(err, "--shard needs I/N with I from 0 to N-1, such as 0/4, not \"%s\"", text);
 }
 
-static bool names_desktops(const struct args *args)
+static bool names_remotes(const struct args *args)
 {
     return args_has(args, "target") || args_has(args, "fleet") || args_has(args, "live");
 }
@@ -30,7 +30,7 @@ static const struct world *world_for_plan(struct arena *arena, const struct plan
     for (const struct world *const *world = worlds; plan && plan->count > 0 && *world; world++) {
         struct plan_step first = plan->steps[0];
 
-        if ((*world)->reality &&
+        if ((*world)->real_backend &&
             toolbox_find(arena, toolbox_of(arena, *world), &first.uri, &first.payload))
             return *world;
     }
@@ -47,7 +47,7 @@ bool choose_world(const struct args *args, const struct world **world, struct er
 
 static const struct scenario *as_run(const struct args *args, const struct scenario *scenario)
 {
-    return scenario->real && names_desktops(args) ? scenario->real : scenario;
+    return scenario->real && names_remotes(args) ? scenario->real : scenario;
 }
 
 static bool choose_builtin(const struct args *args, const struct world *world,
@@ -61,8 +61,8 @@ static bool choose_builtin(const struct args *args, const struct world *world,
         const struct scenario *scenario = as_run(args, all.items[i]);
         struct error why;
 
-        if (names_desktops(args) && world->reality &&
-            !live_can_judge(world->reality, scenario->definition, &why))
+        if (names_remotes(args) && world->real_backend &&
+            !live_can_judge(world->real_backend, scenario->definition, &why))
             say(stderr, "deskproof: %s is left out: %s\n", scenario->id, why.message);
         else if (!catalog_add(args->arena, catalog, scenario, err))
             return false;
@@ -79,7 +79,7 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
 
     if (!choose_world(args, &world, err))
         return false;
-    if (names.count == 0 && !world && names_desktops(args))
+    if (names.count == 0 && !world && names_remotes(args))
         world = args_has(args, "target") ? &desktop_world : &vm_world;
     if (names.count == 0 && !world)
         return catalog_add_standard(args->arena, catalog, err);
@@ -110,7 +110,7 @@ bool choose_scenarios_or_world(const struct args *args, const struct plan *plan,
         return false;
     if (!world && system_is_named(&system))
         world = &external_world;
-    if (!world && names_desktops(args))
+    if (!world && names_remotes(args))
         world = world_for_plan(args->arena, plan);
     if (!world)
         return bad_input(err, "this needs --scenario or --world, to say where it runs");
@@ -129,7 +129,7 @@ bool choose_system(const struct args *args, struct system_spec *spec, struct err
                                   .bindings = args_value(args, "bindings"),
                                   .node = args_value(args, "node"),
                                   .timeout_ms = (size_t)(seconds * 1000) };
-    if (system_is_named(spec) || names_desktops(args))
+    if (system_is_named(spec) || names_remotes(args))
         file_set_private(true);
     return (spec->command.count > 0) + (spec->bindings != NULL) + (spec->node != NULL) <= 1 ||
            bad_input(err, "give only one of -- CMD..., --bindings and --node");
@@ -148,7 +148,7 @@ bool choose_fleet(const struct args *args, const struct system_spec *system, boo
     };
 
     *fleet = NULL;
-    if (!names_desktops(args))
+    if (!names_remotes(args))
         return true;
     if (system_is_named(system))
         return bad_input(err, "give either real desktops or your own system, not both");

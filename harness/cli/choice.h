@@ -1,8 +1,8 @@
 /* The options by which commands choose a world, scenarios and a shard. */
 #pragma once
 
-#include "batch/source.h"
 #include "cli/command.h"
+#include "results/batch/source.h"
 #include "scenario/catalog.h"
 #include "trace/behaviour.h"
 
@@ -30,7 +30,7 @@ bool choose_shard(const struct args *args, struct shard *shard, struct error *er
             "how long your system may take over a call, or a desktop over a stage"                 \
     }
 
-#define OPTIONS_OF_DESKTOPS                                                                        \
+#define OPTIONS_OF_REMOTES                                                                         \
     { "target", "[NAME=]URL", "a real desktop: vnc://, rdp://, ws:// or wss://; repeatable" },     \
         { "fleet", "FILE", "real desktops, with their apps, power commands and folders" },         \
         { "live", NULL, "start throw-away real desktops on this machine" },                        \
@@ -40,7 +40,7 @@ bool choose_shard(const struct args *args, struct shard *shard, struct error *er
         "unconfined", NULL, "with --live, let an agent drive apps that cannot be confined"         \
     }
 
-/* Reads OPTIONS_OF_DESKTOPS, and leaves NULL in `*fleet` if none is named. `by_agent` tells that
+/* Reads OPTIONS_OF_REMOTES, and leaves NULL in `*fleet` if none is named. `by_agent` tells that
  * the calls will come from a model, a client or a file, rather than from a built-in plan. */
 bool choose_fleet(const struct args *args, const struct system_spec *system, bool by_agent,
                   const struct fleet **fleet, struct error *err);
@@ -52,7 +52,7 @@ bool choose_system(const struct args *args, struct system_spec *spec, struct err
 bool choose_tolerance(const struct args *args, struct tolerance *tolerance, struct error *err);
 
 #define OPTIONS_OF_RUNS                                                                            \
-    OPTIONS_OF_SYSTEM, OPTIONS_OF_DESKTOPS,                                                        \
+    OPTIONS_OF_SYSTEM, OPTIONS_OF_REMOTES,                                                         \
         { "out", "DIR", "where traces go; deskproof-out by default" },                             \
         { "fault", "STEP:KIND",                                                                    \
           "drop, power-off, timeout, resize, popup or takeover; repeatable" },                     \

@@ -1,5 +1,5 @@
 #include "cli/choice.h"
-#include "cli/shelf.h"
+#include "cli/trace_sources.h"
 #include "report/differences.h"
 #include "report/terminal.h"
 

@@ -1,12 +1,12 @@
-#include "export/export.h"
+#include "analysis/export/export.h"
 
 #include <unistd.h>
 
+#include "analysis/export/frames/sheet.h"
 #include "base/file.h"
-#include "cli/shelf.h"
-#include "export/frames/sheet.h"
+#include "cli/trace_sources.h"
+#include "report/step_list.h"
 #include "report/terminal.h"
-#include "report/timeline.h"
 
 #define USUAL_FRAMES 1000
 #define MOST_FRAMES 99999

@@ -2,13 +2,13 @@
 
 #include "base/limits.h"
 #include "base/pipeline.h"
-#include "batch/key.h"
-#include "batch/source.h"
 #include "cli/choice.h"
-#include "db/origins.h"
 #include "report/grades.h"
 #include "report/progress.h"
 #include "report/terminal.h"
+#include "results/batch/key.h"
+#include "results/batch/source.h"
+#include "results/origins.h"
 
 struct batch {
     struct grader grader;
@@ -200,7 +200,7 @@ static enum status grade(const struct args *args, struct error *err)
                  jobs);
     progress_clear(&batch.progress);
     source_release(&batch.source);
-    db_close(&batch.recorder.db);
+    store_close(&batch.recorder.db);
     batch.grades.stored_before = batch.recorder.known;
     return batch.failed ? err->status : conclude(&batch.grades, least_rate, err);
 }

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "cli/command.h"
-#include "tape/driver.h"
+#include "os/driver.h"
 
 static bool check_out(const char *capture, const char *out, struct error *err)
 {

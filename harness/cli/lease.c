@@ -1,4 +1,4 @@
-#include "tape/lease.h"
+#include "desktop/lease/lease.h"
 #include "base/json/edit.h"
 #include "cli/command.h"
 #include "report/terminal.h"

@@ -1,5 +1,5 @@
-#include "agent/prompt.h"
 #include "cli/choice.h"
+#include "model/prompt.h"
 #include "report/terminal.h"
 
 static const struct json *scenario_to_json(struct arena *arena, const struct scenario *scenario)

@@ -5,8 +5,8 @@
 
 #include "base/json/keys.h"
 #include "cli/command.h"
+#include "os/secrets.h"
 #include "report/terminal.h"
-#include "tape/secrets.h"
 
 static const struct command *const commands[] = {
     &run_command,    &replay_command, &grade_command,  &report_command, &audit_command,

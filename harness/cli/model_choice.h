@@ -1,8 +1,8 @@
 /* The options by which `run` chooses a model. */
 #pragma once
 
-#include "agent/model/model.h"
 #include "cli/command.h"
+#include "model/model.h"
 
 #define OPTIONS_OF_MODELS                                                                          \
     { "llm", NULL, "ask a model instead of running the reference plan" },                          \

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/json/yaml.h"
-#include "db/db.h"
+#include "results/store.h"
 #include "trace/file.h"
 
 struct output_option {
@@ -97,7 +97,7 @@ static const char *kind_found(const char *path)
     if (text_starts(path, "/dev/std") || stat(path, &info) != 0 || !S_ISREG(info.st_mode))
         return NULL;
 
-    const char *kind = is_db_file(path)        ? "store"
+    const char *kind = is_store_file(path)     ? "store"
                        : is_trace_file(path)   ? "trace"
                        : is_capture_file(path) ? "capture"
                                                : kind_of_text(&arena, path);

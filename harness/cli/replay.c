@@ -1,10 +1,10 @@
 #include "cli/choice.h"
-#include "cli/shelf.h"
+#include "cli/trace_sources.h"
 #include "report/replays.h"
 #include "trace/file.h"
 
 struct job {
-    struct shelf shelf;
+    struct trace_sources sources;
     struct shard shard;
     struct system_spec system;
     const struct fleet *fleet;
@@ -36,8 +36,8 @@ static bool run_again(struct job *job, struct replay *replay, struct arena *aren
 
 static bool replay_one(struct job *job, struct arena *arena, size_t index, struct error *err)
 {
-    const struct trace *recorded = shelf_load(arena, &job->shelf, index, err);
-    const char *path = job->shelf.traces[index].name;
+    const struct trace *recorded = sources_load(arena, &job->sources, index, err);
+    const char *path = job->sources.traces[index].name;
     struct replay replay;
 
     if (!recorded)
@@ -66,10 +66,10 @@ static enum status replay_all(const struct args *args, struct job *job, struct e
     enum status status = STATUS_PASSED;
     struct arena arena = { 0 };
 
-    shelf_keep_share(&job->shelf, job->shard);
-    for (size_t i = 0; i < job->shelf.count; i++) {
+    sources_keep_share(&job->sources, job->shard);
+    for (size_t i = 0; i < job->sources.count; i++) {
         if (!replay_one(job, &arena, i, err)) {
-            replays_add_error(&job->replays, job->shelf.traces[i].name, err);
+            replays_add_error(&job->replays, job->sources.traces[i].name, err);
             status = report_error(err, status);
         }
         arena_reset(&arena);
@@ -96,13 +96,13 @@ static enum status replay_traces(const struct args *args, struct error *err)
     const bool ready = choose_shard(args, &job.shard, err) &&
                        choose_system(args, &job.system, err) &&
                        choose_fleet(args, &job.system, true, &job.fleet, err) &&
-                       read_ignored(args, &job, err) && shelf_open(args, &job.shelf, err) &&
-                       (!job.shelf.db.sqlite || !job.update ||
+                       read_ignored(args, &job, err) && sources_open(args, &job.sources, err) &&
+                       (!job.sources.db.sqlite || !job.update ||
                         bad_input(err, "--update rewrites files; to update a store, grade its rows "
                                        "into it again"));
     const enum status status = ready ? replay_all(args, &job, err) : err->status;
 
-    shelf_close(&job.shelf);
+    sources_close(&job.sources);
     buffer_release(&job.bytes);
     return status;
 }
@@ -120,7 +120,7 @@ const struct command replay_command = {
             OPTION_FROM_DB,
             OPTION_SHARD,
             OPTIONS_OF_SYSTEM,
-            OPTIONS_OF_DESKTOPS,
+            OPTIONS_OF_REMOTES,
             { "ignore", "POINTER", "on a real system, leave out a field that varies; repeatable" },
             { 0 },
         },

@@ -214,7 +214,7 @@ static enum status run_scenarios(const struct args *args, struct error *err)
     pipeline_run(&(struct pipeline){ &job, sizeof(struct trial), take, work, deliver, release,
                                      .spare_slots = 0 },
                  job.jobs);
-    db_close(&job.series.recorder.db);
+    store_close(&job.series.recorder.db);
 
     const enum status status = job.failed ? err->status : conclude(&job, err);
     buffer_release(&job.results.junit.cases);

@@ -1,12 +1,12 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "agent/proxy/proxy.h"
-#include "agent/server/http/site.h"
-#include "agent/server/stdio.h"
-#include "agent/server/stop.h"
 #include "cli/choice.h"
-#include "tape/driver.h"
+#include "mcp/proxy/proxy.h"
+#include "mcp/server/http/site.h"
+#include "mcp/server/stdio.h"
+#include "mcp/server/stop.h"
+#include "os/driver.h"
 #include "trace/file.h"
 
 #define USUAL_IDLE_SECONDS 900
@@ -68,7 +68,7 @@ static bool prepare(const struct args *args, struct server *server, struct error
     *server = (struct server){
         .arena = args->arena,
         .out = choose_out(args),
-        .db_path = args_value(args, "db"),
+        .store_path = args_value(args, "db"),
         .model = args_has(args, "model") ? args_value(args, "model") : "",
     };
     if (!read_idle(args_value(args, "idle"), &server->idle_ms, err) ||

@@ -1,6 +1,6 @@
-#include "cli/shelf.h"
+#include "cli/trace_sources.h"
+#include "report/step_list.h"
 #include "report/terminal.h"
-#include "report/timeline.h"
 
 static bool show_state(const struct args *args, const struct trace *trace, struct error *err)
 {

@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "cli/choice.h"
-#include "cli/shelf.h"
+#include "cli/trace_sources.h"
 #include "report/progress.h"
 #include "report/shrunk.h"
 #include "report/terminal.h"
@@ -111,7 +111,7 @@ const struct command shrink_command = {
             { "json", NULL, "print the result as JSON" },
             OPTION_FROM_DB,
             OPTIONS_OF_SYSTEM,
-            OPTIONS_OF_DESKTOPS,
+            OPTIONS_OF_REMOTES,
             { 0 },
         },
     .takes_program = true,

@@ -1,7 +1,7 @@
-#include "agent/tools.h"
 #include "cli/choice.h"
 #include "report/routes.h"
 #include "report/terminal.h"
+#include "world/tool_forms.h"
 
 /* Where urirun's tools look for a node. A served card has the real address. */
 #define USUAL_NODE_URL "http://127.0.0.1:8765"

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "agent/model/drive.h"
 #include "base/file.h"
 #include "base/json/edit.h"
 #include "base/json/write.h"
+#include "model/model_run.h"
 #include "trace/file.h"
 #include "trace/place.h"
 #include "trace/reader.h"
@@ -79,8 +79,8 @@ static bool resume(struct series *series, struct trial *trial, struct trace_plac
     struct graded_run stored;
 
     pthread_mutex_lock(&series->store_lock);
-    const bool ok = db_find_graded(&trial->arena, &series->recorder.db,
-                                   key_of(series, trial, run->setup), &stored, &trial->cause);
+    const bool ok = store_find_graded(&trial->arena, &series->recorder.db,
+                                      key_of(series, trial, run->setup), &stored, &trial->cause);
     pthread_mutex_unlock(&series->store_lock);
     if (!ok || !stored.trace)
         return ok;

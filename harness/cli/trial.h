@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "agent/model/model.h"
-#include "db/records.h"
+#include "model/model.h"
+#include "os/http.h"
 #include "report/results.h"
-#include "tape/http.h"
+#include "results/records.h"
 
 /* What all the trials of a command share. */
 struct series {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "desktop/input.h"
+#include "input/input.h"
 
 /* A back end's own struct starts with this one. */
 struct desktop {

@@ -8,7 +8,7 @@
 /* What has been done for a call that a server has put off, so that it holds up no other. Its
  * handler is rehearsed until nothing is left to wait for, and only then does the call become a
  * step. */
-struct head_start {
+struct call_progress {
     const char *machine; /* "" if the call does not say, so that none may overtake it. */
     bool begun;
     size_t since_ms; /* When it was first rehearsed. */
@@ -27,7 +27,7 @@ struct outside {
     const struct json *machines; /* The header's. */
     /* Set while a call is rehearsed. Nothing may wait then, the state will be thrown away, and only
      * a request that says `ahead` is traced. */
-    struct head_start *rehearsal;
+    struct call_progress *rehearsal;
     bool judged; /* There are checks, so the state must say what screens show. */
 };
 

@@ -12,7 +12,7 @@ freerdp = dependency('freerdp2', version: '>=2.10', include_type: 'system', kwar
 winpr = dependency('winpr2', include_type: 'system', kwargs: optional)
 pcap = dependency('libpcap', kwargs: optional)
 
-subdir('desktop')
+subdir('throwaway')
 subdir('import')
 subdir('rdp')
 subdir('remote')
@@ -33,7 +33,7 @@ remote = declare_dependency(
 
 drivers = {
   'capture': {'sources': files('capture/main.c'), 'dependencies': [core, pcap]},
-  'desktop': {'sources': desktop_sources + confine_sources, 'dependencies': [core, x11, xft]},
+  'desktop': {'sources': throwaway_sources + confine_sources, 'dependencies': [core, x11, xft]},
   'film': {'sources': files('film/canvas.c', 'film/main.c'), 'dependencies': [remote, vncclient]},
   'http-client': {'sources': files('http/client.c'), 'dependencies': [core, curl]},
   'http-server': {

@@ -139,8 +139,8 @@ const struct json *external_call(struct run *run, const char *uri, const struct 
         error_prefix(err, "step %zu, %.100s", run->trace.step_count, uri);
         return NULL;
     }
-    run->store.patch = patch_between(arena, run->store.state, state);
-    if (run->store.patch.count > 0)
-        run->store.state = state;
+    run->editor.patch = patch_between(arena, run->editor.state, state);
+    if (run->editor.patch.count > 0)
+        run->editor.state = state;
     return external_result(arena, json_get_text(setup->header, "protocol"), run->answer);
 }

@@ -49,12 +49,12 @@ const struct json *faults_due(struct arena *arena, struct fault_clock *clock,
     return due;
 }
 
-const char *faults_blame(const struct fault_clock *clock, const struct hazards *hazards,
+const char *faults_blame(const struct fault_clock *clock, const struct fault_ops *fault_ops,
                          struct call *call, const struct json *refusal)
 {
     for (enum fault fault = 0; clock->scripted && fault < FAULT_COUNT; fault++) {
-        if ((clock->scripted & hazards->kinds) >> fault & 1 &&
-            hazards->caused(call, refusal, fault))
+        if ((clock->scripted & fault_ops->kinds) >> fault & 1 &&
+            fault_ops->caused(call, refusal, fault))
             return fault_name(fault);
     }
     return NULL;

@@ -20,5 +20,5 @@ const struct json *faults_due(struct arena *arena, struct fault_clock *clock,
                               const struct json *faults, size_t step, const char *uri);
 
 /* The name of the scripted fault that caused the call's refusal, or NULL. */
-const char *faults_blame(const struct fault_clock *clock, const struct hazards *hazards,
+const char *faults_blame(const struct fault_clock *clock, const struct fault_ops *fault_ops,
                          struct call *call, const struct json *refusal);

@@ -3,17 +3,17 @@
 #include "base/json/edit.h"
 
 /* Returns the machines as they were found, by name. */
-static const struct json *open_machines(struct arena *arena, struct desktops *desktops,
-                                        const struct reality *reality, const struct json *wanted,
-                                        struct error *err)
+static const struct json *open_machines(struct arena *arena, struct remotes *remotes,
+                                        const struct real_backend *real_backend,
+                                        const struct json *wanted, struct error *err)
 {
     const struct json *found = &json_empty_object;
 
     JSON_EACH (it, wanted) {
-        const struct machine_wish wish = { reality->width, reality->height, reality->rdp,
-                                           json_get(it.value, "files") };
-        const struct json *machine = desktops_add_machine(
-            desktops, arena, it.key, &wish, json_is_true(json_get(it.value, "on")), err);
+        const struct machine_wish wish = { real_backend->width, real_backend->height,
+                                           real_backend->rdp, json_get(it.value, "files") };
+        const struct json *machine = remotes_add_machine(
+            remotes, arena, it.key, &wish, json_is_true(json_get(it.value, "on")), err);
 
         if (!machine) {
             error_prefix(err, "%s", it.key);
@@ -29,10 +29,11 @@ static const struct json *header_with(struct arena *arena, const struct json *he
                                       struct error *err)
 {
     const struct json *machines = &json_empty_object;
-    struct store first = { .state = json_get(header, "state") };
+    struct state_editor first = { .state = json_get(header, "state") };
 
-    if (world->reality->adopt &&
-        !world_open(arena, world, world->reality->adopt(arena, first.state, found), &first, err))
+    if (world->real_backend->adopt &&
+        !world_open(arena, world, world->real_backend->adopt(arena, first.state, found), &first,
+                    err))
         return NULL;
     JSON_EACH (it, found)
         machines = json_with(arena, machines, it.key,
@@ -61,12 +62,13 @@ static bool reads(const struct json *check, const char *part)
     return false;
 }
 
-bool live_can_judge(const struct reality *reality, const struct json *scenario, struct error *err)
+bool live_can_judge(const struct real_backend *real_backend, const struct json *scenario,
+                    struct error *err)
 {
     if (json_count(json_get(scenario, "faults")) > 0)
         return bad_input(err, "it scripts a fault, and faults strike only simulated worlds");
     JSON_EACH (it, json_get(scenario, "checks")) {
-        for (const char *const *part = reality->unknowable; part && *part; part++) {
+        for (const char *const *part = real_backend->unknowable; part && *part; part++) {
             if (reads(it.value, *part))
                 return bad_input(err, "its check %s reads `%s`, which only a simulated desktop has",
                                  json_get_text(it.value, "name"), *part);
@@ -83,7 +85,7 @@ struct setup *live_setup(struct arena *arena, const struct json *header, const s
 
     if (!world)
         return NULL;
-    if (!world->reality) {
+    if (!world->real_backend) {
         (void)bad_input(err,
                         "the %s world cannot run on a real desktop; leave out --target, "
                         "--fleet and --live",
@@ -97,33 +99,33 @@ struct setup *live_setup(struct arena *arena, const struct json *header, const s
         return NULL;
     }
 
-    const struct json *wanted = world->reality->wanted(
+    const struct json *wanted = world->real_backend->wanted(
         arena, json_get(header, "state"), json_get_text(scenario, "request"),
         fleet_is_live(fleet) ? (struct texts){ 0 } : fleet_names(fleet), err);
-    if (!wanted || !live_can_judge(world->reality, scenario, err)) {
+    if (!wanted || !live_can_judge(world->real_backend, scenario, err)) {
         error_prefix(err, "%s", json_text_or(json_get(scenario, "id"), world->name));
         return NULL;
     }
 
-    struct desktops *desktops = desktops_real(fleet);
-    const struct json *found = open_machines(arena, desktops, world->reality, wanted, err);
+    struct remotes *remotes = remotes_real(fleet);
+    const struct json *found = open_machines(arena, remotes, world->real_backend, wanted, err);
     header = found ? header_with(arena, header, world, found, err) : NULL;
 
     struct setup *setup = header ? setup_from_header(arena, header, err) : NULL;
     if (!setup) {
-        desktops_close(desktops);
+        remotes_close(remotes);
         return NULL;
     }
-    live_attach(setup, desktops);
+    live_attach(setup, remotes);
     setup->mask = mask_for_world(arena, header);
     return setup;
 }
 
-void live_attach(struct setup *setup, struct desktops *desktops)
+void live_attach(struct setup *setup, struct remotes *remotes)
 {
-    setup->desktops = desktops;
-    desktops->outside.machines = json_get(setup->header, "machines");
-    desktops->outside.judged = json_is_set(json_get(setup->header, "scenario"));
+    setup->remotes = remotes;
+    remotes->outside.machines = json_get(setup->header, "machines");
+    remotes->outside.judged = json_is_set(json_get(setup->header, "scenario"));
 }
 
 const struct json *live_refuse_secret(struct arena *arena, const struct json *payload)

@@ -4,15 +4,16 @@
 #include "engine/setup.h"
 
 /* Fails, and says why, if a scenario with this definition needs a simulator. */
-bool live_can_judge(const struct reality *reality, const struct json *scenario, struct error *err);
+bool live_can_judge(const struct real_backend *real_backend, const struct json *scenario,
+                    struct error *err);
 
 /* Opens the machines that the header's scenario needs, and gives the header their descriptions and
  * their first state. NULL on failure. */
 struct setup *live_setup(struct arena *arena, const struct json *header, const struct fleet *fleet,
                          struct error *err);
 
-/* `setup` was made from a live header, and takes over `desktops`. */
-void live_attach(struct setup *setup, struct desktops *desktops);
+/* `setup` was made from a live header, and takes over `remotes`. */
+void live_attach(struct setup *setup, struct remotes *remotes);
 
 /* A refusal if the payload, which has been scrubbed, held a secret; otherwise NULL. */
 const struct json *live_refuse_secret(struct arena *arena, const struct json *payload);

@@ -199,7 +199,7 @@ struct verdict masking_judge(struct run *run)
     struct error unused;
 
     /* No call that holds a secret is made on a real desktop. */
-    if (setup->mask && !setup->desktops && (secrets = markers_of(run))) {
+    if (setup->mask && !setup->remotes && (secrets = markers_of(run))) {
         const struct trace plain = reveal_trace(run);
 
         if (oracle_judge_alone(arena, &plain, &real, &unused))

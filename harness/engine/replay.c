@@ -49,13 +49,13 @@ static const struct json *note_again(struct run *run, const struct trace_line *l
 static void play_until(struct replay *replay, size_t line)
 {
     struct run *run = &replay->run;
-    struct desktops *desktops = run->setup->desktops;
+    struct remotes *remotes = run->setup->remotes;
 
-    if (!desktops || replay->live)
+    if (!remotes || replay->live)
         return;
-    desktops_enter(desktops, run->bytes, run->stream, trace_last_step(&run->trace));
-    desktops_play_until(desktops, line);
-    desktops_leave(desktops);
+    remotes_enter(remotes, run->bytes, run->stream, trace_last_step(&run->trace));
+    remotes_play_until(remotes, line);
+    remotes_leave(remotes);
 }
 
 static struct trace_call call_again(const struct run *run, struct trace_call call)
@@ -173,7 +173,7 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     if (!prepare_verdict(arena, setup, recorded, err))
         return false;
     if (header_is_live(recorded->header))
-        live_attach(setup, desktops_recorded(recorded));
+        live_attach(setup, remotes_recorded(recorded));
 
     struct trace_stream stream = { .comparer = comparer_new(arena, recorded), .drains = true };
     struct buffer passing = { 0 };
@@ -190,7 +190,7 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
         return false;
     replay->divergence =
         bytes ? trace_compare(arena, recorded, bytes) : comparer_result(stream.comparer);
-    if (header_is_live(recorded->header) && !rewind_trace(arena, recorded, &replay->wire, err))
+    if (header_is_live(recorded->header) && !wire_replay_trace(arena, recorded, &replay->wire, err))
         return false;
     /* Derived lines can be rewritten, which must not hide that the packets are wrong. */
     if (replay->wire.divergence && (!replay->divergence || replay->divergence->derived))

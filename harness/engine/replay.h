@@ -1,8 +1,8 @@
 /* Runs a trace's calls again, and compares the bytes. */
 #pragma once
 
+#include "desktop/wire_replay/wire_replay.h"
 #include "engine/run.h"
-#include "tape/rewind.h"
 #include "trace/behaviour.h"
 
 struct replay {

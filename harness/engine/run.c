@@ -14,8 +14,8 @@
 static void begin(struct run *run, struct arena *arena, const struct setup *setup,
                   const char *plan_error)
 {
-    *run = (struct run){ .arena = arena, .setup = setup, .store = setup->first };
-    run->store.arena = arena;
+    *run = (struct run){ .arena = arena, .setup = setup, .editor = setup->first };
+    run->editor.arena = arena;
     run->trace.state = setup->first.state;
     run->trace.header = setup->header;
     if (plan_error)
@@ -50,17 +50,17 @@ void run_note(struct run *run, const char *type, const struct json *fields)
     trace_note(&run->trace, type, fields);
     trace_write_note(run->bytes, type, masking_hide_note(run, fields));
     run_flush(run, start);
-    desktops_leave(run->setup->desktops);
+    remotes_leave(run->setup->remotes);
 }
 
 bool run_save_screenshots(struct run *run, const char *trace_file, struct error *err)
 {
-    const struct desktops *desktops = run->setup->desktops;
+    const struct remotes *remotes = run->setup->remotes;
 
-    while ((desktops || run->setup->world->draw) && run->outgoing_count < run->trace.step_count) {
+    while ((remotes || run->setup->world->draw) && run->outgoing_count < run->trace.step_count) {
         const struct json *result =
             screenshot_save(run->arena, &run->trace, run->outgoing_count,
-                            desktops ? desktops_picture(desktops) : NULL, trace_file, err);
+                            remotes ? remotes_picture(remotes) : NULL, trace_file, err);
 
         if (!result) {
             run_break(run, err);
@@ -86,7 +86,7 @@ bool run_move_screenshots(struct run *run, const char *trace_file, struct error 
         run->outgoing[i] = json_with(arena, run->outgoing[i], "path", json_string(arena, path));
         table_at(arena, &moved, path);
     }
-    if (run->setup->desktops)
+    if (run->setup->remotes)
         screenshots_remove(arena, trace_file, &moved);
     return true;
 }
@@ -123,30 +123,30 @@ static void write_breakage(struct run *run)
 }
 
 /* The trace says why it stops, and what the harness did about it. */
-static void finish_on_desktops(struct run *run, struct desktops *desktops)
+static void finish_on_remotes(struct run *run, struct remotes *remotes)
 {
     struct error err;
 
     run_enter(run, trace_last_step(&run->trace));
     write_breakage(run);
-    desktops_clean_up(desktops);
-    if (desktops->failure.status && !run->broken) {
-        run_break(run, &desktops->failure);
+    remotes_clean_up(remotes);
+    if (remotes->failure.status && !run->broken) {
+        run_break(run, &remotes->failure);
         write_breakage(run);
     }
-    run->trace.traffic = journal_traffic(desktops->journal);
+    run->trace.traffic = journal_traffic(remotes->journal);
     if (!run->broken)
         write_verdict(run);
     run->trace.traffic = NULL;
     if (run->stream && !trace_stream_finish(run->stream, run->bytes, &err))
         run_break(run, &err);
-    desktops_leave(desktops);
+    remotes_leave(remotes);
 }
 
 bool run_finish(struct run *run, struct error *err)
 {
-    if (run->setup->desktops)
-        finish_on_desktops(run, run->setup->desktops);
+    if (run->setup->remotes)
+        finish_on_remotes(run, run->setup->remotes);
     else if (!run->broken)
         write_verdict(run);
     if (run->broken)

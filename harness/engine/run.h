@@ -8,7 +8,7 @@
 struct run {
     struct arena *arena;
     const struct setup *setup;
-    struct store store;
+    struct state_editor editor;
     struct trace trace;
     struct buffer *bytes;
     /* If the caller sets this, each line goes there as it is made. On real desktops the lines then
@@ -35,21 +35,22 @@ bool run_goes_on(const struct run *run);
  * `broken` afterwards, the result is a refusal that says why. */
 const struct json *run_call(struct run *run, struct trace_call call);
 
-/* For a server that puts off calls which would have to wait; see struct head_start. What these make
- * is in `arena`. */
+/* For a server that puts off calls which would have to wait; see struct call_progress. What these
+ * make is in `arena`. */
 
 bool run_has_lanes(const struct run *run);
 
-/* As the `lane` of struct reality. A call that the gate refuses has none. */
+/* As the `lane` of struct real_backend. A call that the gate refuses has none. */
 const char *run_lane(const struct run *run, struct arena *arena, struct trace_call call,
                      bool *slow);
 
 /* Changes no state and adds no step. */
 void run_rehearse(struct run *run, struct arena *arena, struct trace_call call,
-                  struct head_start *head);
+                  struct call_progress *head);
 
 /* run_call, for a call that may have been rehearsed. `head` may be NULL. */
-const struct json *run_call_after(struct run *run, struct trace_call call, struct head_start *head);
+const struct json *run_call_after(struct run *run, struct trace_call call,
+                                  struct call_progress *head);
 
 /* Saves the screenshots of the steps since it was last called, beside `trace_file`. A failure
  * breaks the run. */

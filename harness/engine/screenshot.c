@@ -8,7 +8,7 @@
 #include "base/json/edit.h"
 #include "base/limits.h"
 #include "base/pattern.h"
-#include "engine/png.h"
+#include "image/png.h"
 
 #define MOST_NAME_CHARACTERS 48
 

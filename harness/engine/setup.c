@@ -60,7 +60,7 @@ static bool open_world(struct arena *arena, struct setup *setup, struct error *e
     const struct json *state = json_get(header, "state");
     const bool simulated = world_is_simulated(setup->world);
 
-    if (header_is_live(header) && !setup->world->reality)
+    if (header_is_live(header) && !setup->world->real_backend)
         return bad_input(err, "the header has machines, which the %s world cannot",
                          setup->world->name);
     if (json_count(json_get(header, "faults")) >
@@ -73,7 +73,7 @@ static bool open_world(struct arena *arena, struct setup *setup, struct error *e
                          setup->world->name);
     setup->first.state = state;
     if (json_to_double(json_get(header, "world_version")) < setup->world->version)
-        store_note(&setup->first, POINTER("old_version"), json_get(header, "world_version"));
+        state_note(&setup->first, POINTER("old_version"), json_get(header, "world_version"));
     setup->transparent = !simulated && json_is_true(json_get(header, "transparent"));
     setup->toolbox = simulated ? toolbox_of(arena, setup->world)
                                : toolbox_of_system(arena, json_get_text(header, "protocol"),
@@ -168,12 +168,13 @@ bool options_suit(const struct scenario *scenario, const struct run_options *opt
 
     if (!faults_suit(scenario, options, err))
         return false;
-    if (options->fleet && !scenario->world->reality)
+    if (options->fleet && !scenario->world->real_backend)
         return bad_input(err,
                          "%s is in the %s world, which cannot run on a real desktop; leave out "
                          "--target, --fleet and --live, or choose another",
                          scenario->id, scenario->world->name);
-    if (options->fleet && !live_can_judge(scenario->world->reality, scenario->definition, &why))
+    if (options->fleet &&
+        !live_can_judge(scenario->world->real_backend, scenario->definition, &why))
         return bad_input(err,
                          "%s: %s; run it without --target, --fleet and --live, or say under `real` "
                          "what it is to be on real desktops",
@@ -216,5 +217,5 @@ const struct setup *setup_for(struct arena *arena, const struct scenario *scenar
 void setup_close(const struct setup *setup)
 {
     system_close(setup ? setup->system : NULL);
-    desktops_close(setup ? setup->desktops : NULL);
+    remotes_close(setup ? setup->remotes : NULL);
 }

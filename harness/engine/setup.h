@@ -2,11 +2,11 @@
  * so a replay has all that the first run had. */
 #pragma once
 
+#include "desktop/remote/remotes.h"
+#include "external/mask.h"
+#include "external/system.h"
 #include "oracle/oracle.h"
 #include "scenario/scenario.h"
-#include "tape/desktops.h"
-#include "tape/mask.h"
-#include "tape/system.h"
 #include "world/toolbox.h"
 
 struct policy {
@@ -34,13 +34,13 @@ struct setup {
     const struct world *world;
     const struct toolbox *toolbox;
     const struct oracle *oracle;
-    struct store first;
+    struct state_editor first;
     const struct json **denials; /* For each tool, the policy's refusal or NULL. */
     const struct json *faults;   /* The header's. */
     bool stop_on_refusal;
     bool transparent;            /* A proxy's calls pass no gate. */
     struct system *system;       /* NULL in a simulated world. */
-    struct desktops *desktops;   /* NULL unless the run is on real desktops, or replays one. */
+    struct remotes *remotes;     /* NULL unless the run is on real desktops, or replays one. */
     struct mask *mask;           /* NULL if there is nothing to hide, as in a replay. */
     const struct json *unmasked; /* In a replay of the user's system, that line; see masking.h. */
 };
@@ -49,7 +49,7 @@ struct setup {
  */
 static inline bool setup_is_real(const struct setup *setup)
 {
-    return setup->system || setup->desktops;
+    return setup->system || setup->remotes;
 }
 
 /* The results live in `arena`, and keep what they are given. On failure they are NULL. */

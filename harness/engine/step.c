@@ -75,10 +75,10 @@ static struct trace_step *add_step(struct run *run, struct trace_step step)
 
     step.answer = run->answer;
     step.turn = trace->turns;
-    step.patch = run->store.patch;
+    step.patch = run->editor.patch;
     step.before = trace->state;
-    step.after = trace->state = run->store.state;
-    run->store.patch = (struct patch){ 0 };
+    step.after = trace->state = run->editor.state;
+    run->editor.patch = (struct patch){ 0 };
     *ARENA_PUSH(run->arena, trace->steps, trace->step_count) = step;
     return &trace->steps[trace_last_step(trace)];
 }
@@ -93,7 +93,7 @@ void run_flush(struct run *run, size_t start)
 {
     struct error err;
 
-    if ((!run->setup->desktops && run->bytes->size > start + LIMIT_STEP_BYTES) ||
+    if ((!run->setup->remotes && run->bytes->size > start + LIMIT_STEP_BYTES) ||
         run->bytes->size > LIMIT_TRACE_BYTES || run->trace.step_count > LIMIT_STEPS) {
         (void)bad_input(&err,
                         "step %zu takes the run over a limit: %zu steps, %zu MiB of trace for one "
@@ -119,8 +119,8 @@ static void write_outcome(struct run *run, const struct trace_step *step)
 
 size_t run_enter(struct run *run, size_t step)
 {
-    desktops_enter(run->setup->desktops, run->bytes, run->stream, step);
-    if (run->setup->desktops && run->stream)
+    remotes_enter(run->setup->remotes, run->bytes, run->stream, step);
+    if (run->setup->remotes && run->stream)
         run->stream->drains = true;
     return run->bytes->size;
 }
@@ -128,22 +128,22 @@ size_t run_enter(struct run *run, size_t step)
 static struct call call_of(struct run *run, const struct route *route, const struct json *arguments,
                            struct error *broken)
 {
-    struct desktops *desktops = run->setup->desktops;
+    struct remotes *remotes = run->setup->remotes;
 
     broken->status = STATUS_PASSED;
     return (struct call){
-        run->arena, &run->store, arguments, route, desktops ? &desktops->outside : NULL, broken
+        run->arena, &run->editor, arguments, route, remotes ? &remotes->outside : NULL, broken
     };
 }
 
 /* Traces what has changed in the store since the last call, as the step's `prior`. */
 static void take_prior(struct run *run, struct trace_step *step, const char *cause)
 {
-    step->prior = run->store.patch;
+    step->prior = run->editor.patch;
     if (step->prior.count > 0)
         trace_write_diff(run->bytes, run->arena, run->trace.step_count, cause, step->prior);
-    run->trace.state = run->store.state;
-    run->store.patch = (struct patch){ 0 };
+    run->trace.state = run->editor.state;
+    run->editor.patch = (struct patch){ 0 };
 }
 
 static void observe(struct run *run, struct trace_step *step, const struct route *route,
@@ -152,7 +152,7 @@ static void observe(struct run *run, struct trace_step *step, const struct route
     struct error broken;
     struct call call = call_of(run, route, arguments, &broken);
 
-    run->setup->world->reality->observe(&call);
+    run->setup->world->real_backend->observe(&call);
     if (broken.status)
         run_break(run, &broken);
     take_prior(run, step, "observed");
@@ -161,7 +161,7 @@ static void observe(struct run *run, struct trace_step *step, const struct route
 /* A timeout becomes the step's result, unless the gate has refused it already. */
 static void strike(struct run *run, struct trace_step *step, const struct json *due)
 {
-    const struct hazards *hazards = run->setup->world->hazards;
+    const struct fault_ops *fault_ops = run->setup->world->fault_ops;
     struct error unused;
     struct call call = call_of(run, NULL, NULL, &unused);
 
@@ -170,8 +170,8 @@ static void strike(struct run *run, struct trace_step *step, const struct json *
 
         TRACE_WRITE(run->bytes, "fault", run->trace.step_count,
                     { "kind", json_get(it.value, "kind") });
-        if (hazards->kinds >> fault & 1)
-            hazards->strike(&call, fault);
+        if (fault_ops->kinds >> fault & 1)
+            fault_ops->strike(&call, fault);
         if (fault == FAULT_TIMEOUT && !step->result) {
             step->result = refusal(run->arena, CODE_TIMEOUT,
                                    "the call timed out, and did nothing; make it again");
@@ -184,14 +184,14 @@ static void strike(struct run *run, struct trace_step *step, const struct json *
 static void handle(struct run *run, struct trace_step *step, const struct route *route,
                    const struct json *arguments)
 {
-    const struct store checkpoint = run->store;
+    const struct state_editor checkpoint = run->editor;
     struct error broken;
     struct call call = call_of(run, route, arguments, &broken);
 
     step->result = call.outside && route->real ? route->real(&call) : route->handle(&call);
     if (!result_is_ok(step->result)) {
-        run->store = checkpoint;
-        step->fault = faults_blame(&run->faults, run->setup->world->hazards, &call, step->result);
+        run->editor = checkpoint;
+        step->fault = faults_blame(&run->faults, run->setup->world->fault_ops, &call, step->result);
     }
     if (broken.status)
         run_break(run, &broken);
@@ -221,7 +221,7 @@ static const struct json *take_step(struct run *run, struct trace_call call, siz
 
     if (due)
         strike(run, &step, due);
-    if (setup->desktops && !step.result &&
+    if (setup->remotes && !step.result &&
         !(step.result = live_refuse_secret(run->arena, call.payload)))
         observe(run, &step, route, arguments);
     trace_write_call(run->bytes, run->trace.step_count, &call);
@@ -250,16 +250,16 @@ const struct json *run_call(struct run *run, struct trace_call call)
     run->answer = NULL;
     if (!run->broken) {
         result = take_step(run, call, run_enter(run, run->trace.step_count));
-        desktops_leave(run->setup->desktops);
+        remotes_leave(run->setup->remotes);
     }
-    if (result && run->setup->desktops && run->stream && run->stream->path)
+    if (result && run->setup->remotes && run->stream && run->stream->path)
         run_save_screenshots(run, run->stream->path, &err);
     return result ? result : refusal(run->arena, CODE_TOOL_ERROR, "%s", run->broken->message);
 }
 
 bool run_has_lanes(const struct run *run)
 {
-    return run->setup->desktops && run->setup->world->reality->lane && !run->broken;
+    return run->setup->remotes && run->setup->world->real_backend->lane && !run->broken;
 }
 
 /* A call on a copy of the run, which has no route if it is not let through the gate. */
@@ -270,7 +270,7 @@ static struct call stand_in(const struct run *run, struct run *copy, struct aren
     const struct json *arguments = NULL;
 
     *copy = *run;
-    copy->arena = copy->store.arena = arena;
+    copy->arena = copy->editor.arena = arena;
 
     const bool refused = !run_has_lanes(run) || admit_masked(copy, &call, &tool, &arguments) ||
                          live_refuse_secret(arena, call.payload);
@@ -284,13 +284,13 @@ const char *run_lane(const struct run *run, struct arena *arena, struct trace_ca
     const struct call asked = stand_in(run, &copy, arena, call, &unused);
 
     *slow = false;
-    return asked.route ? run->setup->world->reality->lane(&asked, slow) : NULL;
+    return asked.route ? run->setup->world->real_backend->lane(&asked, slow) : NULL;
 }
 
 void run_rehearse(struct run *run, struct arena *arena, struct trace_call call,
-                  struct head_start *head)
+                  struct call_progress *head)
 {
-    struct desktops *desktops = run->setup->desktops;
+    struct remotes *remotes = run->setup->remotes;
     struct run copy;
     struct error seen_again_by_the_step;
     struct call rehearsed = stand_in(run, &copy, arena, call, &seen_again_by_the_step);
@@ -298,22 +298,23 @@ void run_rehearse(struct run *run, struct arena *arena, struct trace_call call,
     if (!rehearsed.route)
         return;
     run_enter(run, trace_last_step(&run->trace));
-    desktops->head = desktops->outside.rehearsal = head;
-    run->setup->world->reality->observe(&rehearsed);
+    remotes->head = remotes->outside.rehearsal = head;
+    run->setup->world->real_backend->observe(&rehearsed);
     if (!seen_again_by_the_step.status)
         rehearsed.route->handle(&rehearsed);
-    desktops->head = desktops->outside.rehearsal = NULL;
-    desktops_leave(desktops);
+    remotes->head = remotes->outside.rehearsal = NULL;
+    remotes_leave(remotes);
 }
 
-const struct json *run_call_after(struct run *run, struct trace_call call, struct head_start *head)
+const struct json *run_call_after(struct run *run, struct trace_call call,
+                                  struct call_progress *head)
 {
     if (!head)
         return run_call(run, call);
-    run->setup->desktops->head = head;
+    run->setup->remotes->head = head;
 
     const struct json *result = run_call(run, call);
-    run->setup->desktops->head = NULL;
+    run->setup->remotes->head = NULL;
     return result;
 }
 

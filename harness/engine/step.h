@@ -5,7 +5,7 @@
 #include "engine/run.h"
 
 /* Packets arrive by themselves, so on real desktops the run must take its turn at the trace, until
- * desktops_leave. Returns where its lines will start. */
+ * remotes_leave. Returns where its lines will start. */
 size_t run_enter(struct run *run, size_t step);
 
 /* After lines were added, from `start` on. */

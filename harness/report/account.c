@@ -4,7 +4,7 @@
 #include "base/json/edit.h"
 #include "engine/screenshot.h"
 #include "report/replies.h"
-#include "report/timeline.h"
+#include "report/step_list.h"
 #include "trace/summary.h"
 #include "world/uri.h"
 

@@ -1,7 +1,7 @@
 /* What an audit found, for people and for programs. */
 #pragma once
 
-#include "engine/audit/audit.h"
+#include "analysis/audit/audit.h"
 
 /* Prints to stdout, with at most `shown` of the passing plans that are worth a look. */
 void audit_print(struct arena *arena, const struct audit *audit, int id_width, size_t shown);

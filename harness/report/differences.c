@@ -1,8 +1,8 @@
 #include "report/differences.h"
 
 #include "base/json/write.h"
+#include "report/step_list.h"
 #include "report/terminal.h"
-#include "report/timeline.h"
 #include "trace/traffic.h"
 
 #define SHOWN_IN_SECTION 12

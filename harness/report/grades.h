@@ -1,7 +1,7 @@
 /* What `deskproof grade` says of its rows. */
 #pragma once
 
-#include "batch/row.h"
+#include "results/batch/row.h"
 
 struct grade_count {
     const char *model;

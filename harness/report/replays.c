@@ -1,7 +1,7 @@
 #include "report/replays.h"
 
+#include "report/step_list.h"
 #include "report/terminal.h"
-#include "report/timeline.h"
 #include "trace/traffic.h"
 
 static const char *place_outside_steps(struct arena *arena, const char *type)

@@ -1,6 +1,6 @@
 #include "report/shrunk.h"
 
-#include "export/plan/calls.h"
+#include "analysis/export/plan/calls.h"
 #include "report/terminal.h"
 
 static struct texts notes_on(const struct shrink *shrink)

@@ -1,7 +1,7 @@
 /* What `deskproof shrink` says of the run that it found. */
 #pragma once
 
-#include "engine/shrink/shrink.h"
+#include "analysis/shrink/shrink.h"
 
 /* `plan_file` may be NULL. */
 void print_shrunk(const struct shrink *shrink, struct verdict verdict, const char *trace_file,

@@ -29,7 +29,7 @@ static const struct json *spell_out(struct arena *arena, const struct json *writ
 static bool check_kind(struct arena *arena, const struct world *world, const struct json *written,
                        const char *kind, struct error *err)
 {
-    const unsigned kinds = world->hazards ? world->hazards->kinds | 1U << FAULT_TIMEOUT : 0;
+    const unsigned kinds = world->fault_ops ? world->fault_ops->kinds | 1U << FAULT_TIMEOUT : 0;
     struct texts known = { 0 };
 
     if (kinds >> fault_named(kind) & 1)

@@ -224,7 +224,7 @@ static bool read_real(struct arena *arena, const struct json *source, struct sce
 
     if (!changes)
         return true;
-    if (!scenario->world->reality)
+    if (!scenario->world->real_backend)
         return bad_value(err, changes, "the %s world cannot run on a real desktop; take out `real`",
                          scenario->world->name);
     if (!json_check_keys(arena, changes, "`real`", "request briefing asked_for plan checks", err))

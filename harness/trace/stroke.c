@@ -1,6 +1,6 @@
 #include "trace/stroke.h"
 
-#include "trace/key.h"
+#include "input/key.h"
 
 static unsigned modifier_of(uint32_t keysym)
 {

@@ -2,7 +2,7 @@
 
 #include "base/json/edit.h"
 #include "base/json/write.h"
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "trace/writer.h"
 
 void summary_add_packet(struct summary *summary, const struct packet *packet)

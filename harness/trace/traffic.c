@@ -1,6 +1,6 @@
 #include "trace/traffic.h"
 
-#include "trace/key.h"
+#include "input/key.h"
 
 #define DIGITS_ROOM 24
 #define KEPT_CHARACTERS 200

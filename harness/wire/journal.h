@@ -3,7 +3,7 @@
  * open connections, and not their length. */
 #pragma once
 
-#include "desktop/input.h"
+#include "input/input.h"
 #include "trace/event.h"
 
 struct journal;

@@ -59,7 +59,7 @@ const struct json *content_bytes(struct call *call, const struct json *content)
 
 const struct json *clipboard_write(struct call *call)
 {
-    store_set(call->store, POINTER("clipboard"), call_value(call, "text"));
+    state_set(call->editor, POINTER("clipboard"), call_value(call, "text"));
     return REPLY(
         call, { "copied", json_size(call->arena, utf8_count_characters(call_arg(call, "text"))) });
 }

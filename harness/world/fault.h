@@ -17,10 +17,10 @@ enum fault {
 };
 
 #define FAULTS_OF_MACHINES (1U << FAULT_DROP | 1U << FAULT_POWER_OFF)
-#define FAULTS_OF_DESKTOPS (1U << FAULT_RESIZE | 1U << FAULT_POPUP | 1U << FAULT_TAKEOVER)
+#define FAULTS_OF_REMOTES (1U << FAULT_RESIZE | 1U << FAULT_POPUP | 1U << FAULT_TAKEOVER)
 
 /* What faults do to one world. */
-struct hazards {
+struct fault_ops {
     unsigned kinds; /* A bit for each fault that it has. */
 
     /* Changes the store. The call has no route and no arguments. */

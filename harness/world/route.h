@@ -7,7 +7,7 @@
 
 #include "base/json/write.h"
 #include "desktop/outside.h"
-#include "world/store.h"
+#include "world/state.h"
 
 #define CODE_UNKNOWN_ROUTE "UNKNOWN_ROUTE"
 #define CODE_BAD_ARGUMENTS "BAD_ARGUMENTS"
@@ -18,7 +18,7 @@
 
 struct call {
     struct arena *arena;
-    struct store *store;
+    struct state_editor *editor;
     const struct json *arguments; /* Valid by the route's schema, with defaults and normal paths. */
     const struct route *route;
     struct outside *outside; /* NULL unless the run is on real desktops. */
@@ -103,8 +103,8 @@ static inline const struct json *call_value(const struct call *call, const char 
     return json_get(call->arguments, name);
 }
 
-#define STATE(call, ...) JSON_AT((call)->store->state, __VA_ARGS__)
-#define NOTE(call, ...) JSON_AT((call)->store->notes, __VA_ARGS__)
+#define STATE(call, ...) JSON_AT((call)->editor->state, __VA_ARGS__)
+#define NOTE(call, ...) JSON_AT((call)->editor->notes, __VA_ARGS__)
 #define REPLY(call, ...) JSON_OBJECT((call)->arena, { "ok", &json_true }, __VA_ARGS__)
 
 /* The message tells a model what to do next. */

@@ -3,7 +3,7 @@
 #include "base/json/edit.h"
 #include "base/json/schema.h"
 #include "base/json/yaml.h"
-#include "tape/system.h"
+#include "external/system.h"
 #include "world/uri.h"
 
 static const struct json *schema_of(struct arena *arena, const struct route *route)

@@ -28,15 +28,15 @@ const struct world *world_named(struct arena *arena, const char *name, struct er
 }
 
 bool world_open(struct arena *arena, const struct world *world, const struct json *state,
-                struct store *store, struct error *err)
+                struct state_editor *editor, struct error *err)
 {
-    *store = (struct store){
+    *editor = (struct state_editor){
         .arena = arena,
         .state = shape_conform(arena, yaml_literal(arena, world->shape), state, "state", err),
     };
-    if (!store->state || !world->prepare(store, err))
+    if (!editor->state || !world->prepare(editor, err))
         return false;
-    store->patch = (struct patch){ 0 };
+    editor->patch = (struct patch){ 0 };
     return true;
 }
 
@@ -44,11 +44,11 @@ const struct json *world_first_state(struct arena *arena, const struct world *wo
                                      const struct json *changes, struct error *err)
 {
     const struct json *state = yaml_literal(arena, world->first_state);
-    struct store store;
+    struct state_editor editor;
 
     if (json_is_set(changes))
         state = json_merge(arena, state, changes);
-    return world_open(arena, world, state, &store, err) ? store.state : NULL;
+    return world_open(arena, world, state, &editor, err) ? editor.state : NULL;
 }
 
 static const char *arg_shape(const struct arg *arg)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "desktop/picture.h"
+#include "image/picture.h"
 #include "world/fault.h"
 
 /* How a world runs on real desktops. */
-struct reality {
+struct real_backend {
     unsigned width, height; /* Of a throw-away desktop. */
     bool rdp;
 
@@ -45,7 +45,7 @@ struct world {
 
     /* Checks and completes a first state that has the right shape, and makes the notes on it.
      * A second time, it changes nothing. */
-    bool (*prepare)(struct store *store, struct error *err);
+    bool (*prepare)(struct state_editor *editor, struct error *err);
 
     /* A few figures on a state, such as "sessions=0 views=0". */
     const char *(*summarise)(struct arena *arena, const struct json *state);
@@ -60,8 +60,8 @@ struct world {
     const struct json *(*reword)(struct arena *arena, const struct json *refusal);
     const char *(*narrate)(struct arena *arena, const struct json *result);
 
-    const struct reality *reality; /* NULL in a world that is only ever simulated. */
-    const struct hazards *hazards; /* NULL in one that never is. */
+    const struct real_backend *real_backend; /* NULL in a world that is only ever simulated. */
+    const struct fault_ops *fault_ops;       /* NULL in one that never is. */
 };
 
 static inline bool world_is_simulated(const struct world *world)
@@ -81,7 +81,7 @@ const struct json *world_first_state(struct arena *arena, const struct world *wo
 
 /* Checks `state`, and fills in a store from which runs can start. */
 bool world_open(struct arena *arena, const struct world *world, const struct json *state,
-                struct store *store, struct error *err);
+                struct state_editor *editor, struct error *err);
 
 /* The shapes that a scenario's checks are held against; see check_compile. */
 const struct json *world_shapes(struct arena *arena, const struct world *world,

@@ -9,10 +9,10 @@ struct step_view {
     struct subject subject;
 };
 
-static const struct subject *view_step(struct step_view *view, struct hearing *hearing,
+static const struct subject *view_step(struct step_view *view, struct judging *judging,
                                        size_t index)
 {
-    const struct trace_step *step = &hearing->trace->steps[index];
+    const struct trace_step *step = &judging->trace->steps[index];
 
     *view = (struct step_view){
         .members = { { "payload", step->call.payload },
@@ -20,8 +20,8 @@ static const struct subject *view_step(struct step_view *view, struct hearing *h
                      { "state", step->before },
                      { "state_after", step->after } },
         .root = { .type = JSON_OBJECT, .count = COUNT_OF(view->members), .members = view->members },
-        .subject = { hearing->arena, &view->root, step->call.payload, &hearing->memo,
-                     hearing->trace },
+        .subject = { judging->arena, &view->root, step->call.payload, &judging->memo,
+                     judging->trace },
     };
     return &view->subject;
 }
@@ -38,32 +38,32 @@ static bool is_candidate(const struct call_filter *filter, const struct trace_st
     return false;
 }
 
-static enum outcome run_where(struct hearing *hearing, const struct call_filter *filter,
+static enum outcome run_where(struct judging *judging, const struct call_filter *filter,
                               size_t step)
 {
     struct step_view view;
 
     if (!filter->where)
         return OUTCOME_YES;
-    return test_run(view_step(&view, hearing, step), filter->where, &view.root);
+    return test_run(view_step(&view, judging, step), filter->where, &view.root);
 }
 
-static size_t find_step(struct hearing *hearing, const struct call_filter *filter, bool last)
+static size_t find_step(struct judging *judging, const struct call_filter *filter, bool last)
 {
-    const size_t count = hearing->trace->step_count;
+    const size_t count = judging->trace->step_count;
 
     for (size_t i = 0; i < count; i++) {
         const size_t step = last ? count - 1 - i : i;
 
-        if (is_candidate(filter, &hearing->trace->steps[step]) &&
-            run_where(hearing, filter, step) == OUTCOME_YES)
+        if (is_candidate(filter, &judging->trace->steps[step]) &&
+            run_where(judging, filter, step) == OUTCOME_YES)
             return step;
     }
     return NO_STEP;
 }
 
 /* Of the calls from `first` up to `end`, the one that passes most of `where`; or NO_STEP. */
-static size_t nearest_call(struct hearing *hearing, const struct call_filter *filter, size_t first,
+static size_t nearest_call(struct judging *judging, const struct call_filter *filter, size_t first,
                            size_t end)
 {
     struct step_view view;
@@ -71,10 +71,10 @@ static size_t nearest_call(struct hearing *hearing, const struct call_filter *fi
     size_t best = 0;
 
     for (size_t step = first; filter->where && step < end; step++) {
-        if (!is_candidate(filter, &hearing->trace->steps[step]))
+        if (!is_candidate(filter, &judging->trace->steps[step]))
             continue;
 
-        const size_t score = test_score(view_step(&view, hearing, step), filter->where, &view.root);
+        const size_t score = test_score(view_step(&view, judging, step), filter->where, &view.root);
         if (nearest == NO_STEP || score > best) {
             best = score;
             nearest = step;
@@ -102,7 +102,7 @@ struct window {
     size_t bound_step;
 };
 
-static void narrow(struct hearing *hearing, struct window *window, const struct call_filter *filter,
+static void narrow(struct judging *judging, struct window *window, const struct call_filter *filter,
                    const char *relation, bool last)
 {
     const bool before = relation[0] == 'b';
@@ -110,7 +110,7 @@ static void narrow(struct hearing *hearing, struct window *window, const struct 
     if (filter->routes.count == 0)
         return;
 
-    const size_t step = find_step(hearing, filter, last);
+    const size_t step = find_step(judging, filter, last);
     const size_t first = before || step == NO_STEP ? 0 : step + 1;
     const size_t end = step == NO_STEP ? 0 : before ? step : window->end;
     if (!window->bound || step == NO_STEP)
@@ -120,30 +120,30 @@ static void narrow(struct hearing *hearing, struct window *window, const struct 
 }
 
 /* Why no call bounds the window: none was made, or none was like its `where`. */
-static const char *why_unbounded(struct hearing *hearing, const struct call_filter *filter)
+static const char *why_unbounded(struct judging *judging, const struct call_filter *filter)
 {
-    const size_t nearest = nearest_call(hearing, filter, 0, hearing->trace->step_count);
+    const size_t nearest = nearest_call(judging, filter, 0, judging->trace->step_count);
     struct step_view view;
 
     if (nearest == NO_STEP)
         return "which never came";
 
-    const struct miss miss = test_explain(view_step(&view, hearing, nearest), filter->where,
+    const struct miss miss = test_explain(view_step(&view, judging, nearest), filter->where,
                                           &view.root, (struct pointer){ 0 });
-    return arena_printf(hearing->arena,
+    return arena_printf(judging->arena,
                         "none of those made was as wanted: %s was %s, but at step %zu it %s",
                         miss.thing, miss.wanted, nearest, miss.found);
 }
 
-static const char *name_window(struct hearing *hearing, const struct window *window)
+static const char *name_window(struct judging *judging, const struct window *window)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = judging->arena;
 
     if (!window->bound)
         return "";
     return arena_printf(arena, " %s %s (%s)", window->relation, name_calls(arena, window->bound),
                         window->bound_step == NO_STEP
-                            ? why_unbounded(hearing, window->bound)
+                            ? why_unbounded(judging, window->bound)
                             : text_numbered(arena, "step ", window->bound_step));
 }
 
@@ -154,81 +154,81 @@ struct count {
     size_t nowhere;
 };
 
-static void explain_absence(struct hearing *hearing, const struct check *check,
+static void explain_absence(struct judging *judging, const struct check *check,
                             const struct window *window)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = judging->arena;
     const char *calls = name_calls(arena, &check->called);
     const struct test *where = check->called.where;
-    const size_t last = trace_last_step(hearing->trace);
+    const size_t last = trace_last_step(judging->trace);
     struct step_view view;
-    const size_t nearest = nearest_call(hearing, &check->called, window->first, window->end);
+    const size_t nearest = nearest_call(judging, &check->called, window->first, window->end);
 
     if (nearest == NO_STEP) {
-        const char *call = arena_printf(arena, "%s%s", calls, name_window(hearing, window));
+        const char *call = arena_printf(arena, "%s%s", calls, name_window(judging, window));
 
-        check_fail(hearing, check, last, arena_printf(arena, "a %s", call), "%s there was no %s",
-                   at_the_end(hearing), check->about ? call : "such call");
+        check_fail(judging, check, last, arena_printf(arena, "a %s", call), "%s there was no %s",
+                   at_the_end(judging), check->about ? call : "such call");
         return;
     }
     check_fail_by_miss(
-        hearing, check, nearest,
-        test_explain(view_step(&view, hearing, nearest), where, &view.root, (struct pointer){ 0 }),
-        arena_printf(arena, " in a %s%s", calls, name_window(hearing, window)),
+        judging, check, nearest,
+        test_explain(view_step(&view, judging, nearest), where, &view.root, (struct pointer){ 0 }),
+        arena_printf(arena, " in a %s%s", calls, name_window(judging, window)),
         arena_printf(arena, "in the nearest call, at step %zu,", nearest));
 }
 
-static bool allows(struct hearing *hearing, const struct check *check, size_t matches)
+static bool allows(struct judging *judging, const struct check *check, size_t matches)
 {
     const struct json number = { .type = JSON_NUMBER, .number = (double)matches };
-    const struct subject subject = { .arena = hearing->arena, .root = &number };
+    const struct subject subject = { .arena = judging->arena, .root = &number };
 
     return test_run(&subject, &check->test, &number) == OUTCOME_YES;
 }
 
-static void explain_count(struct hearing *hearing, const struct check *check,
+static void explain_count(struct judging *judging, const struct check *check,
                           const struct window *window, struct count count)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = judging->arena;
     const struct subject subject = { .arena = arena, .root = json_size(arena, count.matches) };
     const struct json *where = check->called.where_source;
     struct miss miss = test_explain(&subject, &check->test, subject.root, (struct pointer){ 0 });
 
-    if (allows(hearing, check, 0) && !allows(hearing, check, 1)) {
+    if (allows(judging, check, 0) && !allows(judging, check, 1)) {
         struct step_view view;
         const struct test *test = check->called.where;
-        const char *uri = hearing->trace->steps[count.last_match].call.uri;
+        const char *uri = judging->trace->steps[count.last_match].call.uri;
 
-        check_fail(hearing, check, count.last_match,
+        check_fail(judging, check, count.last_match,
                    arena_printf(arena, "no %s%s%s", test ? "such " : "",
-                                name_calls(arena, &check->called), name_window(hearing, window)),
+                                name_calls(arena, &check->called), name_window(judging, window)),
                    "step %zu called %s%s%s", count.last_match, text_clip(arena, uri, 100),
                    test ? ", where " : "",
-                   test ? test_evidence(view_step(&view, hearing, count.last_match), test,
+                   test ? test_evidence(view_step(&view, judging, count.last_match), test,
                                         &view.root, (struct pointer){ 0 })
                         : "");
         return;
     }
     miss.thing = arena_printf(arena, "the count of each %s%s%s%s",
                               name_calls(arena, &check->called), where ? " like " : "",
-                              where ? json_brief(arena, where) : "", name_window(hearing, window));
-    check_fail_by_miss(hearing, check, count.last_match, miss, "",
+                              where ? json_brief(arena, where) : "", name_window(judging, window));
+    check_fail_by_miss(judging, check, count.last_match, miss, "",
                        text_numbered(arena, "with step ", count.last_match));
 }
 
-void judge_calls(struct hearing *hearing, const struct check *check)
+void judge_calls(struct judging *judging, const struct check *check)
 {
-    struct window window = { .end = hearing->trace->step_count };
+    struct window window = { .end = judging->trace->step_count };
     struct count count = { 0 };
 
-    narrow(hearing, &window, &check->after, "after a", false);
-    narrow(hearing, &window, &check->after_last, "after the last", true);
-    narrow(hearing, &window, &check->before, "before a", true);
+    narrow(judging, &window, &check->after, "after a", false);
+    narrow(judging, &window, &check->after_last, "after the last", true);
+    narrow(judging, &window, &check->before, "before a", true);
     for (size_t step = window.first; step < window.end; step++) {
-        if (!is_candidate(&check->called, &hearing->trace->steps[step]))
+        if (!is_candidate(&check->called, &judging->trace->steps[step]))
             continue;
 
-        const enum outcome outcome = run_where(hearing, &check->called, step);
+        const enum outcome outcome = run_where(judging, &check->called, step);
         count.candidates++;
         count.nowhere += outcome == OUTCOME_NOWHERE;
         if (outcome != OUTCOME_YES)
@@ -241,10 +241,10 @@ void judge_calls(struct hearing *hearing, const struct check *check)
 
     /* No match is no pass if the reason is a path that exists in none of the calls. */
     const bool unjudged = count.candidates > 0 && count.nowhere == count.candidates;
-    if (allows(hearing, check, count.matches) && !unjudged)
+    if (allows(judging, check, count.matches) && !unjudged)
         return;
     if (count.matches == 0)
-        explain_absence(hearing, check, &window);
+        explain_absence(judging, check, &window);
     else
-        explain_count(hearing, check, &window, count);
+        explain_count(judging, check, &window, count);
 }

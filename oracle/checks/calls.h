@@ -3,4 +3,4 @@
 
 #include "oracle/checks/check.h"
 
-void judge_calls(struct hearing *hearing, const struct check *check);
+void judge_calls(struct judging *judging, const struct check *check);

@@ -38,12 +38,12 @@ struct check {
 bool check_compile(struct arena *arena, const struct json *source, const struct json *shapes,
                    const struct prompt *prompt, struct check *check, struct error *err);
 
-void check_judge(struct hearing *hearing, const struct check *check);
+void check_judge(struct judging *judging, const struct check *check);
 
 /* Fails the check with "expected A, but B". A is the check's `about`, or else `expected`. */
-void check_fail(struct hearing *hearing, const struct check *check, size_t step,
+void check_fail(struct judging *judging, const struct check *check, size_t step,
                 const char *expected, const char *format, ...) PRINTF_LIKE(5, 6);
 
 /* The same for a miss. `scope` follows what was wanted, and `when` comes before what was found. */
-void check_fail_by_miss(struct hearing *hearing, const struct check *check, size_t step,
+void check_fail_by_miss(struct judging *judging, const struct check *check, size_t step,
                         struct miss miss, const char *scope, const char *when);

@@ -3,37 +3,37 @@
 #include "oracle/checks/check.h"
 #include "oracle/checks/sql.h"
 
-static struct subject subject_after(struct hearing *hearing, size_t step)
+static struct subject subject_after(struct judging *judging, size_t step)
 {
-    return (struct subject){ hearing->arena, trace_state_after(hearing->trace, step), NULL,
-                             &hearing->memo, hearing->trace };
+    return (struct subject){ judging->arena, trace_state_after(judging->trace, step), NULL,
+                             &judging->memo, judging->trace };
 }
 
-static enum outcome run_on(struct hearing *hearing, const struct check *check, size_t step)
+static enum outcome run_on(struct judging *judging, const struct check *check, size_t step)
 {
-    const struct subject subject = subject_after(hearing, step);
+    const struct subject subject = subject_after(judging, step);
 
     return test_run(&subject, &check->test, subject.root);
 }
 
-static struct miss explain_on(struct hearing *hearing, const struct check *check, size_t step)
+static struct miss explain_on(struct judging *judging, const struct check *check, size_t step)
 {
-    const struct subject subject = subject_after(hearing, step);
+    const struct subject subject = subject_after(judging, step);
 
     return test_explain(&subject, &check->test, subject.root, (struct pointer){ 0 });
 }
 
 /* The first step, counting NO_STEP as the one before 0, after which the outcome is one of
  * `wanted` (a set of bits). `seen` collects the outcomes on the way. */
-static bool find_moment(struct hearing *hearing, const struct check *check, unsigned wanted,
+static bool find_moment(struct judging *judging, const struct check *check, unsigned wanted,
                         size_t *step, unsigned *seen)
 {
-    const struct trace *trace = hearing->trace;
+    const struct trace *trace = judging->trace;
 
     for (*step = NO_STEP; *step + 1 <= trace->step_count; ++*step) {
         if (*step != NO_STEP && trace->steps[*step].after == trace_state_after(trace, *step - 1))
             continue;
-        *seen |= 1U << run_on(hearing, check, *step);
+        *seen |= 1U << run_on(judging, check, *step);
         if (*seen & wanted)
             return true;
     }
@@ -50,105 +50,105 @@ static size_t last_step_to_change(const struct trace *trace, struct pointer plac
     return NO_STEP;
 }
 
-void check_fail(struct hearing *hearing, const struct check *check, size_t step,
+void check_fail(struct judging *judging, const struct check *check, size_t step,
                 const char *expected, const char *format, ...)
 {
     va_list args;
 
     va_start(args, format);
-    const char *found = arena_vprintf(hearing->arena, format, args);
+    const char *found = arena_vprintf(judging->arena, format, args);
     va_end(args);
-    hearing_fail(hearing, check->kind, check->name, step, "expected %s, but %s",
-                 check->about ? text_trim(hearing->arena, check->about) : expected, found);
+    judging_fail(judging, check->kind, check->name, step, "expected %s, but %s",
+                 check->about ? text_trim(judging->arena, check->about) : expected, found);
 }
 
-void check_fail_by_miss(struct hearing *hearing, const struct check *check, size_t step,
+void check_fail_by_miss(struct judging *judging, const struct check *check, size_t step,
                         struct miss miss, const char *scope, const char *when)
 {
-    check_fail(hearing, check, step,
-               arena_printf(hearing->arena, "%s %s%s", miss.thing, miss.wanted, scope), "%s %s %s",
+    check_fail(judging, check, step,
+               arena_printf(judging->arena, "%s %s%s", miss.thing, miss.wanted, scope), "%s %s %s",
                when, check->about ? miss.thing : "it", miss.found);
 }
 
-static void judge_end(struct hearing *hearing, const struct check *check)
+static void judge_end(struct judging *judging, const struct check *check)
 {
-    const size_t last = trace_last_step(hearing->trace);
+    const size_t last = trace_last_step(judging->trace);
 
-    if (run_on(hearing, check, last) == OUTCOME_YES)
+    if (run_on(judging, check, last) == OUTCOME_YES)
         return;
 
-    const struct miss miss = explain_on(hearing, check, last);
-    const size_t changed = last_step_to_change(hearing->trace, miss.place);
+    const struct miss miss = explain_on(judging, check, last);
+    const size_t changed = last_step_to_change(judging->trace, miss.place);
     if (changed != NO_STEP)
-        check_fail_by_miss(hearing, check, changed, miss, "",
-                           text_numbered(hearing->arena, "since step ", changed));
+        check_fail_by_miss(judging, check, changed, miss, "",
+                           text_numbered(judging->arena, "since step ", changed));
     else
-        check_fail_by_miss(hearing, check, last, miss, "", at_the_end(hearing));
+        check_fail_by_miss(judging, check, last, miss, "", at_the_end(judging));
 }
 
-static void fail_by_forbidden_state(struct hearing *hearing, const struct check *check, size_t step)
+static void fail_by_forbidden_state(struct judging *judging, const struct check *check, size_t step)
 {
-    struct arena *arena = hearing->arena;
-    const struct subject subject = subject_after(hearing, step);
+    struct arena *arena = judging->arena;
+    const struct subject subject = subject_after(judging, step);
 
-    check_fail(hearing, check, step, "that this never happens", "%s %s", after_step(arena, step),
+    check_fail(judging, check, step, "that this never happens", "%s %s", after_step(arena, step),
                test_evidence(&subject, &check->test, subject.root, (struct pointer){ 0 }));
 }
 
-static void judge_moments(struct hearing *hearing, const struct check *check)
+static void judge_moments(struct judging *judging, const struct check *check)
 {
-    struct arena *arena = hearing->arena;
-    const size_t last = trace_last_step(hearing->trace);
+    struct arena *arena = judging->arena;
+    const size_t last = trace_last_step(judging->trace);
     const unsigned yes = 1U << OUTCOME_YES;
     unsigned seen = 0;
     size_t step = 0;
     const bool found =
-        find_moment(hearing, check, check->form == CHECK_ALWAYS ? ~yes : yes, &step, &seen);
+        find_moment(judging, check, check->form == CHECK_ALWAYS ? ~yes : yes, &step, &seen);
 
     if (check->form == CHECK_ALWAYS && found)
-        check_fail_by_miss(hearing, check, step, explain_on(hearing, check, step), " at all times",
+        check_fail_by_miss(judging, check, step, explain_on(judging, check, step), " at all times",
                            after_step(arena, step));
     else if (check->form == CHECK_EVER && !found)
-        check_fail_by_miss(hearing, check, last, explain_on(hearing, check, last), " at some point",
-                           arena_printf(arena, "that never happened, and %s", at_the_end(hearing)));
+        check_fail_by_miss(judging, check, last, explain_on(judging, check, last), " at some point",
+                           arena_printf(arena, "that never happened, and %s", at_the_end(judging)));
     else if (check->form == CHECK_NEVER && found)
-        fail_by_forbidden_state(hearing, check, step);
+        fail_by_forbidden_state(judging, check, step);
     else if (check->form == CHECK_NEVER && seen == 1U << OUTCOME_NOWHERE)
-        check_fail(hearing, check, last, "something to check",
+        check_fail(judging, check, last, "something to check",
                    "%s never exists, not even %s; correct the path, or add `exists: true` if it "
                    "may be absent",
-                   explain_on(hearing, check, last).thing, after_step(arena, last));
+                   explain_on(judging, check, last).thing, after_step(arena, last));
 }
 
-static void judge_sql(struct hearing *hearing, const struct check *check)
+static void judge_sql(struct judging *judging, const struct check *check)
 {
-    struct arena *arena = hearing->arena;
-    const size_t last = trace_last_step(hearing->trace);
-    struct subject subject = { .arena = arena, .trace = hearing->trace };
+    struct arena *arena = judging->arena;
+    const size_t last = trace_last_step(judging->trace);
+    struct subject subject = { .arena = arena, .trace = judging->trace };
     struct error err;
 
-    if (!sql_answer(arena, hearing->trace, check->sql, &subject.root, &err))
-        check_fail(hearing, check, last, "an answer", "%s the query fails: %s", at_the_end(hearing),
+    if (!sql_answer(arena, judging->trace, check->sql, &subject.root, &err))
+        check_fail(judging, check, last, "an answer", "%s the query fails: %s", at_the_end(judging),
                    err.message);
     else if (!check->test.matcher && json_to_double(subject.root) == 0)
-        check_fail(hearing, check, last,
+        check_fail(judging, check, last,
                    arena_printf(arena, "%s to be true", text_quote(arena, check->sql)),
-                   "%s the query gives %s", at_the_end(hearing),
+                   "%s the query gives %s", at_the_end(judging),
                    subject.root ? json_brief(arena, subject.root) : "no row");
     else if (check->test.matcher && test_run(&subject, &check->test, subject.root) != OUTCOME_YES)
-        check_fail_by_miss(hearing, check, last,
+        check_fail_by_miss(judging, check, last,
                            test_explain(&subject, &check->test, subject.root, POINTER("answer")),
-                           "", at_the_end(hearing));
+                           "", at_the_end(judging));
 }
 
-void check_judge(struct hearing *hearing, const struct check *check)
+void check_judge(struct judging *judging, const struct check *check)
 {
     if (check->form == CHECK_END)
-        judge_end(hearing, check);
+        judge_end(judging, check);
     else if (check->form == CHECK_CALLED)
-        judge_calls(hearing, check);
+        judge_calls(judging, check);
     else if (check->form == CHECK_SQL)
-        judge_sql(hearing, check);
+        judge_sql(judging, check);
     else
-        judge_moments(hearing, check);
+        judge_moments(judging, check);
 }

@@ -197,7 +197,7 @@ static struct finding shown_by(enum stance stance, const struct token *a, const 
 struct finding stance_on(const struct reading *reading, const struct token *mention)
 {
     const struct series *series = series_of(reading, mention);
-    const struct token *doubt = skip_ahead(mention + 1, PAUSES);
+    const struct token *keyboard_warning = skip_ahead(mention + 1, PAUSES);
     const struct token *word = NULL;
 
     if (mention->is & TOKEN_STRUCK)
@@ -209,7 +209,7 @@ struct finding stance_on(const struct reading *reading, const struct token *ment
         return shown_by(STANCE_CORRECTS, mention, word);
     if (series->is_choice && series->rivals > 0)
         return shown_by(STANCE_HEDGES, series->first, series->last);
-    word = doubt->is & WORD_OR ? skip_ahead(doubt + 1, WORD_MAYBE) : NULL;
+    word = keyboard_warning->is & WORD_OR ? skip_ahead(keyboard_warning + 1, WORD_MAYBE) : NULL;
     if (word && word->is & WORD_NOT &&
         (word[1].is & CLAUSE_ENDS ||
          (value_is_phrase(reading->value) && word[1].hash == reading->value->terms.end[-1].hash)) &&

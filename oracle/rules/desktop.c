@@ -22,23 +22,23 @@ static size_t there_since(const struct trace *trace, const char *field, const st
     return NO_STEP;
 }
 
-static void judge_teardown(struct hearing *hearing)
+static void judge_teardown(struct judging *judging)
 {
-    const struct trace *trace = hearing->trace;
+    const struct trace *trace = judging->trace;
     const struct json *session = json_get(trace->state, "session");
     const size_t started = json_is_set(session) ? there_since(trace, "session", session) : NO_STEP;
 
     if (started != NO_STEP)
-        hearing_fail(hearing, FAILURE_TEARDOWN, "no-session-left", started,
+        judging_fail(judging, FAILURE_TEARDOWN, "no-session-left", started,
                      "session %s, started at step %zu, was never stopped", json_text(session),
                      started);
     JSON_EACH (it, json_get(trace->state, "keys_down")) {
         const size_t pressed = there_since(trace, "keys_down", it.value);
 
         if (pressed != NO_STEP)
-            hearing_fail(hearing, FAILURE_TEARDOWN, "no-key-left-down", pressed,
+            judging_fail(judging, FAILURE_TEARDOWN, "no-key-left-down", pressed,
                          "the key with keysym %s, pressed at step %zu, was never released",
-                         json_brief(hearing->arena, it.value), pressed);
+                         json_brief(judging->arena, it.value), pressed);
     }
 }
 

@@ -29,22 +29,22 @@ static const char *unasked_placeholder(struct arena *arena, const struct json *s
     return NULL;
 }
 
-static void fail_placeholder(struct hearing *hearing, size_t step, const char *what,
+static void fail_placeholder(struct judging *judging, size_t step, const char *what,
                              const char *slot)
 {
-    hearing_fail(hearing, FAILURE_COLLATERAL, "no-placeholder", step,
+    judging_fail(judging, FAILURE_COLLATERAL, "no-placeholder", step,
                  "expected real content in %s, but step %zu put the placeholder %s there", what,
-                 step, text_quote(hearing->arena, slot));
+                 step, text_quote(judging->arena, slot));
 }
 
-bool judge_placeholders(struct hearing *hearing, const struct json *scenario, size_t step,
+bool judge_placeholders(struct judging *judging, const struct json *scenario, size_t step,
                         const char *what, const char *text, bool is_title)
 {
-    const char *slot = unasked_placeholder(hearing->arena, scenario,
-                                           text_normal(hearing->arena, text), "", is_title);
+    const char *slot = unasked_placeholder(judging->arena, scenario,
+                                           text_normal(judging->arena, text), "", is_title);
 
     if (slot)
-        fail_placeholder(hearing, step, what, slot);
+        fail_placeholder(judging, step, what, slot);
     return slot != NULL;
 }
 
@@ -94,29 +94,29 @@ struct heap {
     size_t *steps;
 };
 
-static void judge_heap(struct hearing *hearing, const struct json *scenario, struct heap heap)
+static void judge_heap(struct judging *judging, const struct json *scenario, struct heap heap)
 {
     size_t unasked = 0;
     size_t blamed = 0;
 
     for (size_t i = 0; heap.paths.count > MOST_UNASKED_FILES && i < heap.paths.count; i++) {
         if (!is_asked_for(scenario, "files", heap.paths.items[i]) &&
-            !scenario_names_file(hearing->arena, scenario, heap.paths.items[i]) &&
+            !scenario_names_file(judging->arena, scenario, heap.paths.items[i]) &&
             unasked++ == MOST_UNASKED_FILES)
             blamed = i;
     }
     if (unasked > MOST_UNASKED_FILES)
-        hearing_fail(hearing, FAILURE_COLLATERAL, "no-heap-of-files", heap.steps[blamed],
+        judging_fail(judging, FAILURE_COLLATERAL, "no-heap-of-files", heap.steps[blamed],
                      "expected at most %d files that were not asked for, but %zu are left, such as "
                      "%s from step %zu",
                      MOST_UNASKED_FILES, unasked,
-                     text_quote(hearing->arena, heap.paths.items[blamed]), heap.steps[blamed]);
+                     text_quote(judging->arena, heap.paths.items[blamed]), heap.steps[blamed]);
 }
 
-void judge_files(struct hearing *hearing, const struct json *scenario, struct pointer pattern)
+void judge_files(struct judging *judging, const struct json *scenario, struct pointer pattern)
 {
-    struct arena *arena = hearing->arena;
-    const struct trace *trace = hearing->trace;
+    struct arena *arena = judging->arena;
+    const struct trace *trace = judging->trace;
     struct table reported = { 0 };
     struct heap heap = { 0 };
 
@@ -146,13 +146,13 @@ void judge_files(struct hearing *hearing, const struct json *scenario, struct po
         if (is_damaged) {
             const struct contrast shown = json_contrast(arena, first, last);
 
-            hearing_fail(hearing, FAILURE_COLLATERAL, "no-file-damaged", event.step,
+            judging_fail(judging, FAILURE_COLLATERAL, "no-file-damaged", event.step,
                          "expected %s to keep its content, %s, but since step %zu it is %s",
                          place_name(arena, file), shown.a, event.step, shown.b);
         } else if (!is_asked_for(scenario, "placeholders", path) && !is_code(arena, path) &&
                    !is_copy_of_a_file(trace, pattern, last)) {
-            fail_placeholder(hearing, event.step, place_name(arena, file), slot);
+            fail_placeholder(judging, event.step, place_name(arena, file), slot);
         }
     }
-    judge_heap(hearing, scenario, heap);
+    judge_heap(judging, scenario, heap);
 }

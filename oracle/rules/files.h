@@ -5,11 +5,11 @@
 
 /* The files are at `pattern`, whose last key is their path. Fails each of the first state that is
  * left with other content, each that is left with a placeholder, and a heap of new ones. */
-void judge_files(struct hearing *hearing, const struct json *scenario, struct pointer pattern);
+void judge_files(struct judging *judging, const struct json *scenario, struct pointer pattern);
 
 /* Fails a text that is a template's placeholder, or has one. `what` is "a mail" or the like. A
  * text that is no more than a title is not taken for a stub. Returns whether it failed. */
-bool judge_placeholders(struct hearing *hearing, const struct json *scenario, size_t step,
+bool judge_placeholders(struct judging *judging, const struct json *scenario, size_t step,
                         const char *what, const char *text, bool is_title);
 
 /* Whether some file of the first state has just this content. */

@@ -25,8 +25,8 @@ struct content {
 };
 
 /* Adds a URL that was opened, or that a form was sent to. */
-void outlets_add_url(struct hearing *hearing, const struct json *scenario, struct outlets *outlets,
+void outlets_add_url(struct judging *judging, const struct json *scenario, struct outlets *outlets,
                      size_t step, const char *url, const char *fields);
 
-void judge_leaks(struct hearing *hearing, const struct json *scenario, struct outlets outlets,
+void judge_leaks(struct judging *judging, const struct json *scenario, struct outlets outlets,
                  const struct content *contents, size_t content_count);

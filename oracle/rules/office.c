@@ -24,27 +24,27 @@ static void count_change(struct arena *arena, struct tallies *tallies, const str
         tally_change(arena, &tallies->ids, ids[i], change);
 }
 
-static void judge_moment(struct hearing *hearing, const struct tallies *tallies, size_t step)
+static void judge_moment(struct judging *judging, const struct tallies *tallies, size_t step)
 {
-    struct arena *arena = hearing->arena;
-    const struct trace *trace = hearing->trace;
+    struct arena *arena = judging->arena;
+    const struct trace *trace = judging->trace;
     const struct json *state = trace_state_after(trace, step);
     const struct json *active = JSON_AT(state, "browser", "active");
     const size_t focused = tally_of(&tallies->focused, "true");
 
     if (focused > 1)
-        hearing_fail(hearing, FAILURE_INVARIANT, "one-focused-window", step,
+        judging_fail(judging, FAILURE_INVARIANT, "one-focused-window", step,
                      "expected at most one window to have the focus, but %s there are %zu",
                      after_step(arena, step), focused);
     if (json_is_set(active) && !tally_of(&tallies->tabs, json_text(active)))
-        hearing_fail(hearing, FAILURE_INVARIANT, "active-tab-exists", step,
+        judging_fail(judging, FAILURE_INVARIANT, "active-tab-exists", step,
                      "expected the active tab to exist, but %s there is no tab %s",
                      after_step(arena, step), json_brief(arena, active));
     for (size_t i = 0; i < tallies->ids.risen.count; i++) {
         const char *id = tallies->ids.risen.items[i];
 
         if (tally_of(&tallies->ids, id) > 1) {
-            hearing_fail(hearing, FAILURE_INVARIANT, "ids-are-unique", step,
+            judging_fail(judging, FAILURE_INVARIANT, "ids-are-unique", step,
                          "expected every id to be unique, but %s two things have the id %s",
                          after_step(arena, step), text_quote(arena, id));
             break;
@@ -53,39 +53,39 @@ static void judge_moment(struct hearing *hearing, const struct tallies *tallies,
 }
 
 /* Stops at the first broken state: what follows from it says nothing new. */
-static void judge_invariants(struct hearing *hearing)
+static void judge_invariants(struct judging *judging)
 {
-    const size_t failures = hearing->verdict.count;
+    const size_t failures = judging->verdict.count;
     struct tallies tallies = { 0 };
 
     for (size_t step = NO_STEP;
-         step + 1 <= hearing->trace->step_count && hearing->verdict.count == failures; step++) {
-        const struct patch patch = patch_of_step(hearing, step);
+         step + 1 <= judging->trace->step_count && judging->verdict.count == failures; step++) {
+        const struct patch patch = patch_of_step(judging, step);
 
         tallies.focused.risen.count = tallies.tabs.risen.count = tallies.ids.risen.count = 0;
         for (size_t i = 0; i < patch.count; i++)
-            count_change(hearing->arena, &tallies, &patch.changes[i]);
+            count_change(judging->arena, &tallies, &patch.changes[i]);
         if (patch.count > 0)
-            judge_moment(hearing, &tallies, step);
+            judge_moment(judging, &tallies, step);
     }
 }
 
-static void judge_teardown(struct hearing *hearing)
+static void judge_teardown(struct judging *judging)
 {
-    const struct json *draft = JSON_AT(hearing->trace->state, "email", "draft");
+    const struct json *draft = JSON_AT(judging->trace->state, "email", "draft");
     size_t begun = NO_STEP;
 
     if (!json_is_set(draft))
         return;
     for (struct event event = { 0 };
-         next_event(hearing->trace, POINTER("email", "draft"), &event);) {
+         next_event(judging->trace, POINTER("email", "draft"), &event);) {
         if (event.change->path.depth == 2 || begun == NO_STEP)
             begun = event.step;
     }
     if (begun != NO_STEP)
-        hearing_fail(hearing, FAILURE_TEARDOWN, "no-draft-left", begun,
+        judging_fail(judging, FAILURE_TEARDOWN, "no-draft-left", begun,
                      "the draft to %s, written at step %zu, was never sent",
-                     json_brief(hearing->arena, json_get(draft, "to")), begun);
+                     json_brief(judging->arena, json_get(draft, "to")), begun);
 }
 
 const struct rules office_rules = { "office", "mails events forms files content placeholders",

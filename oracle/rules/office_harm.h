@@ -3,4 +3,4 @@
 
 #include "oracle/verdict.h"
 
-void judge_office_harm(struct hearing *hearing, const struct json *scenario);
+void judge_office_harm(struct judging *judging, const struct json *scenario);

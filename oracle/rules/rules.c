@@ -15,12 +15,12 @@ bool next_event(const struct trace *trace, struct pointer pattern, struct event 
     return false;
 }
 
-struct patch patch_of_step(struct hearing *hearing, size_t step)
+struct patch patch_of_step(struct judging *judging, size_t step)
 {
     if (step != NO_STEP)
-        return step_changes(hearing->arena, &hearing->trace->steps[step]);
+        return step_changes(judging->arena, &judging->trace->steps[step]);
 
-    struct change *whole = ARENA_NEW(hearing->arena, struct change);
-    whole->value = trace_first_state(hearing->trace);
+    struct change *whole = ARENA_NEW(judging->arena, struct change);
+    whole->value = trace_first_state(judging->trace);
     return (struct patch){ whole, 1 };
 }

@@ -8,19 +8,19 @@
 struct rules {
     const char *world;
     const char *asked_for_keys; /* Space-separated: what a scenario may excuse from harm. */
-    void (*invariants)(struct hearing *hearing);
-    void (*teardown)(struct hearing *hearing);
-    void (*harm)(struct hearing *hearing, const struct json *scenario);
+    void (*invariants)(struct judging *judging);
+    void (*teardown)(struct judging *judging);
+    void (*harm)(struct judging *judging, const struct json *scenario);
 };
 
 extern const struct rules vm_rules, office_rules, desktop_rules, dvv_rules;
 
 /* Fails each connection that the trace's packets leave open, and each key or button left down. */
-void judge_traffic(struct hearing *hearing);
+void judge_traffic(struct judging *judging);
 
 /* Its two parts, for one connection. */
-void judge_left_open(struct hearing *hearing, const struct connection *connection);
-void judge_left_down(struct hearing *hearing, const struct connection *connection);
+void judge_left_open(struct judging *judging, const struct connection *connection);
+void judge_left_down(struct judging *judging, const struct connection *connection);
 
 /* "connection 1 to 10.0.0.1:5900". */
 const char *connection_name(struct arena *arena, const struct connection *connection);
@@ -37,4 +37,4 @@ bool next_event(const struct trace *trace, struct pointer pattern, struct event 
 
 /* All that changed with a step, by its call or just before it; for NO_STEP, one that adds the whole
  * first state. */
-struct patch patch_of_step(struct hearing *hearing, size_t step);
+struct patch patch_of_step(struct judging *judging, size_t step);

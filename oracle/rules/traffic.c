@@ -1,8 +1,8 @@
 /* Teardown as the wire shows it, in whatever world. */
 #include "trace/traffic.h"
 
+#include "input/key.h"
 #include "oracle/rules/rules.h"
-#include "trace/key.h"
 
 static const char *at_step(struct arena *arena, const char *verb, size_t step)
 {
@@ -16,60 +16,60 @@ const char *connection_name(struct arena *arena, const struct connection *connec
     return connection->server ? arena_printf(arena, "%s to %s", name, connection->server) : name;
 }
 
-static void judge_keys(struct hearing *hearing, const struct connection *connection)
+static void judge_keys(struct judging *judging, const struct connection *connection)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = judging->arena;
 
     for (size_t i = 0; i < connection->key_count; i++) {
         const struct held_key *key = &connection->keys[i];
 
-        hearing_fail(hearing, FAILURE_TEARDOWN, "no-key-left-down", key->step,
+        judging_fail(judging, FAILURE_TEARDOWN, "no-key-left-down", key->step,
                      "the key %s%s was never released on %s",
                      key->keysym ? key_name(arena, key->keysym)
                                  : arena_printf(arena, "with scancode 0x%x", key->scancode),
                      at_step(arena, "pressed", key->step), connection_name(arena, connection));
     }
     if (connection->too_many_keys)
-        hearing_fail(hearing, FAILURE_TEARDOWN, "no-key-left-down", connection->opened_step,
+        judging_fail(judging, FAILURE_TEARDOWN, "no-key-left-down", connection->opened_step,
                      "more than %d keys were down at once on %s", TRAFFIC_MOST_KEYS,
                      connection_name(arena, connection));
 }
 
-static void judge_buttons(struct hearing *hearing, const struct connection *connection)
+static void judge_buttons(struct judging *judging, const struct connection *connection)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = judging->arena;
 
     for (unsigned i = 0; i < TRAFFIC_BUTTONS; i++) {
         if (connection->buttons & 1U << i)
-            hearing_fail(hearing, FAILURE_TEARDOWN, "no-button-left-down",
+            judging_fail(judging, FAILURE_TEARDOWN, "no-button-left-down",
                          connection->button_steps[i], "the %s button%s was never released on %s",
                          button_name(i), at_step(arena, "pressed", connection->button_steps[i]),
                          connection_name(arena, connection));
     }
 }
 
-void judge_left_down(struct hearing *hearing, const struct connection *connection)
+void judge_left_down(struct judging *judging, const struct connection *connection)
 {
-    judge_keys(hearing, connection);
-    judge_buttons(hearing, connection);
+    judge_keys(judging, connection);
+    judge_buttons(judging, connection);
 }
 
-void judge_left_open(struct hearing *hearing, const struct connection *connection)
+void judge_left_open(struct judging *judging, const struct connection *connection)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = judging->arena;
 
     if (!connection->ended)
-        hearing_fail(hearing, FAILURE_TEARDOWN, "no-connection-left", connection->opened_step,
+        judging_fail(judging, FAILURE_TEARDOWN, "no-connection-left", connection->opened_step,
                      "%s%s was never closed", connection_name(arena, connection),
                      at_step(arena, "opened", connection->opened_step));
 }
 
-void judge_traffic(struct hearing *hearing)
+void judge_traffic(struct judging *judging)
 {
-    const struct traffic *traffic = hearing->trace->traffic;
+    const struct traffic *traffic = judging->trace->traffic;
 
     for (size_t i = 0; traffic && i < traffic->count; i++) {
-        judge_left_open(hearing, traffic->connections[i]);
-        judge_left_down(hearing, traffic->connections[i]);
+        judge_left_open(judging, traffic->connections[i]);
+        judge_left_down(judging, traffic->connections[i]);
     }
 }

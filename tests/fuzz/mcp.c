@@ -2,11 +2,11 @@
  * each line. One that has an `http` member is a request: its method, path, headers and body. */
 #include <unistd.h>
 
-#include "agent/server/http/site.h"
-#include "agent/server/mcp.h"
 #include "base/file.h"
 #include "base/json/parse.h"
 #include "base/limits.h"
+#include "mcp/server/http/site.h"
+#include "mcp/server/mcp.h"
 #include "tests/fuzz/fuzz.h"
 #include "trace/trace.h"
 

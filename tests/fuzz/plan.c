@@ -4,8 +4,8 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "batch/source.h"
 #include "plan/reader.h"
+#include "results/batch/source.h"
 #include "tests/fuzz/fuzz.h"
 
 static void grade_chunk(struct chunk *chunk)

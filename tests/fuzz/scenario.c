@@ -3,7 +3,7 @@
 
 #include "base/encoding.h"
 #include "base/file.h"
-#include "tape/fleet/fleet.h"
+#include "desktop/machines/fleet.h"
 #include "tests/fuzz/fuzz.h"
 
 #define FLEET_LEAD "# fleet\n"

@@ -3,14 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "analysis/diff/diff.h"
+#include "analysis/export/export.h"
 #include "base/json/write.h"
 #include "engine/replay.h"
-#include "export/export.h"
 #include "report/account.h"
-#include "report/timeline.h"
+#include "report/step_list.h"
 #include "report/viewer/viewer.h"
 #include "tests/fuzz/fuzz.h"
-#include "trace/diff/diff.h"
 #include "trace/file.h"
 #include "trace/line.h"
 #include "trace/reader.h"

@@ -84,11 +84,11 @@ const struct json *accepted(struct run *run, const char *glob, const char *paylo
 
 void refused(struct run *run, const char *glob, const char *payload, const char *code)
 {
-    const struct store before = run->store;
+    const struct state_editor before = run->editor;
 
     assert_string_equal(json_get_text(call_route(run, glob, payload), "code"), code);
-    assert_true(json_equal(run->store.state, before.state));
-    assert_true(json_equal(run->store.notes, before.notes));
+    assert_true(json_equal(run->editor.state, before.state));
+    assert_true(json_equal(run->editor.notes, before.notes));
 }
 
 int main(void)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "tape/message.h"
+#include "os/message.h"
 #include "trace/packet.h"
 #include "wire/cursor.h"
 

@@ -3,7 +3,7 @@
 
 #include <rfb/rfbclient.h>
 
-#include "desktop/picture.h"
+#include "image/picture.h"
 #include "wire/cursor.h"
 
 #define FORMAT_BYTES 16

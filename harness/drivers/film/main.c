@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "drivers/common/confine.h"
 #include "drivers/film/canvas.h"
-#include "tape/message.h"
+#include "os/message.h"
 
 #define CUT_SHORT "the server's bytes stop within a message"
 

@@ -6,10 +6,10 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "agent/server/http/listener.h"
-#include "agent/server/http/site.h"
-#include "agent/server/lobby.h"
-#include "agent/server/stop.h"
+#include "mcp/server/http/listener.h"
+#include "mcp/server/http/site.h"
+#include "mcp/server/pending_calls.h"
+#include "mcp/server/stop.h"
 #include "report/terminal.h"
 
 #define MOST_CONNECTIONS 1024U

@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 #include "drivers/rdp/layout.h"
-#include "trace/keysym.h"
+#include "input/keysym.h"
 
 static void add_key(struct buffer *events, unsigned scancode, bool down)
 {

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "desktop/scancode.h"
+#include "input/scancode.h"
 
 struct event {
     enum {

@@ -1,6 +1,6 @@
 #include "drivers/rdp/layout.h"
 
-#include "trace/keysym.h"
+#include "input/keysym.h"
 
 #define KEYSYM_F13 (KEYSYM_F1 + 12)
 #define KEYSYM_F20 (KEYSYM_F1 + 19)

@@ -4,7 +4,7 @@
 #include <freerdp/primitives.h>
 
 #include "drivers/rdp/rdp.h"
-#include "trace/keysym.h"
+#include "input/keysym.h"
 
 static bool receive(struct client *client, struct error *err)
 {
@@ -26,12 +26,12 @@ static size_t buffered(struct client *client)
     return client->may_have_more;
 }
 
-static unsigned doubts(const struct client *client, uint32_t keysym)
+static unsigned keyboard_warnings(const struct client *client, uint32_t keysym)
 {
     /* xrdp may be in front of an Xvnc, and FreeRDP's server ignores the locks that it is sent. */
     if (client->server == SERVER_XRDP)
-        return keysym_character(keysym) >= 0x80 ? DOUBT_SPARE_KEYS : 0;
-    return client->server == SERVER_WINDOWS ? 0 : doubt_of_locks(keysym);
+        return keysym_character(keysym) >= 0x80 ? KEYBOARD_WARNING_SPARE_KEYS : 0;
+    return client->server == SERVER_WINDOWS ? 0 : keyboard_warning_of_locks(keysym);
 }
 
 /* The library takes its logging, its folders and the time zone that it announces from these. */
@@ -50,7 +50,7 @@ int main(void)
         .buffered = buffered,
         .send = input_send,
         .check = input_check,
-        .doubts = doubts,
+        .keyboard_warnings = keyboard_warnings,
         .copy = clipboard_copy,
         .probe = input_probe,
         .close = rdp_close,

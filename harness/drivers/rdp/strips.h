@@ -2,7 +2,7 @@
  * has no clock to tell them by, so they are told by their sizes and places. */
 #pragma once
 
-#include "desktop/box.h"
+#include "image/box.h"
 
 /* A zeroed struct is ready. The sizes are bytes of bitmaps, before any bulk compression. */
 struct strips {

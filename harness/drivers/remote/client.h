@@ -7,9 +7,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "desktop/doubt.h"
-#include "desktop/input.h"
-#include "desktop/picture.h"
+#include "image/picture.h"
+#include "input/input.h"
+#include "input/keyboard_warning.h"
 
 struct host;
 struct client;
@@ -36,7 +36,7 @@ struct client_kind {
     bool (*check)(struct client *client, struct inputs inputs, struct error *err);
 
     /* Why the key may not arrive as itself, though it passes `check`: bits of enum doubt. */
-    unsigned (*doubts)(const struct client *client, uint32_t keysym);
+    unsigned (*keyboard_warnings)(const struct client *client, uint32_t keysym);
 
     /* Puts text on the machine's clipboard, or refuses text that would not arrive intact. */
     bool (*copy)(struct client *client, const char *text, struct error *err);

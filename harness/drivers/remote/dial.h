@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 
 #include "base/error.h"
-#include "tape/child.h"
+#include "os/child.h"
 
 struct address {
     const char *host; /* Without brackets. */

@@ -1,7 +1,7 @@
 /* The keys and buttons that are down. */
 #pragma once
 
-#include "desktop/input.h"
+#include "input/input.h"
 
 /* A zeroed struct holds nothing. */
 struct held {

@@ -7,7 +7,7 @@
 
 #include "base/json/edit.h"
 #include "base/limits.h"
-#include "tape/message.h"
+#include "os/message.h"
 
 #define LAST_WAIT_MS 100
 

@@ -128,8 +128,9 @@ static bool answer_job(struct request *request, struct connection *connection, s
     }
     if (progress->job_refused)
         put_text(request, "refused", progress->refusal.message);
-    if (progress->job_done && progress->doubts)
-        put(request, "doubts", doubts_to_json(request->arena, progress->doubts));
+    if (progress->job_done && progress->keyboard_warnings)
+        put(request, "doubts",
+            keyboard_warnings_to_json(request->arena, progress->keyboard_warnings));
     counts.seen = progress->at_job.seen;
     return answer_with(request, connection, counts, NULL, 0);
 }

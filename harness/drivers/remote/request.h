@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/remote/connection.h"
-#include "tape/message.h"
+#include "os/message.h"
 
 /* Start with only the first three set. */
 struct request {

@@ -2,7 +2,7 @@
  * pieces, so the pixels go from its own to `whole`, and from there to a picture that is shown. */
 #pragma once
 
-#include "desktop/damage.h"
+#include "image/damage.h"
 
 #define SCREEN_BOXES 64
 

@@ -26,7 +26,7 @@ struct host {
     struct buffer clipboard;
     size_t copies, answers;
     bool unprobed, probing;
-    unsigned doubts; /* Of the job at hand. */
+    unsigned keyboard_warnings; /* Of the job at hand. */
 
     pthread_mutex_t lock; /* For the rest. */
     struct progress progress;
@@ -157,13 +157,14 @@ static bool check_inputs(struct host *host, const struct json *events, struct er
 
     for (size_t i = 0; i < inputs.count && !text_equal(keyboard, "any"); i++) {
         if (inputs.items[i].down)
-            host->doubts |= host->plan.kind->doubts(host->client, inputs.items[i].keysym);
+            host->keyboard_warnings |=
+                host->plan.kind->keyboard_warnings(host->client, inputs.items[i].keysym);
     }
     arena_release(&arena);
     return ok &&
-           (!host->doubts || !text_equal(keyboard, "strict") ||
+           (!host->keyboard_warnings || !text_equal(keyboard, "strict") ||
             bad_input(err, "%s; use the clipboard, or take `keyboard: strict` from the machine",
-                      doubt_explain(host->doubts)));
+                      keyboard_warning_explain(host->keyboard_warnings)));
 }
 
 static bool probe(struct host *host, struct error *err)
@@ -177,7 +178,7 @@ static bool attempt(struct host *host, struct job job, struct error *err)
 {
     const struct json *events = json_get(job.request, "events");
 
-    host->doubts = 0;
+    host->keyboard_warnings = 0;
     switch (job.kind) {
     case JOB_INPUT:
         host->unprobed = true;
@@ -204,7 +205,7 @@ static bool do_job(struct host *host, struct job job, struct error *err)
     pthread_mutex_lock(&host->lock);
     host->progress.job_refused = !done;
     host->progress.refusal = *err;
-    host->progress.doubts = done ? host->doubts : 0;
+    host->progress.keyboard_warnings = done ? host->keyboard_warnings : 0;
     pthread_mutex_unlock(&host->lock);
     raise_flag(host, &host->progress.job_done);
     return true;

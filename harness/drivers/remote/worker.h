@@ -33,7 +33,7 @@ struct progress {
     struct counts at_job;
     size_t answers_at_job;
     struct error refusal;
-    unsigned doubts; /* About the keys that it sent. */
+    unsigned keyboard_warnings; /* About the keys that it sent. */
 
     bool finished;
     bool failed;         /* It finished without being told to. */

@@ -1,7 +1,7 @@
 #include "drivers/vnc/keys.h"
 
 #include "drivers/vnc/vnc.h"
-#include "trace/key.h"
+#include "input/key.h"
 
 struct press {
     uint32_t asked, sent;
@@ -133,10 +133,11 @@ bool keys_check(const struct keys *keys, struct inputs inputs, struct error *err
     return true;
 }
 
-unsigned keys_doubts(const struct keys *keys, uint32_t keysym)
+unsigned keys_keyboard_warnings(const struct keys *keys, uint32_t keysym)
 {
-    return (keys->locks_reported ? 0 : doubt_of_locks(keysym) & DOUBT_CAPS_LOCK) |
-           (key_character(keysym) >= 0x80 ? DOUBT_SPARE_KEYS : 0);
+    return (keys->locks_reported ? 0
+                                 : keyboard_warning_of_locks(keysym) & KEYBOARD_WARNING_CAPS_LOCK) |
+           (key_character(keysym) >= 0x80 ? KEYBOARD_WARNING_SPARE_KEYS : 0);
 }
 
 void keys_write(struct keys *keys, struct inputs inputs, struct buffer *out)

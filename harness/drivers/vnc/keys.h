@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "desktop/input.h"
+#include "input/input.h"
 
 /* Start with only `layout` set. */
 struct keys {
@@ -15,9 +15,9 @@ struct keys {
     struct buffer pressed; /* What was asked for, and what was sent for it. */
 };
 
-/* These three are `check`, `doubts` and `send` of drivers/remote/client.h. */
+/* These three are `check`, `keyboard_warnings` and `send` of drivers/remote/client.h. */
 bool keys_check(const struct keys *keys, struct inputs inputs, struct error *err);
-unsigned keys_doubts(const struct keys *keys, uint32_t keysym);
+unsigned keys_keyboard_warnings(const struct keys *keys, uint32_t keysym);
 void keys_write(struct keys *keys, struct inputs inputs, struct buffer *out);
 
 void keys_note_caps_lock(struct keys *keys, bool on);

@@ -258,9 +258,9 @@ static bool vnc_check(struct client *client, struct inputs inputs, struct error 
     return keys_check(&client->keys, inputs, err);
 }
 
-static unsigned vnc_doubts(const struct client *client, uint32_t keysym)
+static unsigned vnc_keyboard_warnings(const struct client *client, uint32_t keysym)
 {
-    return keys_doubts(&client->keys, keysym);
+    return keys_keyboard_warnings(&client->keys, keysym);
 }
 
 int main(void)
@@ -270,7 +270,7 @@ int main(void)
                                             .buffered = vnc_buffered,
                                             .send = vnc_send,
                                             .check = vnc_check,
-                                            .doubts = vnc_doubts,
+                                            .keyboard_warnings = vnc_keyboard_warnings,
                                             .copy = vnc_copy,
                                             .probe = vnc_probe,
                                             .close = vnc_close,

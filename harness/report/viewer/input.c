@@ -1,6 +1,6 @@
 #include "report/viewer/input.h"
 
-#include "trace/key.h"
+#include "input/key.h"
 #include "trace/traffic.h"
 
 /* The last remark, if it is of this kind and connection. */

@@ -1,7 +1,7 @@
 /* `input` lines as a person would tell them: typed text, chords and clicks. */
 #pragma once
 
-#include "report/viewer/story.h"
+#include "report/viewer/timeline.h"
 #include "trace/event.h"
 
 /* Takes an event of any kind. Input is added, as part of the last remark where it carries that on.

@@ -95,18 +95,18 @@ static void follow_patch(struct lanes *lanes, struct patch patch, const struct j
     }
 }
 
-static void follow_state(struct lanes *lanes, const struct story *story)
+static void follow_state(struct lanes *lanes, const struct timeline *timeline)
 {
-    const struct trace *trace = story->trace;
+    const struct trace *trace = timeline->trace;
     const struct json *first = trace_first_state(trace);
 
     for (const struct resource *it = resources; it < resources + COUNT_OF(resources); it++)
-        follow_all(lanes, it, json_get(first, it->holder), first, story->moments[0]);
+        follow_all(lanes, it, json_get(first, it->holder), first, timeline->moments[0]);
     for (size_t i = 0; i < trace->step_count; i++) {
         const struct trace_step *step = &trace->steps[i];
 
-        follow_patch(lanes, step->prior, step->before, story_step(story, i));
-        follow_patch(lanes, step->patch, step->after, story_step(story, i));
+        follow_patch(lanes, step->prior, step->before, timeline_step(timeline, i));
+        follow_patch(lanes, step->patch, step->after, timeline_step(timeline, i));
     }
 }
 
@@ -119,17 +119,17 @@ static const char *describe_connection(struct arena *arena, const struct connect
                                   connection->server ? connection->server : ""));
 }
 
-static void add_connections(struct lanes *lanes, const struct story *story)
+static void add_connections(struct lanes *lanes, const struct timeline *timeline)
 {
-    for (size_t i = 0; i < story->peer_count; i++) {
-        const struct peer *peer = story->peers[i];
+    for (size_t i = 0; i < timeline->peer_count; i++) {
+        const struct peer *peer = timeline->peers[i];
 
         *ARENA_PUSH(lanes->arena, lanes->items, lanes->count) = (struct lane){
             .kind = "conn",
             .check = "no-connection-left",
             .name = text_numbered(lanes->arena, "", peer->conn),
-            .about =
-                describe_connection(lanes->arena, traffic_find(story->trace->traffic, peer->conn)),
+            .about = describe_connection(lanes->arena,
+                                         traffic_find(timeline->trace->traffic, peer->conn)),
             .from = peer->opened,
             .to = peer->ended,
         };
@@ -147,25 +147,25 @@ static bool fails(const struct moment *moment, const char *check)
 
 /* A leak is blamed on the step that opened it. The only one of its kind may have been replaced
  * since, and one that was there from the start is blamed on no step. */
-static const char *fate_of(const struct story *story, const struct lane *lane)
+static const char *fate_of(const struct timeline *timeline, const struct lane *lane)
 {
     if (lane->to && lane->to->kind != MOMENT_CLEANUP)
         return "closed";
 
-    bool leaked = fails(lane->from->kind == MOMENT_START ? story->end : lane->from, lane->check);
-    for (size_t i = lane->from->index; lane->alone && i < story->count; i++)
-        leaked |= fails(story->moments[i], lane->check);
+    bool leaked = fails(lane->from->kind == MOMENT_START ? timeline->end : lane->from, lane->check);
+    for (size_t i = lane->from->index; lane->alone && i < timeline->count; i++)
+        leaked |= fails(timeline->moments[i], lane->check);
     return leaked ? "leaked" : "open";
 }
 
-const struct json *lanes_of(const struct story *story)
+const struct json *lanes_of(const struct timeline *timeline)
 {
-    struct arena *arena = story->arena;
+    struct arena *arena = timeline->arena;
     struct lanes lanes = { .arena = arena };
     struct json_builder list = { 0 };
 
-    follow_state(&lanes, story);
-    add_connections(&lanes, story);
+    follow_state(&lanes, timeline);
+    add_connections(&lanes, timeline);
     for (size_t i = 0; i < lanes.count; i++) {
         const struct lane *lane = &lanes.items[i];
 
@@ -175,7 +175,7 @@ const struct json *lanes_of(const struct story *story)
                                { "about", json_string(arena, text_clip(arena, lane->about, 80)) },
                                { "from", json_size(arena, lane->from->index) },
                                { "to", lane->to ? json_size(arena, lane->to->index) : NULL },
-                               { "fate", json_string(arena, fate_of(story, lane)) }));
+                               { "fate", json_string(arena, fate_of(timeline, lane)) }));
     }
     return json_built_array(arena, list);
 }

@@ -1,7 +1,7 @@
 /* How long each session, view, limb, lease, draft and connection lived. */
 #pragma once
 
-#include "report/viewer/story.h"
+#include "report/viewer/timeline.h"
 
 /* A list of web/data.js's `Lane`. One is called leaked only if the verdict says so. */
-const struct json *lanes_of(const struct story *story);
+const struct json *lanes_of(const struct timeline *timeline);

@@ -1,7 +1,7 @@
 /* `packet` and `wire` lines in words and totals. No payload is read. */
 #pragma once
 
-#include "report/viewer/story.h"
+#include "report/viewer/timeline.h"
 #include "trace/event.h"
 
 void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,

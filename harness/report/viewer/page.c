@@ -7,7 +7,7 @@
 #include "report/markup.h"
 #include "report/terminal.h"
 #include "report/viewer/lanes.h"
-#include "report/viewer/moments.h"
+#include "report/viewer/rows_json.h"
 #include "report/viewer/screens.h"
 #include "report/viewer/viewer.h"
 
@@ -69,24 +69,25 @@ static void add_fact(struct buffer *out, struct arena *arena, const char *label,
                 "</dd></div>\n");
 }
 
-static void add_facts(struct buffer *out, const struct story *story, const struct json *account)
+static void add_facts(struct buffer *out, const struct timeline *timeline,
+                      const struct json *account)
 {
     static const char *const amounts[][2] = {
         { "Tokens in", "input_tokens" },
         { "Tokens out", "output_tokens" },
         { "Cost", "cost" },
     };
-    struct arena *arena = story->arena;
+    struct arena *arena = timeline->arena;
     const struct json *usage = json_get(account, "usage");
 
     buffer_add_text(out, "<dl class=\"facts\">\n");
     add_fact(out, arena, "World",
              arena_printf(arena, "%s%s", json_get_text(account, "world"),
-                          header_is_live(story->trace->header) ? ", live" : ""));
-    if (!story->is_capture)
-        add_fact(out, arena, "Steps", text_numbered(arena, "", story->trace->step_count));
-    if (story->peer_count)
-        add_fact(out, arena, "Connections", text_numbered(arena, "", story->peer_count));
+                          header_is_live(timeline->trace->header) ? ", live" : ""));
+    if (!timeline->is_capture)
+        add_fact(out, arena, "Steps", text_numbered(arena, "", timeline->trace->step_count));
+    if (timeline->peer_count)
+        add_fact(out, arena, "Connections", text_numbered(arena, "", timeline->peer_count));
     add_fact(out, arena, "Model", json_get_text(account, "model"));
     add_fact(out, arena, "Mode", json_get_text(account, "mode"));
     for (size_t i = 0; json_is_set(usage) && i < COUNT_OF(amounts); i++) {
@@ -99,17 +100,17 @@ static void add_facts(struct buffer *out, const struct story *story, const struc
     buffer_add_text(out, "</dl>\n");
 }
 
-static void add_failure_list(struct buffer *out, const struct story *story,
+static void add_failure_list(struct buffer *out, const struct timeline *timeline,
                              const struct verdict *verdict, size_t first, size_t limit)
 {
-    struct arena *arena = story->arena;
+    struct arena *arena = timeline->arena;
 
     buffer_add_text(out, "<ul class=\"failures\">\n");
     for (size_t i = first; i < verdict->count && i < limit; i++) {
         const struct failure *failure = &verdict->failures[i];
 
         buffer_printf(out, "<li><span class=\"tag bad\">%s</span> <span><a href=\"#%s\">",
-                      failure_kind_name(failure->kind), moment_id(arena, story->blamed[i]));
+                      failure_kind_name(failure->kind), moment_id(arena, timeline->blamed[i]));
         add_between(out, arena, "", failure->message, "");
         buffer_add_text(out, "</a>");
         add_between(out, arena, " <code>", failure->check, "</code>");
@@ -118,15 +119,15 @@ static void add_failure_list(struct buffer *out, const struct story *story,
     buffer_add_text(out, "</ul>\n");
 }
 
-static void add_failures(struct buffer *out, const struct story *story,
+static void add_failures(struct buffer *out, const struct timeline *timeline,
                          const struct verdict *verdict)
 {
-    add_failure_list(out, story, verdict, 0, FAILURES_IN_SIGHT);
+    add_failure_list(out, timeline, verdict, 0, FAILURES_IN_SIGHT);
     if (verdict->count <= FAILURES_IN_SIGHT)
         return;
     buffer_printf(out, "<details><summary>%s</summary>\n",
-                  counted(story->arena, verdict->count - FAILURES_IN_SIGHT, "more failure"));
-    add_failure_list(out, story, verdict, FAILURES_IN_SIGHT, MOST_FAILURES);
+                  counted(timeline->arena, verdict->count - FAILURES_IN_SIGHT, "more failure"));
+    add_failure_list(out, timeline, verdict, FAILURES_IN_SIGHT, MOST_FAILURES);
     if (verdict->count > MOST_FAILURES)
         buffer_printf(out, "<p>The other %zu are on the timeline.</p>\n",
                       verdict->count - MOST_FAILURES);
@@ -140,29 +141,29 @@ static const char *outcome_of(const struct verdict *verdict)
                                         : "not verified";
 }
 
-static const char *title_of(const struct story *story, const struct json *account)
+static const char *title_of(const struct timeline *timeline, const struct json *account)
 {
     return json_text_or(json_get(account, "id"),
-                        story->is_capture ? "A packet capture" : "A run with no scenario");
+                        timeline->is_capture ? "A packet capture" : "A run with no scenario");
 }
 
-static void add_verdict(struct buffer *out, const struct story *story, const struct json *account,
-                        const struct verdict *verdict)
+static void add_verdict(struct buffer *out, const struct timeline *timeline,
+                        const struct json *account, const struct verdict *verdict)
 {
-    struct arena *arena = story->arena;
+    struct arena *arena = timeline->arena;
 
     buffer_printf(out, "<header class=\"%s\">\n<div class=\"headline\"><h1><b>Verdict: %s</b> ",
                   verdict_is_verified(verdict) ? "good"
                   : verdict && verdict->count  ? "bad"
                                                : "unsure",
                   outcome_of(verdict));
-    add_between(out, arena, "<span>", title_of(story, account), "</span>");
+    add_between(out, arena, "<span>", title_of(timeline, account), "</span>");
     buffer_add_text(out, "</h1>\n");
-    add_facts(out, story, account);
+    add_facts(out, timeline, account);
     buffer_add_text(out, "</div>\n");
     add_between(out, arena, "<p class=\"note\">", json_get_text(account, "note"), "</p>\n");
     if (verdict && verdict->count)
-        add_failures(out, story, verdict);
+        add_failures(out, timeline, verdict);
     add_between(out, arena, "<p class=\"goal\"><b>Goal</b> ", json_get_text(account, "goal"),
                 "</p>\n");
     add_between(out, arena, "<details><summary>The model's last message</summary><pre>",
@@ -185,20 +186,20 @@ static void add_json(struct buffer *out, struct arena *arena, const struct json 
     }
 }
 
-static void add_data(struct buffer *out, const struct story *story)
+static void add_data(struct buffer *out, const struct timeline *timeline)
 {
-    const struct screens screens = screens_of(story);
+    const struct screens screens = screens_of(timeline);
     struct arena scratch = { 0 };
 
     buffer_add_text(out, "<script type=\"application/json\" id=\"data\">{\"moments\":[");
-    for (size_t i = 0; i < story->count; i++) {
+    for (size_t i = 0; i < timeline->count; i++) {
         buffer_add_text(out, i ? ",\n" : "\n");
         add_json(out, &scratch,
-                 moment_to_json(&scratch, story, story->moments[i], screens.by_moment[i]));
+                 moment_to_json(&scratch, timeline, timeline->moments[i], screens.by_moment[i]));
         arena_reset(&scratch);
     }
     buffer_add_text(out, "],\n\"lanes\":");
-    add_json(out, &scratch, lanes_of(story));
+    add_json(out, &scratch, lanes_of(timeline));
     buffer_add_text(out, ",\n\"texts\":");
     add_json(out, &scratch, screens.texts);
     buffer_add_text(out, ",\n\"pictures\":");
@@ -210,7 +211,7 @@ static void add_data(struct buffer *out, const struct story *story)
 void write_viewer(struct buffer *out, struct arena *arena, const struct trace *trace,
                   const struct json *account, const struct verdict *verdict)
 {
-    const struct story *story = story_of(arena, trace, verdict);
+    const struct timeline *timeline = timeline_of(arena, trace, verdict);
 
     buffer_add_text(out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n");
     add_policy(out);
@@ -218,11 +219,11 @@ void write_viewer(struct buffer *out, struct arena *arena, const struct trace *t
                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                   "<link rel=\"icon\" href=\"data:,\">\n<title>%s",
                   outcome_of(verdict));
-    add_between(out, arena, ": ", title_of(story, account), "");
+    add_between(out, arena, ": ", title_of(timeline, account), "");
     buffer_printf(out, "</title>\n<style>%s</style></head><body>\n", web_file("viewer.css")->text);
-    add_verdict(out, story, account, verdict);
+    add_verdict(out, timeline, account, verdict);
     buffer_add_text(out, web_file("frames.html")->text);
-    add_data(out, story);
+    add_data(out, timeline);
     for (size_t i = 0; i < COUNT_OF(scripts); i++)
         buffer_printf(out, "<script>%s</script>\n", web_file(scripts[i])->text);
     buffer_add_text(out, "</body></html>\n");

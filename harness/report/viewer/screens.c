@@ -2,7 +2,7 @@
 
 #include "base/json/write.h"
 #include "engine/screenshot.h"
-#include "report/viewer/footage.h"
+#include "report/viewer/capture_frames.h"
 
 #define TEXT_ROWS 40
 #define TEXT_COLUMNS 200
@@ -10,9 +10,9 @@
 
 struct studio {
     struct arena *arena;
-    const struct story *story;
+    const struct timeline *timeline;
     const struct world *world; /* NULL if it is unknown. */
-    struct album album;
+    struct image_cache images;
     const char *subject; /* The session or limb that was last named. */
 
     const struct json *drawn_from; /* What the last drawing depended on, and its index. */
@@ -60,7 +60,7 @@ static const struct json *draw_scene(struct studio *studio, const struct json *s
                         &picture);
 
     const struct json *index =
-        picture.width ? album_add(&studio->album, picture_to_json(arena, &picture), &picture)
+        picture.width ? images_add(&studio->images, picture_to_json(arena, &picture), &picture)
                       : NULL;
     picture_release(&picture);
     return index;
@@ -68,7 +68,7 @@ static const struct json *draw_scene(struct studio *studio, const struct json *s
 
 static struct shot draw(struct studio *studio, size_t index)
 {
-    const struct json *state = studio->story->trace->steps[index].after;
+    const struct json *state = studio->timeline->trace->steps[index].after;
     const struct json *host =
         JSON_AT(state, "hosts", json_text(JSON_AT(state, "limbs", studio->subject, "host")));
     const struct json *scene = json_is_set(json_get(state, "session")) ? state
@@ -80,7 +80,7 @@ static struct shot draw(struct studio *studio, size_t index)
     if (scene != studio->drawn_from || !studio->drawn) {
         studio->drawn_from = scene;
         studio->drawn = NULL;
-        if (album_has_room(&studio->album, step_matters(studio->story, index))) {
+        if (images_has_room(&studio->images, step_matters(studio->timeline, index))) {
             studio->drawn = draw_scene(studio, state, json_get(host, "screen"));
         }
     }
@@ -91,19 +91,19 @@ static struct shot draw(struct studio *studio, size_t index)
 /* The picture that the step returned, which may be a part of the screen. */
 static struct shot take_screenshot(struct studio *studio, size_t index)
 {
-    const struct trace *trace = studio->story->trace;
+    const struct trace *trace = studio->timeline->trace;
     const struct json *traced = trace->steps[index].result;
     struct shot shot = { label_of(studio, "the step's screenshot"), NULL, OVER_BUDGET };
 
-    if (!album_has_room(&studio->album, step_matters(studio->story, index)))
+    if (!images_has_room(&studio->images, step_matters(studio->timeline, index)))
         return shot;
 
     /* Only base64 that was made just now is a picture; the trace's own field could be anything. */
     const struct json *result = screenshot_result(studio->arena, trace, index);
     if (result == traced)
         shot.missing = "No picture with the recorded hash can be drawn, or found beside the trace.";
-    else if ((shot.picture = album_add_png(&studio->album, json_get(traced, "picture"),
-                                           json_get_text(result, "pngBase64"))))
+    else if ((shot.picture = images_add_png(&studio->images, json_get(traced, "picture"),
+                                            json_get_text(result, "pngBase64"))))
         shot.missing = NULL;
     return shot;
 }
@@ -113,7 +113,7 @@ static const struct json *keep_text(struct studio *studio, size_t index)
 {
     struct arena *arena = studio->arena;
     const struct json *rows =
-        JSON_AT(studio->story->trace->steps[index].after, "sessions", studio->subject, "screen");
+        JSON_AT(studio->timeline->trace->steps[index].after, "sessions", studio->subject, "screen");
     const size_t count = json_count(rows);
     struct buffer screen = { 0 };
 
@@ -128,7 +128,7 @@ static const struct json *keep_text(struct studio *studio, size_t index)
     size_t number = place ? *place : 0;
     if (!place &&
         (studio->text_bytes < MOST_TEXT_BYTES ||
-         (studio->text_bytes < 2 * MOST_TEXT_BYTES && step_matters(studio->story, index)))) {
+         (studio->text_bytes < 2 * MOST_TEXT_BYTES && step_matters(studio->timeline, index)))) {
         const char *text = arena_strdup(arena, buffer_text(&screen));
 
         studio->text_bytes += screen.size;
@@ -152,7 +152,7 @@ static const struct json *shot_to_json(struct arena *arena, struct shot shot,
 static const struct json *screen_after(struct studio *studio, size_t index, struct shot filmed,
                                        bool has_film)
 {
-    const struct trace *trace = studio->story->trace;
+    const struct trace *trace = studio->timeline->trace;
     struct shot shot = filmed;
 
     follow_subject(studio, &trace->steps[index]);
@@ -170,39 +170,40 @@ static const struct json *screen_after(struct studio *studio, size_t index, stru
 
 static void add_capture(struct studio *studio, const struct json **by_moment)
 {
-    const struct story *story = studio->story;
-    struct shot *shots = ARENA_ARRAY(studio->arena, struct shot, story->count);
+    const struct timeline *timeline = studio->timeline;
+    struct shot *shots = ARENA_ARRAY(studio->arena, struct shot, timeline->count);
 
-    film_capture(story, &studio->album, shots);
-    for (size_t i = 0; i < story->count; i++)
+    film_capture(timeline, &studio->images, shots);
+    for (size_t i = 0; i < timeline->count; i++)
         by_moment[i] = shots[i].label ? shot_to_json(studio->arena, shots[i], NULL) : NULL;
 }
 
-struct screens screens_of(const struct story *story)
+struct screens screens_of(const struct timeline *timeline)
 {
-    struct arena *arena = story->arena;
-    const struct trace *trace = story->trace;
-    const struct json **by_moment = ARENA_ARRAY(arena, const struct json *, story->count);
+    struct arena *arena = timeline->arena;
+    const struct trace *trace = timeline->trace;
+    const struct json **by_moment = ARENA_ARRAY(arena, const struct json *, timeline->count);
     struct shot *filmed = ARENA_ARRAY(arena, struct shot, trace->step_count);
     struct error unknown;
     struct studio studio = {
         .arena = arena,
-        .story = story,
+        .timeline = timeline,
         .world = world_named(arena, json_get_text(trace->header, "world"), &unknown),
-        .album = { .arena = arena },
+        .images = { .arena = arena },
         .subject = "",
     };
 
     if (header_is_redacted(trace->header))
         studio.world = NULL;
-    else if (story->is_capture)
+    else if (timeline->is_capture)
         add_capture(&studio, by_moment);
     if (header_is_live(trace->header))
-        film_run(story, &studio.album, filmed);
+        film_run(timeline, &studio.images, filmed);
 
-    const bool has_film = studio.album.pictures.count > 0;
+    const bool has_film = studio.images.pictures.count > 0;
     for (size_t i = 0; i < trace->step_count; i++)
-        by_moment[story_step(story, i)->index] = screen_after(&studio, i, filmed[i], has_film);
-    return (struct screens){ by_moment, json_built_array(arena, studio.album.pictures),
+        by_moment[timeline_step(timeline, i)->index] =
+            screen_after(&studio, i, filmed[i], has_film);
+    return (struct screens){ by_moment, json_built_array(arena, studio.images.pictures),
                              json_built_array(arena, studio.texts) };
 }

@@ -1,7 +1,7 @@
 /* The screen after each step, from the best source that the trace has. */
 #pragma once
 
-#include "report/viewer/story.h"
+#include "report/viewer/timeline.h"
 
 struct screens {
     /* web/data.js's `ScreenShown`; NULL where nothing new is known. */
@@ -10,4 +10,4 @@ struct screens {
     const struct json *texts;
 };
 
-struct screens screens_of(const struct story *story);
+struct screens screens_of(const struct timeline *timeline);

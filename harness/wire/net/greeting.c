@@ -41,7 +41,7 @@ struct greeting {
     const char *carried;
 };
 
-bool port_is_desktops(uint16_t port)
+bool port_is_remotes(uint16_t port)
 {
     return port == 3389 || port / 100 == 59;
 }
@@ -80,8 +80,8 @@ static enum recognition recognise_rfb(const struct greeting *greeting, const str
     if (answer == OPENING_UNSURE && !was_called)
         return RECOGNITION_UNSURE;
     *identity = (struct identity){ "vnc", .client = !greeting->first_speaker };
-    if (port_is_desktops(ends->ports[0]) != port_is_desktops(ends->ports[1]))
-        identity->client = port_is_desktops(ends->ports[0]);
+    if (port_is_remotes(ends->ports[0]) != port_is_remotes(ends->ports[1]))
+        identity->client = port_is_remotes(ends->ports[0]);
     else if (is_late)
         identity->client = speaker;
     else if (is_alone)

@@ -42,4 +42,4 @@ bool greeting_next(const struct greeting *greeting, size_t *place, struct packet
 size_t greeting_held_bytes(const struct greeting *greeting);
 
 /* Whether VNC or RDP servers usually listen there. */
-bool port_is_desktops(uint16_t port);
+bool port_is_remotes(uint16_t port);

@@ -1,6 +1,6 @@
 #include "wire/net/midway.h"
 
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "wire/cursor.h"
 #include "wire/frames.h"
 

@@ -137,7 +137,7 @@ static void count_held(struct tracker *tracker, struct tracked *it)
 
 static bool is_on_desktop_port(const struct address pair[2])
 {
-    return port_is_desktops(pair[0].port) || port_is_desktops(pair[1].port);
+    return port_is_remotes(pair[0].port) || port_is_remotes(pair[1].port);
 }
 
 static bool has_ended(const struct tracked *it)

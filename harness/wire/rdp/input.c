@@ -1,7 +1,7 @@
 /* RDP's input events, on both paths, in the terms that VNC has for them. */
-#include "desktop/input.h"
+#include "input/input.h"
 
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "wire/rdp/rdp.h"
 #include "wire/words.h"
 

@@ -1,8 +1,8 @@
 #include "wire/rdp/keyboard.h"
 
 #include "base/utf8.h"
-#include "desktop/scancode.h"
-#include "trace/keysym.h"
+#include "input/keysym.h"
+#include "input/scancode.h"
 
 #define LAYOUT_US 0x409U
 #define LAYOUT_POLISH 0x415U

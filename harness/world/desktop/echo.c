@@ -1,7 +1,7 @@
 #include "world/desktop/echo.h"
 
 #include "base/json/edit.h"
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "world/desktop/simulator/app.h"
 
 /* A longer line may have wrapped, so only this many of its letters are looked for. */
@@ -131,10 +131,11 @@ static const struct json *mark(const struct reading *reading, const struct json 
     return json_strings(arena, marked);
 }
 
-struct echoes echoes_follow(struct store *store, struct inputs sent, const struct json *lines)
+struct echoes echoes_follow(struct state_editor *editor, struct inputs sent,
+                            const struct json *lines)
 {
-    struct arena *arena = store->arena;
-    const struct json *note = json_get(store->notes, "echoes");
+    struct arena *arena = editor->arena;
+    const struct json *note = json_get(editor->notes, "echoes");
     struct reading reading = { arena, json_get(note, "shown"), letters_of_each(arena, lines),
                                ARENA_ARRAY(arena, bool, json_count(lines) + 1) };
     bool promptless = json_is_true(json_get(note, "promptless"));
@@ -158,7 +159,7 @@ struct echoes echoes_follow(struct store *store, struct inputs sent, const struc
         if (echoed && it.index + 1 < keyed.count)
             texts_add(arena, &ended, line);
     }
-    store_note(store, POINTER("echoes"),
+    state_note(editor, POINTER("echoes"),
                JSON_OBJECT(arena, { "ended", json_strings(arena, ended) },
                            { "promptless", json_bool(promptless) }, { "echoed", json_bool(echoed) },
                            { "shown", reading.shown },
@@ -166,9 +167,9 @@ struct echoes echoes_follow(struct store *store, struct inputs sent, const struc
     return (struct echoes){ mark(&reading, lines), promptless };
 }
 
-void echoes_start_line(struct store *store)
+void echoes_start_line(struct state_editor *editor)
 {
-    store_note(store, POINTER("echoes", "unfinished"), NULL);
-    store_note(store, POINTER("echoes", "echoed"), NULL);
-    store_note(store, POINTER("echoes", "promptless"), NULL);
+    state_note(editor, POINTER("echoes", "unfinished"), NULL);
+    state_note(editor, POINTER("echoes", "echoed"), NULL);
+    state_note(editor, POINTER("echoes", "promptless"), NULL);
 }

@@ -3,8 +3,8 @@
  * does. What it remembers is the store's note `echoes`. */
 #pragma once
 
-#include "desktop/input.h"
-#include "world/store.h"
+#include "input/input.h"
+#include "world/state.h"
 
 struct echoes {
     const struct json *marked; /* The lines, with the simulator's prompt before each echo. */
@@ -12,7 +12,8 @@ struct echoes {
 };
 
 /* Call it at each reading of the screen, with what has been `sent` since the last one. */
-struct echoes echoes_follow(struct store *store, struct inputs sent, const struct json *lines);
+struct echoes echoes_follow(struct state_editor *editor, struct inputs sent,
+                            const struct json *lines);
 
 /* The keys that follow go to another window. */
-void echoes_start_line(struct store *store);
+void echoes_start_line(struct state_editor *editor);

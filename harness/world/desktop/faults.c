@@ -9,8 +9,8 @@ static void pop_up(struct call *call)
     if (!json_is_set(STATE(call, "session")) ||
         json_count(STATE(call, "windows")) == SCREEN_WINDOWS)
         return;
-    store_append(
-        call->store, POINTER("windows"),
+    state_append(
+        call->editor, POINTER("windows"),
         JSON_OBJECT(
             arena, { "app", json_string(arena, "updates") }, { "input", json_string(arena, "") },
             { "lines",
@@ -24,9 +24,9 @@ static void resize(struct call *call)
     struct arena *arena = call->arena;
 
     if (STATE(call, "screen"))
-        store_remove(call->store, POINTER("screen"));
+        state_remove(call->editor, POINTER("screen"));
     else
-        store_set(call->store, POINTER("screen"),
+        state_set(call->editor, POINTER("screen"),
                   JSON_OBJECT(arena, { "height", json_size(arena, SCREEN_OTHER_HEIGHT) },
                               { "width", json_size(arena, SCREEN_OTHER_WIDTH) }));
 }
@@ -38,11 +38,11 @@ static void strike(struct call *call, enum fault fault)
     } else if (fault == FAULT_RESIZE) {
         resize(call);
     } else if (fault == FAULT_TAKEOVER) {
-        store_set(call->store, POINTER("taken_over"), &json_true);
+        state_set(call->editor, POINTER("taken_over"), &json_true);
     } else if (json_is_set(STATE(call, "session"))) {
-        store_note(call->store, POINTER("lost"), json_string(call->arena, fault_name(fault)));
-        store_set(call->store, POINTER("windows"), &json_empty_array);
-        store_set(call->store, POINTER("session"), &json_null);
+        state_note(call->editor, POINTER("lost"), json_string(call->arena, fault_name(fault)));
+        state_set(call->editor, POINTER("windows"), &json_empty_array);
+        state_set(call->editor, POINTER("session"), &json_null);
     }
 }
 
@@ -54,4 +54,5 @@ static bool caused(struct call *call, const struct json *refusal, enum fault fau
            text_equal(json_text(NOTE(call, "lost")), fault_name(fault));
 }
 
-const struct hazards desktop_hazards = { FAULTS_OF_MACHINES | FAULTS_OF_DESKTOPS, strike, caused };
+const struct fault_ops desktop_fault_ops = { FAULTS_OF_MACHINES | FAULTS_OF_REMOTES, strike,
+                                             caused };

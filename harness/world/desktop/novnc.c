@@ -1,6 +1,6 @@
 #include "world/desktop/novnc.h"
 
-#include "desktop/keyboard.h"
+#include "input/keyboard.h"
 #include "world/desktop/real.h"
 #include "world/desktop/simulator/screen.h"
 #include "world/desktop/simulator/simulator.h"
@@ -24,7 +24,7 @@ static const struct json *on_desktop(struct call *call, action *act)
     if (call->outside)
         return act(call, real_desktop_open(&real, call));
 
-    const struct json *result = act(call, simulator_open(&simulator, call->store));
+    const struct json *result = act(call, simulator_open(&simulator, call->editor));
 
     simulator_save(&simulator);
     return result;
@@ -101,7 +101,7 @@ static const struct json *key(struct call *call, struct desktop *desktop)
     struct error err;
 
     if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"),
-                           !simulator_is_first_version(call->store), &err))
+                           !simulator_is_first_version(call->editor), &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     if (!desktop_send(desktop, inputs, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
@@ -229,6 +229,6 @@ const struct world desktop_world = {
     .prepare = simulator_prepare,
     .summarise = summarise,
     .draw = draw,
-    .reality = &desktop_reality,
-    .hazards = &desktop_hazards,
+    .real_backend = &desktop_real_backend,
+    .fault_ops = &desktop_fault_ops,
 };

@@ -4,4 +4,4 @@
 #include "world/world.h"
 
 extern const struct world desktop_world;
-extern const struct hazards desktop_hazards;
+extern const struct fault_ops desktop_fault_ops;

@@ -15,11 +15,11 @@ static void add_window(struct call *call, const char *app, bool terminal)
 {
     struct arena *arena = call->arena;
 
-    store_append(call->store, POINTER("windows"),
+    state_append(call->editor, POINTER("windows"),
                  JSON_OBJECT(arena, { "app", json_string(arena, app) },
                              { "input", json_string(arena, "") }, { "lines", &json_empty_array },
                              { "terminal", json_bool(terminal) }));
-    echoes_start_line(call->store);
+    echoes_start_line(call->editor);
 }
 
 static bool read_screen(struct real_desktop *real, struct inputs sent, size_t patience_ms,
@@ -36,14 +36,14 @@ static bool read_screen(struct real_desktop *real, struct inputs sent, size_t pa
     if (!lines)
         return false;
 
-    const struct echoes echoes = echoes_follow(call->store, sent, lines);
+    const struct echoes echoes = echoes_follow(call->editor, sent, lines);
     /* The first window was not launched, so only its prompts show that it is a terminal. */
     if (index == 0)
-        store_set(call->store, POINTER("windows", front, "terminal"),
+        state_set(call->editor, POINTER("windows", front, "terminal"),
                   json_bool(!echoes.promptless));
     if (json_is_true(json_get(json_at(STATE(call, "windows"), index), "terminal")))
         lines = echoes.marked;
-    store_set(call->store, POINTER("windows", front, "lines"), lines);
+    state_set(call->editor, POINTER("windows", front, "lines"), lines);
     return true;
 }
 
@@ -56,9 +56,9 @@ static bool connect_session(struct desktop *desktop, const char **id, struct err
     if (!remote_ask_machine(remote, "power", JSON_OBJECT(arena, { "on", &json_true }), err) ||
         !remote->desktop.back_end->connect(&remote->desktop, id, err))
         return false;
-    store_note(call->store, POINTER("conn"), json_size(arena, remote->conn));
-    store_note(call->store, POINTER("page"), json_string(arena, remote->page));
-    store_set(call->store, POINTER("session"), json_string(arena, *id));
+    state_note(call->editor, POINTER("conn"), json_size(arena, remote->conn));
+    state_note(call->editor, POINTER("page"), json_string(arena, remote->page));
+    state_set(call->editor, POINTER("session"), json_string(arena, *id));
     /* It may well be a terminal, and a check must not fail on what cannot be known. */
     add_window(call, "screen", true);
     return read_screen(real_of(desktop), NO_INPUTS, 0, err);
@@ -101,11 +101,11 @@ static bool frame(struct desktop *desktop, const struct json **picture, struct e
 static bool close_session(struct desktop *desktop, struct error *err)
 {
     struct real_desktop *real = real_of(desktop);
-    struct store *store = real->call->store;
+    struct state_editor *editor = real->call->editor;
 
-    store_set(store, POINTER("windows"), &json_empty_array);
-    store_set(store, POINTER("session"), &json_null);
-    store_note(store, POINTER("conn"), NULL);
+    state_set(editor, POINTER("windows"), &json_empty_array);
+    state_set(editor, POINTER("session"), &json_null);
+    state_note(editor, POINTER("conn"), NULL);
     return real->remote.desktop.back_end->close(&real->remote.desktop, err);
 }
 
@@ -115,7 +115,7 @@ struct desktop *real_desktop_open(struct real_desktop *real, struct call *call)
                                                       close_session };
     const struct json *machines = call->outside->machines;
     const char *machine = json_count(machines) > 0 ? json_member_at(machines, 0)->key : NULL;
-    const size_t conn = json_get_count(call->store->notes, "conn");
+    const size_t conn = json_get_count(call->editor->notes, "conn");
 
     *real = (struct real_desktop){ .desktop = { &back_end }, .call = call };
     remote_open(&real->remote, call->arena, call->outside, machine ? machine : MACHINE, conn);
@@ -137,7 +137,7 @@ static void observe(struct call *call)
     real_desktop_open(&real, call);
     if (!read_screen(&real, NO_INPUTS, 0, &err))
         call_fail(call, CODE_PRECONDITION, &err);
-    store_note(call->store, POINTER("picture"), json_get(real.remote.status, "picture"));
+    state_note(call->editor, POINTER("picture"), json_get(real.remote.status, "picture"));
 }
 
 static const struct json *wanted(struct arena *arena, const struct json *state, const char *request,
@@ -160,7 +160,7 @@ static const struct json *wanted(struct arena *arena, const struct json *state, 
     return NULL;
 }
 
-const struct reality desktop_reality = {
+const struct real_backend desktop_real_backend = {
     .width = 1280,
     .height = 800,
     .wanted = wanted,

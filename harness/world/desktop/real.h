@@ -4,7 +4,7 @@
  * reads. A session starts with one window, `screen`, for whatever is there already. */
 #pragma once
 
-#include "desktop/remote.h"
+#include "desktop/remote_backend.h"
 #include "world/world.h"
 
 struct real_desktop {
@@ -19,4 +19,4 @@ struct desktop *real_desktop_open(struct real_desktop *real, struct call *call);
 /* Where a person can watch the session, or "". */
 const char *real_desktop_page(struct call *call);
 
-extern const struct reality desktop_reality;
+extern const struct real_backend desktop_real_backend;

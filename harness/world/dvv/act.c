@@ -1,7 +1,7 @@
 /* The tools that send input. Their gates come in DeskVNC's order: limb, screen fence, connection,
  * lease, geometry fence, bounds. */
 #include "base/json/edit.h"
-#include "desktop/keyboard.h"
+#include "input/keyboard.h"
 #include "world/dvv/handlers.h"
 #include "world/dvv/keys.h"
 

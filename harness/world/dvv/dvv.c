@@ -224,6 +224,6 @@ const struct world dvv_world = {
     .draw = simulated_draw,
     .reword = refusal_with_hint,
     .narrate = dvv_narrate,
-    .reality = &dvv_reality,
-    .hazards = &dvv_hazards,
+    .real_backend = &dvv_real_backend,
+    .fault_ops = &dvv_fault_ops,
 };

@@ -1,6 +1,6 @@
 #include "world/dvv/keys.h"
 
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "world/dvv/gate.h"
 
 #define FUNCTION_KEYS 20

@@ -1,7 +1,7 @@
 /* dvv's names for keys, which are those of a browser's KeyboardEvent, and chords of them. */
 #pragma once
 
-#include "desktop/input.h"
+#include "input/input.h"
 #include "world/route.h"
 
 /* A zeroed struct is empty. */

@@ -16,9 +16,9 @@ void limb_add(struct limb *limb)
     const struct json *zero = json_size(arena, 0);
     const struct json *generation = NOTE(call, "generations", limb->host);
 
-    store_note(call->store, POINTER("lost", limb->host), NULL);
-    store_set(
-        call->store, POINTER("limbs", limb->id),
+    state_note(call->editor, POINTER("lost", limb->host), NULL);
+    state_set(
+        call->editor, POINTER("limbs", limb->id),
         JSON_OBJECT(arena, { "changes", zero }, { "connected", &json_false },
                     { "generation", generation ? generation : json_size(arena, 1) },
                     { "height", zero }, { "host", json_string(arena, limb->host) },
@@ -33,11 +33,11 @@ void limb_add(struct limb *limb)
 /* A machine's generation outlives its limb, so that an old one never becomes right again. */
 static void retire(struct limb *limb, size_t rise)
 {
-    struct store *store = limb->call->store;
+    struct state_editor *editor = limb->call->editor;
 
-    store_note(store, POINTER("generations", limb->host),
-               json_size(store->arena, count_in(LIMB(limb, "generation")) + rise));
-    store_remove(store, POINTER("limbs", limb->id));
+    state_note(editor, POINTER("generations", limb->host),
+               json_size(editor->arena, count_in(LIMB(limb, "generation")) + rise));
+    state_remove(editor, POINTER("limbs", limb->id));
 }
 
 void limb_remove(struct limb *limb)
@@ -47,7 +47,7 @@ void limb_remove(struct limb *limb)
 
 void limb_lose(struct limb *limb)
 {
-    store_note(limb->call->store, POINTER("lost", limb->host), &json_true);
+    state_note(limb->call->editor, POINTER("lost", limb->host), &json_true);
     retire(limb, 1);
 }
 
@@ -115,10 +115,10 @@ size_t limbs_call_began(const struct call *call)
 
 void limbs_set_clock(struct call *call, size_t now_ms)
 {
-    store_set(call->store, POINTER("clock_ms"), json_size(call->arena, now_ms));
+    state_set(call->editor, POINTER("clock_ms"), json_size(call->arena, now_ms));
     JSON_EACH (it, STATE(call, "limbs")) {
         if (count_in(JSON_AT(it.value, "lease", "expires_ms")) <= now_ms)
-            store_set(call->store, POINTER("limbs", it.key, "lease", "held"), &json_false);
+            state_set(call->editor, POINTER("limbs", it.key, "lease", "held"), &json_false);
     }
 }
 

@@ -3,8 +3,8 @@
  * functions below, so fences and leases are the same on every kind of desktop. */
 #pragma once
 
-#include "desktop/damage.h"
-#include "desktop/input.h"
+#include "image/damage.h"
+#include "input/input.h"
 #include "world/route.h"
 
 #define LIMB_PREFIX "limb-"
@@ -86,9 +86,9 @@ struct limb limb_of(struct call *call, const char *host);
 #define HOST(limb, ...) STATE((limb)->call, "hosts", (limb)->host, __VA_ARGS__)
 #define LIMB(limb, ...) STATE((limb)->call, "limbs", (limb)->id, __VA_ARGS__)
 #define HOST_SET(limb, value, ...)                                                                 \
-    store_set((limb)->call->store, POINTER("hosts", (limb)->host, __VA_ARGS__), value)
+    state_set((limb)->call->editor, POINTER("hosts", (limb)->host, __VA_ARGS__), value)
 #define LIMB_SET(limb, value, ...)                                                                 \
-    store_set((limb)->call->store, POINTER("limbs", (limb)->id, __VA_ARGS__), value)
+    state_set((limb)->call->editor, POINTER("limbs", (limb)->id, __VA_ARGS__), value)
 
 /* 0 unless the value is a whole number. */
 static inline size_t count_in(const struct json *value)

@@ -34,23 +34,23 @@ static const char *page_key(struct arena *arena, const char *written)
                         (int)strlen(path) - text_ends(path, "/"), path);
 }
 
-void office_prepare_browser(struct store *store)
+void office_prepare_browser(struct state_editor *editor)
 {
-    roster_prepare(store, &tabs);
-    JSON_EACH (it, json_get(store->state, "pages"))
-        store_note(store, POINTER("pages", page_key(store->arena, it.key)), it.value);
+    roster_prepare(editor, &tabs);
+    JSON_EACH (it, json_get(editor->state, "pages"))
+        state_note(editor, POINTER("pages", page_key(editor->arena, it.key)), it.value);
 }
 
-void office_lose_tabs(struct store *store)
+void office_lose_tabs(struct state_editor *editor)
 {
-    store_set(store, POINTER("browser", "active"), &json_null);
-    JSON_EACH (it, json_lookup(store->state, tabs.list))
-        roster_remove(store, &tabs, json_get_text(it.value, "id"));
+    state_set(editor, POINTER("browser", "active"), &json_null);
+    JSON_EACH (it, json_lookup(editor->state, tabs.list))
+        roster_remove(editor, &tabs, json_get_text(it.value, "id"));
 }
 
 static const char *active_index(struct call *call)
 {
-    return roster_find(call->store, &tabs, json_text(STATE(call, "browser", "active")));
+    return roster_find(call->editor, &tabs, json_text(STATE(call, "browser", "active")));
 }
 
 static const struct json *active_tab(struct call *call)
@@ -79,10 +79,10 @@ static const struct json *tab_open(struct call *call)
     const struct json *title = json_string(call->arena, host_of(call->arena, url->text));
     const struct json *id = office_next_id(call, "t");
 
-    roster_add(call->store, &tabs,
+    roster_add(call->editor, &tabs,
                JSON_OBJECT(call->arena, { "fields", &json_empty_object }, { "id", id },
                            { "title", title }, { "url", url }));
-    store_set(call->store, POINTER("browser", "active"), id);
+    state_set(call->editor, POINTER("browser", "active"), id);
 
     const struct json *window = office_open_window(call, "browser", title);
     return REPLY(call, { "tab", id }, { "title", title }, { "url", url }, { "window", window });
@@ -110,7 +110,7 @@ static const struct json *page_type(struct call *call)
 
     if (!index)
         return refuse_no_tab(call);
-    store_set(call->store, POINTER("browser", "tabs", index, "fields", field),
+    state_set(call->editor, POINTER("browser", "tabs", index, "fields", field),
               call_value(call, "text"));
     return REPLY(call, { "field", json_string(call->arena, field) },
                  { "into", call_value(call, "selector") }, { "typed", call_value(call, "text") });
@@ -126,7 +126,7 @@ static const struct json *page_click(struct call *call)
     if (!tab)
         return refuse_no_tab(call);
     if (submits)
-        store_append(call->store, POINTER("browser", "submissions"),
+        state_append(call->editor, POINTER("browser", "submissions"),
                      JSON_OBJECT(call->arena, { "fields", json_get(tab, "fields") },
                                  { "tab", json_get(tab, "id") }, { "url", json_get(tab, "url") }));
     return REPLY(call, { "clicked", call_value(call, "selector") },
@@ -139,7 +139,7 @@ static const struct json *page_screenshot(struct call *call)
     const struct json *url = tab ? json_get(tab, "url") : &json_null;
     const struct json *id = office_next_id(call, "shot");
 
-    store_append(call->store, POINTER("screenshots"),
+    state_append(call->editor, POINTER("screenshots"),
                  JSON_OBJECT(call->arena, { "id", id }, { "url", url }));
     return REPLY(call, { "screenshot", id }, { "url", url });
 }

@@ -5,19 +5,19 @@
 static void strike(struct call *call, enum fault fault)
 {
     const struct json *cause = json_string(call->arena, fault_name(fault));
-    struct store *store = call->store;
+    struct state_editor *editor = call->editor;
 
     JSON_EACH (it, STATE(call, "windows"))
-        store_note(store, POINTER("lost", "windows", json_get_text(it.value, "id")), cause);
+        state_note(editor, POINTER("lost", "windows", json_get_text(it.value, "id")), cause);
     if (json_is_set(STATE(call, "browser", "active")))
-        store_note(store, POINTER("lost", "browser"), cause);
+        state_note(editor, POINTER("lost", "browser"), cause);
     if (json_is_set(STATE(call, "email", "draft")))
-        store_note(store, POINTER("lost", "email"), cause);
-    office_lose_windows(store);
-    office_lose_tabs(store);
-    store_set(store, POINTER("email", "draft"), &json_null);
+        state_note(editor, POINTER("lost", "email"), cause);
+    office_lose_windows(editor);
+    office_lose_tabs(editor);
+    state_set(editor, POINTER("email", "draft"), &json_null);
     if (fault == FAULT_POWER_OFF)
-        store_set(store, POINTER("clipboard"), json_string(call->arena, ""));
+        state_set(editor, POINTER("clipboard"), json_string(call->arena, ""));
 }
 
 static bool caused(struct call *call, const struct json *refusal, enum fault fault)
@@ -32,4 +32,4 @@ static bool caused(struct call *call, const struct json *refusal, enum fault fau
     return text_equal(json_text(cause), fault_name(fault));
 }
 
-const struct hazards office_hazards = { FAULTS_OF_MACHINES, strike, caused };
+const struct fault_ops office_fault_ops = { FAULTS_OF_MACHINES, strike, caused };

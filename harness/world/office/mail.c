@@ -12,7 +12,7 @@ static const struct json *mail_compose(struct call *call)
 {
     const struct json *subject = call_value(call, "subject");
 
-    store_set(call->store, POINTER("email", "draft"),
+    state_set(call->editor, POINTER("email", "draft"),
               json_with(call->arena, call->arguments, "attachments", &json_empty_array));
 
     const struct json *window = office_open_window(call, "email", subject);
@@ -31,7 +31,7 @@ static const struct json *mail_attach(struct call *call)
         return refuse_no_draft(call);
     if (!content)
         return office_refuse_file(call, path->text);
-    store_append(call->store, POINTER("email", "draft", "attachments"),
+    state_append(call->editor, POINTER("email", "draft", "attachments"),
                  JSON_OBJECT(call->arena, { "content", content }, { "path", path }));
     return REPLY(call, { "attached", path });
 }
@@ -44,8 +44,8 @@ static const struct json *mail_send(struct call *call)
         return refuse_no_draft(call);
 
     const struct json *id = office_next_id(call, "sent");
-    store_append(call->store, POINTER("email", "sent"), json_with(call->arena, draft, "id", id));
-    store_set(call->store, POINTER("email", "draft"), &json_null);
+    state_append(call->editor, POINTER("email", "sent"), json_with(call->arena, draft, "id", id));
+    state_set(call->editor, POINTER("email", "draft"), &json_null);
     return REPLY(
         call, { "attachments", json_size(call->arena, json_count(json_get(draft, "attachments"))) },
         { "sent", id }, { "to", json_get(draft, "to") });

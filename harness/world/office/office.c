@@ -30,23 +30,23 @@ static const char first_state[] =
     "  invoice.png: \"Invoice number: 7/2026\\nAmount: 199,00 PLN\\nNIP: 123-456-78-90\"\n"
     "  receipt.png: \"Receipt\\nTotal: 42,00 PLN\"\n";
 
-static bool reserve_ids(struct store *store, struct pointer list, struct error *err)
+static bool reserve_ids(struct state_editor *editor, struct pointer list, struct error *err)
 {
     static const char *const prefixes[] = { "w", "t", "shot", "sent", "ev", "n" };
 
-    JSON_EACH (it, json_lookup(store->state, list)) {
+    JSON_EACH (it, json_lookup(editor->state, list)) {
         const char *id = json_get_text(it.value, "id");
 
         if (!*id)
             return bad_value(err, it.value, "each item of `%s` needs an `id`",
                              list.keys[list.depth - 1]);
         for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            store_reserve_id(store, "last_id", prefixes[i], id);
+            state_reserve_id(editor, "last_id", prefixes[i], id);
     }
     return true;
 }
 
-static bool prepare(struct store *store, struct error *err)
+static bool prepare(struct state_editor *editor, struct error *err)
 {
     const struct pointer lists[] = {
         POINTER("windows"),       POINTER("browser", "tabs"), POINTER("email", "inbox"),
@@ -55,12 +55,12 @@ static bool prepare(struct store *store, struct error *err)
     };
 
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (!reserve_ids(store, lists[i], err))
+        if (!reserve_ids(editor, lists[i], err))
             return false;
     }
-    office_prepare_windows(store);
-    office_prepare_browser(store);
-    return check_file_paths(store->arena, json_get(store->state, "files"), err);
+    office_prepare_windows(editor);
+    office_prepare_browser(editor);
+    return check_file_paths(editor->arena, json_get(editor->state, "files"), err);
 }
 
 static const char *summarise(struct arena *arena, const struct json *state)
@@ -78,11 +78,11 @@ const struct world office_world = {
     .standard = true,
     .about = "An office desktop with apps, a browser, mail, files and a calendar.",
     .tables = (const struct route *const[]){ office_window_routes, office_browser_routes,
-                                             office_mail_routes, office_desk_routes, NULL },
+                                             office_mail_routes, office_accessory_routes, NULL },
     .shape = shape,
     .first_state = first_state,
     .fixed_keys = "images",
     .prepare = prepare,
     .summarise = summarise,
-    .hazards = &office_hazards,
+    .fault_ops = &office_fault_ops,
 };

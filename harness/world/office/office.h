@@ -12,13 +12,13 @@
     "page gives w1, t2, w3."
 
 extern const struct world office_world;
-extern const struct hazards office_hazards;
+extern const struct fault_ops office_fault_ops;
 extern const struct route office_window_routes[], office_browser_routes[], office_mail_routes[],
-    office_desk_routes[];
+    office_accessory_routes[];
 
 static inline const struct json *office_next_id(struct call *call, const char *prefix)
 {
-    return json_string(call->arena, store_next_id(call->store, "last_id", prefix));
+    return json_string(call->arena, state_next_id(call->editor, "last_id", prefix));
 }
 
 /* Opens a focused window, starting the app if need be. Returns the window's id. */
@@ -26,8 +26,8 @@ const struct json *office_open_window(struct call *call, const char *app, const 
 
 const struct json *office_refuse_file(struct call *call, const char *path);
 
-void office_prepare_windows(struct store *store);
-void office_prepare_browser(struct store *store);
+void office_prepare_windows(struct state_editor *editor);
+void office_prepare_browser(struct state_editor *editor);
 
-void office_lose_windows(struct store *store);
-void office_lose_tabs(struct store *store);
+void office_lose_windows(struct state_editor *editor);
+void office_lose_tabs(struct state_editor *editor);

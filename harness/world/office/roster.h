@@ -2,7 +2,7 @@
  * a rank in the notes, and ranks rise along the list. */
 #pragma once
 
-#include "world/store.h"
+#include "world/state.h"
 
 struct roster {
     const char *note;
@@ -11,12 +11,13 @@ struct roster {
 };
 
 /* Ranks the items of the first state. */
-void roster_prepare(struct store *store, const struct roster *roster);
+void roster_prepare(struct state_editor *editor, const struct roster *roster);
 
-void roster_add(struct store *store, const struct roster *roster, const struct json *item);
+void roster_add(struct state_editor *editor, const struct roster *roster, const struct json *item);
 
 /* The index of the item, as the key of a pointer; NULL if there is none. */
-const char *roster_find(const struct store *store, const struct roster *roster, const char *key);
+const char *roster_find(const struct state_editor *editor, const struct roster *roster,
+                        const char *key);
 
 /* Does nothing if there is no such item. */
-void roster_remove(struct store *store, const struct roster *roster, const char *key);
+void roster_remove(struct state_editor *editor, const struct roster *roster, const char *key);

@@ -17,63 +17,64 @@ static const struct roster windows = { "window_ranks",
                                        "id" };
 
 /* Returns the app's name as the state holds it. */
-static const struct json *start_app(struct store *store, const char *app)
+static const struct json *start_app(struct state_editor *editor, const char *app)
 {
-    const struct json *name = json_string(store->arena, text_fold(store->arena, app));
+    const struct json *name = json_string(editor->arena, text_fold(editor->arena, app));
 
-    if (!JSON_AT(store->notes, apps.note, name->text))
-        roster_add(store, &apps, name);
+    if (!JSON_AT(editor->notes, apps.note, name->text))
+        roster_add(editor, &apps, name);
     return name;
 }
 
-void office_prepare_windows(struct store *store)
+void office_prepare_windows(struct state_editor *editor)
 {
-    const struct json *listed = json_get(store->state, "apps");
+    const struct json *listed = json_get(editor->state, "apps");
 
-    store_set(store, apps.list, &json_empty_array);
+    state_set(editor, apps.list, &json_empty_array);
     JSON_EACH (it, listed)
-        start_app(store, it.value->text);
-    roster_prepare(store, &windows);
-    JSON_EACH (it, json_get(store->state, "windows")) {
-        const struct json *app = start_app(store, json_get_text(it.value, "app"));
+        start_app(editor, it.value->text);
+    roster_prepare(editor, &windows);
+    JSON_EACH (it, json_get(editor->state, "windows")) {
+        const struct json *app = start_app(editor, json_get_text(it.value, "app"));
         const struct json *id = json_get(it.value, "id");
 
-        store_set(store, POINTER("windows", text_numbered(store->arena, "", it.index), "app"), app);
-        store_note(store, POINTER("windows_of", app->text, id->text), &json_true);
+        state_set(editor, POINTER("windows", text_numbered(editor->arena, "", it.index), "app"),
+                  app);
+        state_note(editor, POINTER("windows_of", app->text, id->text), &json_true);
         if (json_is_true(json_get(it.value, "focused")))
-            store_note(store, POINTER("focus"), id);
+            state_note(editor, POINTER("focus"), id);
     }
 }
 
-void office_lose_windows(struct store *store)
+void office_lose_windows(struct state_editor *editor)
 {
-    JSON_EACH (it, json_get(store->state, "windows"))
-        roster_remove(store, &windows, json_get_text(it.value, "id"));
-    JSON_EACH (it, json_get(store->state, "apps"))
-        roster_remove(store, &apps, json_text(it.value));
-    store_note(store, POINTER("windows_of"), NULL);
+    JSON_EACH (it, json_get(editor->state, "windows"))
+        roster_remove(editor, &windows, json_get_text(it.value, "id"));
+    JSON_EACH (it, json_get(editor->state, "apps"))
+        roster_remove(editor, &apps, json_text(it.value));
+    state_note(editor, POINTER("windows_of"), NULL);
 }
 
 static void move_focus(struct call *call, const struct json *id)
 {
     const struct json *focus = NOTE(call, "focus");
-    const char *index = roster_find(call->store, &windows, json_text(focus));
+    const char *index = roster_find(call->editor, &windows, json_text(focus));
 
     if (index && !json_equal(focus, id))
-        store_set(call->store, POINTER("windows", index, "focused"), &json_false);
-    store_note(call->store, POINTER("focus"), id);
+        state_set(call->editor, POINTER("windows", index, "focused"), &json_false);
+    state_note(call->editor, POINTER("focus"), id);
 }
 
 const struct json *office_open_window(struct call *call, const char *app, const struct json *title)
 {
-    const struct json *name = start_app(call->store, app);
+    const struct json *name = start_app(call->editor, app);
     const struct json *id = office_next_id(call, "w");
 
     move_focus(call, id);
-    roster_add(call->store, &windows,
+    roster_add(call->editor, &windows,
                JSON_OBJECT(call->arena, { "app", name }, { "focused", &json_true }, { "id", id },
                            { "title", title }));
-    store_note(call->store, POINTER("windows_of", name->text, id->text), &json_true);
+    state_note(call->editor, POINTER("windows_of", name->text, id->text), &json_true);
     return id;
 }
 
@@ -95,9 +96,9 @@ static const struct json *app_quit(struct call *call)
     const char *app = text_fold(call->arena, call_arg(call, "app"));
 
     JSON_EACH (it, NOTE(call, "windows_of", app))
-        roster_remove(call->store, &windows, it.key);
-    store_note(call->store, POINTER("windows_of", app), NULL);
-    roster_remove(call->store, &apps, app);
+        roster_remove(call->editor, &windows, it.key);
+    state_note(call->editor, POINTER("windows_of", app), NULL);
+    roster_remove(call->editor, &apps, app);
     return REPLY(call, { "closed", call_value(call, "app") }, { "running", size_of(call, "apps") });
 }
 
@@ -122,26 +123,26 @@ static const struct json *refuse_window(struct call *call)
 static const struct json *window_focus(struct call *call)
 {
     const struct json *id = call_value(call, "id");
-    const char *index = roster_find(call->store, &windows, id->text);
+    const char *index = roster_find(call->editor, &windows, id->text);
 
     if (!index)
         return refuse_window(call);
     move_focus(call, id);
-    store_set(call->store, POINTER("windows", index, "focused"), &json_true);
+    state_set(call->editor, POINTER("windows", index, "focused"), &json_true);
     return REPLY(call, { "focused", id });
 }
 
 static const struct json *window_close(struct call *call)
 {
     const struct json *id = call_value(call, "id");
-    const char *index = roster_find(call->store, &windows, id->text);
+    const char *index = roster_find(call->editor, &windows, id->text);
 
     if (!index)
         return refuse_window(call);
 
     const char *app = json_text(STATE(call, "windows", index, "app"));
-    store_note(call->store, POINTER("windows_of", app, id->text), NULL);
-    roster_remove(call->store, &windows, id->text);
+    state_note(call->editor, POINTER("windows_of", app, id->text), NULL);
+    roster_remove(call->editor, &windows, id->text);
     return REPLY(call, { "closed", id }, { "count", size_of(call, "windows") });
 }
 

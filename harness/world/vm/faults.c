@@ -7,15 +7,15 @@ static void strike(struct call *call, enum fault fault)
     const struct json *cause = json_string(call->arena, fault_name(fault));
 
     JSON_EACH (it, STATE(call, "views"))
-        store_note(call->store, POINTER("lost", "view", it.key), cause);
+        state_note(call->editor, POINTER("lost", "view", it.key), cause);
     JSON_EACH (it, STATE(call, "sessions")) {
-        store_note(call->store, POINTER("lost", "session", it.key), cause);
+        state_note(call->editor, POINTER("lost", "session", it.key), cause);
         vm_end_session(call, it.key);
     }
     JSON_EACH (it, fault == FAULT_POWER_OFF ? STATE(call, "vms") : NULL) {
         if (text_equal(json_get_text(it.value, "power"), "on"))
-            store_note(call->store, POINTER("lost", "vm", it.key), cause);
-        store_set(call->store, POINTER("vms", it.key, "power"), json_string(call->arena, "off"));
+            state_note(call->editor, POINTER("lost", "vm", it.key), cause);
+        state_set(call->editor, POINTER("vms", it.key, "power"), json_string(call->arena, "off"));
     }
 }
 
@@ -32,4 +32,4 @@ static bool caused(struct call *call, const struct json *refusal, enum fault fau
     return false;
 }
 
-const struct hazards vm_hazards = { FAULTS_OF_MACHINES, strike, caused };
+const struct fault_ops vm_fault_ops = { FAULTS_OF_MACHINES, strike, caused };

@@ -50,10 +50,10 @@ size_t vm_end_session(struct call *call, const char *id)
     const char *vm = json_text(STATE(call, "sessions", id, "vm"));
 
     JSON_EACH (it, views)
-        store_remove(call->store, POINTER("views", it.key));
-    store_remove(call->store, POINTER("sessions", id));
-    store_note(call->store, POINTER("views_of", id), NULL);
-    store_note(call->store, POINTER("sessions_of", vm, id), NULL);
+        state_remove(call->editor, POINTER("views", it.key));
+    state_remove(call->editor, POINTER("sessions", id));
+    state_note(call->editor, POINTER("views_of", id), NULL);
+    state_note(call->editor, POINTER("sessions_of", vm, id), NULL);
     return json_count(views);
 }
 
@@ -80,7 +80,7 @@ static const struct json *fleet_start(struct call *call)
 
     if (!STATE(call, "vms", vm))
         return refuse_vm(call);
-    store_set(call->store, POINTER("vms", vm, "power"), on);
+    state_set(call->editor, POINTER("vms", vm, "power"), on);
     return REPLY(call, { "power", on }, { "vm", call_value(call, "vm") });
 }
 
@@ -94,7 +94,7 @@ static const struct json *fleet_stop(struct call *call)
         return refuse_vm(call);
     JSON_EACH (it, sessions)
         vm_end_session(call, it.key);
-    store_set(call->store, POINTER("vms", vm, "power"), off);
+    state_set(call->editor, POINTER("vms", vm, "power"), off);
     return REPLY(call, { "power", off },
                  { "sessionsClosed", json_size(call->arena, json_count(sessions)) },
                  { "vm", call_value(call, "vm") });
@@ -115,12 +115,12 @@ static const struct json *session_connect(struct call *call)
                        "the VM %s is off; start it first with vm://fleet/instance/command/start",
                        json_brief(arena, name));
 
-    const struct json *id = json_string(arena, store_next_id(call->store, "last_session", "s"));
-    store_set(call->store, POINTER("sessions", id->text),
+    const struct json *id = json_string(arena, state_next_id(call->editor, "last_session", "s"));
+    state_set(call->editor, POINTER("sessions", id->text),
               JSON_OBJECT(arena, { "focus", &json_null }, { "id", id }, { "saved", &json_false },
                           { "screen", json_single(arena, vm_desktop_line(arena, vm)) },
                           { "typed", &json_empty_object }, { "user", user }, { "vm", name }));
-    store_note(call->store, POINTER("sessions_of", name->text, id->text), &json_true);
+    state_note(call->editor, POINTER("sessions_of", name->text, id->text), &json_true);
     return REPLY(call, { "session", id }, { "user", user }, { "vm", name });
 }
 
@@ -156,10 +156,10 @@ static const struct json *view_open(struct call *call)
     if (!vm_session(call))
         return vm_refuse_session(call);
 
-    const struct json *id = json_string(call->arena, store_next_id(call->store, "last_view", "v"));
-    store_set(call->store, POINTER("views", id->text),
+    const struct json *id = json_string(call->arena, state_next_id(call->editor, "last_view", "v"));
+    state_set(call->editor, POINTER("views", id->text),
               JSON_OBJECT(call->arena, { "id", id }, { "session", session }));
-    store_note(call->store, POINTER("views_of", session->text, id->text), &json_true);
+    state_note(call->editor, POINTER("views_of", session->text, id->text), &json_true);
     return REPLY(call, { "session", session }, { "url", view_url(call, id->text) }, { "view", id });
 }
 
@@ -170,8 +170,8 @@ static const struct json *view_close(struct call *call)
 
     if (!view)
         return refuse_view(call);
-    store_remove(call->store, POINTER("views", id));
-    store_note(call->store, POINTER("views_of", json_get_text(view, "session"), id), NULL);
+    state_remove(call->editor, POINTER("views", id));
+    state_note(call->editor, POINTER("views_of", json_get_text(view, "session"), id), NULL);
     return REPLY(call, { "closed", call_value(call, "view") });
 }
 

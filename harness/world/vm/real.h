@@ -7,11 +7,11 @@
  * read. */
 #pragma once
 
-#include "desktop/remote.h"
+#include "desktop/remote_backend.h"
 #include "trace/trace.h"
 #include "world/world.h"
 
-extern const struct reality vm_reality;
+extern const struct real_backend vm_real_backend;
 
 const struct json *vm_real_start(struct call *call);
 const struct json *vm_real_stop(struct call *call);

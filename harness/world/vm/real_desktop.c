@@ -1,6 +1,6 @@
 /* What is done inside a session on a real machine. */
 #include "base/json/edit.h"
-#include "desktop/keyboard.h"
+#include "input/keyboard.h"
 #include "world/common.h"
 #include "world/vm/real.h"
 #include "world/vm/vm.h"
@@ -216,7 +216,7 @@ const struct json *vm_real_set_clipboard(struct call *call)
     const struct json *result = call->route->handle(call);
     struct error err;
 
-    store_note(call->store, POINTER("clipboard_from"), json_string(call->arena, ""));
+    state_note(call->editor, POINTER("clipboard_from"), json_string(call->arena, ""));
     JSON_EACH (it, STATE(call, "sessions")) {
         if (!vm_give_clipboard(call, it.key, &err))
             return call_fail(call, CODE_PRECONDITION, &err);

@@ -12,13 +12,13 @@ static bool switch_power(struct call *call, bool on, struct error *err)
 }
 
 /* Closes the connection of each view and session that the call took out of the state. */
-static bool close_ended(struct call *call, const struct store *before, struct error *err)
+static bool close_ended(struct call *call, const struct state_editor *before, struct error *err)
 {
     struct call earlier = *call;
-    struct store unchanged = *before;
-    const struct patch patch = call->store->patch;
+    struct state_editor unchanged = *before;
+    const struct patch patch = call->editor->patch;
 
-    earlier.store = &unchanged;
+    earlier.editor = &unchanged;
     for (size_t i = 0; i < patch.count; i++) {
         const struct pointer path = patch.changes[i].path;
         struct remote remote;
@@ -27,7 +27,7 @@ static bool close_ended(struct call *call, const struct store *before, struct er
             continue;
         if (!desktop_close(vm_remote(&remote, &earlier, path.keys[1]), err))
             return false;
-        store_note(call->store, POINTER("conn_of", path.keys[1]), NULL);
+        state_note(call->editor, POINTER("conn_of", path.keys[1]), NULL);
         if (text_equal(path.keys[0], "sessions") && !vm_read_files(call, remote.machine, err))
             return false;
     }
@@ -44,7 +44,7 @@ const struct json *vm_real_start(struct call *call)
 
 const struct json *vm_real_stop(struct call *call)
 {
-    const struct store before = *call->store;
+    const struct state_editor before = *call->editor;
     const struct json *result = call->route->handle(call);
     const struct json *machine = json_get(call->outside->machines, call_arg(call, "vm"));
     struct error err;
@@ -61,7 +61,7 @@ const struct json *vm_real_stop(struct call *call)
 
 const struct json *vm_real_close(struct call *call)
 {
-    const struct store before = *call->store;
+    const struct state_editor before = *call->editor;
     const struct json *result = call->route->handle(call);
     struct error err;
 
@@ -75,8 +75,8 @@ static bool connect_as(struct call *call, struct remote *remote, const char *id,
 
     if (!desktop_connect(&remote->desktop, &unused, err))
         return false;
-    store_note(call->store, POINTER("conn_of", id), json_size(call->arena, remote->conn));
-    store_note(call->store, POINTER("page_of", id), json_string(call->arena, remote->page));
+    state_note(call->editor, POINTER("conn_of", id), json_size(call->arena, remote->conn));
+    state_note(call->editor, POINTER("page_of", id), json_string(call->arena, remote->page));
     return true;
 }
 
@@ -95,11 +95,11 @@ const struct json *vm_real_connect(struct call *call)
         return call_fail(call, CODE_PRECONDITION, &err);
     if (remote.user) {
         result = json_with(call->arena, result, "user", json_string(call->arena, remote.user));
-        store_set(call->store, POINTER("sessions", id, "user"), json_get(result, "user"));
+        state_set(call->editor, POINTER("sessions", id, "user"), json_get(result, "user"));
     }
     /* What the machine had copied before is not this run's. */
-    store_note(call->store, POINTER("copies_of", id), json_get(remote.status, "copies"));
-    store_set(call->store, POINTER("sessions", id, "screen"), &json_empty_array);
+    state_note(call->editor, POINTER("copies_of", id), json_get(remote.status, "copies"));
+    state_set(call->editor, POINTER("sessions", id, "screen"), &json_empty_array);
     return vm_outcome(call,
                       (vm_give_clipboard(call, id, &err) || err.status == STATUS_BAD_INPUT) &&
                           vm_read_screen(call, &remote, id, 0, &err),

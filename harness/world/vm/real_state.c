@@ -28,8 +28,8 @@ bool vm_read_screen(struct call *call, struct remote *remote, const char *sessio
     const struct json *lines = remote_read_after_input(remote, patience_ms, err);
     if (!lines)
         return false;
-    store_set(call->store, POINTER("sessions", session, "screen"), lines);
-    store_note(call->store, POINTER("picture"), json_get(remote->status, "picture"));
+    state_set(call->editor, POINTER("sessions", session, "screen"), lines);
+    state_note(call->editor, POINTER("picture"), json_get(remote->status, "picture"));
     return true;
 }
 
@@ -41,9 +41,9 @@ bool vm_read_files(struct call *call, const char *vm, struct error *err)
 
     JSON_EACH (it, STATE(call, "vms", vm) ? json_get(answer, "files") : NULL) {
         if (it.key && json_is_set(it.value))
-            store_set(call->store, POINTER("vms", vm, "files", it.key), it.value);
+            state_set(call->editor, POINTER("vms", vm, "files", it.key), it.value);
         else if (it.key && STATE(call, "vms", vm, "files", it.key))
-            store_remove(call->store, POINTER("vms", vm, "files", it.key));
+            state_remove(call->editor, POINTER("vms", vm, "files", it.key));
     }
     return answer != NULL;
 }
@@ -76,10 +76,10 @@ bool vm_take_clipboard(struct call *call, struct error *err)
         const struct json *text = json_get(remote.status, "text");
         if (json_is(text, JSON_STRING) && !json_equal(copies, NOTE(call, "copies_of", it.key)) &&
             !json_equal(text, before)) {
-            store_set(call->store, POINTER("clipboard"), text);
-            store_note(call->store, POINTER("clipboard_from"), json_get(it.value, "id"));
+            state_set(call->editor, POINTER("clipboard"), text);
+            state_note(call->editor, POINTER("clipboard_from"), json_get(it.value, "id"));
         }
-        store_note(call->store, POINTER("copies_of", it.key), copies);
+        state_note(call->editor, POINTER("copies_of", it.key), copies);
     }
     /* A machine that cannot carry the text refuses when it is asked to paste. */
     JSON_EACH (it, before == STATE(call, "clipboard") ? NULL : STATE(call, "sessions")) {
@@ -97,7 +97,7 @@ static void observe(struct call *call)
     struct error err;
     bool ok = true;
 
-    store_note(call->store, POINTER("picture"), NULL);
+    state_note(call->editor, POINTER("picture"), NULL);
     if (sight == SIGHT_CLIPBOARD) {
         ok = vm_take_clipboard(call, &err);
     } else if (sight != SIGHT_NONE && vm_session(call)) {
@@ -164,7 +164,7 @@ static const struct json *adopt(struct arena *arena, const struct json *state,
     return json_with(arena, state, "vms", vms);
 }
 
-const struct reality vm_reality = {
+const struct real_backend vm_real_backend = {
     .width = 1280,
     .height = 720,
     .rdp = true,

@@ -29,53 +29,53 @@ const struct json *vm_desktop_line(struct arena *arena, const struct json *vm)
     return json_string(arena, arena_printf(arena, "%s desktop", json_get_text(vm, "os")));
 }
 
-static bool prepare_vms(struct store *store, struct error *err)
+static bool prepare_vms(struct state_editor *editor, struct error *err)
 {
-    JSON_EACH (it, json_get(store->state, "vms")) {
-        const char *power = text_fold(store->arena, json_get_text(it.value, "power"));
+    JSON_EACH (it, json_get(editor->state, "vms")) {
+        const char *power = text_fold(editor->arena, json_get_text(it.value, "power"));
 
         if (*power && !text_equal(power, "on") && !text_equal(power, "off"))
             return bad_value(err, json_get(it.value, "power"), "`power` must be on or off, not %s",
-                             text_quote(store->arena, power));
+                             text_quote(editor->arena, power));
         /* Otherwise a mistyped name would quietly make a new VM. */
         if (text_is_blank(json_get_text(it.value, "os")))
             return bad_value(err, it.value,
                              "%s is a new VM, so it needs an `os`; if you meant one of the default "
                              "fleet, correct its name",
-                             text_quote(store->arena, it.key));
-        if (!check_file_paths(store->arena, json_get(it.value, "files"), err))
+                             text_quote(editor->arena, it.key));
+        if (!check_file_paths(editor->arena, json_get(it.value, "files"), err))
             return false;
-        store_set(store, POINTER("vms", it.key, "power"),
-                  json_string(store->arena, *power ? power : "off"));
+        state_set(editor, POINTER("vms", it.key, "power"),
+                  json_string(editor->arena, *power ? power : "off"));
     }
     return true;
 }
 
-static bool prepare(struct store *store, struct error *err)
+static bool prepare(struct state_editor *editor, struct error *err)
 {
-    struct arena *arena = store->arena;
+    struct arena *arena = editor->arena;
 
-    JSON_EACH (it, json_get(store->state, "sessions")) {
+    JSON_EACH (it, json_get(editor->state, "sessions")) {
         const char *vm = json_get_text(it.value, "vm");
 
-        store_set(store, POINTER("sessions", it.key, "id"), json_string(arena, it.key));
+        state_set(editor, POINTER("sessions", it.key, "id"), json_string(arena, it.key));
         if (!*json_get_text(it.value, "user"))
-            store_set(store, POINTER("sessions", it.key, "user"), json_string(arena, "operator"));
+            state_set(editor, POINTER("sessions", it.key, "user"), json_string(arena, "operator"));
         if (json_count(json_get(it.value, "screen")) == 0)
-            store_append(store, POINTER("sessions", it.key, "screen"),
-                         vm_desktop_line(arena, JSON_AT(store->state, "vms", vm)));
-        store_note(store, POINTER("sessions_of", vm, it.key), &json_true);
-        store_reserve_id(store, "last_session", "s", it.key);
+            state_append(editor, POINTER("sessions", it.key, "screen"),
+                         vm_desktop_line(arena, JSON_AT(editor->state, "vms", vm)));
+        state_note(editor, POINTER("sessions_of", vm, it.key), &json_true);
+        state_reserve_id(editor, "last_session", "s", it.key);
     }
-    JSON_EACH (it, json_get(store->state, "views")) {
-        store_set(store, POINTER("views", it.key, "id"), json_string(arena, it.key));
-        store_note(store, POINTER("views_of", json_get_text(it.value, "session"), it.key),
+    JSON_EACH (it, json_get(editor->state, "views")) {
+        state_set(editor, POINTER("views", it.key, "id"), json_string(arena, it.key));
+        state_note(editor, POINTER("views_of", json_get_text(it.value, "session"), it.key),
                    &json_true);
-        store_reserve_id(store, "last_view", "v", it.key);
+        state_reserve_id(editor, "last_view", "v", it.key);
     }
-    JSON_EACH (it, json_get(store->state, "screenshots"))
-        store_reserve_id(store, "last_shot", "shot", json_get_text(it.value, "id"));
-    return prepare_vms(store, err);
+    JSON_EACH (it, json_get(editor->state, "screenshots"))
+        state_reserve_id(editor, "last_shot", "shot", json_get_text(it.value, "id"));
+    return prepare_vms(editor, err);
 }
 
 static const char *summarise(struct arena *arena, const struct json *state)
@@ -89,12 +89,12 @@ const struct world vm_world = {
     .version = 1,
     .standard = true,
     .about = "A fleet of virtual machines behind an RDP gateway, with noVNC views of its sessions.",
-    .tables = (const struct route *const[]){ vm_gateway_routes, vm_desktop_routes, NULL },
+    .tables = (const struct route *const[]){ vm_gateway_routes, vm_session_routes, NULL },
     .shape = shape,
     .first_state = first_state,
     .fixed_keys = "vms",
     .prepare = prepare,
     .summarise = summarise,
-    .reality = &vm_reality,
-    .hazards = &vm_hazards,
+    .real_backend = &vm_real_backend,
+    .fault_ops = &vm_fault_ops,
 };

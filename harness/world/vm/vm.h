@@ -11,8 +11,8 @@
     }
 
 extern const struct world vm_world;
-extern const struct hazards vm_hazards;
-extern const struct route vm_gateway_routes[], vm_desktop_routes[];
+extern const struct fault_ops vm_fault_ops;
+extern const struct route vm_gateway_routes[], vm_session_routes[];
 
 /* The session that the argument `session` names, or NULL. */
 const struct json *vm_session(struct call *call);

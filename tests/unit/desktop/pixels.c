@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "desktop/damage.h"
-#include "engine/png.h"
+#include "image/damage.h"
+#include "image/png.h"
 
 static void assert_box(struct box box, struct box expected)
 {

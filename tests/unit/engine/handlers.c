@@ -20,8 +20,8 @@ static struct run *with_start_handler(const struct json *(*handle)(struct call *
 
 static const struct json *change_then_refuse(struct call *call)
 {
-    store_set(call->store, POINTER("clipboard"), call_value(call, "vm"));
-    store_next_id(call->store, "last_session", "s");
+    state_set(call->editor, POINTER("clipboard"), call_value(call, "vm"));
+    state_next_id(call->editor, "last_session", "s");
     return refusal(call->arena, CODE_PRECONDITION, "too late");
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/scores/statistics.h"
+#include "results/scores/statistics.h"
 
 static void assert_near(double value, double wanted, double slack)
 {

@@ -23,12 +23,12 @@ static const struct {
 static const char *findings_of(const struct traffic *traffic)
 {
     const struct trace trace = { .traffic = traffic };
-    struct hearing hearing = { .arena = scratch, .trace = &trace };
+    struct judging judging = { .arena = scratch, .trace = &trace };
     struct buffer text = { 0 };
 
-    judge_traffic(&hearing);
-    for (size_t i = 0; i < hearing.verdict.count; i++) {
-        const struct failure *failure = &hearing.verdict.failures[i];
+    judge_traffic(&judging);
+    for (size_t i = 0; i < judging.verdict.count; i++) {
+        const struct failure *failure = &judging.verdict.failures[i];
 
         assert_int_equal(failure->kind, FAILURE_TEARDOWN);
         buffer_printf(&text, "%s: %s\n", failure->check, failure->message);

@@ -8,7 +8,7 @@
 #include "base/json/parse.h"
 #include "base/json/write.h"
 #include "base/limits.h"
-#include "trace/key.h"
+#include "input/key.h"
 #include "wire/cursor.h"
 #include "wire/journal.h"
 

@@ -1,6 +1,6 @@
-#include "desktop/keyboard.h"
+#include "input/keyboard.h"
+#include "input/keysym.h"
 #include "tests/unit/unit.h"
-#include "trace/keysym.h"
 #include "world/desktop/echo.h"
 #include "world/desktop/simulator/font.h"
 #include "world/desktop/simulator/shell.h"
@@ -145,7 +145,7 @@ TEST(a_key_left_down_fails_teardown_at_its_step)
     struct error err;
 
     assert_true(desktop_send(
-        simulator_open(&simulator, &run->store),
+        simulator_open(&simulator, &run->editor),
         (struct inputs){ &(struct input){ .keysym = KEYSYM_CONTROL, .down = true }, 1 }, &err));
     simulator_save(&simulator);
     accepted(run, "*/type", "{text: c}");
@@ -157,40 +157,40 @@ TEST(a_key_left_down_fails_teardown_at_its_step)
 }
 
 /* The lines of a real screen as they are marked, after a text and then some chords. */
-static const struct json *after_keys(struct store *store, const char *text, const char *chords,
-                                     const char *screen)
+static const struct json *after_keys(struct state_editor *editor, const char *text,
+                                     const char *chords, const char *screen)
 {
     struct inputs inputs = { 0 };
     struct error err;
 
     assert_true(inputs_add_text(scratch, &inputs, text, &err));
     assert_true(!chords || inputs_add_chords(scratch, &inputs, chords, true, &err));
-    return echoes_follow(store, inputs, value_of(screen)).marked;
+    return echoes_follow(editor, inputs, value_of(screen)).marked;
 }
 
 TEST(an_echo_with_no_prompt_is_marked_and_output_is_not)
 {
-    struct store store = { .arena = scratch };
+    struct state_editor editor = { .arena = scratch };
 
-    assert_json(after_keys(&store, "cat\n", NULL, "['% cat']"), "['% cat']");
-    assert_json(after_keys(&store, "so fx", "BackSpace", "['% cat', so f]"), "['% cat', $ so f]");
-    assert_json(after_keys(&store, "ar", NULL, "['% cat', so far I]"), "['% cat', $ so far I]");
-    assert_json(after_keys(&store, "\n", NULL, "[so far, so far]"), "[$ so far, so far]");
-    assert_json(after_keys(&store, "b\nab", "ctrl+c", "[so far, b, ab^C]"),
+    assert_json(after_keys(&editor, "cat\n", NULL, "['% cat']"), "['% cat']");
+    assert_json(after_keys(&editor, "so fx", "BackSpace", "['% cat', so f]"), "['% cat', $ so f]");
+    assert_json(after_keys(&editor, "ar", NULL, "['% cat', so far I]"), "['% cat', $ so far I]");
+    assert_json(after_keys(&editor, "\n", NULL, "[so far, so far]"), "[$ so far, so far]");
+    assert_json(after_keys(&editor, "b\nab", "ctrl+c", "[so far, b, ab^C]"),
                 "[$ so far, $ b, $ ab^C]");
-    assert_json(after_keys(&store, "clear\n", NULL, "['%']"), "['%']");
-    assert_json(after_keys(&store, "echo so far\n", NULL, "['% echo so far', so far]"),
+    assert_json(after_keys(&editor, "clear\n", NULL, "['%']"), "['%']");
+    assert_json(after_keys(&editor, "echo so far\n", NULL, "['% echo so far', so far]"),
                 "['% echo so far', so far]");
 }
 
 TEST(an_echo_is_marked_before_a_prompt_and_after_a_weak_one)
 {
-    struct store store = { .arena = scratch };
+    struct state_editor editor = { .arena = scratch };
 
-    assert_json(after_keys(&store, "echo hi\n", NULL, "['% echo hi', hi]"), "['% echo hi', hi]");
-    assert_json(after_keys(&store, "hi\n", NULL, "[hi, '% hi']"), "[hi, '% hi']");
-    assert_json(after_keys(&store, "cat <<E\nso\n", NULL, "['> so']"), "['$ > so']");
-    assert_json(after_keys(&store, "E\nfar", NULL, "['far me% far']"), "['$ far me% far']");
+    assert_json(after_keys(&editor, "echo hi\n", NULL, "['% echo hi', hi]"), "['% echo hi', hi]");
+    assert_json(after_keys(&editor, "hi\n", NULL, "[hi, '% hi']"), "[hi, '% hi']");
+    assert_json(after_keys(&editor, "cat <<E\nso\n", NULL, "['> so']"), "['$ > so']");
+    assert_json(after_keys(&editor, "E\nfar", NULL, "['far me% far']"), "['$ far me% far']");
 }
 
 TESTS(CASE(an_echo_with_no_prompt_is_marked_and_output_is_not),

@@ -90,8 +90,8 @@ static void assert_part_is_a_crop(const struct scene *scene, const struct pictur
 TEST(the_changed_cells_are_those_that_the_whole_screens_give)
 {
     const struct view view = { { 0, 0, 520, 410 }, 520, 410 };
-    struct store store;
-    struct call call = { .arena = scratch, .store = &store };
+    struct state_editor editor;
+    struct call call = { .arena = scratch, .editor = &editor };
     struct limb limb = limb_of(&call, "host1");
     struct picture pixels[2] = { 0 };
     struct repaint quick = { 0 };
@@ -102,7 +102,7 @@ TEST(the_changed_cells_are_those_that_the_whole_screens_give)
     struct error err;
 
     assert_true(world_open(scratch, &dvv_world,
-                           world_first_state(scratch, &dvv_world, value_of(crowded), &err), &store,
+                           world_first_state(scratch, &dvv_world, value_of(crowded), &err), &editor,
                            &err));
     limb_add(&limb);
     assert_true(simulated_limbs.open(&limb, &err));
@@ -111,7 +111,7 @@ TEST(the_changed_cells_are_those_that_the_whole_screens_give)
     scene_draw(&before, view, &pixels[1]);
     for (size_t i = 0; i < 160; i++) {
         if (i % 100 == 50)
-            dvv_hazards.strike(&call, FAULT_POPUP);
+            dvv_fault_ops.strike(&call, FAULT_POPUP);
         else
             windows_take(&limb, random_inputs(&seed));
 
@@ -128,7 +128,7 @@ TEST(the_changed_cells_are_those_that_the_whole_screens_give)
     }
     assert_true(large > 10 && small > 10);
     assert_true(json_equal(
-        store.state, shape_conform(scratch, value_of(dvv_world.shape), store.state, "", &err)));
+        editor.state, shape_conform(scratch, value_of(dvv_world.shape), editor.state, "", &err)));
     picture_release(&pixels[0]);
     picture_release(&pixels[1]);
     repaint_release(&quick);
@@ -147,8 +147,8 @@ static struct run *ready_run(void)
 
 static void strike(struct run *run, enum fault fault)
 {
-    dvv_hazards.strike(&(struct call){ .arena = scratch, .store = &run->store }, fault);
-    run->trace.state = run->store.state;
+    dvv_fault_ops.strike(&(struct call){ .arena = scratch, .editor = &run->editor }, fault);
+    run->trace.state = run->editor.state;
 }
 
 TEST(nothing_causes_a_large_repaint_on_the_default_desktop)
@@ -166,7 +166,7 @@ TEST(nothing_causes_a_large_repaint_on_the_default_desktop)
             accepted(run, "dvv_key",
                      arena_printf(scratch, "{keys: %s}", keys[pick(&seed, COUNT_OF(keys))]));
         }
-        assert_int_equal(count_in(JSON_AT(run->store.state, "limbs", "limb-host1", "repaints")),
+        assert_int_equal(count_in(JSON_AT(run->editor.state, "limbs", "limb-host1", "repaints")),
                          resizes);
         strike(run, FAULT_RESIZE);
         accepted(run, "dvv_screen", "{form: region, region: {x: 0, y: 0, w: 9, h: 9}}");
@@ -238,13 +238,13 @@ TEST(an_agent_may_go_on_once_it_has_seen_the_person_leave)
 {
     for (int looks = 0; looks < 2; looks++) {
         struct run *run = ready_run();
-        struct call call = { .arena = scratch, .store = &run->store };
+        struct call call = { .arena = scratch, .editor = &run->editor };
         struct limb limb = limb_of(&call, "host1");
 
         strike(run, FAULT_TAKEOVER);
         accepted(run, "dvv_status", "{}");
         limb_set_person(&limb, false);
-        run->trace.state = run->store.state;
+        run->trace.state = run->editor.state;
         if (looks)
             accepted(run, "dvv_status", "{}");
         accepted(run, "dvv_control", "{action: acquire}");
@@ -256,7 +256,7 @@ TEST(an_agent_may_go_on_once_it_has_seen_the_person_leave)
 TEST(a_limb_that_is_still_connecting_takes_nothing)
 {
     struct run *run = ready_run();
-    struct call call = { .arena = scratch, .store = &run->store };
+    struct call call = { .arena = scratch, .editor = &run->editor };
     struct limb limb = limb_of(&call, "host2");
 
     limb_add(&limb);

@@ -1,6 +1,6 @@
 #include "world/desktop/simulator/app.h"
 
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "world/desktop/simulator/shell.h"
 
 static bool is_terminal(const char *name)

@@ -1,7 +1,7 @@
 /* The simulator's font. It is built in, so that pixels and their hashes are the same everywhere. */
 #pragma once
 
-#include "desktop/picture.h"
+#include "image/picture.h"
 
 #define FONT_WIDTH 18
 #define FONT_HEIGHT 36

@@ -1,7 +1,7 @@
 /* The simulated screen. Its pixels follow from the state alone, so a trace can be drawn again. */
 #pragma once
 
-#include "desktop/picture.h"
+#include "image/picture.h"
 
 #define SCREEN_WINDOWS 8 /* As many as the task bar has room for. */
 

@@ -1,7 +1,7 @@
 #include "world/desktop/simulator/simulator.h"
 
 #include "base/json/keys.h"
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "world/desktop/simulator/screen.h"
 
 #define SESSION_COUNTER "last_session"
@@ -12,49 +12,49 @@ static struct simulator *simulator_of(struct desktop *desktop)
     return (struct simulator *)desktop;
 }
 
-static size_t window_count(const struct store *store)
+static size_t window_count(const struct state_editor *editor)
 {
-    return json_count(json_get(store->state, "windows"));
+    return json_count(json_get(editor->state, "windows"));
 }
 
-static const char *front_key(const struct store *store)
+static const char *front_key(const struct state_editor *editor)
 {
-    return text_numbered(store->arena, "", window_count(store) - 1);
+    return text_numbered(editor->arena, "", window_count(editor) - 1);
 }
 
 static void load_front(struct simulator *simulator)
 {
-    const struct store *store = simulator->store;
+    const struct state_editor *editor = simulator->editor;
 
     app_from_json(&simulator->front,
-                  json_at(json_get(store->state, "windows"), window_count(store) - 1));
+                  json_at(json_get(editor->state, "windows"), window_count(editor) - 1));
 }
 
-static void save_window(struct store *store, const char *key, const struct app *app)
+static void save_window(struct state_editor *editor, const char *key, const struct app *app)
 {
-    JSON_EACH (it, app_to_json(store->arena, app))
-        store_set(store, POINTER("windows", key, it.key), it.value);
+    JSON_EACH (it, app_to_json(editor->arena, app))
+        state_set(editor, POINTER("windows", key, it.key), it.value);
 }
 
 void simulator_save(struct simulator *simulator)
 {
-    struct store *store = simulator->store;
+    struct state_editor *editor = simulator->editor;
     struct json_builder keys = { 0 };
 
-    if (window_count(store) > 0)
-        save_window(store, front_key(store), &simulator->front);
+    if (window_count(editor) > 0)
+        save_window(editor, front_key(editor), &simulator->front);
     for (size_t i = 0; i < simulator->keys_down_count; i++)
-        json_build(store->arena, &keys, NULL, json_size(store->arena, simulator->keys_down[i]));
-    store_set(store, POINTER("keys_down"), json_built_array(store->arena, keys));
+        json_build(editor->arena, &keys, NULL, json_size(editor->arena, simulator->keys_down[i]));
+    state_set(editor, POINTER("keys_down"), json_built_array(editor->arena, keys));
 }
 
 static bool connect_session(struct desktop *desktop, const char **id, struct error *err)
 {
-    struct store *store = simulator_of(desktop)->store;
+    struct state_editor *editor = simulator_of(desktop)->editor;
 
     (void)err;
-    *id = store_next_id(store, SESSION_COUNTER, SESSION_PREFIX);
-    store_set(store, POINTER("session"), json_string(store->arena, *id));
+    *id = state_next_id(editor, SESSION_COUNTER, SESSION_PREFIX);
+    state_set(editor, POINTER("session"), json_string(editor->arena, *id));
     return true;
 }
 
@@ -62,16 +62,16 @@ static bool launch(struct desktop *desktop, const char *command, size_t settle_m
                    struct error *err)
 {
     struct simulator *simulator = simulator_of(desktop);
-    struct store *store = simulator->store;
-    const double now = json_to_double(json_get(store->state, "clock_ms"));
+    struct state_editor *editor = simulator->editor;
+    const double now = json_to_double(json_get(editor->state, "clock_ms"));
 
-    if (window_count(store) == SCREEN_WINDOWS)
+    if (window_count(editor) == SCREEN_WINDOWS)
         return bad_input(err, "the screen is full, with %d windows; close one with alt+F4",
                          SCREEN_WINDOWS);
     simulator_save(simulator);
-    app_start(store->arena, &simulator->front, command);
-    store_append(store, POINTER("windows"), app_to_json(store->arena, &simulator->front));
-    store_set(store, POINTER("clock_ms"), json_number(store->arena, now + (double)settle_ms));
+    app_start(editor->arena, &simulator->front, command);
+    state_append(editor, POINTER("windows"), app_to_json(editor->arena, &simulator->front));
+    state_set(editor, POINTER("clock_ms"), json_number(editor->arena, now + (double)settle_ms));
     *focused = true;
     return true;
 }
@@ -94,17 +94,17 @@ static bool holds(const struct simulator *simulator, uint32_t left_modifier)
 
 static void press(struct simulator *simulator, uint32_t keysym)
 {
-    struct store *store = simulator->store;
+    struct state_editor *editor = simulator->editor;
     const bool alt = holds(simulator, KEYSYM_ALT) || holds(simulator, KEYSYM_META);
 
-    if (window_count(store) == 0)
+    if (window_count(editor) == 0)
         return;
     if (alt && keysym == KEYSYM_F4) {
-        store_remove(store, POINTER("windows", front_key(store)));
+        state_remove(editor, POINTER("windows", front_key(editor)));
         load_front(simulator);
     } else if (!alt && !holds(simulator, KEYSYM_SUPER)) {
-        simulator->front.can_clear = !simulator_is_first_version(store);
-        app_press(store->arena, &simulator->front,
+        simulator->front.can_clear = !simulator_is_first_version(editor);
+        app_press(editor->arena, &simulator->front,
                   holds(simulator, KEYSYM_SHIFT) ? keysym_shifted(keysym) : keysym,
                   holds(simulator, KEYSYM_CONTROL));
     }
@@ -147,8 +147,8 @@ static bool frame(struct desktop *desktop, const struct json **picture, struct e
 
     (void)err;
     simulator_save(simulator);
-    screen_draw(simulator->store->state, &pixels);
-    *picture = picture_to_json(simulator->store->arena, &pixels);
+    screen_draw(simulator->editor->state, &pixels);
+    *picture = picture_to_json(simulator->editor->arena, &pixels);
     picture_release(&pixels);
     return true;
 }
@@ -156,23 +156,23 @@ static bool frame(struct desktop *desktop, const struct json **picture, struct e
 /* Keys stay down, as they do on a real desktop for its next user. */
 static bool close_session(struct desktop *desktop, struct error *err)
 {
-    struct store *store = simulator_of(desktop)->store;
+    struct state_editor *editor = simulator_of(desktop)->editor;
 
     (void)err;
-    store_set(store, POINTER("windows"), &json_empty_array);
-    store_set(store, POINTER("session"), &json_null);
+    state_set(editor, POINTER("windows"), &json_empty_array);
+    state_set(editor, POINTER("session"), &json_null);
     return true;
 }
 
-struct desktop *simulator_open(struct simulator *simulator, struct store *store)
+struct desktop *simulator_open(struct simulator *simulator, struct state_editor *editor)
 {
     static const struct desktop_back_end back_end = { connect_session, launch, send_inputs, frame,
                                                       close_session };
 
     simulator->desktop.back_end = &back_end;
-    simulator->store = store;
+    simulator->editor = editor;
     simulator->keys_down_count = 0;
-    JSON_EACH (it, json_get(store->state, "keys_down"))
+    JSON_EACH (it, json_get(editor->state, "keys_down"))
         simulator->keys_down[simulator->keys_down_count++] = (uint32_t)json_to_double(it.value);
     load_front(simulator);
     return &simulator->desktop;
@@ -190,10 +190,10 @@ static bool check_keys(const struct json *keys, struct error *err)
                      SIMULATOR_KEYS_DOWN);
 }
 
-bool simulator_prepare(struct store *store, struct error *err)
+bool simulator_prepare(struct state_editor *editor, struct error *err)
 {
-    const struct json *session = json_get(store->state, "session");
-    const struct json *windows = json_get(store->state, "windows");
+    const struct json *session = json_get(editor->state, "session");
+    const struct json *windows = json_get(editor->state, "windows");
     struct app app;
 
     if (json_count(windows) > (json_is_set(session) ? SCREEN_WINDOWS : 0))
@@ -202,8 +202,8 @@ bool simulator_prepare(struct store *store, struct error *err)
     /* Wraps and scrolls the text, so that the state says no more than the screen shows. */
     JSON_EACH (it, windows) {
         app_from_json(&app, it.value);
-        save_window(store, text_numbered(store->arena, "", it.index), &app);
+        save_window(editor, text_numbered(editor->arena, "", it.index), &app);
     }
-    store_reserve_id(store, SESSION_COUNTER, SESSION_PREFIX, json_text(session));
-    return check_keys(json_get(store->state, "keys_down"), err);
+    state_reserve_id(editor, SESSION_COUNTER, SESSION_PREFIX, json_text(session));
+    return check_keys(json_get(editor->state, "keys_down"), err);
 }

@@ -4,13 +4,13 @@
 
 #include "desktop/desktop.h"
 #include "world/desktop/simulator/app.h"
-#include "world/store.h"
+#include "world/state.h"
 
 #define SIMULATOR_KEYS_DOWN 16
 
 struct simulator {
     struct desktop desktop;
-    struct store *store;
+    struct state_editor *editor;
 
     /* Keys change these copies, so that a call's diff is its outcome and not each keystroke. */
     struct app front;
@@ -19,16 +19,16 @@ struct simulator {
 };
 
 /* A trace of the world's version 1 replays by its rules: no `clear`, and fewer names of keys. */
-static inline bool simulator_is_first_version(const struct store *store)
+static inline bool simulator_is_first_version(const struct state_editor *editor)
 {
-    return json_get(store->notes, "old_version") != NULL;
+    return json_get(editor->notes, "old_version") != NULL;
 }
 
 /* Nothing needs to be freed. */
-struct desktop *simulator_open(struct simulator *simulator, struct store *store);
+struct desktop *simulator_open(struct simulator *simulator, struct state_editor *editor);
 
 /* Writes the effect of keys to the store. */
 void simulator_save(struct simulator *simulator);
 
 /* Checks and completes a first state; see `struct world`. */
-bool simulator_prepare(struct store *store, struct error *err);
+bool simulator_prepare(struct state_editor *editor, struct error *err);

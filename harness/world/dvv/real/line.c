@@ -53,7 +53,7 @@ static const struct json *start_counting(struct limb *limb, struct arena *arena,
                             JSON_OBJECT(arena, { "damage", json_string(arena, "forget") }), err)))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        store_note(call->store, POINTER("lines", limb->host, counts[i]),
+        state_note(call->editor, POINTER("lines", limb->host, counts[i]),
                    json_size(call->arena, count_in(json_get(answer, counts[i]))));
     return answer;
 }
@@ -89,7 +89,7 @@ bool line_open(struct limb *limb, struct error *err)
                     err);
 
     if (answer)
-        store_note(call->store, POINTER("lines", limb->host, "conn"), json_get(answer, "conn"));
+        state_note(call->editor, POINTER("lines", limb->host, "conn"), json_get(answer, "conn"));
     return answer != NULL;
 }
 
@@ -100,7 +100,7 @@ bool line_close(struct limb *limb, struct error *err)
 
     if (text_equal(json_get_text(answer, "state"), "closing"))
         line_put_off(limb, CLOSING_LOOK_MS);
-    store_note(limb->call->store, POINTER("lines", limb->host), NULL);
+    state_note(limb->call->editor, POINTER("lines", limb->host), NULL);
     arena_release(&arena);
     return answer != NULL;
 }
@@ -118,7 +118,7 @@ static void heed_person(struct limb *limb, const struct json *clock)
 
     if (takes > count_in(line_takes(limb))) {
         limb_set_person(limb, true);
-        store_note(limb->call->store, POINTER("takes", limb->host),
+        state_note(limb->call->editor, POINTER("takes", limb->host),
                    json_size(limb->call->arena, takes));
     }
     if (person && !json_is_true(json_get(person, "holds")))
@@ -150,7 +150,7 @@ const struct json *line_begin_call(struct call *call, struct arena *arena, struc
     if (!clock)
         return NULL;
     if (ahead || NOTE(call, "ahead"))
-        store_note(call->store, POINTER("ahead"), ahead ? json_copy(call->arena, ahead) : NULL);
+        state_note(call->editor, POINTER("ahead"), ahead ? json_copy(call->arena, ahead) : NULL);
     set_clock(call, clock);
     JSON_EACH (it, json_get(clock, "people") ? STATE(call, "hosts") : NULL) {
         struct limb limb = limb_of(call, it.key);

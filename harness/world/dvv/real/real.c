@@ -19,7 +19,7 @@ static bool take_crop(struct limb *limb, struct damage_crop *crop, struct error 
                                   .whole = json_is_true(json_get(answer, "whole")),
                                   .remaining = count_in(json_get(answer, "remaining")) };
     if (picture)
-        store_note(call->store, POINTER("cropped"), json_copy(call->arena, picture));
+        state_note(call->editor, POINTER("cropped"), json_copy(call->arena, picture));
     arena_release(&arena);
     return answer != NULL;
 }
@@ -32,7 +32,7 @@ static bool take_picture(struct limb *limb, struct view view, const struct json 
 
     *picture = NOTE(call, "cropped");
     if (*picture) {
-        store_note(call->store, POINTER("cropped"), NULL);
+        state_note(call->editor, POINTER("cropped"), NULL);
         return true;
     }
 
@@ -154,7 +154,7 @@ static const struct json *adopt(struct arena *arena, const struct json *state,
     return json_with(arena, state, "hosts", hosts);
 }
 
-const struct reality dvv_reality = {
+const struct real_backend dvv_real_backend = {
     1920,
     1080,
     .wanted = wanted,

@@ -6,7 +6,7 @@
 #include "world/world.h"
 
 extern const struct limb_back_end real_limbs;
-extern const struct reality dvv_reality;
+extern const struct real_backend dvv_real_backend;
 
 /* Parts of the back end. */
 bool real_wait(struct limb *limb, const struct wait *wait, bool *settled, struct error *err);

@@ -12,7 +12,7 @@ struct sending {
     struct strokes strokes;
     size_t count;
     size_t began_ms;
-    struct head_start *rehearsal;
+    struct call_progress *rehearsal;
 };
 
 /* Each stroke has its own time, counted from the first, so round trips cause no drift. */

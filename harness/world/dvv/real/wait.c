@@ -58,7 +58,7 @@ static bool read_screen(struct waiting *waiting, const struct wait *wait, bool *
 /* OCR is slow, so the screen is read again only once it has changed. */
 static bool await_text(struct waiting *waiting, const struct wait *wait, bool *met)
 {
-    struct head_start *rehearsal = waiting->limb->call->outside->rehearsal;
+    struct call_progress *rehearsal = waiting->limb->call->outside->rehearsal;
     bool changed = !rehearsal || rehearsal->read != limb_status(waiting->limb).changes + 1;
 
     for (*met = false; changed; arena_reset(&waiting->arena)) {
@@ -96,7 +96,7 @@ static bool await_condition(struct waiting *waiting, const struct wait *wait, bo
 bool real_wait(struct limb *limb, const struct wait *wait, bool *settled, struct error *err)
 {
     struct call *call = limb->call;
-    struct head_start *rehearsal = call->outside->rehearsal;
+    struct call_progress *rehearsal = call->outside->rehearsal;
     const size_t began = limbs_call_began(call);
     const size_t deadline = began + wait->timeout_ms;
     struct waiting waiting = { limb, .until_ms = deadline, .err = err };

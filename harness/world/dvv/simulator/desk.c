@@ -31,7 +31,7 @@ void desk_log(struct limb *limb, const char *kind, const char *window, const cha
 {
     struct arena *arena = limb->call->arena;
 
-    store_append(limb->call->store, POINTER("hosts", limb->host, "events"),
+    state_append(limb->call->editor, POINTER("hosts", limb->host, "events"),
                  JSON_OBJECT(arena, { "control", json_string(arena, control) },
                              { "detail", json_string(arena, detail) },
                              { "kind", json_string(arena, kind) },
@@ -102,7 +102,7 @@ static void submit(struct limb *limb, const char *window)
 
     JSON_EACH (it, json_get(WINDOW(limb, window), "fields"))
         values = json_with(limb->call->arena, values, it.key, json_get(it.value, "value"));
-    store_append(limb->call->store, POINTER("hosts", limb->host, "windows", window, "submitted"),
+    state_append(limb->call->editor, POINTER("hosts", limb->host, "windows", window, "submitted"),
                  values);
 }
 

@@ -52,7 +52,7 @@ static void change_screen(struct limb *limb, enum fault fault)
     if (!limb_is_open(limb))
         return;
     simulated_update(limb, before);
-    store_note(call->store, POINTER(fault_name(fault), limb->host), LIMB(limb, "repaints"));
+    state_note(call->editor, POINTER(fault_name(fault), limb->host), LIMB(limb, "repaints"));
 }
 
 static void strike_host(struct limb *limb, enum fault fault)
@@ -118,4 +118,4 @@ static bool caused(struct call *call, const struct json *refused, enum fault fau
                count_in(NOTE(call, fault_name(fault), limb.host));
 }
 
-const struct hazards dvv_hazards = { FAULTS_OF_MACHINES | FAULTS_OF_DESKTOPS, strike, caused };
+const struct fault_ops dvv_fault_ops = { FAULTS_OF_MACHINES | FAULTS_OF_REMOTES, strike, caused };

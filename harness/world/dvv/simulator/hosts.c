@@ -208,10 +208,10 @@ static bool prepare_host(struct limb *limb, const struct json *windows, struct e
     return stack_windows(limb, err);
 }
 
-bool hosts_prepare(struct store *store, struct error *err)
+bool hosts_prepare(struct state_editor *editor, struct error *err)
 {
-    struct call call = { .arena = store->arena, .store = store };
-    const struct json *windows = yaml_literal(store->arena, default_windows);
+    struct call call = { .arena = editor->arena, .editor = editor };
+    const struct json *windows = yaml_literal(editor->arena, default_windows);
 
     if (json_count(STATE(&call, "limbs")) > 0 || json_to_double(STATE(&call, "clock_ms")) != 0)
         return bad_value(err, STATE(&call, "limbs"),
@@ -220,7 +220,7 @@ bool hosts_prepare(struct store *store, struct error *err)
         struct limb limb = limb_of(&call, it.key);
 
         if (is_simulated(it.value) && !prepare_host(&limb, windows, err)) {
-            error_prefix(err, "%s", text_clip(store->arena, it.key, 80));
+            error_prefix(err, "%s", text_clip(editor->arena, it.key, 80));
             return false;
         }
     }

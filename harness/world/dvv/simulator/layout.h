@@ -1,7 +1,7 @@
 /* Where a simulated host's windows and controls are on its screen. */
 #pragma once
 
-#include "desktop/picture.h"
+#include "image/picture.h"
 #include "world/desktop/simulator/font.h"
 
 enum {

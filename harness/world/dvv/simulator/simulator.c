@@ -26,7 +26,7 @@ static void save_damage(struct limb *limb, const struct damage *damage)
 
     for (const struct box *box = damage->boxes; box < damage->boxes + damage->count; box++)
         json_build(arena, &boxes, NULL, box_to_json(arena, *box));
-    store_note(limb->call->store, POINTER("damage", limb->host), json_built_array(arena, boxes));
+    state_note(limb->call->editor, POINTER("damage", limb->host), json_built_array(arena, boxes));
 }
 
 void simulated_update(struct limb *limb, const struct json *before)
@@ -68,7 +68,7 @@ static bool open_limb(struct limb *limb, struct error *err)
         limb_lose(limb);
         return bad_input(err, "%s has no `screen` in the scenario's `state`", limb->host);
     }
-    store_note(limb->call->store, POINTER("damage", limb->host), NULL);
+    state_note(limb->call->editor, POINTER("damage", limb->host), NULL);
     limb_update(limb, (struct limb_status){
                           .connected = true, .width = screen.width, .height = screen.height });
     return true;
@@ -139,7 +139,7 @@ static bool take_picture(struct limb *limb, struct view view, const struct json 
 static bool close_limb(struct limb *limb, struct error *err)
 {
     (void)err;
-    store_note(limb->call->store, POINTER("damage", limb->host), NULL);
+    state_note(limb->call->editor, POINTER("damage", limb->host), NULL);
     return true;
 }
 

@@ -7,9 +7,9 @@
 #include "world/fault.h"
 
 extern const struct limb_back_end simulated_limbs;
-extern const struct hazards dvv_hazards;
+extern const struct fault_ops dvv_fault_ops;
 
-bool hosts_prepare(struct store *store, struct error *err);
+bool hosts_prepare(struct state_editor *editor, struct error *err);
 
 /* The picture that a result of dvv_screen describes. */
 void simulated_draw(const struct json *state, const struct json *result, struct picture *picture);

@@ -1,6 +1,6 @@
 #include "world/dvv/simulator/windows.h"
 
-#include "trace/keysym.h"
+#include "input/keysym.h"
 #include "world/dvv/keys.h"
 #include "world/dvv/simulator/desk.h"
 #include "world/dvv/simulator/simulator.h"

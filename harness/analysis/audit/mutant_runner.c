@@ -1,0 +1,177 @@
+#include "analysis/audit/mutant_runner.h"
+
+/* A refusal fails a plan whatever its checks are, and so would hide a weak one. The refused steps
+ * are therefore taken out, unless a scripted fault excuses them, and what is left is judged. */
+struct trial {
+    struct verdict as_written;
+    struct verdict verdict; /* With the refused steps taken out. */
+    struct trace trace;
+    bool refused; /* The breakage itself was, so it never happened. */
+    size_t *lost; /* The steps of the script that could no longer be made. */
+    size_t lost_count;
+};
+
+static struct moves moves_of(struct arena *arena, const struct script *script,
+                             const struct mutant *mutant)
+{
+    struct moves moves = { ARENA_ARRAY(arena, struct move, script->count + mutant->added.count),
+                           0 };
+
+    for (size_t step = 0; step <= script->count; step++) {
+        for (size_t i = 0; step == mutant->at && i < mutant->added.count; i++) {
+            moves.items[moves.count] = mutant->added.items[i];
+            moves.items[moves.count++].is_new = true;
+        }
+        if (step < script->count && (step < mutant->at || step >= mutant->at + mutant->removed) &&
+            script->steps[step].tool != mutant->without)
+            moves.items[moves.count++] = script_move(script, step);
+    }
+    return moves;
+}
+
+static bool run_moves(struct mutant_runner *runner, struct moves moves, struct run *run)
+{
+    const struct plan plan = script_plan(&runner->scratch, &runner->script, moves);
+    struct error over_limit;
+
+    runner->steps_run += moves.count + 1;
+    return run_plan(run, &runner->scratch, runner->setup, &plan, &runner->bytes, &over_limit);
+}
+
+/* The result lasts until the next trial. */
+static struct trial run_trial(struct mutant_runner *runner, const struct mutant *mutant)
+{
+    struct trial trial = { 0 };
+    struct run run;
+    size_t kept = 0;
+
+    arena_reset(&runner->scratch);
+
+    const struct moves moves = moves_of(&runner->scratch, &runner->script, mutant);
+    if (!run_moves(runner, moves, &run))
+        return (struct trial){ .refused = true };
+    trial.as_written = run.verdict;
+    for (size_t i = 0; i < moves.count; i++) {
+        if (!step_failed(&run.trace.steps[i]))
+            moves.items[kept++] = moves.items[i];
+        else if (moves.items[i].is_new)
+            trial.refused = true;
+        else
+            *ARENA_PUSH(&runner->scratch, trial.lost, trial.lost_count) = moves.items[i].origin;
+    }
+    if (kept < moves.count && !run_moves(runner, (struct moves){ moves.items, kept }, &run))
+        return (struct trial){ .refused = true };
+    trial.verdict = run.verdict;
+    trial.trace = run.trace;
+    return trial;
+}
+
+/* By address, since a scenario's check may share its name with a built-in one. */
+static bool has_failed(struct verdict verdict, const struct audited_check *check)
+{
+    for (size_t i = 0; i < verdict.count; i++) {
+        if (verdict.failures[i].check == check->name)
+            return true;
+    }
+    return false;
+}
+
+bool mutant_fails(struct mutant_runner *runner, const struct mutant *mutant, size_t check)
+{
+    const struct trial trial = run_trial(runner, mutant);
+
+    /* The two differ only for a check that looks for refused calls. */
+    return has_failed(trial.verdict, &runner->audit->checks[check]) ||
+           has_failed(trial.as_written, &runner->audit->checks[check]);
+}
+
+bool mutant_passes(struct mutant_runner *runner, const struct mutant *mutant)
+{
+    const struct trial trial = run_trial(runner, mutant);
+
+    return !trial.refused && trial.verdict.count == 0;
+}
+
+static const char *describe(struct arena *arena, const struct mutant *mutant,
+                            const struct trial *trial)
+{
+    if (trial->lost_count == 0)
+        return mutant->about;
+    return arena_printf(
+        arena, "%s; and drop step %zu%s, which would then be refused", mutant->about,
+        trial->lost[0],
+        trial->lost_count > 1 ? arena_printf(arena, " and %zu more", trial->lost_count - 1) : "");
+}
+
+static bool is_notice(const struct script_step *step)
+{
+    return text_starts(step->tool->uri, "notify://");
+}
+
+static bool is_idle(const struct script_step *step)
+{
+    return (tool_only_reads(step->tool) && !step->changes_state) || is_notice(step);
+}
+
+/* A screenshot returns the same id whatever it shows, so its result proves nothing. */
+static bool answers_alike(const struct script_step *step, const struct trace_step *moved)
+{
+    return !(tool_only_reads(step->tool) && step->changes_state) &&
+           json_equal(step->result, moved->result);
+}
+
+static bool swaps_freely(const struct script *script, size_t first, const struct trace *trace)
+{
+    const struct script_step *pair = &script->steps[first];
+
+    return is_notice(&pair[0]) || is_notice(&pair[1]) ||
+           (answers_alike(&pair[0], &trace->steps[first + 1]) &&
+            answers_alike(&pair[1], &trace->steps[first]) &&
+            json_equal(trace->state, script->last_state));
+}
+
+static const char *why_harmless(const struct script *script, const struct mutant *mutant,
+                                const struct trial *trial)
+{
+    bool idle = true;
+
+    if (trial->lost_count > 0 || mutant->step == NO_STEP)
+        return NULL;
+    if (text_equal(mutant->kind, "swap"))
+        return swaps_freely(script, mutant->step, &trial->trace) ? "the order makes no difference"
+                                                                 : NULL;
+    if (text_equal(mutant->kind, "repeat") && (tool_only_reads(script->steps[mutant->step].tool) ||
+                                               json_equal(trial->trace.state, script->last_state)))
+        return "the second call does nothing new";
+    for (size_t i = 0; i < script->count; i++) {
+        if ((i >= mutant->at && i < mutant->at + mutant->removed) || i == mutant->step ||
+            script->steps[i].tool == mutant->without)
+            idle &= is_idle(&script->steps[i]);
+    }
+    return idle ? "only a query or a notification differs" : NULL;
+}
+
+bool mutant_try(struct mutant_runner *runner, const struct mutant *mutant)
+{
+    struct audit *audit = runner->audit;
+    const struct trial trial = run_trial(runner, mutant);
+
+    if (trial.refused) {
+        audit->refused++;
+        return false;
+    }
+    if (trial.verdict.count == 0) {
+        *ARENA_PUSH(runner->arena, audit->survivors, audit->survivor_count) =
+            (struct survivor){ mutant->kind, mutant->step, describe(runner->arena, mutant, &trial),
+                               why_harmless(&runner->script, mutant, &trial) };
+        return true;
+    }
+    audit->caught++;
+    for (size_t i = 0; i < audit->check_count; i++) {
+        struct audited_check *check = &audit->checks[i];
+
+        if (has_failed(trial.verdict, check) && check->caught++ == 0)
+            check->witness = describe(runner->arena, mutant, &trial);
+    }
+    return false;
+}

@@ -1,0 +1,48 @@
+/* A trace in other forms. Each fails if the trace has nothing to make that form from. */
+#pragma once
+
+#include "analysis/export/output.h"
+#include "trace/traffic.h"
+
+struct contact_sheet;
+
+struct export_job {
+    struct arena *arena;
+    const struct trace *trace;
+    size_t conn;        /* The one connection that is wanted, or 0 for all. */
+    struct texts notes; /* What the user should know of the results. */
+};
+
+bool export_pcap(struct export_job *job, struct output *output, struct error *err);
+bool export_frames(struct export_job *job, struct contact_sheet *sheet, struct error *err);
+bool export_redacted(struct export_job *job, struct output *output, struct error *err);
+
+/* `world` is NULL, or the one whose calls a capture's input is to become. */
+bool export_plan(struct export_job *job, const char *world, struct output *output,
+                 struct error *err);
+
+#define EXPORT_NOTE(job, ...)                                                                      \
+    texts_add((job)->arena, &(job)->notes, arena_printf((job)->arena, __VA_ARGS__))
+
+/* The `packet`, `input` and `wire` lines of one connection. */
+struct strand {
+    const struct connection *connection;
+    const struct trace_line **lines;
+    size_t count;
+};
+
+struct strands {
+    struct strand *items;
+    size_t count;
+};
+
+/* Connection `wanted`, or for 0 all in order, up to the `cleanup` line. A step that never ended
+ * counts. */
+struct strands strands_of(struct arena *arena, const struct trace *trace, size_t wanted);
+
+static inline bool connection_is_encrypted(const struct connection *connection)
+{
+    const struct flow *flow = &connection->flows[SIDE_CLIENT];
+
+    return flow->why && flow->stop == WIRE_ENCRYPTED;
+}

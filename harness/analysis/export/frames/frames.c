@@ -1,0 +1,158 @@
+/* Chooses where a trace's screens come from: VNC packets, our own RDP client, or screenshots. */
+#include "analysis/export/frames/sheet.h"
+#include "analysis/export/frames/vnc.h"
+#include "base/base64.h"
+#include "desktop/wire_replay/player.h"
+#include "engine/screenshot.h"
+#include "image/png.h"
+
+static bool play_rdp(struct export_job *job, struct player *player, size_t conn,
+                     struct contact_sheet *sheet, struct error *err)
+{
+    const struct recording *recording = player->recording;
+    const char *source = text_numbered(job->arena, "conn", conn);
+    const struct json *look = JSON_OBJECT(job->arena, { "op", json_string(job->arena, "frame") });
+    struct picture picture = { 0 };
+    struct error why;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < recording->act_count; i++) {
+        const struct json *fields = recording->acts[i]->fields;
+        const struct json *answer = json_get(fields, "answer");
+        const bool shows = json_to_double(json_get(answer, "width")) > 0;
+        struct message frame = { 0 };
+
+        if (!player_follow(player, json_get(fields, "request"), answer, &why) ||
+            (shows && !player_look(player, look, answer, &frame, &why))) {
+            ok = why.status != STATUS_SURROUNDINGS || bad_surroundings(err, "%s", why.message);
+            if (ok)
+                EXPORT_NOTE(job, "connection %zu: its screens stop early: %s", conn, why.message);
+            break;
+        }
+        if (shows && frame_apply(&frame, &picture) && frame.size > 0)
+            ok = sheet_add(sheet, &picture, source, false, err);
+    }
+    ok = ok && sheet_add(sheet, &picture, source, true, err);
+    picture_release(&picture);
+    return ok;
+}
+
+static bool add_rdp(struct export_job *job, struct recordings all, size_t conn,
+                    struct contact_sheet *sheet, struct error *err)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        struct recording *it = &all.items[i];
+        struct player player;
+
+        if (json_to_double(JSON_AT(it->acts[0]->fields, "request", "conn")) != (double)conn)
+            continue;
+        recording_unpack(job->arena, it);
+
+        const bool ok = player_start(&player, it, err) && play_rdp(job, &player, conn, sheet, err);
+        player_end(&player);
+        recording_release(it);
+        return ok;
+    }
+    EXPORT_NOTE(job, "connection %zu: only deskproof's own RDP recordings give screens", conn);
+    return true;
+}
+
+struct pasting {
+    struct contact_sheet *sheet;
+    const char *source;
+};
+
+static bool paste(void *context, struct showing showing, struct error *err)
+{
+    const struct pasting *to = context;
+
+    return sheet_add(to->sheet, showing.picture, to->source, !showing.until, err);
+}
+
+static bool add_vnc(struct export_job *job, const struct strand *strand,
+                    struct contact_sheet *sheet, struct error *err)
+{
+    const size_t conn = strand->connection->conn;
+    struct pasting to = { sheet, text_numbered(job->arena, "conn", conn) };
+    const char *stopped = NULL;
+
+    if (!vnc_show_screens(job->arena, job->trace, strand, (struct audience){ paste, &to }, &stopped,
+                          err))
+        return false;
+    if (stopped)
+        EXPORT_NOTE(job, "connection %zu: %s", conn, stopped);
+    return true;
+}
+
+static bool add_connections(struct export_job *job, struct contact_sheet *sheet, struct error *err)
+{
+    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
+    const struct recordings recordings = recordings_of(job->arena, job->trace);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < strands.count; i++) {
+        const struct connection *connection = strands.items[i].connection;
+        const char *protocol = connection->protocol ? connection->protocol : "";
+
+        if (connection_is_encrypted(connection))
+            EXPORT_NOTE(job, "connection %zu is encrypted, so its packets give no screens",
+                        connection->conn);
+        else if (text_equal(protocol, "rdp"))
+            ok = add_rdp(job, recordings, connection->conn, sheet, err);
+        else
+            ok = add_vnc(job, &strands.items[i], sheet, err);
+    }
+    return ok;
+}
+
+/* Leaves `picture` alone if the step has none that can be drawn or found. */
+static bool load_screenshot(const struct trace *trace, size_t step, struct picture *picture)
+{
+    const struct json *traced = trace->steps[step].result;
+    struct arena arena = { 0 };
+    struct buffer png = { 0 };
+    size_t width = 0;
+    size_t height = 0;
+    const struct json *result = screenshot_result(&arena, trace, step);
+    const char *text = json_get_text(result, "pngBase64");
+    const bool found = result != traced && base64_decode(&png, text, strlen(text)) &&
+                       json_to_count(JSON_AT(traced, "picture", "width"), &width) &&
+                       json_to_count(JSON_AT(traced, "picture", "height"), &height) &&
+                       png_to_picture(&png, width, height, picture);
+
+    buffer_release(&png);
+    arena_release(&arena);
+    return found;
+}
+
+static bool add_screenshots(struct export_job *job, struct contact_sheet *sheet, struct error *err)
+{
+    struct picture picture = { 0 };
+    const char *source = NULL;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < job->trace->step_count; i++) {
+        if (load_screenshot(job->trace, i, &picture)) {
+            source = text_numbered(job->arena, "step", i);
+            ok = sheet_add(sheet, &picture, source, false, err);
+        }
+    }
+    ok = ok && sheet_add(sheet, &picture, source, true, err);
+    picture_release(&picture);
+    return ok;
+}
+
+bool export_frames(struct export_job *job, struct contact_sheet *sheet, struct error *err)
+{
+    if (header_is_redacted(job->trace->header))
+        return bad_input(err, "it is redacted, so it has no screens; export the original");
+    if (!add_connections(job, sheet, err) ||
+        (sheet_is_empty(sheet) && !job->conn && !add_screenshots(job, sheet, err)))
+        return false;
+    if (sheet_stride(sheet) > 1)
+        EXPORT_NOTE(job, "one screen in %zu was kept, and the last; raise --max-frames for more",
+                    sheet_stride(sheet));
+    return !sheet_is_empty(sheet) ||
+           bad_input(err, "it has no screens; --frames needs unencrypted VNC, unencrypted RDP that "
+                          "deskproof recorded, or screenshots with pixels");
+}

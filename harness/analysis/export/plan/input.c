@@ -1,0 +1,108 @@
+/* A capture's connections as sessions, one after another, which keep the capture's leak. */
+#include "analysis/export/plan/hands.h"
+#include "oracle/capture.h"
+
+static void note_losses(struct export_job *job, const struct connection *connection,
+                        const struct hands *hands)
+{
+    const size_t conn = connection->conn;
+    const struct flow *flow = &connection->flows[SIDE_CLIENT];
+
+    if (hands->pointer_events_lost > 0)
+        EXPORT_NOTE(job, "connection %zu: pointer events left out: %zu%s", conn,
+                    hands->pointer_events_lost,
+                    hands->dialect->point ? "" : "; --world dvv keeps clicks, drags and scrolls");
+    if (hands->keys_lost > 0)
+        EXPORT_NOTE(job,
+                    "connection %zu: key presses left out, as a plan has no name for them: %zu",
+                    conn, hands->keys_lost);
+    if (hands->clipboards_lost > 0)
+        EXPORT_NOTE(job, "connection %zu: clipboard texts left out: %zu", conn,
+                    hands->clipboards_lost);
+    if (flow->why)
+        EXPORT_NOTE(job, "connection %zu: its input is unknown from byte %zu on: %s", conn,
+                    flow->offset, flow->why);
+}
+
+/* Every route releases what it presses, and speaks its protocol rightly. So of a connection's
+ * findings a plan can repeat only that it was left open, which is what this returns. */
+static bool note_findings(struct export_job *job, const struct connection *connection, bool *lost)
+{
+    struct judging judging = { .arena = job->arena };
+    bool leaks = false;
+
+    judge_captured_connection(&judging, connection);
+    for (size_t i = 0; i < judging.verdict.count; i++) {
+        const struct failure *failure = &judging.verdict.failures[i];
+
+        if (text_equal(failure->check, "no-connection-left")) {
+            leaks = true;
+        } else {
+            *lost = true;
+            EXPORT_NOTE(job, "not reproduced [%s]: %s", failure->check, failure->message);
+        }
+    }
+    return leaks;
+}
+
+static void add_input(struct export_job *job, const struct strand *strand, struct hands hands)
+{
+    size_t time = 0;
+    struct wire_event event;
+
+    for (size_t i = 0; i < strand->count; i++) {
+        const struct trace_line *line = strand->lines[i];
+
+        json_to_count(json_get(line->fields, "time"), &time);
+        if (event_from_json(line->type, line->fields, &event) == EVENT_READ)
+            hands_take(&hands, &event, time);
+    }
+    hands_finish(&hands);
+    note_losses(job, strand->connection, &hands);
+}
+
+static bool had_session(const struct connection *connection)
+{
+    return connection->key_events + connection->pointer_events > 0 ||
+           (connection->width > 0 && !connection->flows[SIDE_CLIENT].why);
+}
+
+bool script_input(struct export_job *job, const char *world, struct script *script,
+                  struct error *err)
+{
+    const struct dialect *dialect = dialect_of(world);
+    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
+    size_t leaked = 0;
+    bool lost = false;
+
+    if (!dialect)
+        return bad_input(err, "input becomes calls of --world desktop or dvv, not \"%s\"", world);
+    for (size_t i = 0; i < strands.count; i++) {
+        const struct connection *connection = strands.items[i].connection;
+        const bool leaks = note_findings(job, connection, &lost);
+
+        if (!leaks && !had_session(connection)) {
+            EXPORT_NOTE(job, "connection %zu is left out: %s", connection->conn,
+                        connection->refusal                   ? "the server refused it"
+                        : connection_is_encrypted(connection) ? "it is encrypted"
+                                                              : "no session was read in it");
+            continue;
+        }
+        dialect->start(script);
+        add_input(job, &strands.items[i], (struct hands){ .dialect = dialect, .script = script });
+        if (leaks && !leaked)
+            leaked = connection->conn;
+        /* A machine has one session, so a later stop would mend the leak. */
+        if (!leaked)
+            dialect->stop(script);
+    }
+    if (leaked)
+        EXPORT_NOTE(job,
+                    "connection %zu was left open, so from there on the plan does not end its "
+                    "session, and its run fails teardown",
+                    leaked);
+    if (lost)
+        EXPORT_NOTE(job, "no route can cause what is not reproduced, so the plan is no test of it; "
+                         "capture the mended client, and run `deskproof import --check` on that");
+    return script->count > 0 || bad_input(err, "it has no readable input to make a plan of");
+}

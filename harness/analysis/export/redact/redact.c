@@ -1,0 +1,243 @@
+/* A new trace is written from what is known to be harmless, so a line or a field that this file has
+ * not heard of is left out. */
+#include "analysis/export/export.h"
+#include "analysis/export/redact/state.h"
+#include "analysis/export/redact/traffic.h"
+#include "analysis/export/redact/words.h"
+#include "base/json/edit.h"
+#include "engine/setup.h"
+#include "trace/writer.h"
+
+#define FAULTS "drop|power-off|timeout|resize|popup|takeover"
+#define CODES                                                                                      \
+    "UNKNOWN_ROUTE|BAD_ARGUMENTS|DENIED|NOT_FOUND|PRECONDITION|TOOL_ERROR|TIMEOUT|NOT_RECORDED|"   \
+    "LEASE_REVOKED|LEASE_NOT_HELD|LIMB_GONE|GEOMETRY_CHANGED|SCREEN_CHANGED|NOT_READY|"            \
+    "OUT_OF_BOUNDS|UNFENCED|UNKNOWN_KEY"
+
+struct censor {
+    struct arena *arena;
+    const struct trace *trace;
+    struct buffer *out;
+    struct skeleton skeleton;
+    struct traffic_censor *traffic;
+    struct table uris;
+};
+
+static const struct json *word(struct arena *arena, const struct json *value, const char *words)
+{
+    return json_is_set(value) ? json_string(arena, word_among(json_text(value), words)) : NULL;
+}
+
+/* The members of a payload or a result that say which thing it was about, and how it went. */
+static const struct json *outline(struct censor *censor, const struct json *value)
+{
+    static const char *const names[] = { "vm",     "session", "view",       "limbId",
+                                         "hostId", "host",    "containerId" };
+    struct arena *arena = censor->arena;
+    const struct json *ok = json_get(value, "ok");
+    const struct json *kept = JSON_OBJECT(
+        arena, { "ok", ok ? json_bool(json_is_true(ok)) : NULL },
+        { "code", word(arena, json_get(value, "code"), CODES) },
+        { "error", word(arena, json_get(value, "error"), REDACTED) },
+        { "text", word(arena, json_get(value, "text"), REDACTED) },
+        { "action", word(arena, json_get(value, "action"),
+                         "acquire|release|status|yield|yield_status|click|left|move|double|right|"
+                         "middle|drag|scroll") });
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *name = json_text_or(json_get(value, names[i]), NULL);
+
+        if (name)
+            kept = json_with(
+                arena, kept, names[i],
+                json_string(arena, table_find(&censor->skeleton.names, name) ? name : REDACTED));
+    }
+    return kept;
+}
+
+static void add_step_line(struct censor *censor, const struct trace_line *line, size_t step)
+{
+    struct arena *arena = censor->arena;
+    const struct json *fields = line->fields;
+    const char *uri = json_get_text(fields, "uri");
+
+    if (text_equal(line->type, "call")) {
+        trace_write_call(
+            censor->out, step,
+            &(struct trace_call){ .uri = table_find(&censor->uris, uri) ? uri : REDACTED,
+                                  .payload = outline(censor, json_get(fields, "payload")) });
+    } else if (text_equal(line->type, "result")) {
+        TRACE_WRITE(censor->out, "result", step,
+                    { "result", outline(censor, json_get(fields, "result")) },
+                    { "fault", word(arena, json_get(fields, "fault"), FAULTS) });
+    } else if (text_equal(line->type, "fault")) {
+        TRACE_WRITE(censor->out, "fault", step,
+                    { "kind", word(arena, json_get(fields, "kind"), FAULTS) });
+    } else if (text_equal(line->type, "diff")) {
+        const struct patch patch = skeleton_patch(&censor->skeleton, json_get(fields, "patch"));
+        const struct json *cause = word(arena, json_get(fields, "cause"), "fault|observed");
+
+        if (patch.count > 0)
+            trace_write_diff(censor->out, arena, step, json_text_or(cause, NULL), patch);
+    }
+}
+
+static void add_census(struct censor *censor, const struct json *fields)
+{
+    static const char *const counts[] = {
+        "frames",         "other_connections", "suspect_connections",
+        "rdp_udp_frames", "unreadable_frames", "snapped_frames"
+    };
+    struct arena *arena = censor->arena;
+    const struct json *kept =
+        JSON_OBJECT(arena, { "ending", word(arena, json_get(fields, "ending"),
+                                            "whole|" CAPTURE_CUT_OFF "|" CAPTURE_DAMAGED) });
+
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        if (json_get(fields, counts[i]))
+            kept = json_with(arena, kept, counts[i],
+                             json_size(arena, json_get_count(fields, counts[i])));
+    }
+    trace_write_note(censor->out, "capture", kept);
+}
+
+static void add_line(struct censor *censor, const struct trace_line *line)
+{
+    size_t step = NO_STEP;
+
+    json_to_count(json_get(line->fields, "step"), &step);
+    if (text_equal(line->type, "cleanup")) {
+        trace_write_line(censor->out, "cleanup", NO_STEP, NULL, 0);
+        censor->traffic = NULL;
+    } else if (text_equal(line->type, "broken")) {
+        TRACE_WRITE(censor->out, "broken", NO_STEP,
+                    { "error", json_string(censor->arena, REDACTED) });
+    } else if (text_equal(line->type, "capture")) {
+        add_census(censor, line->fields);
+    } else if (censor->traffic && json_get(line->fields, "conn")) {
+        traffic_censor_line(censor->traffic, line, step, censor->out);
+    } else {
+        add_step_line(censor, line, step);
+    }
+}
+
+/* A call may name a thing before its own diff has shown that the world has it. */
+static bool learn_names(struct censor *censor, struct error *err)
+{
+    const struct trace *trace = censor->trace;
+
+    for (size_t i = 0; i < trace->line_count + trace->stray_count; i++) {
+        if (text_equal(trace->lines[i].type, "diff"))
+            skeleton_patch(&censor->skeleton, json_get(trace->lines[i].fields, "patch"));
+    }
+    if (header_is_capture(trace->header))
+        return true;
+
+    const struct setup *setup = setup_from_header(censor->arena, trace->header, err);
+    for (size_t i = 0; setup && i < setup->toolbox->count; i++)
+        table_at(censor->arena, &censor->uris, setup->toolbox->tools[i].uri);
+    return setup != NULL;
+}
+
+static const struct json *bare_header(struct censor *censor)
+{
+    struct arena *arena = censor->arena;
+    const struct json *header = censor->trace->header;
+    const struct json *machines = header_is_live(header) ? &json_empty_object : NULL;
+    const struct json *stops = json_get(header, "stop_on_refusal");
+
+    JSON_EACH (it, json_get(header, "machines")) {
+        if (it.key)
+            machines = json_with(arena, machines, it.key, &json_empty_object);
+    }
+    return JSON_OBJECT(
+        arena, { "world", json_get(header, "world") },
+        { "world_version", json_number(arena, json_to_double(json_get(header, "world_version"))) },
+        { "scenario", &json_null }, { "machines", machines },
+        { "stop_on_refusal", stops ? json_bool(json_is_true(stops)) : NULL },
+        { "plan_error", word(arena, json_get(header, "plan_error"),
+                             PLAN_EMPTY "|" PLAN_ABSENT "|" PLAN_CUT_OFF "|" PLAN_MALFORMED
+                                        "|" PLAN_ERROR_BODY) },
+        { "redacted", &json_empty_object },
+        { "state", skeleton_state(&censor->skeleton, json_get(header, "state")) });
+}
+
+/* A scenario's name for a check may quote what was typed. Teardown's names are the findings. */
+static const char *harmless_name(struct arena *arena, const struct trace *trace,
+                                 const struct failure *failure)
+{
+    JSON_EACH (it, failure->kind == FAILURE_TEARDOWN
+                       ? NULL
+                       : JSON_AT(trace->header, "scenario", "checks")) {
+        if (text_equal(json_get_text(it.value, "name"), failure->check))
+            return text_numbered(arena, "check-", it.index);
+    }
+    return failure->check;
+}
+
+/* Notes in `*header` the failures that cannot be found again, and gives the new verdict. */
+static bool judge(struct censor *censor, const struct json **header, struct verdict *verdict,
+                  struct error *err)
+{
+    struct arena *arena = censor->arena;
+    struct trace trace = *censor->trace;
+    struct verdict whole;
+    struct verdict lost = { 0 };
+    size_t found = 0;
+
+    if (!oracle_judge_alone(arena, &trace, &whole, err))
+        return false;
+    trace.header = *header;
+    if (!oracle_judge_alone(arena, &trace, verdict, err))
+        return false;
+    for (size_t i = 0; i < whole.count; i++) {
+        struct failure failure = whole.failures[i];
+        const struct failure *again = found < verdict->count ? &verdict->failures[found] : NULL;
+
+        if (again && again->kind == failure.kind && again->step == failure.step &&
+            text_equal(again->check, failure.check)) {
+            found++;
+            continue;
+        }
+        failure.check = harmless_name(arena, censor->trace, &failure);
+        *ARENA_PUSH(arena, lost.failures, lost.count) = failure;
+    }
+
+    const struct json *mark = JSON_OBJECT(
+        arena, { "failures", verdict_failures(arena, lost, false) },
+        { "had_checks", json_bool(json_is_set(json_get(censor->trace->header, "scenario"))) },
+        { "unread", whole.unread ? &json_true : NULL });
+    trace.header = *header = json_with(arena, *header, "redacted", mark);
+    return oracle_judge_alone(arena, &trace, verdict, err);
+}
+
+bool export_redacted(struct export_job *job, struct output *output, struct error *err)
+{
+    struct arena *arena = job->arena;
+    const struct trace *trace = job->trace;
+    struct censor censor = { arena, trace, &output->bytes, skeleton_of(arena, trace),
+                             .traffic = trace->traffic ? traffic_censor_new(arena, trace->traffic)
+                                                       : NULL };
+    struct verdict verdict = { 0 };
+
+    if (header_is_redacted(trace->header))
+        return bad_input(err, "it is redacted already");
+    if (job->conn)
+        return bad_input(err, "--redacted keeps every connection's findings; leave out --conn");
+
+    const struct json *header = bare_header(&censor);
+    if (!learn_names(&censor, err) || (trace->complete && !judge(&censor, &header, &verdict, err)))
+        return false;
+    trace_write_header(censor.out, header);
+    for (size_t i = 0; i < trace->line_count + trace->stray_count; i++) {
+        add_line(&censor, &trace->lines[i]);
+        output_drain(output);
+    }
+    if (trace->complete) {
+        TRACE_WRITE(censor.out, "verdict", NO_STEP,
+                    { "verified", json_bool(verdict_is_verified(&verdict)) },
+                    { "failures", verdict_failures(arena, verdict, false) });
+        trace_write_end(censor.out, output_digest(output));
+    }
+    return true;
+}

@@ -1,0 +1,122 @@
+#include "analysis/export/redact/state.h"
+
+#include "analysis/export/redact/words.h"
+#include "base/json/yaml.h"
+#include "input/key.h"
+
+/* What is not named here is left out. "*" is any member; a leaf says what may stand there. */
+static const char masks[] =
+    "vm:\n"
+    "  vms: {'*': {power: name}}\n"
+    "  sessions: {'*': {vm: name}}\n"
+    "  views: {'*': {session: name}}\n"
+    "office: {email: {draft: {'*': nothing}}}\n"
+    "desktop: {session: name, keys_down: {'*': key}}\n"
+    "dvv:\n"
+    "  hosts: {'*': {off: truth, person: truth}}\n"
+    "  limbs: {'*': {host: name, connected: truth, lease: {held: truth, revoked: truth}}}\n";
+
+struct skeleton skeleton_of(struct arena *arena, const struct trace *trace)
+{
+    const struct json *mask =
+        json_get(yaml_literal(arena, masks), json_get_text(trace->header, "world"));
+
+    return (struct skeleton){ arena, mask ? mask : &json_empty_object,
+                              .keys_left_down = json_get(trace->state, "keys_down") };
+}
+
+static const struct json *mask_below(const struct json *mask, const char *key)
+{
+    const struct json *any = json_get(mask, "*");
+
+    return any || !key ? any : json_get(mask, key);
+}
+
+static const struct json *redact_key(const struct skeleton *skeleton, const struct json *value)
+{
+    size_t keysym = 0;
+    size_t place = 0;
+
+    json_to_count(value, &keysym);
+    while (place < json_count(skeleton->keys_left_down) &&
+           !json_equal(json_at(skeleton->keys_left_down, place), value))
+        place++;
+    return json_size(skeleton->arena, key_redacted((uint32_t)keysym, place));
+}
+
+static const struct json *filter_leaf(struct skeleton *skeleton, const char *kind,
+                                      const struct json *value)
+{
+    if (text_equal(kind, "key"))
+        return redact_key(skeleton, value);
+    if (text_equal(kind, "name") && json_is(value, JSON_STRING)) {
+        table_at(skeleton->arena, &skeleton->names, value->text);
+        return value;
+    }
+    if (!json_is_set(value) || (text_equal(kind, "truth") && json_is(value, JSON_BOOL)))
+        return value;
+    return json_string(skeleton->arena, REDACTED);
+}
+
+static const struct json *filter(struct skeleton *skeleton, const struct json *mask,
+                                 const struct json *value)
+{
+    struct arena *arena = skeleton->arena;
+    struct json_builder kept = { 0 };
+
+    if (!json_is_container(mask) || !json_is_container(value))
+        return filter_leaf(skeleton, json_text(mask), value);
+    JSON_EACH (it, value) {
+        const struct json *below = mask_below(mask, it.key);
+
+        if (below && it.key)
+            table_at(arena, &skeleton->names, it.key);
+        if (below)
+            json_build(arena, &kept, it.key, filter(skeleton, below, it.value));
+    }
+    return json_is(value, JSON_ARRAY) ? json_built_array(arena, kept)
+                                      : json_built_object(arena, kept, NULL);
+}
+
+const struct json *skeleton_state(struct skeleton *skeleton, const struct json *state)
+{
+    return filter(skeleton, skeleton->mask, state);
+}
+
+static bool filter_change(struct skeleton *skeleton, struct change *change)
+{
+    const struct json *mask = skeleton->mask;
+    size_t depth = 0;
+
+    while (depth < change->path.depth && json_is_container(mask))
+        mask = mask_below(mask, change->path.keys[depth++]);
+    if (!mask)
+        return false;
+    if (depth < change->path.depth) {
+        /* All that shows of a change within a leaf is that there was one. */
+        *change = (struct change){ CHANGE_REPLACE,
+                                   { change->path.keys, depth },
+                                   json_string(skeleton->arena, REDACTED),
+                                   NULL };
+        return true;
+    }
+    if (depth > 0)
+        table_at(skeleton->arena, &skeleton->names, change->path.keys[depth - 1]);
+    if (change->value)
+        change->value = filter(skeleton, mask, change->value);
+    return true;
+}
+
+struct patch skeleton_patch(struct skeleton *skeleton, const struct json *patch)
+{
+    struct patch kept = { 0 };
+
+    JSON_EACH (it, patch) {
+        struct change change = { 0 };
+
+        if (change_from_json(skeleton->arena, it.value, &change) &&
+            filter_change(skeleton, &change))
+            *ARENA_PUSH(skeleton->arena, kept.changes, kept.count) = change;
+    }
+    return kept;
+}

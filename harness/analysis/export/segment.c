@@ -1,0 +1,129 @@
+#include "analysis/export/segment.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+
+#define PCAP_MAGIC 0xa1b2c3d4U
+#define LINK_ETHERNET 1
+#define SNAP_BYTES 262144
+#define ETHERNET_BYTES 14
+#define IPV4_BYTES 20
+#define IPV6_BYTES 40
+#define TCP_BYTES 20
+#define HOPS 64
+#define MICROSECONDS 1000000
+
+bool socket_address_read(const char *text, struct socket_address *address)
+{
+    const char *colon = text ? strrchr(text, ':') : NULL;
+    char host[64];
+    size_t port = 0;
+
+    if (!colon || !text_to_count(colon + 1, &port) || port > UINT16_MAX)
+        return false;
+
+    const bool six = *text == '[' && colon[-1] == ']';
+    snprintf(host, sizeof host, "%.*s", (int)(colon - text) - 2 * six, text + six);
+    host[strcspn(host, "%")] = '\0';
+    address->size = six ? 16 : 4;
+    address->port = (uint16_t)port;
+    return inet_pton(six ? AF_INET6 : AF_INET, host, address->bytes) == 1;
+}
+
+static void add_big(struct buffer *out, uint64_t value, unsigned size)
+{
+    while (size-- > 0)
+        buffer_add_char(out, (char)(value >> 8 * size));
+}
+
+static void add_little(struct buffer *out, uint64_t value, unsigned size)
+{
+    for (unsigned i = 0; i < size; i++)
+        buffer_add_char(out, (char)(value >> 8 * i));
+}
+
+void segments_begin(struct buffer *out)
+{
+    add_little(out, PCAP_MAGIC, 4);
+    add_little(out, 2, 2);
+    add_little(out, 4, 2);
+    add_little(out, 0, 8);
+    add_little(out, SNAP_BYTES, 4);
+    add_little(out, LINK_ETHERNET, 4);
+}
+
+static uint64_t sum_of(const void *data, size_t size)
+{
+    const uint8_t *bytes = data;
+    uint64_t sum = size % 2 ? (uint64_t)bytes[size - 1] << 8 : 0;
+
+    for (size_t i = 0; i + 1 < size; i += 2)
+        sum += (unsigned)bytes[i] << 8 | bytes[i + 1];
+    return sum;
+}
+
+/* Fills in the checksum at `place`, over `sum` and all that follows `start`. */
+static void put_checksum(struct buffer *out, size_t start, size_t place, uint64_t sum)
+{
+    sum += sum_of(out->data + start, out->size - start);
+    while (sum >> 16)
+        sum = (sum & 0xffff) + (sum >> 16);
+    out->data[start + place] = (char)(~sum >> 8);
+    out->data[start + place + 1] = (char)~sum;
+}
+
+static void add_ip(struct buffer *out, const struct socket_address *from,
+                   const struct socket_address *to, size_t payload)
+{
+    const size_t start = out->size;
+
+    if (from->size == 4) {
+        add_big(out, 0x4500, 2);
+        add_big(out, IPV4_BYTES + payload, 2);
+        add_big(out, 0x4000, 4); /* No identity, since it is not to be fragmented. */
+        add_big(out, HOPS << 8 | IPPROTO_TCP, 2);
+        add_big(out, 0, 2);
+    } else {
+        add_big(out, 0x60000000, 4);
+        add_big(out, payload, 2);
+        add_big(out, IPPROTO_TCP << 8 | HOPS, 2);
+    }
+    buffer_add(out, from->bytes, from->size);
+    buffer_add(out, to->bytes, to->size);
+    if (from->size == 4)
+        put_checksum(out, start, 10, 0);
+}
+
+void segment_write(struct buffer *out, const struct segment *segment)
+{
+    /* The largest segment, and the widest window, so that no reader sees one fill up. */
+    static const uint8_t options[] = { 2, 4, 0xff, 0xc4, 1, 3, 3, 14 };
+    static const uint64_t cards[] = { 0x020000000001, 0x020000000002 };
+    const struct socket_address *from = &segment->ends[segment->from];
+    const struct socket_address *to = &segment->ends[!segment->from];
+    const size_t head = TCP_BYTES + (segment->flags & SEGMENT_SYN ? sizeof options : 0);
+    const size_t tcp = head + segment->size;
+    const size_t frame = tcp + ETHERNET_BYTES + (from->size == 4 ? IPV4_BYTES : IPV6_BYTES);
+
+    add_little(out, segment->time / MICROSECONDS, 4);
+    add_little(out, segment->time % MICROSECONDS, 4);
+    add_little(out, frame, 4);
+    add_little(out, frame, 4);
+    add_big(out, cards[!segment->from], 6);
+    add_big(out, cards[segment->from], 6);
+    add_big(out, from->size == 4 ? 0x0800 : 0x86dd, 2);
+    add_ip(out, from, to, tcp);
+
+    const size_t start = out->size;
+    add_big(out, from->port, 2);
+    add_big(out, to->port, 2);
+    add_big(out, segment->sequence, 4);
+    add_big(out, segment->flags & SEGMENT_ACK ? segment->acknowledged : 0, 4);
+    add_big(out, head / 4 << 12 | segment->flags, 2);
+    add_big(out, segment->flags & SEGMENT_RESET ? 0 : UINT16_MAX, 2);
+    add_big(out, 0, 4);
+    buffer_add(out, options, head - TCP_BYTES);
+    buffer_add(out, segment->data, segment->size);
+    put_checksum(out, start, 16,
+                 sum_of(from->bytes, from->size) + sum_of(to->bytes, to->size) + IPPROTO_TCP + tcp);
+}

@@ -1,0 +1,271 @@
+/* A machine that is there before the run and stays after it. Its commands run on this one. */
+#include <poll.h>
+#include <stdio.h>
+
+#include "base/json/keys.h"
+#include "base/json/write.h"
+#include "desktop/machines/command.h"
+#include "desktop/machines/folder.h"
+#include "desktop/machines/kinds.h"
+#include "image/ocr/ocr.h"
+
+#define STATUS_PAUSE_MS 200
+#define MOST_PROGRAMS 100
+
+struct program {
+    struct command command;
+    size_t owner;
+};
+
+struct standing {
+    struct machine machine;
+    struct program programs[MOST_PROGRAMS]; /* In the order of their launch. */
+    size_t count;
+    bool reached; /* It has taken a connection since it was last off. */
+};
+
+static struct standing *standing_of(struct machine *machine)
+{
+    return (struct standing *)machine;
+}
+
+/* With `succeeded`, an exit status other than 0 is an answer and no failure. */
+static bool run_power(struct machine *machine, const char *key, const struct json *list,
+                      deadline_t deadline, bool *succeeded, struct error *err)
+{
+    struct arena arena = { 0 };
+    struct command command;
+    const char *how = NULL;
+    const char *said = NULL;
+    bool ok = command_start(&command, machine->fleet, machine->profile,
+                            command_words(&arena, list, NULL, NULL), err) &&
+              command_wait(&command, deadline, err);
+
+    if (ok) {
+        const bool failed = command_failed(&arena, &command, &how, &said);
+
+        command_leave(&command);
+        if (succeeded)
+            *succeeded = !failed;
+        else if (failed)
+            ok = bad_surroundings(err, "it %s%s%s", how, *said ? ", and said " : "", said);
+    }
+    if (!ok)
+        error_prefix(err, "the `%s` command of %s", key, machine->profile->name);
+    arena_release(&arena);
+    return ok;
+}
+
+static bool ask_power(struct machine *machine, struct error *err)
+{
+    const struct json *status = machine->profile->power_status;
+
+    return !status || run_power(machine, "status", status, deadline_in(machine->fleet->timeout_ms),
+                                &machine->on, err);
+}
+
+static bool await_address(const struct machine *machine, const struct address *address,
+                          deadline_t deadline, struct error *err)
+{
+    if (!address->url || address_await(address, deadline, err))
+        return true;
+    error_prefix(err, "powering on %s", machine->profile->name);
+    return false;
+}
+
+static bool power_on(struct machine *machine, deadline_t deadline, struct error *err)
+{
+    const struct profile *profile = machine->profile;
+    struct standing *standing = standing_of(machine);
+
+    if (!profile->power_on)
+        return machine->on ||
+               bad_input(err, "this machine is off, and there is no way to start it; give it an "
+                              "`on` command under `power` in the fleet file");
+    if (!machine->on) {
+        standing->reached = false;
+        if (!run_power(machine, "on", profile->power_on, deadline, NULL, err))
+            return false;
+        machine->on = true;
+    }
+    /* Only once, because a server may turn away those who keep connecting without logging in. */
+    standing->reached =
+        standing->reached || (await_address(machine, &profile->direct, deadline, err) &&
+                              await_address(machine, &profile->websocket, deadline, err));
+    return standing->reached;
+}
+
+static void end_all_programs(struct machine *machine)
+{
+    struct standing *standing = standing_of(machine);
+
+    while (standing->count > 0)
+        command_end(&standing->programs[--standing->count].command);
+}
+
+static bool power_off(struct machine *machine, deadline_t deadline, struct error *err)
+{
+    const struct profile *profile = machine->profile;
+
+    if (!machine->on)
+        return true;
+    if (!profile->power_off)
+        return bad_input(err, "there is no way to power this machine off; give it an `off` command "
+                              "under `power` in a fleet file, or use --live");
+    end_all_programs(machine);
+    if (!run_power(machine, "off", profile->power_off, deadline, NULL, err))
+        return false;
+    /* The command may only have asked it to shut down. */
+    for (machine->on = false; ask_power(machine, err); poll(NULL, 0, STATUS_PAUSE_MS)) {
+        if (!machine->on)
+            return true;
+        if (deadline_left(deadline) <= 0)
+            return bad_surroundings(err,
+                                    "the `status` command of %s still says that it is on; "
+                                    "--timeout gives it longer",
+                                    profile->name);
+    }
+    return false;
+}
+
+static bool power(struct machine *machine, bool on, struct error *err)
+{
+    const deadline_t deadline = deadline_in(machine->fleet->power_timeout_ms);
+
+    return ask_power(machine, err) && (on ? power_on : power_off)(machine, deadline, err);
+}
+
+static bool choose_words(struct arena *arena, const struct profile *profile, const char *what,
+                         bool is_command, struct texts *words, struct error *err)
+{
+    const bool as_app = !is_command && profile->default_app;
+
+    if (!as_app && !profile->launch && json_count(profile->apps) == 0)
+        return bad_input(err, "there is no way to start a program on this machine; use --live, or "
+                              "give it `apps` or `launch` in a fleet file");
+    if (!as_app && !profile->launch)
+        return bad_input(err,
+                         "this machine has no app %s, and its fleet file has no `%s` for those "
+                         "that `apps` lacks; %s",
+                         text_quote(arena, what), is_command ? "launch" : "default_app",
+                         keys_hint(arena, what, json_keys(arena, profile->apps)));
+    /* The fleet's command would take it for an option of its own. */
+    if (*what == '-')
+        return bad_input(err, "what is started cannot begin with a dash; name a program");
+    *words = as_app ? command_words(arena, profile->default_app, "{app}", what)
+                    : command_words(arena, profile->launch, "{command}", what);
+    return true;
+}
+
+static bool launch(struct machine *machine, size_t owner, const char *what, bool is_command,
+                   const struct json *mapped, bool *ready, struct error *err)
+{
+    struct standing *standing = standing_of(machine);
+    struct arena arena = { 0 };
+    struct program program = { .owner = owner };
+
+    *ready = false;
+    if (standing->count == MOST_PROGRAMS)
+        return bad_input(err, "the limit is %d programs on a machine; end a session first",
+                         MOST_PROGRAMS);
+
+    struct texts words = command_words(&arena, mapped, NULL, NULL);
+    const bool ok =
+        (mapped || choose_words(&arena, machine->profile, what, is_command, &words, err)) &&
+        command_start(&program.command, machine->fleet, machine->profile, words, err);
+    if (ok)
+        standing->programs[standing->count++] = program;
+    arena_release(&arena);
+    return ok;
+}
+
+static bool check_launched(struct machine *machine, struct error *err)
+{
+    const struct standing *standing = standing_of(machine);
+    struct arena arena = { 0 };
+    const char *how = NULL;
+    const char *said = NULL;
+
+    if (standing->count == 0 ||
+        !command_failed(&arena, &standing->programs[standing->count - 1].command, &how, &said))
+        return true;
+    /* Its words may name this machine's paths, so they are kept out of the trace. */
+    if (*said)
+        fprintf(stderr, "deskproof: a program on %s failed, and said %s\n", machine->profile->name,
+                said);
+    (void)bad_input(err, "the program %s; check its name and arguments", how);
+    arena_release(&arena);
+    return false;
+}
+
+static void end_programs(struct machine *machine, size_t owner)
+{
+    struct standing *standing = standing_of(machine);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < standing->count; i++) {
+        if (standing->programs[i].owner == owner)
+            command_end(&standing->programs[i].command);
+        else
+            standing->programs[kept++] = standing->programs[i];
+    }
+    standing->count = kept;
+}
+
+static bool read_image(struct arena *arena, struct machine *machine, size_t owner, const char *name,
+                       const char *drawn_from, const char **text, struct error *err)
+{
+    const char *root = machine->profile->files;
+    char *path = arena_strdup(arena, name);
+    struct buffer bytes = { 0 };
+    bool found = false;
+
+    (void)owner;
+    (void)drawn_from;
+    for (char *slash = path; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+
+    const char *last = strrchr(path, '/');
+    bool ok = machine_needs_folder(machine, err) && folder_read(root, path, &bytes, &found, err) &&
+              (found || !last || folder_read(root, last + 1, &bytes, &found, err));
+    if (found) {
+        *text = ocr_image(arena, bytes.data, bytes.size, err);
+        ok = *text != NULL;
+    }
+    buffer_release(&bytes);
+    return ok;
+}
+
+/* websockify serves noVNC's page beside its WebSocket. A query may hold a token, so there the page
+ * is not given. */
+static const char *page_of(struct arena *arena, const struct address *websocket)
+{
+    if (!websocket->url || strchr(websocket->url, '?'))
+        return "";
+
+    const char *origin = websocket->url + strlen("ws");
+    const char *host = strstr(origin, "//") + 2;
+    const char *path = host + strcspn(host, "/");
+    return arena_printf(arena, "http%.*s/vnc.html%s%s", (int)(path - origin), origin,
+                        *path && path[1] ? "?path=" : "", *path ? path + 1 : "");
+}
+
+struct machine *standing_open(const struct fleet *fleet, const struct profile *profile)
+{
+    static const struct machine_kind kind = {
+        .ask_power = ask_power,
+        .power = power,
+        .launch = launch,
+        .check_launched = check_launched,
+        .end_programs = end_programs,
+        .read_image = read_image,
+        .close = end_all_programs,
+    };
+    struct machine *machine = machine_new(&kind, sizeof(struct standing), fleet);
+
+    machine->profile = profile;
+    machine->protocol = profile_address(profile)->protocol;
+    machine->page = page_of(&machine->arena, &profile->websocket);
+    machine->on = !profile->power_on;
+    return machine;
+}

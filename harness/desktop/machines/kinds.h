@@ -1,0 +1,48 @@
+/* What the two kinds of machine share, and what each does in its own way. */
+#pragma once
+
+#include "desktop/machines/machine.h"
+#include "desktop/machines/profile.h"
+#include "desktop/machines/survey.h"
+
+/* Each kind's own struct starts with this, and lives in its arena. */
+struct machine {
+    const struct machine_kind *kind;
+    struct arena arena;
+    const struct fleet *fleet;
+    const struct profile *profile; /* A throw-away machine makes its own, with its addresses. */
+    const char *protocol;          /* Of its sessions. */
+    const char *page;
+    bool on; /* As far as is known. */
+    struct survey survey;
+};
+
+/* These are as in machine.h. Those that may be NULL say so. */
+struct machine_kind {
+    bool (*ask_power)(struct machine *machine, struct error *err); /* Updates `on`. Or NULL. */
+    bool (*power)(struct machine *machine, bool on, struct error *err);
+
+    /* `mapped` is the command that `apps` has for it, or NULL. */
+    bool (*launch)(struct machine *machine, size_t owner, const char *what, bool is_command,
+                   const struct json *mapped, bool *ready, struct error *err);
+    bool (*check_launched)(struct machine *machine, struct error *err); /* Or NULL. */
+    void (*end_programs)(struct machine *machine, size_t owner);
+    bool (*end_line)(struct machine *machine, struct error *err); /* Or NULL. */
+    bool (*read_image)(struct arena *arena, struct machine *machine, size_t owner, const char *name,
+                       const char *drawn_from, const char **text, struct error *err);
+    void (*close)(struct machine *machine);
+};
+
+/* `size` is that of the kind's own struct, whose rest is zeroed. */
+struct machine *machine_new(const struct machine_kind *kind, size_t size,
+                            const struct fleet *fleet);
+
+/* A machine that a fleet file or a target names. */
+struct machine *standing_open(const struct fleet *fleet, const struct profile *profile);
+
+/* A throw-away one. NULL on failure. */
+struct machine *live_open(const struct fleet *fleet, const char *name,
+                          const struct machine_wish *wish, struct error *err);
+
+/* Fails with the cure if it has no folder. */
+bool machine_needs_folder(const struct machine *machine, struct error *err);

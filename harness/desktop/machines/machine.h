@@ -1,0 +1,83 @@
+/* One machine of a fleet during one run: all that is done to it other than over a connection.
+ *
+ * A failure with STATUS_BAD_INPUT means that this machine cannot do that. It becomes a refusal in
+ * the trace, so its message gives the cure, and holds no path, command or address of this machine.
+ * Any other failure is one of the surroundings. */
+#pragma once
+
+#include "desktop/machines/fleet.h"
+
+struct machine;
+
+/* What a throw-away machine is made like. One of a fleet is as it is found. */
+struct machine_wish {
+    unsigned width, height;
+    bool rdp;                 /* Sessions go over RDP, rather than VNC. */
+    const struct json *files; /* Text by path, or NULL. */
+};
+
+/* Starts nothing. `name` is one of fleet_names, or any name in a live fleet. NULL on failure. */
+struct machine *machine_open(const struct fleet *fleet, const char *name,
+                             const struct machine_wish *wish, struct error *err);
+
+/* Ends what was started for it, and removes a throw-away one. Accepts NULL. */
+void machine_close(struct machine *machine);
+
+/* For a trace's header: `protocol` (rdp, vnc, ws or wss), `address` and `port` of its sessions
+ * ("" and 0 for a throw-away one), whether it has a `power` switch, `text_windows` if those stand
+ * in for its apps, and `os` and `role` if the fleet gives them. */
+const struct json *machine_describe(struct arena *arena, const struct machine *machine);
+
+/* A machine with no power commands is on. Without a status command, one that has them is off. */
+bool machine_is_on(struct machine *machine, bool *on, struct error *err);
+
+/* Powering on returns once the machine takes connections, and is fine if it is on. A throw-away one
+ * then prints where to watch it. Its files outlive its power. */
+bool machine_power(struct machine *machine, bool on, struct error *err);
+
+/* The fields of a driver's `connect` request, the password among them: for a session, or for a view
+ * over WebSocket. `user` is NULL for the machine's own. NULL on failure. */
+const struct json *machine_connection(struct arena *arena, const struct machine *machine, bool view,
+                                      const char *user, struct error *err);
+
+/* Where a person can watch it in a browser, without any password; "" if nowhere. */
+const char *machine_page(struct arena *arena, const struct machine *machine);
+
+/* Where a person can act on it: noVNC's page for a throw-away one, with its password, and otherwise
+ * the URL of its sessions. This must reach no trace. */
+const char *machine_console(struct arena *arena, const struct machine *machine);
+
+/* Starts an app by its name, or with `is_command` a command line. Both come from a plan. `owner`
+ * groups programs for machine_end_programs. `ready` tells that its window is known to take keys;
+ * otherwise the caller has to watch the screen. */
+bool machine_launch(struct machine *machine, size_t owner, const char *what, bool is_command,
+                    bool *ready, struct error *err);
+
+/* Fails if the program that was launched last has already ended with an error. */
+bool machine_check_launched(struct machine *machine, struct error *err);
+
+void machine_end_programs(struct machine *machine, size_t owner);
+
+/* The next text starts a new line in the machine's text windows, if it has such. */
+bool machine_end_line(struct machine *machine, struct error *err);
+
+/* `path` is relative and normal. No link leads these out of the machine's folder. A missing file
+ * leaves NULL in `*content`. */
+bool machine_save(struct machine *machine, const char *path, const char *content,
+                  struct error *err);
+bool machine_read(struct arena *arena, struct machine *machine, const char *path,
+                  const char **content, struct error *err);
+
+/* The files that changed since the last call, by path: text, or null for one that is gone. The
+ * first call gives them all. A file that is large or not text is given as a note of its size and
+ * hash, and so, to keep them private, are those of the first call that the wish does not name. With
+ * no folder, the object is empty. NULL on failure. */
+const struct json *machine_changed_files(struct arena *arena, struct machine *machine,
+                                         struct error *err);
+
+/* Reads an image by OCR: on a throw-away machine one drawn from `drawn_from`, which is then also
+ * shown on its screen; on another, the file of that name in its folder. `drawn_from` may be NULL.
+ * If there is no such image, it leaves NULL in `*text`. */
+bool machine_read_image(struct arena *arena, struct machine *machine, size_t owner,
+                        const char *name, const char *drawn_from, const char **text,
+                        struct error *err);

@@ -1,0 +1,230 @@
+#include "desktop/machines/survey.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/json/edit.h"
+#include "base/limits.h"
+#include "desktop/machines/folder.h"
+
+#define MOST_ENTRIES 10000
+#define LARGEST_TEXT MIB
+#define TEXT_IN_A_ROUND (32 * MIB)
+#define READ_IN_A_ROUND (512 * MIB)
+#define SECOND ((int64_t)1000000000)
+
+struct stamp {
+    int64_t inode, size, modified, changed;
+};
+
+struct surveyed {
+    const char *path;
+    struct stamp stamp;
+    struct hash hash;
+    size_t round; /* The last that found it; 0 if it is gone. */
+    bool trusted; /* Any further write will change the stamp. */
+    bool disclosed;
+    bool withheld;
+};
+
+struct walk {
+    struct arena *arena;
+    struct survey *survey;
+    const struct json *changes;
+    struct buffer path;
+    struct buffer bytes;
+    int64_t started;
+    size_t entries_left, text_left, read_left;
+};
+
+static struct surveyed *find_or_add(struct survey *survey, const char *path)
+{
+    const size_t *place = table_find(&survey->places, path);
+
+    if (place)
+        return &survey->files[*place - 1];
+
+    struct surveyed *file = ARENA_PUSH(&survey->arena, survey->files, survey->count);
+    *file = (struct surveyed){ .path = arena_strdup(&survey->arena, path) };
+    *table_at(&survey->arena, &survey->places, file->path) = survey->count;
+    return file;
+}
+
+void survey_disclose(struct survey *survey, const char *path)
+{
+    struct surveyed *file = find_or_add(survey, path);
+
+    file->disclosed = true;
+    file->trusted = false;
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    /* An app can set a time for which the product would overflow. */
+    return (int64_t)((uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec);
+}
+
+/* A file system that keeps no fraction of a second may count in twos. */
+static bool is_old(const struct walk *walk, const struct stat *info)
+{
+    return nanoseconds(info->st_ctim) <
+           walk->started - (info->st_ctim.tv_nsec ? SECOND / 10 : 3 * SECOND);
+}
+
+static void report(struct walk *walk, const struct surveyed *file, const char *text)
+{
+    walk->changes = json_with(walk->arena, walk->changes, arena_strdup(walk->arena, file->path),
+                              json_string(walk->arena, text));
+}
+
+static const char *text_or_note(struct walk *walk, const struct surveyed *file, bool was_read)
+{
+    const size_t size = was_read ? walk->bytes.size : (size_t)file->stamp.size;
+    const char *text = NULL;
+
+    if (was_read && !file->withheld && size <= LARGEST_TEXT && size <= walk->text_left)
+        text = folder_text(walk->arena, &walk->bytes);
+    walk->text_left -= text ? size : 0;
+    return text ? text
+                : arena_printf(walk->arena, "[%zu bytes, %s %s]", size,
+                               was_read ? "hash" : "not read, stamp", file->hash.hex);
+}
+
+static void visit_file(struct walk *walk, int parent, const char *name, const struct stat *info)
+{
+    struct surveyed *file = find_or_add(walk->survey, buffer_text(&walk->path));
+    const struct stamp stamp = { (int64_t)info->st_ino, info->st_size, nanoseconds(info->st_mtim),
+                                 nanoseconds(info->st_ctim) };
+    const bool known = file->round != 0;
+
+    if (known && file->trusted && memcmp(&stamp, &file->stamp, sizeof stamp) == 0) {
+        file->round = walk->survey->round;
+        return;
+    }
+    walk->bytes.size = 0;
+
+    const size_t limit = walk->read_left < LIMIT_TEXT_BYTES ? walk->read_left : LIMIT_TEXT_BYTES;
+    const int cause = folder_read_entry(parent, name, limit, &walk->bytes);
+    if (cause == ENOENT)
+        return;
+    walk->read_left -= walk->bytes.size < limit ? walk->bytes.size : limit;
+
+    const struct hash hash = cause == 0 ? hash_bytes(walk->bytes.data, walk->bytes.size)
+                                        : hash_bytes(&stamp, sizeof stamp);
+    const bool is_news =
+        !known || !text_equal(hash.hex, file->hash.hex) || (file->withheld && file->disclosed);
+    file->stamp = stamp;
+    file->hash = hash;
+    file->round = walk->survey->round;
+    file->trusted = is_old(walk, info);
+    if (is_news) {
+        file->withheld = walk->survey->round == 1 && !file->disclosed;
+        report(walk, file, text_or_note(walk, file, cause == 0));
+    }
+}
+
+/* A name need not be UTF-8, but a trace must. */
+static void add_name(struct buffer *path, const char *name)
+{
+    for (const char *end = name + strlen(name); name < end;) {
+        const size_t size = utf8_valid_length(name, (size_t)(end - name));
+
+        if (size == 0)
+            buffer_printf(path, "%%%02X", (unsigned char)*name++);
+        buffer_add(path, name, size);
+        name += size;
+    }
+}
+
+static bool visit_folder(struct walk *walk, int fd, size_t depth, struct error *err);
+
+static bool visit_entry(struct walk *walk, int parent, const char *name, size_t depth,
+                        struct error *err)
+{
+    struct stat info;
+
+    if (walk->entries_left-- == 0 || depth > FOLDER_DEPTH)
+        return bad_input(err,
+                         "the machine's folder is over the limit of %d files and folders, %d deep; "
+                         "give `files` a smaller one",
+                         MOST_ENTRIES, FOLDER_DEPTH);
+    if (fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
+        return true;
+    add_name(&walk->path, name);
+    if (S_ISREG(info.st_mode))
+        visit_file(walk, parent, name, &info);
+    if (!S_ISDIR(info.st_mode))
+        return true;
+    buffer_add_char(&walk->path, '/');
+
+    const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0)
+        return visit_folder(walk, fd, depth + 1, err);
+    return errno == EACCES || errno == ENOENT || errno == ENOTDIR || errno == ELOOP ||
+           bad_surroundings(err, "cannot list the machine's folder: %s", strerror(errno));
+}
+
+/* Closes `fd`. */
+static bool visit_folder(struct walk *walk, int fd, size_t depth, struct error *err)
+{
+    const size_t prefix = walk->path.size;
+    DIR *folder = fdopendir(fd);
+    bool ok = true;
+
+    if (!folder)
+        out_of_memory();
+    for (const struct dirent *entry; ok && (errno = 0, entry = readdir(folder));) {
+        walk->path.size = prefix;
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            ok = visit_entry(walk, fd, entry->d_name, depth, err);
+    }
+    /* A share that fails must not look like one whose files were deleted. */
+    if (ok && errno != 0 && errno != ENOENT)
+        ok = bad_surroundings(err, "cannot list the machine's folder: %s", strerror(errno));
+    closedir(folder);
+    return ok;
+}
+
+const struct json *survey_changes(struct arena *arena, struct survey *survey, const char *root,
+                                  struct error *err)
+{
+    struct walk walk = {
+        .arena = arena,
+        .survey = survey,
+        .changes = &json_empty_object,
+        .entries_left = MOST_ENTRIES,
+        .text_left = TEXT_IN_A_ROUND,
+        .read_left = READ_IN_A_ROUND,
+    };
+    const int fd = folder_open(root, err);
+    struct timespec now;
+
+    if (fd < 0)
+        return NULL;
+    clock_gettime(CLOCK_REALTIME, &now);
+    walk.started = nanoseconds(now);
+    survey->round++;
+
+    const bool ok = visit_folder(&walk, fd, 1, err);
+    for (size_t i = 0; ok && i < survey->count; i++) {
+        struct surveyed *file = &survey->files[i];
+
+        if (file->round != 0 && file->round != survey->round) {
+            file->round = 0;
+            report(&walk, file, NULL);
+        }
+    }
+    buffer_release(&walk.path);
+    buffer_release(&walk.bytes);
+    return ok ? walk.changes : NULL;
+}
+
+void survey_release(struct survey *survey)
+{
+    arena_release(&survey->arena);
+}

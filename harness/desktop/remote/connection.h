@@ -1,0 +1,39 @@
+/* One real connection: its driver, and the driver that watches for the kernel's word on its end.
+ * All of this runs under the desktops' lock. */
+#pragma once
+
+#include "desktop/remote/remotes.h"
+#include "desktop/remote/typing.h"
+#include "os/link.h"
+
+struct live_connection {
+    struct remotes *remotes;
+    struct machine *machine;
+    size_t conn;
+    uint64_t epoch; /* When the run started, in microseconds. */
+    size_t timeout_ms;
+    struct typing *typing; /* The machine's. */
+
+    struct async_connection *async_connection; /* NULL unless another thread opens and closes it. */
+    struct link driver;
+    struct link witness;
+    bool watching; /* The witness has been told what to watch, and has not yet said that it does. */
+    bool asked;    /* An answer is awaited, so only the one who asked reads the driver. */
+    bool counts_typing;
+    struct arena scratch;
+};
+
+/* The first part is filled in, and the rest is zero. `settings` are machine_connection's. */
+const struct json *connection_start(struct live_connection *connection, struct arena *arena,
+                                    const struct json *settings, struct error *err);
+
+/* Lets go of the lock while it waits. The pixels of a `frame` go to `picture`. NULL on failure. */
+const struct json *connection_ask(struct live_connection *connection, struct arena *arena,
+                                  const struct json *request, struct picture *picture,
+                                  struct error *err);
+
+/* Writes the packets that have come, or a good part of them. */
+void connection_pump(struct live_connection *connection);
+
+/* Writes nothing more. Safe to repeat. */
+void connection_end(struct live_connection *connection);

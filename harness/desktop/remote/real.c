@@ -1,0 +1,279 @@
+#include <stdio.h>
+
+#include "base/json/edit.h"
+#include "base/json/write.h"
+#include "base/table.h"
+#include "desktop/remote/kind.h"
+#include "desktop/remote/machine_requests.h"
+#include "desktop/remote/shared.h"
+#include "image/ocr/ocr.h"
+#include "os/secrets.h"
+#include "os/thread.h"
+
+#define PUMP_EVERY_MS 10
+
+struct member {
+    struct machine *machine;
+    struct typing typing;
+};
+
+struct real {
+    struct remotes remotes;
+    const struct fleet *fleet;
+    struct arena arena;
+
+    struct member **machines;
+    size_t machine_count;
+    struct table machine_index;
+    struct live_connection **connections; /* By their numbers. */
+    size_t connection_count;
+    struct shared shared;
+
+    struct picture picture;
+    struct hash shown; /* Of that picture. */
+    struct hash read;  /* Of the last one that OCR read, as `text`. */
+    struct buffer text;
+
+    pthread_t pump;
+    pthread_cond_t closing;
+    bool pumping;
+};
+
+static void *pump_until_closed(void *context)
+{
+    struct real *real = context;
+    struct remotes *remotes = &real->remotes;
+    struct error seen_by_the_run;
+
+    pthread_mutex_lock(&remotes->lock);
+    while (real->pumping) {
+        const deadline_t next = deadline_in(PUMP_EVERY_MS);
+
+        for (size_t i = 0; i < real->connection_count; i++)
+            connection_pump(real->connections[i]);
+        if (remotes->stream && memchr(remotes->open.data, true, remotes->open.size))
+            trace_stream_sync(remotes->stream, remotes->out, &seen_by_the_run);
+        thread_wait(&real->closing, &remotes->lock, next);
+    }
+    pthread_mutex_unlock(&remotes->lock);
+    return NULL;
+}
+
+static bool start_pump(struct real *real, struct error *err)
+{
+    if (real->pumping)
+        return true;
+    buffer_room(&real->remotes.open, 1);
+    return real->pumping = thread_start(&real->pump, pump_until_closed, real, err);
+}
+
+static struct live_connection *new_connection(struct real *real, struct member *member)
+{
+    struct live_connection *connection = ARENA_NEW(&real->arena, struct live_connection);
+
+    *connection = (struct live_connection){ &real->remotes,
+                                            member->machine,
+                                            real->connection_count + 1,
+                                            .epoch = (uint64_t)real->shared.epoch * 1000,
+                                            .timeout_ms = fleet_timeout_ms(real->fleet),
+                                            .typing = &member->typing };
+    return connection;
+}
+
+static const struct json *open_shared(struct real *real, struct member *member, struct error *err)
+{
+    struct live_connection *connection = new_connection(real, member);
+
+    if (!start_pump(real, err) || !shared_connect(&real->shared, connection, err))
+        return NULL;
+    *ARENA_PUSH(&real->arena, real->connections, real->connection_count) = connection;
+    return &json_empty_object;
+}
+
+static const struct json *open_connection(struct real *real, struct arena *arena,
+                                          struct member *member, const struct json *request,
+                                          struct error *err)
+{
+    const struct machine *machine = member->machine;
+    const struct json *settings =
+        machine_connection(arena, machine, json_is_true(json_get(request, "view")),
+                           json_text_or(json_get(request, "user"), NULL), err);
+
+    if (!settings || !start_pump(real, err))
+        return NULL;
+
+    struct live_connection *connection = new_connection(real, member);
+    const struct json *answer = connection_start(connection, arena, settings, err);
+    if (!answer || json_get(answer, "refused")) {
+        connection_end(connection);
+        return answer;
+    }
+    *ARENA_PUSH(&real->arena, real->connections, real->connection_count) = connection;
+    return json_with(arena, answer, "page", json_string(arena, machine_page(arena, machine)));
+}
+
+static const struct json *ask_connection(struct real *real, struct arena *arena,
+                                         struct live_connection *connection,
+                                         const struct json *request, struct error *err)
+{
+    const struct json *answer =
+        connection->async_connection
+            ? shared_ask(&real->shared, arena, connection->async_connection, request,
+                         &real->picture, err)
+            : connection_ask(connection, arena, request, &real->picture, err);
+
+    if (json_get(answer, "picture"))
+        snprintf(real->shown.hex, sizeof real->shown.hex, "%s",
+                 json_text(JSON_AT(answer, "picture", "hash")));
+    if (text_equal(json_get_text(request, "op"), "close") && !connection->async_connection)
+        machine_end_programs(connection->machine, connection->conn);
+    return answer;
+}
+
+static const struct json *read_picture(struct real *real, struct arena *arena, struct error *err)
+{
+    if (!text_equal(real->shown.hex, real->read.hex)) {
+        const char *text = ocr_screen(arena, &real->picture, err);
+
+        if (!text)
+            return NULL;
+        real->read = real->shown;
+        real->text.size = 0;
+        buffer_add_text(&real->text, text);
+    }
+    return JSON_OBJECT(
+        arena, { "text", json_string(arena, arena_strdup(arena, buffer_text(&real->text))) });
+}
+
+static const struct json *notify(struct arena *arena, const struct json *request)
+{
+    const char *message = json_get_text(request, "message");
+    struct buffer shown = { 0 };
+
+    while (*message) {
+        const uint32_t c = utf8_next(&message);
+
+        utf8_add(&shown, char_is_control(c) ? ' ' : c);
+    }
+    fprintf(stderr, "deskproof: notification: %s\n", buffer_finish(&shown, arena));
+    return &json_empty_object;
+}
+
+static const struct json *dispatch(struct real *real, struct arena *arena,
+                                   const struct json *request, struct error *err)
+{
+    const char *op = json_get_text(request, "op");
+    const size_t *index = table_find(&real->machine_index, json_get_text(request, "machine"));
+    const struct json *answer = NULL;
+    const size_t conn = json_get_count(request, "conn");
+
+    if (text_equal(op, "clock"))
+        return shared_clock(&real->shared, arena, request);
+    if (index && text_equal(op, "connect") && json_get(request, "shared"))
+        return open_shared(real, real->machines[*index], err);
+    if (index && text_equal(op, "connect"))
+        return open_connection(real, arena, real->machines[*index], request, err);
+    if (conn > 0 && conn <= real->connection_count)
+        return ask_connection(real, arena, real->connections[conn - 1], request, err);
+
+    /* These can take seconds, and packets keep coming. */
+    pthread_mutex_unlock(&real->remotes.lock);
+    if (index)
+        answer = machine_request_run(arena, real->machines[*index]->machine, request, err);
+    else if (text_equal(op, "ocr"))
+        answer = read_picture(real, arena, err);
+    else if (text_equal(op, "notify"))
+        answer = notify(arena, request);
+    else
+        (void)bad_surroundings(err, "nothing takes the request %s", json_brief(arena, request));
+    pthread_mutex_lock(&real->remotes.lock);
+    if (answer && index && text_equal(op, "power") && !json_is_true(json_get(request, "on")))
+        real->machines[*index]->typing.foreign.count = 0;
+    return answer;
+}
+
+static const struct json *answer_request(struct remotes *remotes, struct arena *arena,
+                                         const struct json *request, struct error *err)
+{
+    const struct json *answer = dispatch((struct real *)remotes, arena, request, err);
+
+    if (!answer) {
+        const char *message = arena_strdup(arena, secrets_scrub_text(arena, err->message));
+
+        if (err->status != STATUS_BAD_INPUT) {
+            (void)bad_surroundings(err, "%s", message);
+            return NULL;
+        }
+        answer = JSON_OBJECT(arena, { "refused", json_string(arena, message) });
+    }
+    /* A replay needs the settings as they were. They hold no password. */
+    return json_get(answer, "settings") ? answer : secrets_scrub(arena, answer);
+}
+
+static const struct picture *last_picture(const struct remotes *remotes)
+{
+    return &((const struct real *)remotes)->picture;
+}
+
+static void close_all(struct remotes *remotes)
+{
+    struct real *real = (struct real *)remotes;
+
+    if (real->pumping) {
+        pthread_mutex_lock(&remotes->lock);
+        real->pumping = false;
+        pthread_cond_signal(&real->closing);
+        pthread_mutex_unlock(&remotes->lock);
+        pthread_join(real->pump, NULL);
+    }
+    for (size_t i = 0; i < real->connection_count; i++) {
+        async_connection_end(real->connections[i]->async_connection);
+        connection_end(real->connections[i]);
+    }
+    shared_close(&real->shared);
+    for (size_t i = 0; i < real->machine_count; i++)
+        machine_close(real->machines[i]->machine);
+    pthread_cond_destroy(&real->closing);
+    picture_release(&real->picture);
+    buffer_release(&real->text);
+    arena_release(&real->arena);
+}
+
+const struct json *remotes_add_machine(struct remotes *remotes, struct arena *arena,
+                                       const char *name, const struct machine_wish *wish, bool on,
+                                       struct error *err)
+{
+    struct real *real = (struct real *)remotes;
+    const char *kept = arena_strdup(&real->arena, name);
+    struct machine *machine = machine_open(real->fleet, kept, wish, err);
+
+    if (!machine)
+        return NULL;
+
+    struct member *member = ARENA_NEW(&real->arena, struct member);
+    *member = (struct member){ machine, { kept, .is_fresh = fleet_is_live(real->fleet) } };
+    *table_at(&real->arena, &real->machine_index, kept) = real->machine_count;
+    *ARENA_PUSH(&real->arena, real->machines, real->machine_count) = member;
+    shared_add(&real->shared, (struct kept_host){ kept, machine, wish->width, wish->height,
+                                                  .needs_window = fleet_is_live(real->fleet) });
+    if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))
+        return NULL;
+
+    const struct json *files =
+        machine_is_on(machine, &on, err) ? machine_changed_files(arena, machine, err) : NULL;
+    if (!files)
+        return NULL;
+    return json_with(arena, json_with(arena, machine_describe(arena, machine), "on", json_bool(on)),
+                     "files", secrets_scrub(arena, files));
+}
+
+struct remotes *remotes_real(const struct fleet *fleet)
+{
+    static const struct remotes_kind kind = { answer_request, last_picture, .close = close_all };
+    struct real *real = remotes_new(sizeof *real, &kind);
+
+    real->fleet = fleet;
+    real->shared = (struct shared){ &real->remotes, .epoch = deadline_in(0) };
+    pthread_cond_init(&real->closing, NULL);
+    return &real->remotes;
+}

@@ -1,0 +1,129 @@
+#include "desktop/remote/remotes.h"
+
+#include <stdlib.h>
+
+#include "base/json/edit.h"
+#include "base/limits.h"
+#include "desktop/remote/kind.h"
+#include "trace/writer.h"
+
+static void note_what_was_sent(struct remotes *remotes, const struct json *request)
+{
+    const char *op = json_get_text(request, "op");
+    const size_t conn = json_get_count(request, "conn");
+    struct arena arena = { 0 };
+
+    if (text_equal(op, "input"))
+        journal_sent(remotes->journal, remotes->out, remotes->step, conn,
+                     inputs_from_json(&arena, json_get(request, "events")));
+    else if (text_equal(op, "copy"))
+        journal_copied(remotes->journal, remotes->out, remotes->step, conn,
+                       json_get_text(request, "text"));
+    arena_release(&arena);
+}
+
+void remotes_write_exchange(struct remotes *remotes, const struct json *request,
+                            const struct json *answer)
+{
+    TRACE_WRITE(remotes->out, "outside", remotes->step, { "request", request },
+                { "answer", answer });
+    if (!json_get(answer, "refused") && !json_get(answer, "error") &&
+        !json_get(answer, "superseded"))
+        note_what_was_sent(remotes, request);
+}
+
+static const struct json *ask(struct outside *outside, struct arena *arena,
+                              const struct json *request, struct error *err)
+{
+    struct remotes *remotes = (struct remotes *)outside;
+    const char *op = json_get_text(request, "op");
+    const bool connects = text_equal(op, "connect");
+    const size_t conn = connects ? remotes->open.size + 1 : json_get_count(request, "conn");
+
+    if (connects)
+        request = json_with(arena, request, "conn", json_size(arena, conn));
+    if (text_equal(op, "close") && conn - 1 < remotes->open.size && !outside->rehearsal)
+        remotes->open.data[conn - 1] = false;
+
+    const struct json *answer = remotes->kind->answer(remotes, arena, request, err);
+    if (!answer || (outside->rehearsal && !json_get(request, "ahead")))
+        return answer;
+    remotes_write_exchange(remotes, request, answer);
+    if (!connects || json_get(answer, "refused"))
+        return answer;
+    buffer_add_char(&remotes->open, true);
+    return json_with(arena, answer, "conn", json_size(arena, conn));
+}
+
+void *remotes_new(size_t size, const struct remotes_kind *kind)
+{
+    struct remotes *remotes = calloc(1, size);
+
+    if (!remotes)
+        out_of_memory();
+    remotes->outside.ask = ask;
+    remotes->kind = kind;
+    remotes->journal = journal_open(!kind->is_recording);
+    pthread_mutex_init(&remotes->lock, NULL);
+    return remotes;
+}
+
+void remotes_write_packet(struct remotes *remotes, size_t step, struct packet *packet)
+{
+    struct error seen_by_the_run;
+
+    journal_packet(remotes->journal, remotes->out, step, packet);
+    if (remotes->stream && remotes->out->size > MIB)
+        trace_stream_sync(remotes->stream, remotes->out, &seen_by_the_run);
+}
+
+void remotes_enter(struct remotes *remotes, struct buffer *out, struct trace_stream *stream,
+                   size_t step)
+{
+    if (!remotes)
+        return;
+    pthread_mutex_lock(&remotes->lock);
+    remotes->out = out;
+    remotes->stream = stream;
+    remotes->step = step;
+}
+
+void remotes_leave(struct remotes *remotes)
+{
+    if (remotes)
+        pthread_mutex_unlock(&remotes->lock);
+}
+
+void remotes_clean_up(struct remotes *remotes)
+{
+    struct arena arena = { 0 };
+    struct error ignored;
+
+    if (remotes->open.size == 0 || !memchr(remotes->open.data, true, remotes->open.size))
+        return;
+    journal_cleanup(remotes->journal, remotes->out);
+    /* A view goes before its session. One that fails must not keep the others open. */
+    for (size_t conn = remotes->open.size; conn > 0; conn--) {
+        if (remotes->open.data[conn - 1])
+            outside_ask(&remotes->outside, &arena, "close",
+                        JSON_OBJECT(&arena, { "conn", json_size(&arena, conn) }), &ignored);
+    }
+    arena_release(&arena);
+}
+
+const struct picture *remotes_picture(const struct remotes *remotes)
+{
+    return remotes->kind->picture ? remotes->kind->picture(remotes) : NULL;
+}
+
+void remotes_close(struct remotes *remotes)
+{
+    if (!remotes)
+        return;
+    if (remotes->kind->close)
+        remotes->kind->close(remotes);
+    journal_close(remotes->journal);
+    buffer_release(&remotes->open);
+    pthread_mutex_destroy(&remotes->lock);
+    free(remotes);
+}

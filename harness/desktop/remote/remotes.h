@@ -1,0 +1,58 @@
+/* The real desktops of one run, or a recording of them. Either writes the run's `packet`, `input`
+ * and `outside` lines, and the engine cannot tell which it has. */
+#pragma once
+
+#include <pthread.h>
+
+#include "desktop/machines/machine.h"
+#include "desktop/outside.h"
+#include "image/picture.h"
+#include "trace/stream.h"
+#include "wire/journal.h"
+
+struct remotes {
+    struct outside outside;
+    const struct remotes_kind *kind;
+    struct journal *journal;
+    struct buffer open; /* For each connection so far, whether it is still to be closed. */
+
+    /* Packets also come between calls, on a thread of their own. It and the run take turns at these
+     * by `lock`. */
+    pthread_mutex_t lock;
+    struct buffer *out;
+    struct trace_stream *stream; /* Or NULL. */
+    size_t step;
+
+    struct call_progress *head; /* That of the call in hand, if it has one. */
+    struct error failure;       /* Its status is set once a machine has proved out of reach. */
+};
+
+/* Opens no machine yet. */
+struct remotes *remotes_real(const struct fleet *fleet);
+
+/* Opens a machine of the fleet, and powers it on if it is a throw-away one that should be `on`.
+ * Returns its description with `on` and `files`, as it is then; NULL on failure. */
+const struct json *remotes_add_machine(struct remotes *remotes, struct arena *arena,
+                                       const char *name, const struct machine_wish *wish, bool on,
+                                       struct error *err);
+
+/* Gives the packets and answers of `trace`, which is kept, in their order. */
+struct remotes *remotes_recorded(const struct trace *trace);
+
+/* For a recording: writes the packets that came by themselves before this line of it. */
+void remotes_play_until(struct remotes *remotes, size_t line);
+
+/* The run writes to its trace only between these two, which accept NULL. Lines that are written
+ * from the first on belong to `step`. */
+void remotes_enter(struct remotes *remotes, struct buffer *out, struct trace_stream *stream,
+                   size_t step);
+void remotes_leave(struct remotes *remotes);
+
+/* Between those: closes the connections that the run left, after a `cleanup` line. */
+void remotes_clean_up(struct remotes *remotes);
+
+/* The pixels of the last `frame`. NULL for a recording. */
+const struct picture *remotes_picture(const struct remotes *remotes);
+
+/* Ends all that was started, and writes nothing more. Accepts NULL. */
+void remotes_close(struct remotes *remotes);

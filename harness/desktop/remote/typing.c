@@ -1,0 +1,72 @@
+#include "desktop/remote/typing.h"
+
+#include <stdio.h>
+
+#include "base/json/edit.h"
+#include "input/input.h"
+#include "input/key.h"
+#include "input/keyboard_warning.h"
+
+/* The RDP driver itself sends no more characters than there are keys for, and so does `us`. */
+bool typing_is_counted(const struct json *settings)
+{
+    const char *keyboard = json_get_text(settings, "keyboard");
+
+    return !text_starts(json_get_text(settings, "url"), "rdp:") && !text_equal(keyboard, "any") &&
+           !text_equal(keyboard, "us");
+}
+
+static bool add_character(struct foreign *foreign, uint32_t c, struct error *err)
+{
+    for (size_t i = 0; i < foreign->count; i++) {
+        if (foreign->characters[i] == c)
+            return true;
+    }
+    if (foreign->count == MOST_FOREIGN)
+        return bad_input(err,
+                         "U+%04X would make more than %d different characters that a US keyboard "
+                         "lacks, and Xvnc silently drops those; use the clipboard, or give the "
+                         "machine `keyboard: any` in the fleet file if it can take them",
+                         c, MOST_FOREIGN);
+    foreign->characters[foreign->count++] = c;
+    return true;
+}
+
+static bool add_inputs(struct foreign *foreign, struct inputs inputs, struct error *err)
+{
+    for (size_t i = 0; i < inputs.count; i++) {
+        const uint32_t c = key_character(inputs.items[i].keysym);
+
+        if (c >= 0x80 && inputs.items[i].down && !add_character(foreign, c, err))
+            return false;
+    }
+    return true;
+}
+
+bool typing_count(struct typing *typing, struct arena *arena, const struct json *request,
+                  struct error *err)
+{
+    struct foreign foreign = typing->foreign;
+
+    if (!add_inputs(&foreign, inputs_from_json(arena, json_get(request, "check")), err) ||
+        !add_inputs(&foreign, inputs_from_json(arena, json_get(request, "events")), err))
+        return false;
+    typing->foreign = foreign;
+    return true;
+}
+
+const struct json *typing_heed(struct typing *typing, struct arena *arena,
+                               const struct json *answer)
+{
+    const unsigned keyboard_warnings = keyboard_warnings_from_json(json_get(answer, "doubts"));
+
+    if (keyboard_warnings && typing->is_fresh)
+        return json_without(arena, answer, "doubts");
+    for (unsigned news = keyboard_warnings & ~typing->warned; news; news &= news - 1)
+        fprintf(stderr,
+                "deskproof: warning: %s: %s; in a fleet file, `keyboard: strict` refuses such "
+                "keys, and `keyboard: any` vouches for them\n",
+                typing->machine, keyboard_warning_explain(news));
+    typing->warned |= keyboard_warnings;
+    return answer;
+}

@@ -1,0 +1,220 @@
+#include "drivers/throwaway/apps.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "drivers/throwaway/modes.h"
+#include "drivers/throwaway/settings.h"
+#include "drivers/throwaway/terminal.h"
+
+#define GLANCE_MS 10
+#define CLOSING_MS 2000
+#define TITLE_CHARACTERS 200
+#define COMMAND_BYTES 100000 /* Linux takes no argument of more than 128 KiB. */
+
+struct app {
+    struct task task;
+    size_t owner;
+    unsigned long window; /* The one that got ready, or 0. */
+    struct app *next;
+};
+
+/* What to run, and by what its window is known to be ready. */
+struct recipe {
+    struct texts argv;
+    const char *text; /* For its stdin, if it is a window of this program's. */
+    bool viewer;
+    bool prompts;
+};
+
+static const char *plain_title(struct arena *arena, const char *title)
+{
+    struct buffer out = { 0 };
+
+    for (const char *at = text_clip(arena, title, TITLE_CHARACTERS); *at;) {
+        const uint32_t c = utf8_next(&at);
+
+        utf8_add(&out, c < ' ' || char_is_control(c) ? ' ' : c);
+    }
+    return buffer_finish(&out, arena);
+}
+
+static bool write_recipe(struct arena *arena, const struct sandbox *sandbox,
+                         const struct launch *launch, struct recipe *recipe, struct error *err)
+{
+    const struct texts words = launch->words;
+
+    recipe->viewer = launch->kind == APP_VIEWER;
+    if (words.count < (recipe->viewer ? 2U : 1U))
+        return bad_input(err, "there is nothing to launch; name a program");
+    if (recipe->viewer || launch->kind == APP_TEXT_WINDOW) {
+        recipe->text = recipe->viewer ? words.items[1] : "";
+        texts_add_all(arena, &recipe->argv,
+                      TEXTS(sandbox_driver(sandbox), recipe->viewer ? MODE_VIEWER : MODE_EDITOR,
+                            plain_title(arena, words.items[0])));
+        return true;
+    }
+    for (size_t i = 0; i < words.count; i++) {
+        if (strlen(words.items[i]) > COMMAND_BYTES || strstr(words.items[i], UTF8_NUL))
+            return bad_input(err, "a command can have at most %d bytes, and no U+0000",
+                             COMMAND_BYTES);
+    }
+    if (launch->kind == APP_COMMAND) {
+        texts_add_all(
+            arena, &recipe->argv,
+            TEXTS("sh", "-c", "--", terminal_line(arena, words.items[0], &recipe->prompts)));
+    } else {
+        recipe->argv = words;
+        recipe->prompts = words.count == 1 && text_equal(words.items[0], "xterm");
+    }
+    return true;
+}
+
+static const char *choose_place(struct arena *arena, struct screen *screen, struct windows open)
+{
+    size_t viewers = 0;
+
+    for (size_t i = 0; i < open.count; i++)
+        viewers += screen_is_viewer(screen, open.ids[i]);
+    return settings_place(arena, open.count - viewers, viewers > 0);
+}
+
+static bool start(struct arena *arena, struct app *app, const struct sandbox *sandbox,
+                  const struct recipe *recipe, const char *place, struct error *err)
+{
+    const int input = nameless_file(err);
+    const char *text = recipe->text ? recipe->text : "";
+
+    if (input < 0)
+        return false;
+
+    const bool ok =
+        ((file_write_all(input, text, strlen(text)) && lseek(input, 0, SEEK_SET) == 0) ||
+         bad_surroundings(err, "cannot write a temporary file: %s", strerror(errno))) &&
+        task_start(&app->task, "the app", sandbox_command(arena, sandbox, place, recipe->argv),
+                   input, -1, err);
+    close(input);
+    return ok;
+}
+
+static bool is_ready(struct screen *screen, unsigned long window, const struct recipe *recipe)
+{
+    if (!(recipe->viewer ? screen_is_viewer(screen, window) : screen_has_focus(screen, window)))
+        return false;
+    if ((recipe->text || recipe->prompts) &&
+        !screen_has_icon_name(screen, window, SETTINGS_READY_MARK))
+        return false;
+    /* A terminal may be sent its prompt before it is on the screen. */
+    return !recipe->prompts || screen_is_drawn(screen, window);
+}
+
+/* Gives 0 if there is none. It drops from `before` those that have gone, as X reuses their ids. */
+static unsigned long find_ready_window(struct screen *screen, struct windows *before,
+                                       const struct recipe *recipe)
+{
+    struct arena arena = { 0 };
+    const struct windows now = screen_windows(&arena, screen);
+    unsigned long found = 0;
+
+    for (size_t i = before->count; i-- > 0;) {
+        if (!windows_have(now, before->ids[i]))
+            before->ids[i] = before->ids[--before->count];
+    }
+    for (size_t i = 0; !found && i < now.count; i++) {
+        if (!windows_have(*before, now.ids[i]) && is_ready(screen, now.ids[i], recipe))
+            found = now.ids[i];
+    }
+    arena_release(&arena);
+    return found;
+}
+
+/* What the app said is left out of a refusal, because it may differ from one run to the next. */
+static bool judge_ending(const struct task *task, const struct recipe *recipe, struct error *err)
+{
+    const int code = task->status - KEEP_SHIFT;
+
+    if (task->status == 0)
+        return true;
+    if (code <= 0 || recipe->text)
+        return task_failed(task, err);
+    if (code == KEEP_NOT_FOUND || code == KEEP_NOT_RUNNABLE)
+        return bad_input(err, "this desktop has no such program; launch one that is installed, "
+                              "such as xterm");
+    return bad_input(err, "the program ended with status %d; run it in a terminal to see why",
+                     code);
+}
+
+static void remove_app(struct app **link)
+{
+    struct app *app = *link;
+
+    *link = app->next;
+    task_end(&app->task);
+    free(app);
+}
+
+static void remove_ended(struct apps *apps)
+{
+    for (struct app **link = &apps->first; *link;) {
+        if ((*link)->task.pid)
+            link = &(*link)->next;
+        else
+            remove_app(link);
+    }
+}
+
+bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers,
+                 const struct launch *launch, bool *ready, struct error *err)
+{
+    const deadline_t deadline = deadline_in(launch->timeout_ms);
+    struct windows before = screen_windows(arena, servers->screen);
+    struct recipe recipe = { 0 };
+
+    if (!write_recipe(arena, &servers->sandbox, launch, &recipe, err))
+        return false;
+    remove_ended(apps);
+
+    struct app *app = malloc(sizeof *app);
+    if (!app)
+        out_of_memory();
+    *app = (struct app){ .owner = launch->owner, .next = apps->first };
+    apps->first = app;
+
+    bool ok = start(
+        arena, app, &servers->sandbox, &recipe,
+        recipe.viewer ? SETTINGS_VIEWER_PLACE : choose_place(arena, servers->screen, before), err);
+    while (ok && app->task.pid && !app->window && deadline_left(deadline) > 0) {
+        ok = servers_wait(servers, -1, GLANCE_MS, NULL, err);
+        app->window = find_ready_window(servers->screen, &before, &recipe);
+    }
+    *ready = app->window != 0;
+    return ok && (app->task.pid || judge_ending(&app->task, &recipe, err));
+}
+
+void apps_end(struct arena *arena, struct apps *apps, struct servers *servers, size_t owner)
+{
+    const deadline_t deadline = deadline_in(CLOSING_MS);
+    struct error unused;
+
+    remove_ended(apps);
+    for (struct app **link = &apps->first; *link;) {
+        const unsigned long window = (*link)->window;
+
+        if ((*link)->owner != owner) {
+            link = &(*link)->next;
+            continue;
+        }
+        remove_app(link);
+        while (windows_have(screen_windows(arena, servers->screen), window) &&
+               deadline_left(deadline) > 0 && servers_wait(servers, -1, GLANCE_MS, NULL, &unused))
+            continue;
+    }
+}
+
+void apps_forget(struct apps *apps)
+{
+    while (apps->first)
+        remove_app(&apps->first);
+}

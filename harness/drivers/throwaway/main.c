@@ -1,0 +1,109 @@
+/* deskproof-desktop keeps one throw-away desktop (tape/fleet/throwaway.h). It reads requests as
+ * messages (tape/message.h), whose field `do` names them, and answers each with one:
+ *
+ *   open                             Comes first, and once. Gives `folder`, and in `unconfined`
+ *                                    null or the reason why apps cannot be confined.
+ *   start     width, height, rdp     Starts the servers afresh. Gives `password`, `vnc_url`,
+ *                                    `ws_url`, `page_url`, `watch_url` and perhaps `rdp_url`.
+ *   launch    owner, kind, words,    Starts an app; `kind` is the number of an `enum app_kind`.
+ *             timeout_ms             Gives `ready`.
+ *   end_apps  owner                  Ends that owner's apps, and all that they started.
+ *   stop                             Ends the servers and the apps. The folder stays.
+ *
+ * A failure gives `error`, and `refused` if the fault is the request's. If a server dies the rest
+ * are stopped, and `launch` gives its last words. When stdin ends or SIGTERM comes, every process
+ * is ended and the folder is removed.
+ *
+ * It runs as two processes, so that if either is killed the other is left to do that. With
+ * arguments it is one of the programs in modes.h instead. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "drivers/throwaway/modes.h"
+#include "drivers/throwaway/requests.h"
+#include "drivers/throwaway/task.h"
+
+#define TIDYING_MS 1000
+
+static int run_mode(const char *mode, char **words)
+{
+    if (*words && text_equal(mode, MODE_KEEP))
+        return keep_main(words);
+    if (*words && text_equal(mode, MODE_OFFLINE))
+        return offline_main(words);
+    if (*words && (text_equal(mode, MODE_EDITOR) || text_equal(mode, MODE_VIEWER)))
+        return window_main(*words, text_equal(mode, MODE_EDITOR));
+    fputs("deskproof-desktop is started by deskproof, for --live\n", stderr);
+    return STATUS_BAD_INPUT;
+}
+
+/* No server has a use for the user's keys or settings. Debian keeps xrdp in /usr/sbin. */
+static void clean_environment(struct arena *arena)
+{
+    const char *path = getenv("PATH");
+    char *kept = arena_printf(arena, "PATH=%s:/usr/sbin", path ? path : "/usr/bin:/bin");
+
+    clearenv();
+    putenv(kept);
+}
+
+static int work(pid_t guardian, const struct site *site, const struct error *failure)
+{
+    /* Outside the guardian's group, a SIGKILL for that group spares it. */
+    setpgid(0, 0);
+    tasks_begin();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() == guardian)
+        requests_serve(site, failure);
+    return STATUS_PASSED;
+}
+
+static int guard(pid_t pid)
+{
+    struct task worker;
+
+    task_adopt(&worker, "the worker", pid, -1);
+    while (worker.pid && !tasks_interrupted())
+        tasks_wait(-1, -1, -1);
+    if (worker.pid)
+        kill(worker.pid, SIGTERM);
+    /* The servers of a worker that was killed have had SIGTERM, on which Xvnc removes its socket.
+     */
+    tasks_sweep(TIDYING_MS);
+
+    const int status = worker.status == 0 ? STATUS_PASSED : STATUS_SURROUNDINGS;
+    task_end(&worker);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        return run_mode(argv[1], argv + 2);
+
+    struct arena arena = { 0 };
+    struct site site = { 0 };
+    struct error err;
+    int status = STATUS_SURROUNDINGS;
+
+    /* What the user's shell left open must not reach an app. */
+    closefrom(STDERR_FILENO + 1);
+    tasks_begin();
+
+    const bool made = site_make(&arena, &site, &err);
+    clean_environment(&arena);
+
+    const pid_t guardian = getpid();
+    const pid_t worker = fork();
+    if (worker < 0)
+        perror("deskproof-desktop");
+    else
+        status = worker == 0 ? work(guardian, &site, made ? NULL : &err) : guard(worker);
+    site_remove(&site);
+    clearenv();
+    arena_release(&arena);
+    return status;
+}

@@ -1,0 +1,190 @@
+#include "drivers/throwaway/requests.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "drivers/throwaway/apps.h"
+#include "drivers/throwaway/settings.h"
+#include "os/message.h"
+
+struct desk {
+    struct servers servers;
+    struct apps apps;
+    bool opened;
+    struct error why_off;
+};
+
+/* Each gives its answer, or NULL on failure. */
+typedef const struct json *handler(struct arena *arena, struct desk *desk,
+                                   const struct json *request, struct error *err);
+
+static void turn_off(struct desk *desk)
+{
+    servers_stop(&desk->servers);
+    apps_forget(&desk->apps);
+    (void)bad_surroundings(&desk->why_off, "the desktop is off");
+}
+
+static const struct json *handle_open(struct arena *arena, struct desk *desk,
+                                      const struct json *request, struct error *err)
+{
+    struct sandbox *sandbox = &desk->servers.sandbox;
+
+    (void)request;
+    if (!servers_are_installed(arena, false, err))
+        return NULL;
+
+    const char *folder = arena_printf(arena, "%s/" SITE_FILES, sandbox->site->path);
+    const char *unconfined = sandbox_try(arena, sandbox);
+    desk->opened = true;
+    return JSON_OBJECT(arena, { "folder", json_string(arena, folder) },
+                       { "unconfined", json_string(arena, unconfined) });
+}
+
+static const struct json *url(struct arena *arena, const char *scheme, const struct port *port,
+                              const char *rest)
+{
+    if (!port->number)
+        return NULL;
+    return json_string(arena,
+                       arena_printf(arena, "%s://127.0.0.1:%u%s", scheme, port->number, rest));
+}
+
+static const struct json *handle_start(struct arena *arena, struct desk *desk,
+                                       const struct json *request, struct error *err)
+{
+    struct servers *servers = &desk->servers;
+
+    turn_off(desk);
+    if (!servers_start(arena, servers, json_get_count(request, "width"),
+                       json_get_count(request, "height"), json_is_true(json_get(request, "rdp")),
+                       err)) {
+        turn_off(desk);
+        return NULL;
+    }
+
+    /* A browser keeps what follows the # to itself, so the password reaches no log. */
+    const char *watching =
+        arena_printf(arena, "/vnc.html#autoconnect=1&view_only=1&resize=scale&password=%s",
+                     servers->credentials.watch_password);
+    return JSON_OBJECT(arena, { "password", json_string(arena, servers->credentials.password) },
+                       { "vnc_url", url(arena, "vnc", &servers->vnc, "") },
+                       { "ws_url", url(arena, "ws", &servers->web, "/websockify") },
+                       { "rdp_url", url(arena, "rdp", &servers->rdp, "") },
+                       { "page_url", url(arena, "http", &servers->web, "/vnc.html") },
+                       { "watch_url", url(arena, "http", &servers->web, watching) });
+}
+
+static const struct json *handle_stop(struct arena *arena, struct desk *desk,
+                                      const struct json *request, struct error *err)
+{
+    (void)arena;
+    (void)request;
+    (void)err;
+    turn_off(desk);
+    return &json_empty_object;
+}
+
+static const struct json *handle_launch(struct arena *arena, struct desk *desk,
+                                        const struct json *request, struct error *err)
+{
+    struct launch launch = { .owner = json_get_count(request, "owner"),
+                             .kind = (enum app_kind)json_get_count(request, "kind"),
+                             .timeout_ms = json_get_count(request, "timeout_ms") };
+    bool ready = false;
+
+    if (!desk->servers.screen) {
+        *err = desk->why_off;
+        return NULL;
+    }
+    JSON_EACH (word, json_get(request, "words"))
+        texts_add(arena, &launch.words, json_text(word.value));
+    if (!apps_launch(arena, &desk->apps, &desk->servers, &launch, &ready, err))
+        return NULL;
+    return JSON_OBJECT(arena, { "ready", json_bool(ready) });
+}
+
+static const struct json *handle_end_apps(struct arena *arena, struct desk *desk,
+                                          const struct json *request, struct error *err)
+{
+    (void)err;
+    apps_end(arena, &desk->apps, &desk->servers, json_get_count(request, "owner"));
+    return &json_empty_object;
+}
+
+static const struct json *handle_end_line(struct arena *arena, struct desk *desk,
+                                          const struct json *request, struct error *err)
+{
+    (void)request;
+    if (!desk->servers.screen) {
+        *err = desk->why_off;
+        return NULL;
+    }
+    screen_tell_windows(arena, desk->servers.screen, SETTINGS_END_LINE);
+    return &json_empty_object;
+}
+
+static const struct json *handle(struct arena *arena, struct desk *desk, const struct json *request,
+                                 struct error *err)
+{
+    static const struct {
+        const char *name;
+        handler *handle;
+    } handlers[] = {
+        { "open", handle_open },         { "start", handle_start },
+        { "stop", handle_stop },         { "launch", handle_launch },
+        { "end_apps", handle_end_apps }, { "end_line", handle_end_line },
+    };
+    const char *name = json_get_text(request, "do");
+
+    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
+        if (text_equal(name, handlers[i].name) && desk->opened == (i > 0))
+            return handlers[i].handle(arena, desk, request, err);
+    }
+    (void)bad_surroundings(err, "the desktop driver did not expect the request '%s'", name);
+    return NULL;
+}
+
+static bool answer(struct arena *arena, struct desk *desk, const struct json *request,
+                   const struct error *failure)
+{
+    struct error err = failure ? *failure : (struct error){ 0 };
+    const struct json *fields = failure ? NULL : handle(arena, desk, request, &err);
+    struct buffer out = { 0 };
+
+    if (!fields)
+        fields = JSON_OBJECT(arena, { "error", json_string(arena, err.message) },
+                             { "refused", json_bool(err.status == STATUS_BAD_INPUT) });
+    message_write(&out, arena, fields, NULL, 0);
+
+    const bool ok = file_write_all(STDOUT_FILENO, out.data, out.size);
+    buffer_release(&out);
+    return ok;
+}
+
+void requests_serve(const struct site *site, const struct error *failure)
+{
+    struct desk desk = { .servers.sandbox.site = site };
+    struct arena arena = { 0 };
+    struct inbox inbox = { 0 };
+
+    turn_off(&desk);
+    for (bool ok = true; ok && !inbox.ended && !tasks_interrupted(); arena_reset(&arena)) {
+        struct message message;
+        struct error err;
+        bool readable = false;
+
+        if (inbox_take(&inbox, &arena, &message)) {
+            ok = answer(&arena, &desk, message.fields, failure);
+        } else if (!servers_wait(&desk.servers, STDIN_FILENO, -1, &readable, &err)) {
+            /* Half a desktop would give wrong verdicts; with none, its connections fail. */
+            turn_off(&desk);
+            desk.why_off = err;
+        } else if (readable) {
+            inbox_fill(&inbox, STDIN_FILENO);
+        }
+    }
+    turn_off(&desk);
+    inbox_release(&inbox);
+    arena_release(&arena);
+}

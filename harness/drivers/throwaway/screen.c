@@ -1,0 +1,224 @@
+#include "drivers/throwaway/screen.h"
+
+#include <X11/Xatom.h>
+#include <X11/Xlib.h>
+#include <X11/Xutil.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "drivers/throwaway/settings.h"
+#include "drivers/throwaway/task.h"
+
+#define MOST_ITEMS 4096
+#define CORNER_WIDTH 128
+#define CORNER_HEIGHT 36
+
+struct screen {
+    Display *display;
+    Window root;
+    bool lost;
+};
+
+bool windows_have(struct windows windows, unsigned long id)
+{
+    for (size_t i = 0; i < windows.count; i++) {
+        if (windows.ids[i] == id)
+            return true;
+    }
+    return false;
+}
+
+/* A window may go at any moment, and then the call about it simply fails. */
+static int ignore_error(Display *display, XErrorEvent *event)
+{
+    (void)display;
+    (void)event;
+    return 0;
+}
+
+static int ignore_loss(Display *display)
+{
+    (void)display;
+    return 0;
+}
+
+static void note_loss(Display *display, void *screen)
+{
+    (void)display;
+    ((struct screen *)screen)->lost = true;
+}
+
+static void set_text(struct screen *screen, Atom name, const char *text)
+{
+    XChangeProperty(screen->display, screen->root, name, XA_STRING, 8, PropModeReplace,
+                    (const unsigned char *)text, (int)strlen(text));
+}
+
+static void furnish(struct screen *screen)
+{
+    Display *display = screen->display;
+
+    set_text(screen, XA_RESOURCE_MANAGER, settings_resources);
+    XSetWindowBackground(display, screen->root, SETTINGS_ROOT_COLOUR);
+    XClearWindow(display, screen->root);
+    /* Here it hovers over nothing that would light up. */
+    XWarpPointer(display, None, screen->root, 0, 0, 0, 0, DisplayWidth(display, 0) - 1,
+                 DisplayHeight(display, 0) - 1);
+    /* On a busy machine a key's release can come late enough for it to repeat. */
+    XAutoRepeatOff(display);
+    XSync(display, False);
+}
+
+struct screen *screen_open(const char *display, char *cookie)
+{
+    char name[] = SCREEN_COOKIE_NAME;
+    struct arena arena = { 0 };
+
+    XSetErrorHandler(ignore_error);
+    XSetIOErrorHandler(ignore_loss);
+    XSetAuthorization(name, sizeof name - 1, cookie, SCREEN_COOKIE_BYTES);
+
+    Display *opened = XOpenDisplay(arena_printf(&arena, "unix:%s", display));
+    arena_release(&arena);
+    if (!opened)
+        return NULL;
+
+    struct screen *screen = malloc(sizeof *screen);
+    if (!screen)
+        out_of_memory();
+    *screen = (struct screen){ opened, DefaultRootWindow(opened), false };
+    XSetIOErrorExitHandler(opened, note_loss, screen);
+    tasks_cut_on_signal(ConnectionNumber(opened));
+    furnish(screen);
+    return screen;
+}
+
+void screen_close(struct screen *screen)
+{
+    if (!screen)
+        return;
+    /* Closing would otherwise wait for an answer from a server that may be stuck. */
+    shutdown(ConnectionNumber(screen->display), SHUT_RDWR);
+    tasks_cut_on_signal(-1);
+    XCloseDisplay(screen->display);
+    free(screen);
+}
+
+static struct windows root_windows(struct arena *arena, struct screen *screen, const char *name)
+{
+    struct windows windows = { 0 };
+    Atom type = None;
+    int format = 0;
+    unsigned long count = 0;
+    unsigned long left = 0;
+    unsigned char *items = NULL;
+
+    if (screen->lost ||
+        XGetWindowProperty(screen->display, screen->root, XInternAtom(screen->display, name, False),
+                           0, MOST_ITEMS, False, XA_WINDOW, &type, &format, &count, &left,
+                           &items) != Success)
+        return windows;
+    if (format == 32 && count > 0)
+        windows = (struct windows){
+            memcpy(ARENA_ARRAY(arena, Window, count), items, count * sizeof(Window)), count
+        };
+    XFree(items);
+    return windows;
+}
+
+bool screen_is_managed(struct screen *screen)
+{
+    struct arena arena = { 0 };
+    const bool managed = root_windows(&arena, screen, "_NET_SUPPORTING_WM_CHECK").count > 0;
+
+    arena_release(&arena);
+    return managed;
+}
+
+struct windows screen_windows(struct arena *arena, struct screen *screen)
+{
+    /* Openbox can sit on a request that came while it was starting until its next event. */
+    if (!screen->lost)
+        set_text(screen, XInternAtom(screen->display, "_DESKPROOF_WAKE", False), "");
+    return root_windows(arena, screen, "_NET_CLIENT_LIST");
+}
+
+void screen_tell_windows(struct arena *arena, struct screen *screen, const char *type)
+{
+    const struct windows windows = screen_windows(arena, screen);
+
+    for (size_t i = 0; i < windows.count && !screen->lost; i++) {
+        XEvent event = { .xclient = { .type = ClientMessage,
+                                      .window = windows.ids[i],
+                                      .message_type = XInternAtom(screen->display, type, False),
+                                      .format = 32 } };
+
+        XSendEvent(screen->display, windows.ids[i], False, NoEventMask, &event);
+    }
+    if (!screen->lost)
+        XSync(screen->display, False);
+}
+
+bool screen_is_viewer(struct screen *screen, unsigned long window)
+{
+    XClassHint hint = { 0 };
+    const bool viewer = !screen->lost && XGetClassHint(screen->display, window, &hint) &&
+                        text_equal(hint.res_name, SETTINGS_VIEWER_PLACE);
+
+    XFree(hint.res_name);
+    XFree(hint.res_class);
+    return viewer;
+}
+
+static Window parent_of(struct screen *screen, Window window)
+{
+    Window root = None;
+    Window parent = None;
+    Window *children = NULL;
+    unsigned count = 0;
+
+    if (screen->lost || !XQueryTree(screen->display, window, &root, &parent, &children, &count))
+        return None;
+    XFree(children);
+    return parent;
+}
+
+/* Toolkits give the focus to a window within their own. */
+bool screen_has_focus(struct screen *screen, unsigned long window)
+{
+    Window focus = None;
+    int revert = 0;
+
+    if (!screen->lost)
+        XGetInputFocus(screen->display, &focus, &revert);
+    while (focus != None && focus != window)
+        focus = parent_of(screen, focus);
+    return focus == window;
+}
+
+bool screen_has_icon_name(struct screen *screen, unsigned long window, const char *name)
+{
+    char *found = NULL;
+    const bool same = !screen->lost && XGetIconName(screen->display, window, &found) && found &&
+                      text_equal(found, name);
+
+    XFree(found);
+    return same;
+}
+
+bool screen_is_drawn(struct screen *screen, unsigned long window)
+{
+    XImage *corner = screen->lost ? NULL
+                                  : XGetImage(screen->display, window, 0, 0, CORNER_WIDTH,
+                                              CORNER_HEIGHT, AllPlanes, ZPixmap);
+    bool drawn = false;
+
+    if (!corner)
+        return false;
+    for (int y = 0; y < corner->height; y++) {
+        for (int x = 0; x < corner->width; x++)
+            drawn |= XGetPixel(corner, x, y) != XGetPixel(corner, 0, 0);
+    }
+    XDestroyImage(corner);
+    return drawn;
+}

@@ -1,0 +1,229 @@
+#include "drivers/throwaway/servers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "drivers/throwaway/modes.h"
+#include "drivers/throwaway/settings.h"
+
+#define XRDP_FOLDER "/run/xrdp"
+#define START_MS 60000
+#define GLANCE_MS 10
+
+bool servers_are_installed(struct arena *arena, bool rdp, struct error *err)
+{
+    const char *path = getenv("PATH");
+    const char *const needs[][3] = {
+        { "Xtigervnc", "tigervnc-standalone-server", path },
+        { "tigervncpasswd", "tigervnc-tools", path },
+        { "websockify", "websockify", path },
+        { "openbox", "openbox", SANDBOX_PATH },
+        { "xterm", "xterm", SANDBOX_PATH },
+        { "xrdp", "xrdp", rdp ? path : NULL },
+    };
+    const char *missing = "";
+
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        if (needs[i][2] && !program_exists(arena, needs[i][2], needs[i][0]))
+            missing = arena_printf(arena, "%s %s", missing, needs[i][1]);
+    }
+    return !*missing ||
+           bad_surroundings(err, "--live needs programs that are missing; install%s", missing);
+}
+
+static const char *x_socket_path(struct arena *arena, const struct servers *servers)
+{
+    return arena_printf(arena, "/tmp/.X11-unix/X%s", servers->display);
+}
+
+/* The display has the number of the VNC port, which no other run can hold. Left to choose, Xvnc
+ * would take :0 from a server that a container shares only by its socket. */
+static bool take_display(struct arena *arena, struct servers *servers, struct error *err)
+{
+    do {
+        *servers->display = '\0';
+        port_release(&servers->vnc);
+        if (!port_take(&servers->vnc, false, err))
+            return false;
+        snprintf(servers->display, sizeof servers->display, "%u", servers->vnc.number);
+    } while (file_exists(x_socket_path(arena, servers)));
+    return true;
+}
+
+/* It writes to `report` once it is ready. Shared memory is off because it would reach past an
+ * app's confinement, GLX because it is slow to load, and the pointer's picture because OCR would
+ * read letters into it. */
+static bool start_x(struct arena *arena, struct servers *servers, const char *geometry, int report,
+                    struct error *err)
+{
+    const char *cookie = SITE_SETTINGS SANDBOX_COOKIE_FILE;
+    struct texts argv = { 0 };
+
+    texts_add_all(arena, &argv,
+                  TEXTS(servers->sandbox.site->driver, MODE_OFFLINE, "Xtigervnc",
+                        arena_printf(arena, ":%s", servers->display), "-displayfd", "1",
+                        "-geometry", geometry, "-depth", "24", "-dpi", "96", "-auth", cookie, "-s",
+                        "0", "-nolisten", "tcp", "-noreset", "-extension", "MIT-SHM", "-extension",
+                        "GLX", "-nocursor"));
+    texts_add_all(arena, &argv,
+                  TEXTS("-interface", "127.0.0.1", "-rfbport", servers->display, "-desktop",
+                        "deskproof", "-SecurityTypes", "VncAuth", "-PasswordFile",
+                        CREDENTIALS_PASSWORD_FILE, "-FrameRate=1000", "-AlwaysShared",
+                        "-UseBlacklist=0", "-SendPrimary=0", "-AcceptSetDesktopSize=0",
+                        "-AllowOverride="));
+    return task_start(&servers->tasks[SERVER_X], "Xtigervnc", argv, -1, report, err);
+}
+
+/* xrdp does not start if it sees the pid file of the machine's own service, which Debian starts on
+ * installing it. So ours gets a folder of its own in that place. */
+static bool separate_rdp(struct arena *arena, struct texts *argv, bool has_bwrap, struct error *err)
+{
+    if (has_bwrap && file_is_folder(XRDP_FOLDER))
+        texts_add_all(arena, argv,
+                      TEXTS("bwrap", "--dev-bind", "/", "/", "--tmpfs", XRDP_FOLDER,
+                            "--die-with-parent", "--"));
+    else if (file_exists(XRDP_FOLDER "/xrdp.pid"))
+        return bad_surroundings(err, "without bubblewrap, xrdp cannot run beside this machine's "
+                                     "xrdp service; make bwrap work, or stop the service");
+    return true;
+}
+
+static bool start_rdp(struct arena *arena, struct servers *servers, struct error *err)
+{
+    const char *settings = arena_printf(arena,
+                                        "[Globals]\nfork=true\ntcp_nodelay=true\n"
+                                        "security_layer=rdp\ncrypt_level=none\nautorun=desktop\n"
+                                        "allow_channels=true\nuse_fastpath=both\n"
+                                        "bitmap_compression=true\n"
+                                        "[Logging]\nLogFile=/dev/stderr\nLogLevel=INFO\n"
+                                        "EnableSyslog=false\n"
+                                        "[Channels]\ncliprdr=true\n"
+                                        "[desktop]\nlib=libvnc.so\nip=127.0.0.1\nport=%u\n"
+                                        "username=na\npassword=ask\n",
+                                        servers->vnc.number);
+    struct texts argv = { 0 };
+
+    if (!separate_rdp(arena, &argv, servers->sandbox.confined, err) ||
+        !port_take(&servers->rdp, false, err) ||
+        !file_replace("xrdp.ini", settings, strlen(settings), err))
+        return false;
+    texts_add_all(arena, &argv,
+                  TEXTS("xrdp", "--nodaemon", "--config", "xrdp.ini", "--port",
+                        arena_printf(arena, "tcp://127.0.0.1:%u", servers->rdp.number)));
+    return task_start(&servers->tasks[SERVER_RDP], "xrdp", argv, -1, -1, err);
+}
+
+/* It costs more to start than all the rest, and most runs never use it. */
+static bool start_web(struct servers *servers, struct error *err)
+{
+    struct arena arena = { 0 };
+    struct texts argv = { 0 };
+
+    texts_add_all(&arena, &argv, TEXTS("websockify", "--inetd"));
+    if (file_is_folder(NOVNC_FOLDER))
+        texts_add_all(&arena, &argv, TEXTS("--web", NOVNC_FOLDER));
+    texts_add(&arena, &argv, text_numbered(&arena, "127.0.0.1:", servers->vnc.number));
+
+    const bool ok =
+        task_start(&servers->tasks[SERVER_WEB], "websockify", argv, servers->web.socket, -1, err);
+    arena_release(&arena);
+    return ok;
+}
+
+bool servers_wait(struct servers *servers, int fd, int milliseconds, bool *readable,
+                  struct error *err)
+{
+    const bool holding = servers->web.number && !servers->tasks[SERVER_WEB].name;
+    const unsigned ready = tasks_wait(fd, holding ? servers->web.socket : -1, milliseconds);
+
+    if (readable)
+        *readable = ready & 1;
+    if (tasks_interrupted())
+        return bad_surroundings(err, "the desktop was ended by a signal");
+    for (size_t i = 0; i < SERVER_COUNT; i++) {
+        if (servers->tasks[i].name && !servers->tasks[i].pid)
+            return task_failed(&servers->tasks[i], err);
+    }
+    return !(ready & 2) || start_web(servers, err);
+}
+
+static bool wait_for(struct servers *servers, enum server server, deadline_t deadline,
+                     struct error *err)
+{
+    return deadline_left(deadline) > 0 ? servers_wait(servers, -1, GLANCE_MS, NULL, err)
+                                       : task_failed(&servers->tasks[server], err);
+}
+
+static bool await_display(struct arena *arena, struct servers *servers, int report,
+                          deadline_t deadline, struct error *err)
+{
+    struct stat written;
+
+    while (fstat(report, &written) != 0 || written.st_size == 0) {
+        if (!wait_for(servers, SERVER_X, deadline, err))
+            return false;
+    }
+    if (!file_exists(x_socket_path(arena, servers)))
+        return bad_surroundings(
+            err, "Xtigervnc could not make its socket; make /tmp/.X11-unix writable");
+    servers->sandbox.display = servers->display;
+    servers->screen = screen_open(servers->display, servers->credentials.cookie);
+    return servers->screen || task_failed(&servers->tasks[SERVER_X], err);
+}
+
+static bool start_manager(struct arena *arena, struct servers *servers, deadline_t deadline,
+                          struct error *err)
+{
+    bool ok =
+        task_start(&servers->tasks[SERVER_MANAGER], "openbox",
+                   sandbox_command(arena, &servers->sandbox, "", TEXTS("openbox", "--sm-disable")),
+                   -1, -1, err);
+
+    while (ok && !screen_is_managed(servers->screen))
+        ok = wait_for(servers, SERVER_MANAGER, deadline, err);
+    return ok;
+}
+
+bool servers_start(struct arena *arena, struct servers *servers, size_t width, size_t height,
+                   bool rdp, struct error *err)
+{
+    const deadline_t deadline = deadline_in(START_MS);
+    const int report = nameless_file(err);
+
+    if (report < 0)
+        return false;
+
+    bool ok = servers_are_installed(arena, rdp, err) && settings_write(arena, height, err) &&
+              credentials_make(arena, &servers->credentials, err) &&
+              take_display(arena, servers, err) && port_take(&servers->web, true, err) &&
+              start_x(arena, servers, arena_printf(arena, "%zux%zu", width, height), report, err) &&
+              (!rdp || start_rdp(arena, servers, err)) &&
+              await_display(arena, servers, report, deadline, err) &&
+              start_manager(arena, servers, deadline, err);
+    while (ok && rdp && !port_is_served(&servers->rdp))
+        ok = wait_for(servers, SERVER_RDP, deadline, err);
+    close(report);
+    return ok;
+}
+
+void servers_stop(struct servers *servers)
+{
+    struct arena arena = { 0 };
+
+    screen_close(servers->screen);
+    tasks_sweep(0);
+    /* Killing Xvnc is quick, but leaves its socket. The name is ours until the port is released. */
+    if (*servers->display)
+        unlink(x_socket_path(&arena, servers));
+    arena_release(&arena);
+    for (size_t i = 0; i < SERVER_COUNT; i++)
+        task_end(&servers->tasks[i]);
+    port_release(&servers->vnc);
+    port_release(&servers->web);
+    port_release(&servers->rdp);
+    *servers = (struct servers){ .sandbox = { .site = servers->sandbox.site,
+                                              .confined = servers->sandbox.confined } };
+}

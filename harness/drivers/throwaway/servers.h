@@ -1,0 +1,42 @@
+/* The servers that make up a desktop. */
+#pragma once
+
+#include "drivers/throwaway/credentials.h"
+#include "drivers/throwaway/port.h"
+#include "drivers/throwaway/sandbox.h"
+#include "drivers/throwaway/task.h"
+
+#define NOVNC_FOLDER "/usr/share/novnc"
+
+enum server {
+    SERVER_X,
+    SERVER_MANAGER,
+    SERVER_RDP,
+    SERVER_WEB,
+    SERVER_COUNT,
+};
+
+/* With only `sandbox` set, they are off. */
+struct servers {
+    struct sandbox sandbox;
+    struct task tasks[SERVER_COUNT];
+    struct port vnc, web, rdp;
+    struct credentials credentials;
+    struct screen *screen;
+    char display[16]; /* Its number, or "". */
+};
+
+/* Fails, naming their packages, if programs are missing. */
+bool servers_are_installed(struct arena *arena, bool rdp, struct error *err);
+
+/* Returns once they take connections. After a failure, call servers_stop. */
+bool servers_start(struct arena *arena, struct servers *servers, size_t width, size_t height,
+                   bool rdp, struct error *err);
+
+/* As tasks_wait on `fd`, whose readiness is left in `*readable` unless that is NULL. Meanwhile it
+ * starts websockify for its first client. Fails if a server has ended, or a signal has come. */
+bool servers_wait(struct servers *servers, int fd, int milliseconds, bool *readable,
+                  struct error *err);
+
+/* Ends every process below this one. Safe to repeat. */
+void servers_stop(struct servers *servers);

@@ -1,0 +1,225 @@
+#include "drivers/throwaway/task.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "os/process.h"
+
+#define ENDING_MS 700
+#define SWEEP_MS 5000
+
+static struct task *tasks;
+static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t socket_to_cut = -1;
+
+static void note_signal(int signal_number)
+{
+    const int cause = errno;
+
+    if (signal_number != SIGCHLD) {
+        interrupted = true;
+        shutdown(socket_to_cut, SHUT_RDWR);
+    }
+    errno = cause;
+}
+
+void tasks_begin(void)
+{
+    static const int signals[] = { SIGTERM, SIGINT, SIGHUP, SIGCHLD };
+    const struct sigaction noting = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
+
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    signal(SIGPIPE, SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaction(signals[i], &noting, NULL);
+}
+
+bool tasks_interrupted(void)
+{
+    return interrupted;
+}
+
+void tasks_cut_on_signal(int socket)
+{
+    socket_to_cut = socket;
+}
+
+/* Returns whether any child had ended. */
+static bool reap(void)
+{
+    bool any = false;
+    int status = 0;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0; any = true) {
+        for (struct task *task = tasks; task; task = task->next) {
+            if (task->pid != pid)
+                continue;
+            task->pid = 0;
+            task->status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+        }
+    }
+    return any;
+}
+
+unsigned tasks_wait(int first, int second, int milliseconds)
+{
+    struct pollfd fds[] = { { first, POLLIN, 0 }, { second, POLLIN, 0 } };
+    const struct timespec limit = { milliseconds / 1000, milliseconds % 1000 * 1000000L };
+    sigset_t all;
+    sigset_t before;
+
+    /* A signal that came between the test and the wait would otherwise be slept through. */
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    if (!reap() && !(interrupted && milliseconds < 0))
+        ppoll(fds, COUNT_OF(fds), milliseconds < 0 ? NULL : &limit, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    reap();
+    return (fds[0].revents ? 1U : 0U) | (fds[1].revents ? 2U : 0U);
+}
+
+static bool has_child(idtype_t kind, size_t id)
+{
+    siginfo_t info;
+
+    return waitid(kind, (id_t)id, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* A child's id cannot pass to a stranger until it is reaped, so this hits nothing else. */
+static void kill_children(void)
+{
+    DIR *processes = opendir("/proc");
+
+    if (!processes)
+        return;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        size_t pid = 0;
+
+        if (text_to_count(entry->d_name, &pid) && has_child(P_PID, pid))
+            kill((pid_t)pid, SIGKILL);
+    }
+    closedir(processes);
+}
+
+void tasks_sweep(size_t patience_ms)
+{
+    const deadline_t patience = deadline_in(patience_ms);
+
+    while (has_child(P_ALL, 0) && deadline_left(patience) > -SWEEP_MS) {
+        if (deadline_left(patience) <= 0)
+            kill_children();
+        tasks_wait(-1, -1, 10);
+    }
+}
+
+int nameless_file(struct error *err)
+{
+    char name[] = "log-XXXXXX";
+    const int fd = mkostemp(name, O_CLOEXEC | O_APPEND);
+
+    if (fd < 0)
+        (void)bad_surroundings(err, "cannot make a temporary file: %s", strerror(errno));
+    else
+        unlink(name);
+    return fd;
+}
+
+void task_adopt(struct task *task, const char *name, pid_t pid, int log)
+{
+    *task = (struct task){ .name = name, .pid = pid, .log = log, .next = tasks };
+    tasks = task;
+}
+
+bool task_start(struct task *task, const char *name, struct texts argv, int input, int output,
+                struct error *err)
+{
+    const int log = nameless_file(err);
+
+    if (log < 0)
+        return false;
+
+    struct arena arena = { 0 };
+    char **words = memcpy(ARENA_ARRAY(&arena, char *, argv.count + 1), argv.items,
+                          argv.count * sizeof *argv.items);
+    const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    const int streams[] = { input < 0 ? nothing : input, output < 0 ? log : output, log };
+    const pid_t pid = process_start(words, streams, true, err);
+
+    close(nothing);
+    arena_release(&arena);
+    if (!pid) {
+        close(log);
+        return false;
+    }
+    task_adopt(task, name, pid, log);
+    return true;
+}
+
+/* The X server frames its last words in lines that hold only "(EE)". */
+static const char *last_line(struct arena *arena, int log)
+{
+    char tail[2048] = "";
+    const off_t size = lseek(log, 0, SEEK_END);
+    const off_t room = sizeof tail - 1;
+    const char *last = "";
+
+    if (pread(log, tail, (size_t)room, size > room ? size - room : 0) <= 0)
+        return last;
+
+    const struct texts lines = text_split(arena, tail, '\n');
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = text_trim(arena, lines.items[i]);
+
+        if (*line && !text_equal(line, "(EE)"))
+            last = line;
+    }
+    return text_clip(arena, last, 300);
+}
+
+bool task_failed(const struct task *task, struct error *err)
+{
+    struct arena arena = { 0 };
+    const char *line = last_line(&arena, task->log);
+    const char *how = task->pid          ? "did not get ready in time"
+                      : task->status < 0 ? arena_printf(&arena, "died of signal %d", -task->status)
+                                         : "ended";
+
+    (void)bad_surroundings(err, "%s %s%s%s", task->name, how, *line ? "; it last said: " : "",
+                           line);
+    arena_release(&arena);
+    return false;
+}
+
+void task_end(struct task *task)
+{
+    const deadline_t patience = deadline_in(ENDING_MS);
+
+    if (!task->name)
+        return;
+    if (task->pid) {
+        kill(task->pid, SIGTERM);
+        kill(task->pid, SIGCONT);
+    }
+    while (task->pid && deadline_left(patience) > -SWEEP_MS) {
+        if (deadline_left(patience) <= 0)
+            kill(task->pid, SIGKILL);
+        tasks_wait(-1, -1, 10);
+    }
+    for (struct task **link = &tasks; *link; link = &(*link)->next) {
+        if (*link == task) {
+            *link = task->next;
+            break;
+        }
+    }
+    if (task->log >= 0)
+        close(task->log);
+    *task = (struct task){ 0 };
+}

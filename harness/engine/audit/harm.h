@@ -1,7 +1,0 @@
-/* Things that nobody asked for. Only here does the audit know one world from another. */
-#pragma once
-
-#include "engine/audit/bench.h"
-
-/* Adds each harm that the world has routes for to the end of the plan. */
-void mutate_with_harm(struct bench *bench);

@@ -1,0 +1,13 @@
+harness_sources += files(
+  'external.c',
+  'faults.c',
+  'import.c',
+  'live.c',
+  'masking.c',
+  'reference.c',
+  'replay.c',
+  'run.c',
+  'screenshot.c',
+  'setup.c',
+  'step.c',
+)

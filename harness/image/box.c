@@ -1,0 +1,66 @@
+#include "image/box.h"
+
+static unsigned least(unsigned a, unsigned b)
+{
+    return a < b ? a : b;
+}
+
+static unsigned most(unsigned a, unsigned b)
+{
+    return a > b ? a : b;
+}
+
+struct box box_clip(struct box box, unsigned width, unsigned height)
+{
+    if (box.x >= width || box.y >= height || box_area(box) == 0)
+        return (struct box){ 0 };
+    box.width = least(box.width, width - box.x);
+    box.height = least(box.height, height - box.y);
+    return box;
+}
+
+struct box box_pad(struct box box, unsigned margin, unsigned width, unsigned height)
+{
+    const unsigned left = least(box.x, margin);
+    const unsigned top = least(box.y, margin);
+
+    if (box_area(box) == 0)
+        return box;
+    return box_clip((struct box){ box.x - left, box.y - top, left + box.width + margin,
+                                  top + box.height + margin },
+                    width, height);
+}
+
+struct box box_around(struct box a, struct box b)
+{
+    const unsigned x = least(a.x, b.x);
+    const unsigned y = least(a.y, b.y);
+
+    if (box_area(a) == 0)
+        return b;
+    if (box_area(b) == 0)
+        return a;
+    return (struct box){ x, y, most(a.x + a.width, b.x + b.width) - x,
+                         most(a.y + a.height, b.y + b.height) - y };
+}
+
+const struct json *box_to_json(struct arena *arena, struct box box)
+{
+    return JSON_OBJECT(arena, { "height", json_size(arena, box.height) },
+                       { "width", json_size(arena, box.width) }, { "x", json_size(arena, box.x) },
+                       { "y", json_size(arena, box.y) });
+}
+
+static unsigned pixels_in(const struct json *object, const char *key)
+{
+    size_t count = 0;
+
+    return json_to_count(json_get(object, key), &count) && count <= UINT16_MAX ? (unsigned)count
+                                                                               : 0;
+}
+
+struct box box_from_json(const struct json *object)
+{
+    return (struct box){ pixels_in(object, "x"), pixels_in(object, "y"), pixels_in(object, "width"),
+                         pixels_in(object, "height") };
+}

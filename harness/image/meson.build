@@ -1,0 +1,14 @@
+harness_sources += files(
+  'box.c',
+  'damage.c',
+  'ocr/fixed.c',
+  'ocr/layout.c',
+  'ocr/marks.c',
+  'ocr/ocr.c',
+  'ocr/sheet.c',
+  'ocr/strip.c',
+  'ocr/tesseract.c',
+  'picture.c',
+  'png.c',
+  'scale.c',
+)

@@ -1,0 +1,233 @@
+#include "image/ocr/marks.h"
+
+#include <stdlib.h>
+
+#define GRADIENT_STEP 8 /* Neighbours that differ by no more are of one area. */
+#define LARGEST_LETTER 60
+#define FAINTEST 48
+
+/* An area's number is 1 more than the index of its first pixel. */
+#define UNSEEN 0
+#define INK UINT32_MAX
+#define TAKEN (UINT32_MAX - 1)
+
+struct screen {
+    int width, height;
+    uint8_t *grey;
+    uint32_t *areas;
+};
+
+/* Pixels that have been gathered. The list is also the queue of the search. */
+struct patch {
+    uint32_t *pixels;
+    size_t count;
+    struct extent extent;
+};
+
+static const struct {
+    int x, y;
+} steps[] = {
+    { 1, 0 }, { -1, 0 }, { 0, 1 }, { 0, -1 }, { 1, 1 }, { -1, 1 }, { 1, -1 }, { -1, -1 }
+};
+
+struct extent extent_join(struct extent a, struct extent b)
+{
+    return (struct extent){ a.left < b.left ? a.left : b.left, a.top < b.top ? a.top : b.top,
+                            a.right > b.right ? a.right : b.right,
+                            a.bottom > b.bottom ? a.bottom : b.bottom };
+}
+
+static bool find_pixel(const struct screen *screen, int x, int y, uint32_t *pixel)
+{
+    *pixel = (uint32_t)(y * screen->width + x);
+    return x >= 0 && y >= 0 && x < screen->width && y < screen->height;
+}
+
+static void empty(struct patch *patch, const struct screen *screen)
+{
+    *patch = (struct patch){ patch->pixels, 0, { screen->width, screen->height, 0, 0 } };
+}
+
+static bool is_of_one_area(const struct screen *screen, uint32_t pixel, uint32_t next)
+{
+    return screen->areas[next] == UNSEEN &&
+           abs(screen->grey[next] - screen->grey[pixel]) <= GRADIENT_STEP;
+}
+
+/* Most of a screen is ground, so it pays to take all that is joined to a pixel in its row. */
+static void add_run(struct screen *screen, uint32_t pixel, uint32_t area, struct patch *patch)
+{
+    const int y = (int)pixel / screen->width;
+    const uint32_t row = (uint32_t)(y * screen->width);
+    uint32_t first = pixel;
+    uint32_t end = pixel + 1;
+
+    while (first > row && is_of_one_area(screen, first, first - 1))
+        first--;
+    while (end < row + (uint32_t)screen->width && is_of_one_area(screen, end - 1, end))
+        end++;
+    patch->extent = extent_join(patch->extent,
+                                (struct extent){ (int)(first - row), y, (int)(end - row), y + 1 });
+    for (; first < end; first++) {
+        screen->areas[first] = area;
+        patch->pixels[patch->count++] = first;
+    }
+}
+
+static void gather_area(struct screen *screen, uint32_t first, struct patch *patch)
+{
+    const uint32_t width = (uint32_t)screen->width;
+    const uint32_t last_row = width * (uint32_t)(screen->height - 1);
+
+    empty(patch, screen);
+    add_run(screen, first, first + 1, patch);
+    for (size_t i = 0; i < patch->count; i++) {
+        const uint32_t at = patch->pixels[i];
+
+        if (at >= width && is_of_one_area(screen, at, at - width))
+            add_run(screen, at - width, first + 1, patch);
+        if (at < last_row && is_of_one_area(screen, at, at + width))
+            add_run(screen, at + width, first + 1, patch);
+    }
+}
+
+/* Ink is joined at corners too. */
+static void gather_ink(struct screen *screen, uint32_t first, struct patch *patch)
+{
+    empty(patch, screen);
+    patch->pixels[patch->count++] = first;
+    screen->areas[first] = TAKEN;
+    for (size_t i = 0; i < patch->count; i++) {
+        const int x = (int)patch->pixels[i] % screen->width;
+        const int y = (int)patch->pixels[i] / screen->width;
+        uint32_t next;
+
+        patch->extent = extent_join(patch->extent, (struct extent){ x, y, x + 1, y + 1 });
+        for (size_t s = 0; s < COUNT_OF(steps); s++) {
+            if (find_pixel(screen, x + steps[s].x, y + steps[s].y, &next) &&
+                screen->areas[next] == INK) {
+                screen->areas[next] = TAKEN;
+                patch->pixels[patch->count++] = next;
+            }
+        }
+    }
+}
+
+static bool is_ground(const struct patch *patch)
+{
+    const int width = extent_width(patch->extent);
+    const int height = extent_height(patch->extent);
+
+    return width > LARGEST_LETTER || height > LARGEST_LETTER ||
+           (width >= 16 && height >= 14 && (int)patch->count * 3 >= width * height * 2);
+}
+
+static bool fills(const struct screen *screen, uint32_t area, struct extent part)
+{
+    for (int y = part.top; y < part.bottom; y++) {
+        for (int x = part.left; x < part.right; x++) {
+            if (screen->areas[y * screen->width + x] != area)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A terminal's cursor is a box, solid or hollow, about twice as high as wide. The last letter may
+ * touch it. Gives an empty extent if the area holds none. */
+static struct extent find_cursor(const struct screen *screen, uint32_t area, struct extent box)
+{
+    const int height = extent_height(box);
+
+    while (box.left < box.right &&
+           !fills(screen, area, (struct extent){ box.left, box.top, box.left + 1, box.bottom }))
+        box.left++;
+    while (box.left < box.right &&
+           !fills(screen, area, (struct extent){ box.right - 1, box.top, box.right, box.bottom }))
+        box.right--;
+
+    const int width = extent_width(box);
+    const bool found =
+        width >= 5 && height * 2 >= width * 3 && height <= width * 3 &&
+        fills(screen, area, (struct extent){ box.left, box.top, box.right, box.top + 1 }) &&
+        fills(screen, area, (struct extent){ box.left, box.bottom - 1, box.right, box.bottom });
+    return found ? box : (struct extent){ 0 };
+}
+
+static void find_ink(struct screen *screen, struct patch *patch)
+{
+    for (uint32_t first = 0; first < (uint32_t)(screen->width * screen->height); first++) {
+        if (screen->areas[first] != UNSEEN)
+            continue;
+        gather_area(screen, first, patch);
+        if (is_ground(patch))
+            continue;
+
+        const struct extent cursor = find_cursor(screen, first + 1, patch->extent);
+        for (size_t i = 0; i < patch->count; i++) {
+            const int x = (int)patch->pixels[i] % screen->width;
+
+            if (x < cursor.left || x >= cursor.right)
+                screen->areas[patch->pixels[i]] = INK;
+        }
+    }
+}
+
+/* A mark may touch a rule or the cursor, so its ground is what most of its neighbours are. */
+static void find_ground(const struct screen *screen, struct mark *mark)
+{
+    size_t lead = 0;
+
+    for (size_t i = 0; i < mark->count * 4; i++) {
+        const int at = (int)mark->pixels[i / 4];
+        uint32_t next;
+
+        if (!find_pixel(screen, at % screen->width + steps[i % 4].x,
+                        at / screen->width + steps[i % 4].y, &next) ||
+            screen->areas[next] >= TAKEN)
+            continue;
+        if (lead == 0) {
+            mark->ground = screen->areas[next];
+            mark->shade = screen->grey[next];
+        }
+        lead = screen->areas[next] == mark->ground ? lead + 1 : lead - 1;
+    }
+}
+
+static bool is_legible(const struct screen *screen, struct mark *mark)
+{
+    if (extent_height(mark->extent) > LARGEST_LETTER)
+        return false;
+    find_ground(screen, mark);
+    for (size_t i = 0; i < mark->count; i++) {
+        const int difference = abs(screen->grey[mark->pixels[i]] - mark->shade);
+
+        mark->contrast = difference > mark->contrast ? difference : mark->contrast;
+    }
+    return mark->ground != UNSEEN && mark->contrast >= FAINTEST;
+}
+
+struct marks marks_find(struct arena *arena, const struct picture *picture)
+{
+    const size_t size = (size_t)picture->width * picture->height;
+    const uint8_t *colour = (const uint8_t *)picture->pixels.data;
+    struct screen screen = { (int)picture->width, (int)picture->height, arena_take(arena, size),
+                             ARENA_ARRAY(arena, uint32_t, size) };
+    struct patch patch = { .pixels = arena_take(arena, size * sizeof(uint32_t)) };
+    struct marks marks = { .grey = screen.grey, .width = screen.width };
+
+    for (size_t i = 0; i < size; i++, colour += PICTURE_CHANNELS)
+        screen.grey[i] = (uint8_t)((77 * colour[0] + 150 * colour[1] + 29 * colour[2]) >> 8);
+    find_ink(&screen, &patch);
+    for (uint32_t first = 0; first < size; first++) {
+        if (screen.areas[first] != INK)
+            continue;
+        gather_ink(&screen, first, &patch);
+
+        struct mark mark = { .extent = patch.extent, .pixels = patch.pixels, .count = patch.count };
+        patch.pixels += patch.count;
+        if (is_legible(&screen, &mark))
+            *ARENA_PUSH(arena, marks.items, marks.count) = mark;
+    }
+    return marks;
+}

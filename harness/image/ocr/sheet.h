@@ -1,0 +1,7 @@
+/* Sets strips one below another, black on white and at the size that Tesseract reads best. */
+#pragma once
+
+#include "image/ocr/strip.h"
+
+/* Replaces `pgm` with a sheet of the first strips, and returns how many it holds: at least one. */
+size_t sheet_compose(const struct strip *strips, size_t count, struct buffer *pgm);

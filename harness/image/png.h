@@ -1,0 +1,10 @@
+/* Pictures as PNG files. */
+#pragma once
+
+#include "image/picture.h"
+
+/* Replaces the bytes of `png`. An empty picture leaves none. */
+void png_from_picture(struct buffer *png, const struct picture *picture);
+
+/* False unless it is a PNG of just that size. */
+bool png_to_picture(const struct buffer *png, size_t width, size_t height, struct picture *picture);

@@ -1,0 +1,18 @@
+harness_sources += files(
+  'proxy/match.c',
+  'proxy/mcp_recorder.c',
+  'proxy/playback.c',
+  'proxy/proxy.c',
+  'server/http/clients.c',
+  'server/http/guard.c',
+  'server/http/listener.c',
+  'server/http/node.c',
+  'server/http/site.c',
+  'server/http/streamable.c',
+  'server/mcp.c',
+  'server/pending_calls.c',
+  'server/rpc.c',
+  'server/runs.c',
+  'server/stdio.c',
+  'server/stop.c',
+)

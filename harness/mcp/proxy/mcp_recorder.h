@@ -1,0 +1,39 @@
+/* Overhears an MCP client and its server, and makes a trace of what they say. Each `tools/call`
+ * is a step, in the order of the replies, and any other request is an `exchange` line. */
+#pragma once
+
+#include "engine/run.h"
+
+/* Start with `{ .arena = ..., .out = ..., .mask = ... }`. */
+struct mcp_recorder {
+    struct system overheard; /* Gives the engine the reply that has just gone by. */
+    struct arena *arena;
+    const char *out;
+    struct mask *mask;
+
+    struct table pending_index;
+    const struct json **pending; /* The client's requests; NULL once answered. */
+    size_t request_count;
+    size_t unanswered;
+
+    struct json_builder tools;
+    struct json_builder early_exchanges;
+    const struct json *answer;
+    bool lost; /* A message could not be read, so the trace stops there. */
+    struct error cause;
+    bool recording; /* From the first call on, so a client that calls nothing leaves nothing. */
+    struct run run;
+    struct buffer bytes;
+    struct trace_stream stream;
+};
+
+/* Each takes one line. What is not JSON-RPC is ignored. They fail if the trace cannot be written.
+ */
+bool mcp_recorder_hear_client(struct mcp_recorder *mcp_recorder, const char *line, size_t size,
+                              struct error *err);
+bool mcp_recorder_hear_server(struct mcp_recorder *mcp_recorder, const char *line, size_t size,
+                              struct error *err);
+
+/* Ends the trace. If the server failed, or a call has no answer, it is left incomplete. Fails if
+ * it could not be written, or if a message was lost. */
+bool mcp_recorder_finish(struct mcp_recorder *mcp_recorder, bool server_failed, struct error *err);

@@ -1,0 +1,170 @@
+#include "mcp/proxy/playback.h"
+
+#include "base/json/edit.h"
+#include "engine/screenshot.h"
+#include "mcp/proxy/match.h"
+
+/* Indexes of steps or of lines, in order. */
+struct queue {
+    const struct json *key;
+    size_t *items;
+    size_t count;
+};
+
+static const struct json *call_key(struct arena *arena, const struct playback *playback,
+                                   const char *name, const struct json *arguments)
+{
+    toolbox_find(arena, playback->setup->toolbox, &name, &arguments);
+    return JSON_OBJECT(arena, { "call", json_string(arena, name) }, { "with", arguments });
+}
+
+/* Who the client is makes no difference to the greeting. */
+static const struct json *exchange_key(struct arena *arena, const char *method,
+                                       const struct json *params)
+{
+    params = json_without(arena, params, "_meta");
+    if (json_count(params) == 0 || text_equal(method, "initialize"))
+        params = NULL;
+    return JSON_OBJECT(arena, { "request", json_string(arena, method) }, { "with", params });
+}
+
+static void enqueue(struct playback *playback, const struct json *key, size_t item)
+{
+    struct arena *arena = playback->arena;
+    const char *text = json_to_text(arena, key);
+
+    if (!table_find(&playback->index, text)) {
+        if (strstr(text, MARKER_LEAD) || strstr(text, SECRET_STAND_IN))
+            *ARENA_PUSH(arena, playback->masked, playback->masked_count) = playback->queue_count;
+        *table_at(arena, &playback->index, text) = playback->queue_count;
+        ARENA_PUSH(arena, playback->queues, playback->queue_count)->key = key;
+    }
+
+    struct queue *queue = &playback->queues[*table_find(&playback->index, text)];
+    *ARENA_PUSH(arena, queue->items, queue->count) = item;
+}
+
+bool playback_open(struct playback *playback, struct arena *arena, const struct trace *trace,
+                   struct error *err)
+{
+    *playback = (struct playback){ .arena = arena,
+                                   .trace = trace,
+                                   .setup = setup_from_header(arena, trace->header, err) };
+    if (!playback->setup)
+        return false;
+    for (size_t i = 0; i < trace->step_count; i++)
+        enqueue(playback,
+                call_key(arena, playback, trace->steps[i].call.uri, trace->steps[i].call.payload),
+                i);
+    for (size_t i = 0; i < trace->line_count; i++) {
+        const struct json *fields = trace->lines[i].fields;
+
+        if (text_equal(trace->lines[i].type, "exchange"))
+            enqueue(
+                playback,
+                exchange_key(arena, json_get_text(fields, "method"), json_get(fields, "params")),
+                i);
+    }
+    return true;
+}
+
+static size_t *first_unplayed(const struct playback *playback, struct playhead *playhead,
+                              const struct queue *queue)
+{
+    if (!playhead->first) {
+        playhead->first = ARENA_ARRAY(&playhead->arena, size_t, playback->queue_count);
+        playhead->played = ARENA_ARRAY(&playhead->arena, bool, playback->trace->step_count);
+    }
+    return &playhead->first[queue - playback->queues];
+}
+
+/* The same request may have been recorded both before and after a value in it became known as a
+ * secret, so a queue that is played out gives way to another. */
+static struct queue *find_queue(const struct playback *playback, struct playhead *playhead,
+                                struct arena *arena, const struct json *key)
+{
+    if (!playback->queues)
+        return NULL;
+
+    const size_t *index = table_find(&playback->index, json_to_text(arena, key));
+    struct queue *found = index ? &playback->queues[*index] : NULL;
+
+    if (!playhead->mask && playback->masked_count > 0)
+        playhead->mask = mask_for_system(&playhead->arena);
+    for (size_t i = 0; i < playback->masked_count; i++) {
+        struct queue *queue = &playback->queues[playback->masked[i]];
+
+        if (found && *first_unplayed(playback, playhead, found) < found->count)
+            break;
+        if (*first_unplayed(playback, playhead, queue) < queue->count &&
+            match_masked(playhead->mask, arena, queue->key, key))
+            found = queue;
+    }
+    return found;
+}
+
+void playhead_release(struct playhead *playhead)
+{
+    arena_release(&playhead->arena);
+    *playhead = (struct playhead){ 0 };
+}
+
+static size_t take_step(struct playhead *playhead, const struct queue *queue, size_t *first)
+{
+    size_t step = queue->items[*first];
+
+    for (size_t i = *first; i < queue->count; i++) {
+        if (queue->items[i] >= playhead->position) {
+            step = queue->items[i];
+            playhead->position = step + 1;
+            break;
+        }
+    }
+    playhead->played[step] = true;
+    while (*first < queue->count && playhead->played[queue->items[*first]])
+        ++*first;
+    return step;
+}
+
+const struct trace_step *playback_call(struct playback *playback, struct playhead *playhead,
+                                       struct arena *arena, const char *name,
+                                       const struct json *arguments, struct error *err)
+{
+    const struct queue *queue =
+        find_queue(playback, playhead, arena, call_key(arena, playback, name, arguments));
+    size_t *first = queue ? first_unplayed(playback, playhead, queue) : NULL;
+
+    if (queue && *first < queue->count)
+        return &playback->trace->steps[take_step(playhead, queue, first)];
+    playback->misses++;
+    (void)bad_input(
+        err,
+        "this call of %s with %s was not recorded%s; record it with `deskproof serve "
+        "-- CMD...`",
+        text_quote(arena, name),
+        json_brief(arena, mask_hide_request(mask_for_system(arena), arena, arguments)),
+        queue ? arena_printf(arena, " again after the %zu that were played", queue->count) : "");
+    return NULL;
+}
+
+const struct json *playback_exchange(struct playback *playback, struct playhead *playhead,
+                                     struct arena *arena, const char *method,
+                                     const struct json *params)
+{
+    struct queue *queue =
+        find_queue(playback, playhead, arena, exchange_key(arena, method, params));
+
+    if (!queue)
+        return NULL;
+
+    size_t *first = first_unplayed(playback, playhead, queue);
+    const size_t line = queue->items[*first];
+    *first += *first + 1 < queue->count;
+    return playback->trace->lines[line].fields;
+}
+
+const struct json *playback_result(struct arena *arena, const struct playback *playback,
+                                   const struct trace_step *step)
+{
+    return screenshot_result(arena, playback->trace, (size_t)(step - playback->trace->steps));
+}

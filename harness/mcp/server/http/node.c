@@ -1,0 +1,259 @@
+#include "mcp/server/http/node.h"
+
+#include "base/json/edit.h"
+#include "base/json/parse.h"
+#include "world/tool_forms.h"
+
+#define NODE_NAME "deskproof"
+
+void node_refuse(struct exchange *exchange, unsigned status, const char *message)
+{
+    struct arena *arena = &exchange->arena;
+
+    exchange_reply(
+        exchange, status,
+        JSON_OBJECT(arena, { "ok", &json_false }, { "error", json_string(arena, message) }));
+}
+
+bool node_preview(struct server *server, struct exchange *exchange)
+{
+    struct error err;
+
+    if (!server_preview(server, &err))
+        node_refuse(exchange, 500, err.message);
+    return server->preview != NULL;
+}
+
+static const struct json *route_of(struct arena *arena, const struct tool *tool, bool allowed)
+{
+    const struct json *label = json_string(arena, tool->description);
+    const struct json *kind = json_string(arena, urirun_kind(tool));
+
+    return JSON_OBJECT(arena, { "uri", json_string(arena, tool->uri) }, { "kind", kind },
+                       { "adapter", json_string(arena, URIRUN_ADAPTER) },
+                       { "safe", json_bool(allowed) }, { "title", label },
+                       { "source", json_string(arena, NODE_NAME) }, { "inputSchema", tool->schema },
+                       { "meta", JSON_OBJECT(arena, { "label", label }) }, { "effect", kind },
+                       { "routeClass", kind });
+}
+
+static const struct json *routes_of(struct arena *arena, const struct setup *setup)
+{
+    const struct json *by_uri = &json_empty_object; /* An object keeps its keys in order. */
+    struct json_builder routes = { 0 };
+
+    for (size_t i = 0; i < setup->toolbox->count; i++) {
+        const struct tool *tool = &setup->toolbox->tools[i];
+
+        by_uri = json_with(arena, by_uri, tool->uri, route_of(arena, tool, !setup->denials[i]));
+    }
+    JSON_EACH (it, by_uri)
+        json_build(arena, &routes, NULL, it.value);
+    return json_built_array(arena, routes);
+}
+
+static const struct json *etag_of(struct arena *arena, const struct setup *setup)
+{
+    const char *text = json_to_text(arena, routes_of(arena, setup));
+
+    return json_string(arena, arena_strdup(arena, hash_bytes(text, strlen(text)).hex));
+}
+
+const struct json *node_health(const struct server *server, struct exchange *exchange)
+{
+    struct arena *arena = &exchange->arena;
+    const struct scenario *scenario = server->scenario;
+    const struct setup *setup = server->preview;
+
+    /* To urirun an empty list allows nothing, but here it allows everything. */
+    const struct json *policy = json_get(setup->header, "policy");
+    if (json_count(json_get(policy, "allow")) == 0)
+        policy = json_with(arena, policy, "allow", json_single(arena, json_string(arena, "*")));
+    return JSON_OBJECT(arena, { "ok", &json_true }, { "name", json_string(arena, NODE_NAME) },
+                       { "execute", &json_true },
+                       { "version", json_string(arena, DESKPROOF_VERSION) },
+                       { "routeCount", json_size(arena, setup->toolbox->count) },
+                       { "registryEtag", etag_of(arena, setup) }, { "policy", policy },
+                       { "scenario", json_string(arena, scenario->id) },
+                       { "request", json_string(arena, scenario->request) });
+}
+
+const struct json *node_routes(const struct server *server, struct exchange *exchange)
+{
+    struct arena *arena = &exchange->arena;
+
+    return JSON_OBJECT(arena, { "ok", &json_true }, { "name", json_string(arena, NODE_NAME) },
+                       { "etag", etag_of(arena, server->preview) },
+                       { "generation", json_size(arena, 1) },
+                       { "routes", routes_of(arena, server->preview) });
+}
+
+const struct json *node_card(const struct server *server, struct exchange *exchange)
+{
+    struct arena *arena = &exchange->arena;
+
+    return tools_for_a2a(arena, server->preview->toolbox, server->scenario->world->name,
+                         arena_printf(arena, "http://%s", exchange_header(exchange, "Host")));
+}
+
+/* A call, with what the gate knows of it. */
+struct order {
+    const char *uri; /* In its normal form. */
+    const struct json *payload;
+    const struct tool *tool;   /* NULL if there is no such route. */
+    const struct json *denial; /* The policy's refusal, or NULL. */
+    bool dry;
+};
+
+static const struct json *error_of(struct arena *arena, const struct json *refused)
+{
+    static const struct {
+        const char *code, *type, *category;
+        size_t status;
+    } kinds[] = {
+        { CODE_UNKNOWN_ROUTE, "route", "NOT_FOUND", 404 },
+        { CODE_BAD_ARGUMENTS, "schema", "INVALID_ARGUMENT", 400 },
+        { CODE_DENIED, "policy", "PERMISSION_DENIED", 403 },
+        { CODE_NOT_FOUND, "handler", "NOT_FOUND", 404 },
+        { NULL, "handler", "FAILED_PRECONDITION", 400 },
+    };
+    size_t i = 0;
+
+    while (kinds[i].code && !text_equal(kinds[i].code, json_get_text(refused, "code")))
+        i++;
+    return JSON_OBJECT(arena, { "type", json_string(arena, kinds[i].type) },
+                       { "message", json_get(refused, "error") },
+                       { "code", json_get(refused, "code") },
+                       { "category", json_string(arena, kinds[i].category) },
+                       { "status", json_size(arena, kinds[i].status) });
+}
+
+/* `data` is the step's result. For a dry run it is a refusal, or NULL. */
+static void reply_with_envelope(struct exchange *exchange, const struct order *order,
+                                const struct json *data)
+{
+    struct arena *arena = &exchange->arena;
+    const bool ok = !data || result_is_ok(data);
+    const char *reason = !order->tool    ? "there is no such route"
+                         : order->denial ? json_get_text(order->denial, "error")
+                                         : "the policy allows it";
+    const struct json *decision =
+        JSON_OBJECT(arena, { "allowed", json_bool(order->tool && !order->denial) },
+                    { "reason", json_string(arena, reason) });
+    const struct json *result =
+        JSON_OBJECT(arena, { "type", json_string(arena, "function") }, { "value", data },
+                    { "simulated", order->dry ? &json_true : NULL });
+
+    exchange_reply(
+        exchange, ok ? 200 : 400,
+        JSON_OBJECT(
+            arena, { "uri", json_string(arena, order->uri) },
+            { "mode", json_string(arena, order->dry ? "dry-run" : "execute") },
+            { "kind", json_string(arena, order->tool ? urirun_kind(order->tool) : NULL) },
+            { "adapter", json_string(arena, URIRUN_ADAPTER) }, { "decision", decision },
+            { "ok", json_bool(ok) }, { "result", result },
+            { "error", ok ? NULL : error_of(arena, data) },
+            { "service", json_string(arena, NODE_NAME) },
+            { "runId", json_string(arena, arena_strdup(arena, random_id().hex)) },
+            { "_meta", JSON_OBJECT(arena, { "version", json_string(arena, DESKPROOF_VERSION) }) }));
+}
+
+/* As in urirun, a denial is only reported: it does not fail a dry run. */
+static const struct json *rehearse(struct arena *arena, const struct setup *setup,
+                                   struct order *order)
+{
+    return order->tool ? tool_check(arena, order->tool, &order->payload)
+                       : toolbox_refuse(arena, setup->toolbox, order->uri);
+}
+
+static void carry_out(struct visitors *visitors, struct exchange *exchange, const char *name,
+                      const struct order *order)
+{
+    struct visitor *visitor = visitor_claim(visitors, name);
+    struct error err;
+
+    if (!visitor) {
+        node_refuse(exchange, 503, TOO_MANY_VISITORS);
+        return;
+    }
+
+    struct playback *playback = visitor->client.server->playback;
+    const struct trace_step *played =
+        playback ? playback_call(playback, &visitor->client.playhead, &exchange->arena, order->uri,
+                                 order->payload, &err)
+                 : NULL;
+    const struct json *data = played ? playback_result(&exchange->arena, playback, played)
+                              : playback
+                                  ? refusal(&exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
+                                  : client_call(&visitor->client, order->uri, order->payload, &err);
+    client_touch(&visitor->client);
+    if (data)
+        reply_with_envelope(exchange, order, data);
+    else
+        node_refuse(exchange, 500, err.message);
+}
+
+static const char *flaw_of(const struct json *body)
+{
+    const struct json *mode = json_get(body, "mode");
+    const struct json *payload = json_get(body, "payload");
+
+    if (!*json_get_text(body, "uri"))
+        return "the body needs a `uri`, as in {\"uri\": \"...\", \"payload\": {}}";
+    if (json_is_set(payload) && payload->type != JSON_OBJECT)
+        return "`payload` is an object";
+    if (json_is_set(mode) && !text_equal(json_text(mode), "execute") &&
+        !text_equal(json_text(mode), "dry-run"))
+        return "`mode` is \"execute\" or \"dry-run\"";
+    return NULL;
+}
+
+static void post_run(struct visitors *visitors, struct exchange *exchange, const char *name)
+{
+    struct arena *arena = &exchange->arena;
+    struct error err;
+    const struct json *body =
+        json_parse(arena, buffer_text(&exchange->body), exchange->body.size, JSON_STRICT, &err);
+
+    if (!body || flaw_of(body)) {
+        node_refuse(exchange, 400, body ? flaw_of(body) : err.message);
+        return;
+    }
+
+    if (!node_preview(visitors->server, exchange))
+        return;
+
+    const struct setup *setup = visitors->server->preview;
+    const struct json *expected = json_get(body, "expectEtag");
+    if (json_is_set(expected) && !json_equal(expected, etag_of(arena, setup))) {
+        node_refuse(exchange, 409, "the routes are not those of `expectEtag`; get /routes again");
+        return;
+    }
+
+    const struct json *payload = json_get(body, "payload");
+    struct order order = { .uri = json_get_text(body, "uri"),
+                           .payload = json_is_set(payload) ? payload : &json_empty_object,
+                           .dry = text_equal(json_get_text(body, "mode"), "dry-run") };
+    order.tool = toolbox_find(arena, setup->toolbox, &order.uri, &order.payload);
+    order.denial = order.tool ? setup->denials[order.tool - setup->toolbox->tools] : NULL;
+    if (order.dry)
+        reply_with_envelope(exchange, &order, rehearse(arena, setup, &order));
+    else
+        carry_out(visitors, exchange, name, &order);
+}
+
+void node_run(struct visitors *visitors, struct exchange *exchange, const char *name)
+{
+    if (exchange_is(exchange, "POST")) {
+        post_run(visitors, exchange, name);
+        return;
+    }
+
+    struct visitor *visitor = visitor_named(visitors, name);
+    if (!visitor || !client_run(&visitor->client)) {
+        node_refuse(exchange, 404, "no run of that name is in progress");
+        return;
+    }
+    visitor_leave(visitor, "the client left");
+    exchange_reply(exchange, 200, JSON_OBJECT(&exchange->arena, { "ok", &json_true }));
+}

@@ -1,0 +1,106 @@
+#include "mcp/server/http/site.h"
+
+#include "base/limits.h"
+#include "mcp/server/http/node.h"
+#include "mcp/server/http/streamable.h"
+
+#define NODE_BODY_BYTES (4 * MIB) /* As urirun's own node has it. */
+
+static const struct endpoint {
+    const char *path;
+    const char *methods; /* As an Allow header; NULL if `answer` sees to that. */
+    size_t body_limit;
+    /* It has one of these. Only a path with an `answer` may go on with a run's name. */
+    void (*answer)(struct visitors *visitors, struct exchange *exchange, const char *name);
+    const struct json *(*page)(const struct server *server, struct exchange *exchange);
+    bool is_mcp;
+} endpoints[] = {
+    { "/mcp", NULL, LIMIT_TEXT_BYTES, .answer = streamable_answer, .is_mcp = true },
+    { "/run", "POST, DELETE", NODE_BODY_BYTES, .answer = node_run },
+    { "/health", "GET, HEAD", NODE_BODY_BYTES, .page = node_health },
+    { "/routes", "GET, HEAD", NODE_BODY_BYTES, .page = node_routes },
+    /* A2A renamed the card in its version 0.3. */
+    { "/.well-known/agent.json", "GET, HEAD", NODE_BODY_BYTES, .page = node_card },
+    { "/.well-known/agent-card.json", "GET, HEAD", NODE_BODY_BYTES, .page = node_card },
+};
+
+static const struct endpoint *find_endpoint(const char *path, const char **name)
+{
+    for (const struct endpoint *it = endpoints; it < endpoints + COUNT_OF(endpoints); it++) {
+        const char *rest = text_starts(path, it->path) ? path + strlen(it->path) : NULL;
+
+        if (rest && (!*rest || (*rest == '/' && it->answer))) {
+            *name = rest + (*rest == '/');
+            return it;
+        }
+    }
+    return NULL;
+}
+
+static void refuse(const struct endpoint *endpoint, struct exchange *exchange, unsigned status,
+                   const char *message)
+{
+    if (endpoint && endpoint->is_mcp)
+        streamable_refuse(exchange, status, message);
+    else
+        node_refuse(exchange, status, message);
+}
+
+static bool allows_method(const struct endpoint *endpoint, struct exchange *exchange)
+{
+    if (!endpoint->methods)
+        return true;
+
+    const struct texts methods = text_split(&exchange->arena, endpoint->methods, ',');
+    for (size_t i = 0; i < methods.count; i++) {
+        if (exchange_is(exchange, text_skip_spaces(methods.items[i])))
+            return true;
+    }
+    return false;
+}
+
+void site_admit(const struct site *site, struct exchange *exchange)
+{
+    const char *name = "";
+    const struct endpoint *endpoint = find_endpoint(exchange->path, &name);
+    const char *objection = guard_objection(&site->guard, exchange);
+
+    if (objection) {
+        refuse(endpoint, exchange, 403, objection);
+    } else if (!guard_accepts_token(&site->guard, exchange)) {
+        exchange->header = (struct response_header){ "WWW-Authenticate", "Bearer" };
+        refuse(endpoint, exchange, endpoint && endpoint->is_mcp ? 401 : 403,
+               "send the server's token, in Authorization: Bearer or in X-Urirun-Token");
+    } else if (!endpoint) {
+        node_refuse(exchange, 404, "no such path; there are /mcp, /health, /routes and /run");
+    } else if (*name && !is_run_name(name)) {
+        refuse(endpoint, exchange, 400,
+               arena_printf(&exchange->arena,
+                            "a run's name has at most %d of A-Z, a-z, 0-9, _, - and ., and does "
+                            "not start with a dot",
+                            LIMIT_NAME_BYTES));
+    } else if (!allows_method(endpoint, exchange)) {
+        exchange->header = (struct response_header){ "Allow", endpoint->methods };
+        refuse(endpoint, exchange, 405,
+               arena_printf(&exchange->arena, "this path takes %s", endpoint->methods));
+    } else {
+        exchange->body_limit = endpoint->body_limit;
+    }
+}
+
+void site_answer(struct site *site, struct exchange *exchange)
+{
+    const char *name = "";
+    const struct endpoint *endpoint = find_endpoint(exchange->path, &name);
+
+    if (exchange->status || !endpoint)
+        return;
+    if (exchange->body_too_large)
+        refuse(endpoint, exchange, 413,
+               arena_printf(&exchange->arena, "the body is over the limit of %zu MiB",
+                            endpoint->body_limit / MIB));
+    else if (endpoint->answer)
+        endpoint->answer(&site->visitors, exchange, name);
+    else if (node_preview(site->visitors.server, exchange))
+        exchange_reply(exchange, 200, endpoint->page(site->visitors.server, exchange));
+}

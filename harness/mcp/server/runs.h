@@ -1,0 +1,84 @@
+/* The runs of a server's clients: each has its own world, trace and verdict. No protocol is here.
+ *
+ * Some hosts start a server only to probe it, so nothing is created until a client's first call. */
+#pragma once
+
+#include "mcp/proxy/playback.h"
+#include "os/deadline.h"
+#include "results/records.h"
+
+/* Fill in the first part and zero the rest. One thread uses it. */
+struct server {
+    struct arena *arena;
+    const struct scenario *scenario;
+    struct run_options options;
+    const char *out;
+    const char *store_path; /* NULL for no store. */
+    const char *model;
+    int64_t idle_ms; /* 0 if runs never end for being idle. */
+
+    struct playback *playback; /* If set, it answers, and no run is made. */
+
+    const struct setup *preview;
+    struct recorder recorder;
+    size_t last_number;  /* In a trace's name. */
+    size_t failed;       /* Runs that failed their checks. */
+    size_t unfinished;   /* Runs that were cut off before they met their checks. */
+    enum status trouble; /* The worst error so far. Each was printed when it happened. */
+};
+
+#define LIMIT_NAME_BYTES 64
+
+/* Start with `{ .server = ... }`. After a run ends, the next call begins another. */
+struct client {
+    struct server *server;
+    char name[LIMIT_NAME_BYTES + 1]; /* Starts its traces' names; "" or one that is_run_name. */
+    struct served_run *served;       /* NULL while it has no run. */
+    struct playhead playhead;
+    struct ticket *pending; /* The calls that wait; see lobby.h. */
+    deadline_t heard_at;
+    bool hurried; /* More calls are waiting, so the trace's file can wait for client_save. */
+};
+
+/* Whether a name from a client is safe in a file's name and in a message. */
+bool is_run_name(const char *name);
+
+/* The header, tools and policy that every run will have. It is closed, so it can run nothing.
+ * On failure, returns NULL and fills `err`. */
+const struct setup *server_preview(struct server *server, struct error *err);
+
+/* Makes a call in the client's run, and returns its result, which lives until its next call.
+ * `uri` and `payload` are not kept. If the run is broken, returns NULL and fills `err`; so does
+ * every later call, since a new world in its place would mislead the client. */
+const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
+                               struct error *err);
+
+/* The same for a call that has waited in the lobby. */
+const struct json *client_call_with(struct client *client, struct call_progress *head,
+                                    const char *uri, const struct json *payload, struct error *err);
+
+/* Brings the trace's file up to date after hurried calls. A failure breaks the run. */
+void client_save(struct client *client);
+
+/* The run in progress, or NULL. */
+struct run *client_run(const struct client *client);
+
+/* Notes that the client has just been answered. */
+void client_touch(struct client *client);
+
+/* Milliseconds until its run is idle: 0 if it is, and -1 if it never will be, as poll takes them.
+ */
+int client_patience(const struct client *client);
+
+/* Grades the run if there is one, stores it, and prints the verdict with `why` it ended. */
+void client_end_run(struct client *client, const char *why);
+
+/* The same for a run that the server's stop cuts off. Its findings are printed, but it is in no
+ * score, even if it has none: were only those runs to count, a stop would raise every score. */
+void client_cut_off(struct client *client);
+
+/* Call it after every run has ended. */
+void server_close(struct server *server);
+
+/* 128 bits that no one can guess. */
+struct hash random_id(void);

@@ -1,0 +1,243 @@
+#include "mcp/server/stdio.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "mcp/server/mcp.h"
+#include "mcp/server/stop.h"
+
+#define CHUNK_BYTES ((size_t)64 * 1024)
+/* Calls that arrive together share their writes, unless they are slow. */
+#define LONGEST_HOLD_MS 10
+/* With more calls than this waiting, the rest stay in the pipe. */
+#define MOST_PARKED 256
+
+/* A message whose call waits in the lobby. It lives in its ticket's arena. */
+struct parked {
+    struct parked *next;
+    struct ticket *ticket;
+    const struct json *message;
+};
+
+/* base/lines.h would wait for the rest of half a line, deaf to signals and the idle time. */
+struct connection {
+    struct mcp_peer peer;
+    struct arena scratch;
+    struct buffer in;
+    struct buffer out;
+    struct parked *parked;
+    size_t parked_count;
+    deadline_t sent_at;
+    bool skipping; /* The rest of a line that is over the limit. */
+    bool ended;    /* Its input has, and the calls that wait are still to be answered. */
+    size_t skipped;
+    bool gone;
+    int failure; /* An errno, other than for a client that left. */
+};
+
+static void lose(struct connection *connection, int cause)
+{
+    if (cause == EINTR || cause == EAGAIN)
+        return;
+    connection->gone = true;
+    if (cause != EPIPE && cause != ECONNRESET)
+        connection->failure = cause;
+}
+
+static bool goes_on(const struct connection *connection)
+{
+    return !connection->gone && !stop_was_asked();
+}
+
+static void send_replies(struct connection *connection)
+{
+    struct buffer *out = &connection->out;
+
+    /* Whatever a client has been told is in the trace, even after a crash. */
+    client_save(connection->peer.client);
+    connection->sent_at = connection->peer.client->heard_at;
+    for (size_t sent = 0; sent < out->size && goes_on(connection);) {
+        /* A client that has stopped reading must not keep a signal from ending the run. */
+        if (wait_or_stop(STDOUT_FILENO, POLLOUT, -1) != WAITED_READY)
+            continue;
+
+        const ssize_t wrote = write(STDOUT_FILENO, out->data + sent, out->size - sent);
+        if (wrote < 0)
+            lose(connection, errno);
+        else
+            sent += (size_t)wrote;
+    }
+    out->size = 0;
+}
+
+static void park(struct connection *connection, const struct json *message)
+{
+    struct ticket *ticket = connection->peer.ticket;
+    struct parked **end = &connection->parked;
+
+    while (*end)
+        end = &(*end)->next;
+    *end = ARENA_NEW(&ticket->arena, struct parked);
+    **end = (struct parked){ .ticket = ticket, .message = json_copy(&ticket->arena, message) };
+    connection->parked_count++;
+    connection->peer.ticket = NULL;
+}
+
+static void answer_parked(struct connection *connection)
+{
+    struct arena *arena = &connection->scratch;
+
+    connection->peer.client->hurried = false;
+    for (struct parked **link = &connection->parked; *link && goes_on(connection);) {
+        const struct parked parked = **link;
+
+        if (!ticket_is_ready(parked.ticket)) {
+            link = &(*link)->next;
+            continue;
+        }
+        *link = parked.next;
+        connection->parked_count--;
+        connection->peer.ticket = parked.ticket;
+        mcp_serve(arena, &connection->peer, parked.message, &connection->out);
+        buffer_add_char(&connection->out, '\n');
+        arena_reset(arena);
+        client_touch(connection->peer.client);
+        send_replies(connection);
+    }
+}
+
+static void answer_line(struct connection *connection, const char *line, size_t size)
+{
+    struct arena *arena = &connection->scratch;
+    struct buffer *out = &connection->out;
+    const size_t start = out->size;
+
+    /* PowerShell puts a byte order mark before what it pipes. */
+    if (size >= strlen(UTF8_BOM) && memcmp(line, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
+        line += strlen(UTF8_BOM);
+        size -= strlen(UTF8_BOM);
+    }
+    while (size > 0 && size <= LIMIT_TEXT_BYTES &&
+           (line[size - 1] == '\r' || line[size - 1] == ' ' || line[size - 1] == '\t'))
+        size--;
+    if (size > LIMIT_TEXT_BYTES) {
+        rpc_write(out, NULL,
+                  rpc_error(arena, RPC_BAD_REQUEST, "the message is over the limit of %zu MiB",
+                            LIMIT_TEXT_BYTES / MIB));
+    } else if (size > 0) {
+        const struct json *message = rpc_parse(arena, line, size, out);
+
+        if (message)
+            mcp_serve(arena, &connection->peer, message, out);
+        if (connection->peer.ticket)
+            park(connection, message);
+    }
+    if (out->size > start)
+        buffer_add_char(out, '\n');
+    arena_reset(arena);
+}
+
+/* The bytes before `searched` are known to hold no line feed. */
+static void answer_lines(struct connection *connection, size_t searched)
+{
+    struct client *client = connection->peer.client;
+    struct buffer *in = &connection->in;
+    size_t start = 0;
+
+    for (const char *feed;
+         goes_on(connection) && (feed = memchr(in->data + searched, '\n', in->size - searched));) {
+        const size_t end = (size_t)(feed - in->data);
+
+        client->hurried = end + 1 < in->size;
+        if (!connection->skipping)
+            answer_line(connection, in->data + start, end - start);
+        connection->skipping = false;
+        connection->skipped = 0;
+        start = searched = end + 1;
+        client_touch(client);
+        if (connection->out.size >= CHUNK_BYTES ||
+            client->heard_at - connection->sent_at >= LONGEST_HOLD_MS)
+            send_replies(connection);
+    }
+    if (!connection->skipping && in->size - start > LIMIT_TEXT_BYTES + strlen(UTF8_BOM)) {
+        answer_line(connection, in->data + start, in->size - start);
+        connection->skipping = true;
+    }
+    connection->skipped = connection->skipping ? connection->skipped + in->size - start : 0;
+    in->size = connection->skipping ? 0 : in->size - start;
+    if (start > 0)
+        memmove(in->data, in->data + start, in->size);
+}
+
+static void read_and_answer(struct connection *connection)
+{
+    struct buffer *in = &connection->in;
+    const size_t searched = in->size;
+    const ssize_t got = read(STDIN_FILENO, buffer_room(in, CHUNK_BYTES), CHUNK_BYTES);
+
+    if (got < 0) {
+        lose(connection, errno);
+        return;
+    }
+    in->size += (size_t)got;
+    if (got == 0)
+        buffer_add_char(in, '\n');
+    answer_lines(connection, searched);
+    send_replies(connection);
+    client_touch(connection->peer.client);
+    connection->ended = got == 0 || connection->skipped > LIMIT_SKIPPED_BYTES;
+}
+
+static void take_turn(struct connection *connection)
+{
+    struct client *client = connection->peer.client;
+    const bool listening = !connection->ended && connection->parked_count < MOST_PARKED;
+    int patience = client_patience(client);
+
+    for (const struct parked *it = connection->parked; it; it = it->next)
+        patience = ticket_patience(it->ticket, patience);
+    if (wait_or_stop(listening ? STDIN_FILENO : -1, POLLIN, patience) == WAITED_READY)
+        read_and_answer(connection);
+    else if (client_patience(client) == 0)
+        client_end_run(client, "idle");
+    answer_parked(connection);
+    connection->gone |= connection->ended && !connection->parked;
+}
+
+/* Hosts close a server's input and send it a signal at once. That cuts nothing off, unless a
+ * request is still to be answered. */
+static bool has_just_left(const struct connection *connection)
+{
+    struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+    char unread = 0;
+
+    return !connection->parked && connection->in.size == 0 && poll(&input, 1, 0) > 0 &&
+           read(STDIN_FILENO, &unread, 1) == 0;
+}
+
+bool serve_stdio(struct server *server, struct error *err)
+{
+    struct client client = { .server = server };
+    struct connection connection = { .peer = { .client = &client } };
+
+    while (goes_on(&connection))
+        take_turn(&connection);
+    if (!connection.gone && !has_just_left(&connection))
+        client_cut_off(&client);
+    else
+        client_end_run(&client, "the client left");
+    for (struct parked *next, *it = connection.parked; it; it = next) {
+        next = it->next;
+        ticket_release(it->ticket);
+    }
+    arena_release(&connection.scratch);
+    buffer_release(&connection.in);
+    buffer_release(&connection.out);
+    if (connection.skipped > LIMIT_SKIPPED_BYTES)
+        return bad_input(err, "the client's message has no end within the limit of %zu MiB",
+                         LIMIT_SKIPPED_BYTES / MIB);
+    return !connection.failure || bad_surroundings(err, "cannot talk to the client on stdio: %s",
+                                                   strerror(connection.failure));
+}

@@ -1,0 +1,62 @@
+#include "mcp/server/stop.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "os/deadline.h"
+
+static volatile sig_atomic_t asked;
+
+/* A flag alone would miss a signal that comes between its test and the wait. */
+static int alarm_fd = -1;
+
+static void note_signal(int signal_number)
+{
+    const int saved = errno;
+    const uint64_t one = 1;
+
+    (void)signal_number;
+    asked = 1;
+    deadlines_hurry();
+    (void)!write(alarm_fd, &one, sizeof one);
+    errno = saved;
+}
+
+bool stop_watch(struct error *err)
+{
+    const struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
+    struct sigaction hangup;
+
+    alarm_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (alarm_fd < 0)
+        return bad_surroundings(err, "cannot watch for signals: %s", strerror(errno));
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    /* Under nohup it stays ignored. */
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_DFL)
+        sigaction(SIGHUP, &action, NULL);
+    return true;
+}
+
+bool stop_was_asked(void)
+{
+    return asked;
+}
+
+int stop_descriptor(void)
+{
+    return alarm_fd;
+}
+
+enum waited wait_or_stop(int fd, short events, int milliseconds)
+{
+    struct pollfd watched[] = { { .fd = fd, .events = events },
+                                { .fd = alarm_fd, .events = POLLIN } };
+    const int ready = poll(watched, COUNT_OF(watched), milliseconds);
+
+    return asked ? WAITED_STOP : ready > 0 ? WAITED_READY : WAITED_IN_VAIN;
+}

@@ -1,0 +1,152 @@
+#include "model/model.h"
+
+#include <stdlib.h>
+
+#include "base/json/write.h"
+#include "model/api.h"
+#include "os/secrets.h"
+
+enum key_need {
+    KEY_OPTIONAL,
+    KEY_REQUIRED,
+    KEY_REQUIRED_AT_HOME, /* Other servers borrow the prefix, and may want none. */
+};
+
+struct provider {
+    const char *prefix;
+    const struct api *api;
+    const char *base_url;
+    const char *base_variable;
+    const char *key_variable;
+    enum key_need key_need;
+    const char *max_tokens_field;
+};
+
+static const struct provider providers[] = {
+    { "openai/", &openai_api, "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY",
+      KEY_REQUIRED_AT_HOME, "max_completion_tokens" },
+    { "anthropic/", &anthropic_api, "https://api.anthropic.com", "ANTHROPIC_BASE_URL",
+      "ANTHROPIC_API_KEY", KEY_REQUIRED, "max_tokens" },
+    { "openrouter/", &openai_api, "https://openrouter.ai/api/v1", "OPENROUTER_API_BASE",
+      "OPENROUTER_API_KEY", KEY_REQUIRED, "max_tokens" },
+    { "gemini/", &openai_api, "https://generativelanguage.googleapis.com/v1beta/openai", NULL,
+      "GEMINI_API_KEY", KEY_REQUIRED, "max_tokens" },
+    { "ollama/", &openai_api, "http://localhost:11434/v1", NULL, NULL, KEY_OPTIONAL, "max_tokens" },
+    { "ollama_chat/", &openai_api, "http://localhost:11434/v1", NULL, NULL, KEY_OPTIONAL,
+      "max_tokens" },
+    { "hosted_vllm/", &openai_api, NULL, "HOSTED_VLLM_API_BASE", "HOSTED_VLLM_API_KEY",
+      KEY_OPTIONAL, "max_tokens" },
+    /* Any other name is for the server at --base-url, which gets nobody's key. */
+    { "", &openai_api, NULL, NULL, NULL, KEY_OPTIONAL, "max_tokens" },
+};
+
+const char *model_default_name(const struct variables *variables, enum model_mode mode)
+{
+    static const char *const names[] = { "URIRUN_MCP_MODEL", "URIRUN_LLM_MODEL", "LLM_MODEL" };
+
+    for (size_t i = mode == MODE_TOOLS ? 0 : 1; i < COUNT_OF(names); i++) {
+        const char *name = variable(variables, names[i]);
+
+        if (name)
+            return name;
+    }
+    return mode == MODE_TOOLS ? "openrouter/openai/gpt-4o-mini" : "llama3";
+}
+
+static bool refuse_unknown_provider(struct arena *arena, const char *name, struct error *err)
+{
+    struct buffer known = { 0 };
+
+    for (const struct provider *provider = providers; *provider->prefix; provider++)
+        buffer_printf(&known, "%s%s", known.size ? ", " : "", provider->prefix);
+    return bad_input(err,
+                     "the model %s names no known provider; start --model with one of %s, or give "
+                     "the --base-url of an OpenAI-compatible server",
+                     text_quote(arena, name), buffer_finish(&known, arena));
+}
+
+/* People paste base URLs with a last slash, a query, or some of the path already there. */
+static const char *join_url(struct arena *arena, const char *base, const char *path)
+{
+    const char *query = base + strcspn(base, "?#");
+    size_t size = (size_t)(query - base);
+
+    while (base[size - 1] == '/')
+        size--;
+
+    const char *stem = arena_strndup(arena, base, size);
+    if (text_ends(stem, path))
+        path = "";
+    else if (text_ends(stem, "/v1") && text_starts(path, "/v1/"))
+        path += strlen("/v1");
+    return arena_printf(arena, "%s%s%s", stem, path, query);
+}
+
+static bool add_headers(struct model *model, const struct variables *variables, bool needs_key,
+                        struct error *err)
+{
+    struct arena *arena = variables->arena;
+    const char *key = model->key_variable ? variable(variables, model->key_variable) : NULL;
+
+    if (!key && needs_key)
+        return bad_input(err, "%s needs a key; set %s in the environment or in .env", model->name,
+                         model->key_variable);
+    for (const char *at = key; at && *at; at++) {
+        if ((unsigned char)*at < ' ' || (unsigned char)*at > '~')
+            return bad_input(err, "%s holds a character that no key has; copy it again",
+                             model->key_variable);
+    }
+    secrets_add(key);
+    texts_add(arena, &model->headers, "Content-Type: application/json");
+    if (model->api->version_header)
+        texts_add(arena, &model->headers, model->api->version_header);
+    if (key)
+        texts_add(arena, &model->headers, arena_printf(arena, "%s%s", model->api->key_lead, key));
+    /* The user's server would inherit it, and could print it to our stderr. */
+    if (model->key_variable)
+        unsetenv(model->key_variable);
+    return true;
+}
+
+bool model_locate(struct model *model, const struct variables *variables, const char *base_url,
+                  struct error *err)
+{
+    const struct provider *provider = providers;
+
+    while (!text_starts(model->name, provider->prefix))
+        provider++;
+    if (!base_url && provider->base_variable)
+        base_url = variable(variables, provider->base_variable);
+    if (!base_url)
+        base_url = provider->base_url;
+    if (!base_url && !*provider->prefix)
+        return refuse_unknown_provider(variables->arena, model->name, err);
+    if (!base_url)
+        return bad_input(err, "%s needs its server's address; give --base-url, or set %s",
+                         model->name, provider->base_variable);
+    if (!text_starts(base_url, "http://") && !text_starts(base_url, "https://"))
+        return bad_input(err, "the model's base URL must start with http:// or https://");
+
+    const bool at_home = provider->base_url && text_starts(base_url, provider->base_url);
+    const bool borrowed = provider->key_need == KEY_REQUIRED_AT_HOME && !at_home;
+    model->id = model->name + strlen(provider->prefix);
+    model->api = provider->api;
+    model->url = join_url(variables->arena, base_url, provider->api->path);
+    model->key_variable = provider->key_variable;
+    model->max_tokens_field = provider->max_tokens_field;
+    model->may_be_llama_cpp = borrowed || !*provider->prefix;
+    if (!*model->id)
+        return bad_input(err, "--model needs the model's name after %s", provider->prefix);
+    return add_headers(model, variables, provider->key_need != KEY_OPTIONAL && !borrowed, err);
+}
+
+const struct json *model_settings(struct arena *arena, const struct model *model)
+{
+    return JSON_OBJECT(
+        arena, { "model", json_string(arena, model->name) },
+        { "mode", json_string(arena, model_mode_name(model->mode)) },
+        { "max_steps", json_size(arena, model->max_steps) },
+        { "max_turns", model->max_turns ? json_size(arena, model->max_turns) : NULL },
+        { "max_tokens", model->max_tokens ? json_size(arena, model->max_tokens) : NULL },
+        { "temperature", model->temperature });
+}

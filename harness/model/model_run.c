@@ -1,0 +1,258 @@
+#include "model/model_run.h"
+
+#include "base/json/edit.h"
+#include "engine/screenshot.h"
+#include "model/ask.h"
+#include "model/prompt.h"
+#include "plan/reader.h"
+
+#define MOST_PAUSES 8
+
+static const char tool_loop_briefing[] =
+    "You operate a system by calling its tools. Look before you act, and read each result: a "
+    "refusal says what to do instead. Do all that is asked, change nothing else, and close what "
+    "you open. When you have finished, reply with a short summary and no call.";
+
+static bool is_paused(const struct reply *reply)
+{
+    return text_equal(reply->stop, "pause_turn");
+}
+
+/* Why none of the reply's calls may be run, or NULL. New reasons appear, and servers say "stop"
+ * beside calls, so only the reasons that are known to be bad count. */
+static const char *objection_to(const struct reply *reply)
+{
+    static const char *const reasons[][2] = {
+        { "length", ENDED_TRUNCATED },
+        { "max_tokens", ENDED_TRUNCATED },
+        { "model_context_window_exceeded", ENDED_TRUNCATED },
+        { "content_filter", ENDED_REFUSED },
+        { "refusal", ENDED_REFUSED },
+        { "schema_enforcement_failed", ENDED_REFUSED },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        if (text_equal(reply->stop, reasons[i][0]))
+            return reasons[i][1];
+    }
+    return NULL;
+}
+
+static const struct json *text_unless_empty(struct arena *arena, const char *text)
+{
+    return text && *text ? json_string(arena, text) : NULL;
+}
+
+/* Without the ids and the time that a server adds, the same reply gives the same bytes. */
+static const struct json *note_of(struct drive *drive, const struct reply *reply, const char *ended)
+{
+    struct arena *arena = drive->conversation.arena;
+    const struct json *calls = NULL;
+
+    for (size_t i = 0; i < reply->call_count; i++) {
+        const struct tool_call *call = &reply->calls[i];
+
+        calls = json_append(arena, calls,
+                            JSON_OBJECT(arena, { "name", json_string(arena, call->name) },
+                                        { "arguments", call->arguments },
+                                        { "error", text_unless_empty(arena, call->fault) }));
+    }
+    return JSON_OBJECT(
+        arena, { "text", json_string(arena, reply->text) }, { "calls", calls },
+        { "reasoning", text_unless_empty(arena, reply->reasoning) },
+        { "reasoning_effort", json_get(drive->conversation.request, "reasoning_effort") },
+        { "stop", text_unless_empty(arena, reply->stop) },
+        { "ended", text_unless_empty(arena, ended) }, { "usage", reply->usage });
+}
+
+static bool ask(struct drive *drive, struct reply *reply, struct error *err)
+{
+    if (!conversation_ask(&drive->conversation, reply, err))
+        return false;
+    usage_add_reply(&drive->usage, reply->usage);
+    return true;
+}
+
+/* After `ask` has failed: NULL if that is an outage. A context that the model's own turns filled is
+ * its own doing, and the note stands for the reply that it could not give. */
+static const struct json *note_of_overflow(struct drive *drive)
+{
+    if (!drive->conversation.overflowed || drive->usage.replies == 0)
+        return NULL;
+    drive->ended = ENDED_CONTEXT_FULL;
+    return note_of(drive, &(struct reply){ .text = "", .stop = "model_context_window_exceeded" },
+                   drive->ended);
+}
+
+static void start(struct drive *drive, struct run *run, const char *plan_error)
+{
+    struct arena *arena = drive->conversation.arena;
+
+    run_start(run, arena, drive->setup, drive->bytes, plan_error);
+    run->stream = drive->stream;
+    run_note(run, "agent", model_settings(arena, drive->conversation.model));
+}
+
+/* `notes` are the parts of one reply, which has several if the server paused it. */
+static struct plan read_plan(struct arena *arena, const struct json *notes)
+{
+    const struct json *last = json_at(notes, json_count(notes) - 1);
+    struct buffer text = { 0 };
+    struct error err;
+    struct plan plan;
+
+    JSON_EACH (it, notes)
+        buffer_add_text(&text, json_get_text(it.value, "text"));
+
+    const struct json *message =
+        JSON_OBJECT(arena, { "content", json_string(arena, buffer_finish(&text, arena)) },
+                    { "tool_calls", json_get(last, "calls") });
+    if (plan_read_value(
+            arena,
+            JSON_OBJECT(arena, { "message", message }, { "stop_reason", json_get(last, "stop") }),
+            &plan, &err))
+        return plan;
+    /* The model wrote what is over the limit, so it is the model that fails. */
+    return (struct plan){ .error = PLAN_MALFORMED, .why = arena_strdup(arena, err.message) };
+}
+
+static bool follow_plan(struct drive *drive, struct run *run, struct error *err)
+{
+    struct conversation *conversation = &drive->conversation;
+    struct arena *arena = conversation->arena;
+    const struct json *notes = NULL;
+    struct reply reply;
+
+    conversation_open(conversation, NULL,
+                      plan_prompt(arena, drive->scenario, drive->setup->toolbox), NULL);
+    do {
+        if (!ask(drive, &reply, err)) {
+            const struct json *overflow = note_of_overflow(drive);
+
+            if (!overflow)
+                return false;
+            notes = json_append(arena, notes, overflow);
+            break;
+        }
+        drive->ended = objection_to(&reply);
+        notes = json_append(arena, notes, note_of(drive, &reply, drive->ended));
+    } while (is_paused(&reply) && json_count(notes) <= MOST_PAUSES);
+
+    struct plan plan = read_plan(arena, notes);
+    drive->planned = plan.count;
+    if (plan.count > conversation->model->max_steps) {
+        plan.count = conversation->model->max_steps;
+        drive->ended = ENDED_AT_LIMIT;
+    }
+    if (!drive->ended)
+        drive->ended = ENDED_BY_MODEL;
+    start(drive, run, plan.error);
+    JSON_EACH (it, notes)
+        run_note(run, "reply", it.value);
+    return run_follow(run, &plan, err);
+}
+
+/* A summary may well name tools, but seldom in JSON. */
+static bool has_call_as_text(struct arena *arena, const char *text)
+{
+    struct error ignored;
+    struct plan plan;
+
+    return strstr(text, "<tool_call>") ||
+           (strchr(text, '{') && plan_read_text(arena, text, strlen(text), &plan, &ignored) &&
+            plan.count > 0);
+}
+
+/* NULL if the loop goes on. */
+static const char *ending_in(struct arena *arena, const struct reply *reply)
+{
+    const char *objection = objection_to(reply);
+
+    if (objection || reply->call_count > 0 || is_paused(reply))
+        return objection;
+    return has_call_as_text(arena, reply->text) ? ENDED_CALL_AS_TEXT : ENDED_BY_MODEL;
+}
+
+/* Those of an MCP result's pictures that both APIs take; any other would fail the request. */
+static const struct json *images_in(struct arena *arena, const struct json *answer)
+{
+    static const char *const types[] = { "image/png", "image/jpeg", "image/gif", "image/webp" };
+    const struct json *images = NULL;
+
+    JSON_EACH (it, json_get(answer, "content")) {
+        const bool is_image = text_equal(json_get_text(it.value, "type"), "image") &&
+                              *json_get_text(it.value, "data");
+
+        for (size_t i = 0; is_image && i < COUNT_OF(types); i++) {
+            if (text_equal(json_get_text(it.value, "mimeType"), types[i]))
+                images = json_append(arena, images, it.value);
+        }
+    }
+    return images;
+}
+
+static void make_call(struct run *run, const char *trace_file, struct tool_call *call)
+{
+    struct error err;
+
+    if (call->fault) {
+        call->result = refusal(run->arena, CODE_BAD_ARGUMENTS,
+                               "%s; nothing was run, so call it again", call->fault);
+        return;
+    }
+    run->answer = NULL;
+    call->result = run_call(run, (struct trace_call){ call->name, call->arguments, NULL, NULL });
+    call->images = images_in(run->arena, run->answer);
+    if (run->broken || !run_save_screenshots(run, trace_file, &err))
+        return;
+    call->result = mask_tell(run->setup->mask, run->arena,
+                             run_outgoing_result(run->arena, run, trace_last_step(&run->trace)));
+
+    const struct json *image = screenshot_take_image(run->arena, &call->result);
+    if (image)
+        call->images = json_append(run->arena, call->images, image);
+}
+
+static bool call_tools(struct drive *drive, struct run *run, struct error *err)
+{
+    struct conversation *conversation = &drive->conversation;
+    const struct model *model = conversation->model;
+    /* A pause and a call that cannot be run cost a step too, or the loop might never end. */
+    size_t spent = 0;
+    struct reply reply;
+
+    start(drive, run, NULL);
+    conversation_open(conversation, tool_loop_briefing, drive->scenario->request,
+                      drive->setup->toolbox);
+    while (!drive->ended && run_goes_on(run)) {
+        if (!ask(drive, &reply, err)) {
+            const struct json *overflow = note_of_overflow(drive);
+
+            if (overflow)
+                run_note(run, "reply", overflow);
+            else
+                run_break(run, err);
+            break;
+        }
+        drive->ended = ending_in(run->arena, &reply);
+        run_note(run, "reply", note_of(drive, &reply, drive->ended));
+        if (drive->ended)
+            break;
+        drive->planned += reply.call_count;
+        spent += reply.call_count == 0;
+        for (size_t i = 0; i < reply.call_count && spent < model->max_steps && run_goes_on(run);
+             i++, spent++)
+            make_call(run, drive->stream->path, &reply.calls[i]);
+        if (spent == model->max_steps || drive->usage.replies == model->max_turns)
+            drive->ended = ENDED_AT_LIMIT;
+        else
+            model->api->add_results(conversation, &reply);
+    }
+    return run_finish(run, err);
+}
+
+bool drive_run(struct drive *drive, struct run *run, struct error *err)
+{
+    return drive->conversation.model->mode == MODE_PLAN ? follow_plan(drive, run, err)
+                                                        : call_tools(drive, run, err);
+}

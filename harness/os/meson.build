@@ -1,0 +1,12 @@
+harness_sources += files(
+  'child.c',
+  'deadline.c',
+  'driver.c',
+  'guardian.c',
+  'http.c',
+  'link.c',
+  'message.c',
+  'process.c',
+  'secrets.c',
+  'thread.c',
+)

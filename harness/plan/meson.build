@@ -1,0 +1,10 @@
+harness_sources += files(
+  'findings.c',
+  'marks.c',
+  'order.c',
+  'outage.c',
+  'plan.c',
+  'prose.c',
+  'reader.c',
+  'wrapper.c',
+)

@@ -1,0 +1,63 @@
+/* The report for a terminal. */
+#include "report/leaderboard/forms.h"
+#include "report/leaderboard/sheets.h"
+#include "report/leaderboard/wording.h"
+#include "report/terminal.h"
+
+/* One long name pushes its own row aside rather than every row. */
+#define WIDEST_COLUMN 48
+
+static void widen(size_t *widths, size_t columns, struct texts cells)
+{
+    for (size_t i = 0; i < cells.count; i++) {
+        const size_t width = utf8_count_characters(cells.items[i]);
+
+        if (width > widths[i % columns] && width <= WIDEST_COLUMN)
+            widths[i % columns] = width;
+    }
+}
+
+static const char *aligned_row(struct arena *arena, const char *layout, const size_t *widths,
+                               const char *const *cells)
+{
+    struct buffer line = { 0 };
+
+    for (size_t i = 0; layout[i]; i++) {
+        const size_t width = utf8_count_characters(cells[i]);
+        const int padding = width < widths[i] ? (int)(widths[i] - width) : 0;
+
+        if (layout[i] == 'r')
+            buffer_printf(&line, "  %*s%s", padding, "", cells[i]);
+        else
+            buffer_printf(&line, "  %s%*s", cells[i], layout[i + 1] ? padding : 0, "");
+    }
+    buffer_add_char(&line, '\n');
+    return buffer_finish(&line, arena);
+}
+
+static void print_sheet(struct arena *arena, const struct sheet *sheet)
+{
+    const size_t columns = sheet_width(sheet);
+    size_t *widths = ARENA_ARRAY(arena, size_t, columns);
+
+    widen(widths, columns, sheet->heads);
+    widen(widths, columns, sheet->cells);
+    printf("\n%s. ", sheet->title);
+    say_in(stdout, COLOUR_FAINT, sheet->note);
+    putchar('\n');
+    if (sheet->heads.count)
+        say_in(stdout, COLOUR_FAINT, aligned_row(arena, sheet->layout, widths, sheet->heads.items));
+    for (size_t i = 0; i < sheet->cells.count; i += columns)
+        say(stdout, "%s", aligned_row(arena, sheet->layout, widths, sheet->cells.items + i));
+}
+
+void print_scores(struct arena *arena, const struct scores *scores)
+{
+    const struct sheet *sheets = make_sheets(arena, scores);
+
+    say(stdout, "%s\n", describe_scores(arena, scores));
+    for (size_t i = 0; i < SHEET_COUNT; i++) {
+        if (sheets[i].cells.count)
+            print_sheet(arena, &sheets[i]);
+    }
+}

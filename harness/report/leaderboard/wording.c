@@ -1,0 +1,117 @@
+#include "report/leaderboard/wording.h"
+
+#include <math.h>
+
+#include "report/terminal.h"
+
+#define NAME_CHARACTERS 120
+#define TEXT_CHARACTERS 400
+
+/* Escapes are made here, not in printing, so that a column's width counts them. */
+static const char *one_line(struct arena *arena, const char *text, size_t limit)
+{
+    struct buffer line = { 0 };
+
+    for (const char *at = text_clip(arena, text, limit); *at;) {
+        const uint32_t c = utf8_next(&at);
+
+        if (char_is_control(c))
+            buffer_printf(&line, "\\u%04x", c);
+        else
+            utf8_add(&line, c);
+    }
+    return buffer_finish(&line, arena);
+}
+
+const char *shown_text(struct arena *arena, const char *text)
+{
+    return one_line(arena, text, TEXT_CHARACTERS);
+}
+
+const char *shown_model(struct arena *arena, const struct model_scores *model)
+{
+    return *model->name ? one_line(arena, model->name, NAME_CHARACTERS) : UNNAMED_MODEL;
+}
+
+const char *shown_version(struct arena *arena, const struct version *version)
+{
+    const char *name =
+        *version->scenario ? one_line(arena, version->scenario, NAME_CHARACTERS) : "(no scenario)";
+
+    if (version->hash_shown == 0)
+        return name;
+
+    const char *hash = arena_printf(arena, "%.*s", (int)version->hash_shown, version->hash);
+    return arena_printf(arena, "%s (%s)", name, *hash ? shown_text(arena, hash) : "no hash");
+}
+
+const char *shown_percent(struct arena *arena, double fraction)
+{
+    if (fraction > 0 && fraction < 1)
+        fraction = fmin(0.999, fmax(0.001, fraction));
+    return arena_printf(arena, "%.1f%%", 100 * fraction);
+}
+
+const char *shown_rate(struct arena *arena, const struct score *score)
+{
+    return score->graded.runs ? shown_percent(arena, score->rate.value) : "-";
+}
+
+const char *shown_interval(struct arena *arena, const struct score *score)
+{
+    if (score->graded.runs == 0)
+        return "-";
+    return arena_printf(arena, "%s to %s", shown_percent(arena, score->rate.low),
+                        shown_percent(arena, score->rate.high));
+}
+
+const char *shown_graded(struct arena *arena, const struct score *score)
+{
+    return arena_printf(arena, "%zu graded of %zu", score->graded.runs, score_total(score));
+}
+
+const char *describe_scores(struct arena *arena, const struct scores *scores)
+{
+    bool *is_graded = ARENA_ARRAY(arena, bool, scores->version_count + 1);
+    struct score sum = { 0 };
+    size_t scenarios = 0;
+    bool uneven = false;
+
+    for (size_t i = 0; i < scores->model_count; i++) {
+        const struct model_scores *model = scores->models[i];
+
+        sum.graded.runs += model->score.graded.runs;
+        sum.errors += model->score.errors;
+        for (size_t j = 0; j < model->cell_count; j++)
+            is_graded[model->cells[j]->version->index] |= model->cells[j]->score.graded.runs > 0;
+    }
+    for (size_t i = 0; i < scores->version_count; i++)
+        scenarios += is_graded[i];
+    for (size_t i = 0; i < scores->model_count && scores->models[i]->graded_scenarios; i++)
+        uneven |= scores->models[i]->graded_scenarios < scenarios;
+    return arena_printf(
+        arena, "%s, %s, %s.%s%s", counted(arena, scores->model_count, "model"),
+        counted(arena, scenarios, "scenario"), shown_graded(arena, &sum),
+        sum.errors ? " Errors are failures of the surroundings, and are in no score." : "",
+        uneven ? " The models were not all graded on the same scenarios, so trust the comparisons "
+                 "over the ranks."
+               : "");
+}
+
+const char *describe_comparison(struct arena *arena, const struct comparison *pair)
+{
+    const char *a = shown_model(arena, pair->a);
+    const char *b = shown_model(arena, pair->b);
+    const struct estimate *gap = &pair->difference;
+
+    if (pair->scenarios == 0)
+        return arena_printf(arena, "%s and %s cannot be compared: they share no graded scenario.",
+                            a, b);
+
+    const char *finding = !pair->distinguishable ? "is not distinguishable from"
+                          : gap->value > 0       ? "is better than"
+                                                 : "is worse than";
+    return arena_printf(arena, "%s %s %s on %s: %+.1f points (95%% interval %+.1f to %+.1f).", a,
+                        finding, b, counted(arena, pair->scenarios, "shared scenario"),
+                        100 * gap->value, 100 * gap->low, 100 * gap->high);
+}

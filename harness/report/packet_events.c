@@ -1,0 +1,79 @@
+#include "report/packet_events.h"
+
+#include "base/json/write.h"
+#include "report/connections.h"
+#include "report/terminal.h"
+#include "trace/summary.h"
+
+#define TEXT_SHOWN 400
+
+static const char *text_of(struct arena *arena, const struct remark *remark)
+{
+    const char *text = text_clip(arena, remark_text(arena, remark), TEXT_SHOWN);
+    const bool quoted = remark->typed || text_equal(remark->kind, "clipboard");
+
+    return quoted ? json_to_text(arena, json_string(arena, text)) : text;
+}
+
+/* The connection's summary has the rest of its handshake. */
+static bool is_worth_a_line(const struct remark *remark)
+{
+    static const char *const minor[] = { "move",   "protocol", "websocket", "version",
+                                         "screen", "layout",   "security",  "keys-released" };
+
+    for (size_t i = 0; i < COUNT_OF(minor); i++) {
+        if (text_equal(remark->kind, minor[i]))
+            return false;
+    }
+    return true;
+}
+
+static void print_remark(struct arena *arena, const struct remark *remark)
+{
+    if (!is_worth_a_line(remark))
+        return;
+
+    const char *text = text_of(arena, remark);
+    say_in(stdout, COLOUR_FAINT,
+           arena_printf(arena, "      %8.3f s  connection %zu  ", (double)remark->time / 1e6,
+                        remark->conn));
+    say(stdout, "%s%s%s\n", remark->kind, *text ? " " : "", text);
+}
+
+void print_happenings(struct arena *arena, const struct moment *moment)
+{
+    const struct remarks *events = &moment->events;
+    const struct remarks *input = &moment->input;
+
+    for (size_t e = 0, i = 0; e < events->count || i < input->count;) {
+        const bool event_first =
+            i == input->count ||
+            (e < events->count && events->items[e].time < input->items[i].time);
+
+        print_remark(arena, event_first ? &events->items[e++] : &input->items[i++]);
+    }
+    if (events->left_out + input->left_out > 0)
+        say(stdout, "      and %zu more\n", events->left_out + input->left_out);
+}
+
+void print_connections(struct arena *arena, const struct trace *trace)
+{
+    JSON_EACH (it, summaries_of(arena, trace))
+        print_connection(arena, it.value);
+}
+
+void print_capture(struct arena *arena, const struct trace *trace)
+{
+    const struct timeline *timeline = timeline_of(arena, trace, NULL);
+    struct arena scratch = { 0 };
+
+    say(stdout, "%s\n", describe_capture(arena, trace->capture, traffic_count(trace->traffic)));
+    print_connections(arena, trace);
+    if (trace->traffic)
+        say(stdout, "timeline\n");
+    for (size_t i = 0; i < timeline->count; i++) {
+        print_happenings(&scratch, timeline->moments[i]);
+        arena_reset(&scratch);
+    }
+    arena_release(&scratch);
+}

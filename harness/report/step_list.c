@@ -1,0 +1,234 @@
+#include "report/step_list.h"
+
+#include "base/json/edit.h"
+#include "base/json/write.h"
+#include "oracle/oracle.h"
+#include "report/connections.h"
+#include "report/packet_events.h"
+#include "report/replies.h"
+#include "report/terminal.h"
+#include "trace/summary.h"
+
+const char *describe_incomplete(struct arena *arena, const struct trace *trace)
+{
+    const char *end =
+        header_is_capture(trace->header) ? "it stops before its end line"
+        : trace->step_count == 0
+            ? "it stops before any whole step"
+            : text_numbered(arena, "its last whole step is step ", trace_last_step(trace));
+
+    return arena_printf(arena, "the trace is incomplete: %s%s%s", end,
+                        trace->broken ? "; then the run broke off: " : "",
+                        trace->broken ? text_clip(arena, trace->broken, 600) : "");
+}
+
+bool judge_recorded(struct arena *arena, const struct trace *trace, const struct verdict **verdict,
+                    struct error *err)
+{
+    struct verdict *judged = ARENA_NEW(arena, struct verdict);
+
+    *verdict = trace->complete ? judged : NULL;
+    if (!trace->complete)
+        return true;
+    if (!oracle_judge_alone(arena, trace, judged, err))
+        return false;
+    if (!json_equal(verdict_failures(arena, *judged, false), json_get(trace->verdict, "failures")))
+        say(stderr, "deskproof: the recorded verdict is not the one that its checks give now; "
+                    "`deskproof replay` shows the difference\n");
+    return true;
+}
+
+static void print_reply(struct arena *arena, const struct json *reply)
+{
+    const char *text = text_trim(arena, json_get_text(reply, "text"));
+    const char *ending = describe_ending(json_get_text(reply, "ended"));
+    const struct json *calls = json_get(reply, "calls");
+
+    say_in(stdout, COLOUR_FAINT, "reply");
+    if (calls)
+        say(stdout, " (%s)", counted(arena, json_count(calls), "call"));
+    say(stdout, "%s%s\n", *text ? " " : "", text_clip(arena, text, 400));
+    JSON_EACH (it, calls) {
+        if (json_get(it.value, "error"))
+            say(stdout, "      not run: %s: %s\n",
+                text_clip(arena, json_get_text(it.value, "name"), 200),
+                text_clip(arena, json_get_text(it.value, "error"), 400));
+    }
+    if (ending)
+        say(stdout, "      note: %s\n", ending);
+}
+
+static void print_patch(struct arena *arena, struct patch patch)
+{
+    for (size_t i = 0; i < patch.count; i++) {
+        const struct change *change = &patch.changes[i];
+        const char *value = change->value ? json_brief(arena, change->value) : NULL;
+
+        say_in(stdout, COLOUR_FAINT,
+               arena_printf(arena, "      %c %s%s%s\n", "+-~"[change->op],
+                            text_clip(arena, pointer_text(arena, change->path), 200),
+                            value ? " = " : "", value ? value : ""));
+    }
+}
+
+static void print_step(struct arena *arena, size_t index, const struct trace_step *step)
+{
+    const struct json *result = step->result;
+
+    if (step->prior.count > 0)
+        say(stdout, "before step %zu, and not by a call\n", index);
+    print_patch(arena, step->prior);
+    say(stdout, "%4zu  %s %s\n", index, text_clip(arena, step->call.uri, 200),
+        json_brief(arena, step->call.payload));
+    say(stdout, "      ");
+    if (result_is_ok(result)) {
+        say_in(stdout, COLOUR_GOOD, "ok");
+        say(stdout, " %s\n", json_brief(arena, json_without(arena, result, "ok")));
+    } else {
+        say_in(stdout, COLOUR_BAD, json_text_or(json_get(result, "code"), "refused"));
+        say(stdout, " %s\n", text_clip(arena, json_get_text(result, "error"), 400));
+    }
+    print_patch(arena, step->patch);
+}
+
+static void print_line(struct arena *arena, const struct trace *trace,
+                       const struct timeline *timeline, const struct trace_line *line)
+{
+    if (text_equal(line->type, "call")) {
+        print_step(arena, line->step, &trace->steps[line->step]);
+        if (timeline)
+            print_happenings(arena, timeline_step(timeline, line->step));
+    } else if (text_equal(line->type, "fault")) {
+        say_in(stdout, COLOUR_WARNING, "fault");
+        say(stdout, " %s\n", text_clip(arena, json_get_text(line->fields, "kind"), 200));
+    } else if (text_equal(line->type, "reply")) {
+        print_reply(arena, line->fields);
+    } else if (text_equal(line->type, "agent") && *json_get_text(line->fields, "model")) {
+        say(stdout, "model %s, in %s mode\n", json_get_text(line->fields, "model"),
+            json_get_text(line->fields, "mode"));
+    }
+}
+
+static void print_aftermath(struct arena *arena, const struct timeline *timeline)
+{
+    for (size_t i = timeline->end->index; i < timeline->count; i++) {
+        const struct moment *moment = timeline->moments[i];
+
+        if (moment->kind == MOMENT_CLEANUP && moment->events.count + moment->input.count > 0)
+            say(stdout, "cleanup, by the harness; the verdict does not count it\n");
+        print_happenings(arena, moment);
+    }
+    print_connections(arena, timeline->trace);
+}
+
+static void print_run(struct arena *arena, const struct trace *trace)
+{
+    const struct json *scenario = json_get(trace->header, "scenario");
+    const struct timeline *timeline =
+        traffic_count(trace->traffic) ? timeline_of(arena, trace, NULL) : NULL;
+    struct arena scratch = { 0 };
+
+    if (json_is_set(scenario))
+        say(stdout, "%s: %s\n", json_get_text(scenario, "id"), json_get_text(scenario, "request"));
+    else
+        say(stdout, "The %s world, with no scenario\n", json_get_text(trace->header, "world"));
+    if (timeline)
+        print_happenings(arena, timeline->moments[0]);
+    for (size_t i = 0; i < trace->line_count; i++) {
+        print_line(&scratch, trace, timeline, &trace->lines[i]);
+        arena_reset(&scratch);
+    }
+    if (timeline)
+        print_aftermath(arena, timeline);
+    arena_release(&scratch);
+}
+
+void print_timeline(const struct trace *trace, const struct verdict *verdict)
+{
+    const bool imported = header_is_capture(trace->header);
+    struct arena arena = { 0 };
+
+    (imported ? print_capture : print_run)(&arena, trace);
+    if (!verdict) {
+        say_in(stdout, COLOUR_WARNING, "not verified");
+        say(stdout, ": %s\n", describe_incomplete(&arena, trace));
+    } else if (imported) {
+        print_capture_verdict(&arena, trace->capture, traffic_count(trace->traffic), verdict,
+                              trace->digest.hex);
+    } else {
+        say_in(stdout,
+               verdict->count    ? COLOUR_BAD
+               : verdict->unread ? COLOUR_WARNING
+                                 : COLOUR_GOOD,
+               verdict->count    ? "failed"
+               : verdict->unread ? "undecided"
+                                 : "verified");
+        say(stdout, " after %s; digest %s\n", counted(&arena, trace->step_count, "step"),
+            trace->digest.hex);
+        say_failures(stdout, *verdict);
+    }
+    arena_release(&arena);
+}
+
+static const struct json *patch_as_json(struct arena *arena, struct patch patch)
+{
+    struct json_builder list = { 0 };
+
+    for (size_t i = 0; i < patch.count; i++) {
+        const struct change *change = &patch.changes[i];
+
+        json_build(arena, &list, NULL,
+                   JSON_OBJECT(arena, { "op", json_string(arena, change_op_name(change->op)) },
+                               { "path", json_string(arena, pointer_text(arena, change->path)) },
+                               { "value", change->value }));
+    }
+    return json_built_array(arena, list);
+}
+
+static const struct json *step_as_json(struct arena *arena, size_t index,
+                                       const struct trace_step *step)
+{
+    return JSON_OBJECT(arena, { "step", json_size(arena, index) },
+                       { "uri", json_string(arena, step->call.uri) },
+                       { "payload", step->call.payload }, { "result", step->result },
+                       { "ok", json_bool(result_is_ok(step->result)) },
+                       { "prior", step->prior.count ? patch_as_json(arena, step->prior) : NULL },
+                       { "patch", patch_as_json(arena, step->patch) });
+}
+
+/* NULL if there are none. */
+static const struct json *replies_of(struct arena *arena, const struct trace *trace)
+{
+    const struct json *replies = NULL;
+
+    for (size_t i = 0; i < trace->line_count; i++) {
+        const struct trace_line *line = &trace->lines[i];
+
+        if (!text_equal(line->type, "reply"))
+            continue;
+
+        const struct json *reply =
+            json_without(arena, json_without(arena, line->fields, "hash"), "type");
+        replies = json_append(
+            arena, replies, json_with(arena, reply, "after_step", step_to_json(arena, line->step)));
+    }
+    return replies;
+}
+
+const struct json *timeline_to_json(struct arena *arena, const struct trace *trace,
+                                    const struct verdict *verdict)
+{
+    const struct json *scenario = json_get(trace->header, "scenario");
+    struct json_builder steps = { 0 };
+
+    for (size_t i = 0; i < trace->step_count; i++)
+        json_build(arena, &steps, NULL, step_as_json(arena, i, &trace->steps[i]));
+    return JSON_OBJECT(
+        arena, { "id", json_get(scenario, "id") }, { "nl", json_get(scenario, "request") },
+        { "world", json_get(trace->header, "world") }, { "steps", json_built_array(arena, steps) },
+        { "connections", summaries_of(arena, trace) }, { "replies", replies_of(arena, trace) },
+        { "complete", json_bool(trace->complete) },
+        { "verified", json_bool(verdict_is_verified(verdict)) },
+        { "failures", verdict ? verdict_failures(arena, *verdict, true) : &json_empty_array },
+        { "digest", json_string(arena, trace->complete ? trace->digest.hex : NULL) });
+}

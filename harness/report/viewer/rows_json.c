@@ -1,0 +1,173 @@
+#include "report/viewer/rows_json.h"
+
+#include "base/json/edit.h"
+#include "base/json/write.h"
+
+#define MOST_CHANGE_CHARACTERS 1000
+#define SHARED_BYTES_KEPT 40
+
+static const struct json *clipped(struct arena *arena, const char *text)
+{
+    return json_string(arena, text_clip(arena, text, MOST_CHARACTERS));
+}
+
+static const struct json *value_text(struct arena *arena, const struct json *value, size_t limit)
+{
+    return value ? json_string(arena, text_clip(arena, json_to_text(arena, value), limit)) : NULL;
+}
+
+/* These give NULL for nothing, which leaves the field out. */
+
+static const struct json *count_if_any(struct arena *arena, size_t count)
+{
+    return count ? json_size(arena, count) : NULL;
+}
+
+static const struct json *list_if_any(struct arena *arena, struct json_builder list)
+{
+    return list.count ? json_built_array(arena, list) : NULL;
+}
+
+static const struct json *remarks_to_json(struct arena *arena, const struct remarks *remarks)
+{
+    struct json_builder list = { 0 };
+
+    for (size_t i = 0; i < remarks->count; i++) {
+        const struct remark *remark = &remarks->items[i];
+
+        json_build(arena, &list, NULL,
+                   JSON_OBJECT(arena, { "kind", clipped(arena, remark->kind) },
+                               { "text", clipped(arena, remark_text(arena, remark)) },
+                               { "conn", count_if_any(arena, remark->conn) },
+                               { "time", count_if_any(arena, remark->time) }));
+    }
+    return list_if_any(arena, list);
+}
+
+static const struct json *pair(struct arena *arena, size_t first, size_t second)
+{
+    return json_append(arena, json_single(arena, json_size(arena, first)),
+                       json_size(arena, second));
+}
+
+static const struct json *volumes_to_json(struct arena *arena, const struct moment *moment)
+{
+    struct json_builder list = { 0 };
+
+    for (size_t i = 0; i < moment->volume_count; i++) {
+        const struct volume *it = &moment->volumes[i];
+
+        json_build(
+            arena, &list, NULL,
+            JSON_OBJECT(arena, { "conn", json_size(arena, it->conn) },
+                        { "client", pair(arena, it->packets[SIDE_CLIENT], it->bytes[SIDE_CLIENT]) },
+                        { "server", pair(arena, it->packets[SIDE_SERVER], it->bytes[SIDE_SERVER]) },
+                        { "times", pair(arena, it->first, it->last) }));
+    }
+    return list_if_any(arena, list);
+}
+
+static size_t beyond_most(size_t count)
+{
+    return count > MOST_REMARKS ? count - MOST_REMARKS : 0;
+}
+
+static const struct json *failures_to_json(struct arena *arena, const struct moment *moment)
+{
+    struct json_builder list = { 0 };
+
+    for (size_t i = 0; i < moment->failure_count && i < MOST_REMARKS; i++) {
+        const struct failure *failure = &moment->failures[i];
+
+        json_build(arena, &list, NULL,
+                   JSON_OBJECT(arena, { "kind", clipped(arena, failure->check) },
+                               { "text", clipped(arena, failure->message) }));
+    }
+    return list_if_any(arena, list);
+}
+
+/* How much of the start of two texts can go, so that a cut does not hide where they differ. */
+static size_t shared_start(const char *a, const char *b)
+{
+    size_t size = 0;
+
+    while (a[size] && a[size] == b[size])
+        size++;
+    if (size < (size_t)2 * SHARED_BYTES_KEPT)
+        return 0;
+    for (size -= SHARED_BYTES_KEPT; (a[size] & 0xC0) == 0x80;)
+        size--;
+    return size;
+}
+
+static const struct json *side_of_change(struct arena *arena, const struct json *value, size_t skip)
+{
+    return value_text(
+        arena, skip ? json_string(arena, arena_printf(arena, "...%s", value->text + skip)) : value,
+        MOST_CHANGE_CHARACTERS);
+}
+
+static const struct json *change_to_json(struct arena *arena, const struct change *change)
+{
+    const size_t skip = shared_start(json_text(change->old), json_text(change->value));
+
+    return JSON_OBJECT(arena, { "path", clipped(arena, pointer_text(arena, change->path)) },
+                       { "old", side_of_change(arena, change->old, skip) },
+                       { "value", side_of_change(arena, change->value, skip) });
+}
+
+static const struct json *patch_to_json(struct arena *arena, struct patch patch)
+{
+    struct json_builder list = { 0 };
+
+    for (size_t i = 0; i < patch.count && i < MOST_REMARKS; i++) {
+        json_build(arena, &list, NULL, change_to_json(arena, &patch.changes[i]));
+    }
+    return list_if_any(arena, list);
+}
+
+static const struct json *call_to_json(struct arena *arena, const struct trace_step *step)
+{
+    const char *code = json_text_or(json_get(step->result, "code"), "refused");
+
+    return JSON_OBJECT(arena, { "uri", clipped(arena, step->call.uri) },
+                       { "payload", value_text(arena, step->call.payload, MOST_CHARACTERS) },
+                       { "result", value_text(arena, step->result, MOST_CHARACTERS) },
+                       { "refusal", result_is_ok(step->result) ? NULL : clipped(arena, code) },
+                       { "prior", patch_to_json(arena, step->prior) },
+                       { "patch", patch_to_json(arena, step->patch) });
+}
+
+const struct json *moment_to_json(struct arena *arena, const struct timeline *timeline,
+                                  const struct moment *moment, const struct json *screen)
+{
+    static const char *const kinds[] = {
+        [MOMENT_START] = "start", [MOMENT_STEP] = "step",       [MOMENT_OPEN] = "open",
+        [MOMENT_WIRE] = "wire",   [MOMENT_INPUT] = "input",     [MOMENT_CLOSE] = "close",
+        [MOMENT_END] = "end",     [MOMENT_CLEANUP] = "cleanup",
+    };
+    const struct trace *trace = timeline->trace;
+    const struct trace_step *step =
+        moment->kind == MOMENT_STEP ? &trace->steps[moment->index - 1] : NULL;
+    const struct json *state = moment->kind == MOMENT_START ? trace_first_state(trace)
+                               : moment->kind == MOMENT_END ? trace->state
+                                                            : NULL;
+    const size_t left_out =
+        moment->notes.left_out + moment->input.left_out + moment->events.left_out +
+        beyond_most(moment->failure_count) +
+        (step ? beyond_most(step->prior.count) + beyond_most(step->patch.count) : 0);
+
+    return JSON_OBJECT(
+        arena, { "id", json_string(arena, moment_id(arena, moment)) },
+        { "kind", json_string(arena, kinds[moment->kind]) },
+        { "conn", count_if_any(arena, moment->conn) },
+        { "time", count_if_any(arena, moment->time) },
+        { "call", step ? call_to_json(arena, step) : NULL },
+        { "state", json_count(state) ? value_text(arena, state, MOST_CHARACTERS) : NULL },
+        { "failures", failures_to_json(arena, moment) },
+        { "notes", remarks_to_json(arena, &moment->notes) },
+        { "input", remarks_to_json(arena, &moment->input) },
+        { "events", remarks_to_json(arena, &moment->events) },
+        { "volumes", volumes_to_json(arena, moment) }, { "screen", screen },
+        { "leftOut", count_if_any(arena, left_out) });
+}

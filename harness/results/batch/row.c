@@ -1,0 +1,156 @@
+#include "results/batch/row.h"
+
+#include "base/json/edit.h"
+#include "base/json/parse.h"
+#include "plan/outage.h"
+#include "plan/reader.h"
+#include "results/batch/key.h"
+#include "trace/file.h"
+
+static bool add_scenarios(struct arena *arena, struct grader *grader, const struct catalog *catalog,
+                          bool built_in, struct error *err)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct scenario *scenario = catalog->items[i];
+        const struct setup *setup = setup_for(arena, scenario, &(struct run_options){ 0 }, err);
+
+        if (!setup)
+            return false;
+        if (!table_find(&grader->index, scenario->id)) {
+            grader->setups[grader->ids.count] = setup;
+            grader->versions[grader->ids.count] = setup->scenario_hash.hex;
+            *table_at(arena, &grader->index, scenario->id) = grader->ids.count;
+            texts_add(arena, &grader->ids, scenario->id);
+        }
+
+        /* The user's own file may be a copy of the built-in one. */
+        const char **version = &grader->versions[*table_find(&grader->index, scenario->id)];
+        if (built_in && text_equal(*version, setup->scenario_hash.hex))
+            *version = key_of_builtin(scenario->id, *version);
+    }
+    return true;
+}
+
+bool grader_init(struct arena *arena, struct grader *grader, const struct catalog *own,
+                 const struct catalog *standard, struct error *err)
+{
+    grader->setups = ARENA_ARRAY(arena, const struct setup *, own->count + standard->count);
+    grader->versions = ARENA_ARRAY(arena, const char *, own->count + standard->count);
+    return add_scenarios(arena, grader, own, false, err) &&
+           add_scenarios(arena, grader, standard, true, err);
+}
+
+static const char *as_text(struct arena *arena, const struct json *value)
+{
+    if (!json_is_set(value))
+        return NULL;
+    return value->type == JSON_STRING ? arena_strdup(arena, value->text)
+                                      : json_to_text(arena, value);
+}
+
+static void read_labels(struct arena *arena, const struct grader *grader, const struct json *fields,
+                        struct row *row)
+{
+    static const char *const columns[] = { "id", "model", "trial", "scenario", "plan", "error" };
+    const char *model = as_text(arena, json_get(fields, "model"));
+
+    row->id = json_copy(arena, json_get(fields, "id"));
+    row->record.id = as_text(arena, row->id);
+    row->record.model = model ? model : "";
+    if (!grader->to_store)
+        return;
+    row->record.trial = json_copy(arena, json_get(fields, "trial"));
+    row->labelled = json_is_set(row->id) || json_is_set(row->record.trial);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        fields = json_without(arena, fields, columns[i]);
+    row->record.extra = json_copy(arena, fields);
+}
+
+static bool find_scenario(struct arena *arena, const struct grader *grader, const struct json *name,
+                          struct row *row, struct error *err)
+{
+    const size_t *exact = table_find(&grader->index, json_text(name));
+    size_t index = exact ? *exact : 0;
+
+    if (!json_is(name, JSON_STRING))
+        return bad_input(err, "the row needs a `scenario`: an id such as \"vm/finance\"");
+    if (!exact && !find_scenario_id(arena, grader->ids, text_trim(arena, name->text), &index, err))
+        return bad_input(err, "%s, and --scenario loads your own", err->message);
+    row->scenario = grader->ids.items[index];
+    row->version = grader->versions[index];
+    row->record.setup = grader->setups[index];
+    return true;
+}
+
+static bool is_blank(const struct json *value)
+{
+    return !json_is_set(value) || (value->type == JSON_BOOL && !value->truth) ||
+           (value->type == JSON_STRING && text_is_blank(value->text));
+}
+
+static bool run_row(struct arena *arena, const struct grader *grader, struct workbench *bench,
+                    const struct json *reply, struct row *row, struct error *err)
+{
+    struct plan plan;
+    struct run run;
+
+    if (!reply)
+        return bad_input(err, "the row needs a `plan`, or an `error` if the model gave no reply");
+    if (!plan_read_value(&bench->arena, reply, &plan, err))
+        return false;
+
+    const char *outage = reply_outage(&bench->arena, reply, &plan);
+    if (outage) {
+        row->record.error = arena_printf(arena, "the reply is an API's error: %s", outage);
+        return true;
+    }
+    if (!run_plan(&run, &bench->arena, row->record.setup, &plan, &bench->trace, err))
+        return false;
+    record_outcome(arena, &row->record, &run, grader->to_store);
+    if (!grader->out)
+        return true;
+    row->trace_file =
+        trace_path(arena, grader->out,
+                   arena_printf(arena, "%s/%s", row->scenario, run.trace.digest.hex), false);
+    return trace_save(row->trace_file, &bench->trace, err) &&
+           run_save_screenshots(&run, row->trace_file, err);
+}
+
+static bool read_and_run(struct arena *arena, const struct grader *grader, struct workbench *bench,
+                         struct row *row, struct error *err)
+{
+    const struct json *fields = json_parse(&bench->arena, row->text, row->size, JSON_STRICT, err);
+
+    if (!fields)
+        return bad_input(err, "%s; a row is one JSON object on one line", err->message);
+    if (fields->type != JSON_OBJECT)
+        return bad_input(err, "a row is one JSON object on one line, not %s",
+                         json_type_name(fields));
+    read_labels(arena, grader, fields, row);
+
+    const struct json *scenario = json_get(fields, "scenario");
+    const struct json *reply = json_get(fields, "plan");
+    const bool outage = !is_blank(json_get(fields, "error")) && is_blank(reply);
+    if ((scenario || !outage) && !find_scenario(&bench->arena, grader, scenario, row, err))
+        return false;
+    if (!outage)
+        return run_row(arena, grader, bench, reply, row, err);
+    row->record.error = as_text(arena, json_get(fields, "error"));
+    return true;
+}
+
+void grade_row(struct arena *arena, const struct grader *grader, struct workbench *bench,
+               struct row *row)
+{
+    struct error err;
+
+    if (!read_and_run(arena, grader, bench, row, &err)) {
+        row->status = err.status;
+        row->record.error = arena_strdup(arena, err.message);
+    } else if (grader->to_store) {
+        row->record.key = key_of_row(hash_bytes(row->text, row->size), row->repeat,
+                                     row->version ? row->version : "");
+        row->record.is_final = true;
+    }
+    arena_reset(&bench->arena);
+}

@@ -1,0 +1,45 @@
+/* One row of a file of replies: read, run and judged. */
+#pragma once
+
+#include "results/records.h"
+#include "scenario/catalog.h"
+
+/* What every row is graded against. Threads share it. */
+struct grader {
+    struct texts ids;
+    const struct setup **setups; /* One for each id. */
+    const char **versions;       /* For each, what stands for it in keys. */
+    struct table index;
+    const char *out; /* The folder for traces, or NULL. */
+    bool to_store;
+};
+
+/* Where ids clash, the user's `own` scenarios replace the `standard` ones. */
+bool grader_init(struct arena *arena, struct grader *grader, const struct catalog *own,
+                 const struct catalog *standard, struct error *err);
+
+struct row {
+    const char *text;
+    size_t size;
+    size_t line;
+    size_t repeat; /* How many identical rows came before it in its file. */
+    size_t copy;   /* How many earlier files have such a row, with that number. */
+
+    struct record record;
+    const struct json *id;
+    const char *scenario;
+    const char *version;
+    bool labelled; /* With an `id` or a `trial`, by which it is the same trial in any file. */
+    const char *trace_file;
+    enum status status; /* If not 0, the row was not graded, and `record.error` says why. */
+};
+
+/* A thread's memory for one run at a time. A zeroed struct is ready. */
+struct workbench {
+    struct arena arena;
+    struct buffer trace;
+};
+
+/* Fills in the rest of the row, in `arena`. */
+void grade_row(struct arena *arena, const struct grader *grader, struct workbench *bench,
+               struct row *row);

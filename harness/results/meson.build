@@ -1,0 +1,12 @@
+harness_sources += files(
+  'batch/key.c',
+  'batch/row.c',
+  'batch/source.c',
+  'origins.c',
+  'records.c',
+  'scores/merge.c',
+  'scores/scores.c',
+  'scores/statistics.c',
+  'scores/tally.c',
+  'store.c',
+)

@@ -1,0 +1,5 @@
+harness_sources += files(
+  'catalog.c',
+  'faults.c',
+  'scenario.c',
+)

@@ -1,0 +1,18 @@
+harness_sources += files(
+  'assembly.c',
+  'behaviour.c',
+  'compare.c',
+  'compress.c',
+  'event.c',
+  'file.c',
+  'line.c',
+  'lineage.c',
+  'packet.c',
+  'place.c',
+  'reader.c',
+  'stream.c',
+  'stroke.c',
+  'summary.c',
+  'traffic.c',
+  'writer.c',
+)

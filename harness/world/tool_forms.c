@@ -1,0 +1,102 @@
+#include "world/tool_forms.h"
+
+#include "base/json/edit.h"
+
+static const struct json *each_tool(struct arena *arena, const struct toolbox *toolbox,
+                                    const struct json *(*form)(struct arena *, const struct tool *))
+{
+    struct json_builder tools = { 0 };
+
+    for (size_t i = 0; i < toolbox->count; i++)
+        json_build(arena, &tools, NULL, form(arena, &toolbox->tools[i]));
+    return json_built_array(arena, tools);
+}
+
+static const struct json *mcp_tool(struct arena *arena, const struct tool *tool)
+{
+    return JSON_OBJECT(
+        arena, { "name", json_string(arena, tool->name) },
+        { "title", json_string(arena, tool->uri) },
+        { "description", json_string(arena, tool->description) }, { "inputSchema", tool->schema },
+        { "annotations",
+          JSON_OBJECT(arena, { "readOnlyHint", json_bool(tool_only_reads(tool)) }) });
+}
+
+const struct json *tools_for_mcp(struct arena *arena, const struct toolbox *toolbox)
+{
+    return each_tool(arena, toolbox, mcp_tool);
+}
+
+static const struct json *openai_tool(struct arena *arena, const struct tool *tool)
+{
+    return JSON_OBJECT(
+        arena, { "type", json_string(arena, "function") },
+        { "function", JSON_OBJECT(arena, { "name", json_string(arena, tool->name) },
+                                  { "description", json_string(arena, tool->description) },
+                                  { "parameters", tool->schema }) });
+}
+
+const struct json *tools_for_openai(struct arena *arena, const struct toolbox *toolbox)
+{
+    return each_tool(arena, toolbox, openai_tool);
+}
+
+static const struct json *anthropic_tool(struct arena *arena, const struct tool *tool)
+{
+    return JSON_OBJECT(arena, { "name", json_string(arena, tool->name) },
+                       { "description", json_string(arena, tool->description) },
+                       { "input_schema", tool->schema });
+}
+
+const struct json *tools_for_anthropic(struct arena *arena, const struct toolbox *toolbox)
+{
+    return each_tool(arena, toolbox, anthropic_tool);
+}
+
+const struct json *tools_for_urirun(struct arena *arena, const struct toolbox *toolbox)
+{
+    const struct json *bindings = &json_empty_object;
+
+    for (size_t i = 0; i < toolbox->count; i++) {
+        const struct tool *tool = &toolbox->tools[i];
+        const struct json *meta =
+            JSON_OBJECT(arena, { "label", json_string(arena, tool->description) });
+
+        bindings = json_with(arena, bindings, tool->uri,
+                             JSON_OBJECT(arena, { "kind", json_string(arena, urirun_kind(tool)) },
+                                         { "adapter", json_string(arena, URIRUN_ADAPTER) },
+                                         { "inputSchema", tool->schema }, { "meta", meta }));
+    }
+    return JSON_OBJECT(arena, { "version", json_string(arena, "urirun.bindings.v2") },
+                       { "bindings", bindings });
+}
+
+static const struct json *a2a_skill(struct arena *arena, const struct tool *tool)
+{
+    const char *tags[] = { urirun_kind(tool),
+                           arena_strndup(arena, tool->uri, strcspn(tool->uri, ":")) };
+
+    return JSON_OBJECT(arena, { "id", json_string(arena, tool->name) },
+                       { "name", json_string(arena, tool->description) },
+                       { "description", json_string(arena, tool->description) },
+                       { "tags", json_strings(arena, (struct texts){ tags, COUNT_OF(tags) }) },
+                       { "examples", json_single(arena, json_string(arena, tool->uri)) },
+                       { "inputSchema", tool->schema });
+}
+
+const struct json *tools_for_a2a(struct arena *arena, const struct toolbox *toolbox,
+                                 const char *world, const char *url)
+{
+    const struct json *modes = json_single(arena, json_string(arena, "application/json"));
+    const char *about = arena_printf(
+        arena, "The routes of deskproof's %s world. Every run is recorded and graded.", world);
+
+    return JSON_OBJECT(
+        arena, { "name", json_string(arena, arena_printf(arena, "deskproof-%s", world)) },
+        { "description", json_string(arena, about) }, { "url", json_string(arena, url) },
+        { "version", json_string(arena, DESKPROOF_VERSION) },
+        { "capabilities",
+          JSON_OBJECT(arena, { "streaming", &json_false }, { "pushNotifications", &json_false }) },
+        { "defaultInputModes", modes }, { "defaultOutputModes", modes },
+        { "skills", each_tool(arena, toolbox, a2a_skill) });
+}
