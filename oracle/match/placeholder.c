@@ -108,7 +108,7 @@ static bool is_slot(struct arena *arena, const char *text, struct span slot)
         return count > 1 || !strstr(" ENTER SHIFT SPACE ESCAPE DELETE RETURN ", inside);
     /* Words in brackets that are the whole text describe it. */
     if (count > 1 && is_last && text_skip_spaces(text) == slot.start && !strpbrk(inside, ":,"))
-        return roles_in(terms) & TOKEN_WORD;
+        return roles_in(terms) & (*slot.start == '[' ? WORD_FIELD | WORD_WRITE : TOKEN_WORD);
     if (count == 0 || !(roles_in(terms) & (WORD_FIELD | WORD_WRITE | WORD_STUB | WORD_TEMPLATE)))
         return *slot.start != '[' && count > 1 && strchr(inside, '_') && !strpbrk(inside, " .:,");
     /* "[Insert your reply]", "<the total goes here>". */

@@ -55,7 +55,7 @@ def test_an_answer_may_have_context(deskproof, text):
     ("Previous total: 241", "for something else"), ("more than 241", "for something else"),
     ("Total\tTax\n240\t241", "for something else"), ("Total: 241 + 10", "for something else"),
     ("Total: 999 (see page 241)", 'gives a rival: "Total: 999"'), ("Total: 241, 240", "rival"),
-    ("Fee: 241\nTotal: TBD", "rival"), ("Option A: 241\nOption B: 240", "rival"),
+    ("Fee: 241\nTotal: TBD", "rival"), ("Option A: 241\nOption B: 240", "one of several"),
     ("239; 240; 241", "among other candidates"),
     ("\n".join(f"{i}. item {235 + i}" for i in range(1, 13)), "among other candidates"),
     ("241, now 250", "corrects"), ("241 -> 250", "corrects"), ("~~241~~", "strikes"),
