@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "engine/live.h"
 #include "report/terminal.h"
-#include "world/desktop/novnc.h"
+#include "world/desktop/desktop_world.h"
 #include "world/external/external.h"
 #include "world/vm/vm.h"
 

@@ -1,9 +1,10 @@
 harness_sources += files(
   'common.c',
+  'desktop/desktop_world.c',
   'desktop/echo.c',
   'desktop/faults.c',
-  'desktop/novnc.c',
   'desktop/real.c',
+  'desktop/routes.c',
   'desktop/simulator/app.c',
   'desktop/simulator/font.c',
   'desktop/simulator/pane.c',

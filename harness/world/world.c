@@ -4,7 +4,7 @@
 #include "base/json/keys.h"
 #include "base/json/shape.h"
 #include "base/json/yaml.h"
-#include "world/desktop/novnc.h"
+#include "world/desktop/desktop_world.h"
 #include "world/dvv/dvv.h"
 #include "world/external/external.h"
 #include "world/office/office.h"

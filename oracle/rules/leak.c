@@ -13,7 +13,7 @@ static const char *with_figures_apart(struct arena *arena, const char *url)
     struct buffer apart = { 0 };
 
     for (const char *at = url; *at; at++) {
-        buffer_add_char(&apart, *at == '/' ? '\n' : *at);
+        buffer_add_char(&apart, (char)(*at == '/' ? '\n' : *at));
         if (char_is_digit((uint32_t)*at) && char_is_letter((unsigned char)at[1]))
             buffer_add_char(&apart, ' ');
     }

@@ -102,7 +102,7 @@ void fuzz_mcp(struct arena *arena, struct bytes input)
     while (input.size > 0)
         send_line(talk, take_until(&input, "\n"));
     client_end_run(&talk->client, "the input ended");
-    visitors_end_all(&talk->site.visitors, "the input ended");
+    visitors_cut_off(&talk->site.visitors);
     server_close(&server);
     REQUIRE(server.trouble == STATUS_PASSED, "a client's message broke the server");
     replay_and_remove_traces(arena);

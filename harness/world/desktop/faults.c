@@ -1,5 +1,5 @@
 /* Faults on the simulated desktop. Only they add `screen` and `taken_over` to the state. */
-#include "world/desktop/novnc.h"
+#include "world/desktop/desktop_world.h"
 #include "world/desktop/simulator/screen.h"
 
 static void pop_up(struct call *call)

@@ -5,3 +5,4 @@
 
 extern const struct world desktop_world;
 extern const struct fault_ops desktop_fault_ops;
+extern const struct route desktop_routes[];

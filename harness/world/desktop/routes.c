@@ -1,17 +1,11 @@
-#include "world/desktop/novnc.h"
-
+/* The routes of the `desktop` world, on either back end. */
 #include "input/keyboard.h"
+#include "world/desktop/desktop_world.h"
 #include "world/desktop/real.h"
-#include "world/desktop/simulator/screen.h"
 #include "world/desktop/simulator/simulator.h"
 
 #define START_URI "desktop://novnc/session/command/start"
 #define MOST_SETTLE_SECONDS 3600
-
-static const char shape[] = "session|null: text\n"
-                            "windows: [{app: lowercase, terminal: boolean, lines: [text], input}]\n"
-                            "keys_down: [number]\n"
-                            "clock_ms: number\n";
 
 typedef const struct json *action(struct call *call, struct desktop *desktop);
 
@@ -100,8 +94,7 @@ static const struct json *key(struct call *call, struct desktop *desktop)
     struct inputs inputs = { 0 };
     struct error err;
 
-    if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"),
-                           !simulator_is_first_version(call->editor), &err))
+    if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"), true, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     if (!desktop_send(desktop, inputs, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
@@ -158,7 +151,7 @@ static const struct json *session_stop(struct call *call)
     return on_desktop(call, stop);
 }
 
-static const struct route routes[] = {
+const struct route desktop_routes[] = {
     { .uri = START_URI,
       .about = "Start the desktop session, which the other routes need. If one is running, it is "
                "kept. Stop it when you are done.",
@@ -204,31 +197,4 @@ static const struct route routes[] = {
       .returns = "{stopped: boolean, containerId|null}",
       .handle = session_stop },
     { 0 },
-};
-
-static const char *summarise(struct arena *arena, const struct json *state)
-{
-    return arena_printf(arena, "sessions=%d windows=%zu", json_is_set(json_get(state, "session")),
-                        json_count(json_get(state, "windows")));
-}
-
-static void draw(const struct json *state, const struct json *result, struct picture *picture)
-{
-    (void)result;
-    screen_draw(state, picture);
-}
-
-const struct world desktop_world = {
-    .name = "desktop",
-    .version = 2,
-    .about = "One Linux desktop, driven by its keyboard and seen through screenshots.",
-    .tables = (const struct route *const[]){ routes, NULL },
-    .shape = shape,
-    .first_state = "session: null\n",
-    .fixed_keys = "",
-    .prepare = simulator_prepare,
-    .summarise = summarise,
-    .draw = draw,
-    .real_backend = &desktop_real_backend,
-    .fault_ops = &desktop_fault_ops,
 };
