@@ -201,10 +201,10 @@ struct trace_call resolve_references(struct arena *arena, const struct toolbox *
             payload = resolve_from(&resolver, payload, it.key, it.value->text);
     }
     if (resolver.refs.count == 0)
-        return (struct trace_call){ step->uri, payload, NULL, resolver.dead };
+        return (struct trace_call){ step->uri, payload, .dead_ref = resolver.dead };
     qsort(resolver.refs.members, resolver.refs.count, sizeof *resolver.refs.members, compare_refs);
     return (struct trace_call){ step->uri, payload, json_built_array(arena, resolver.refs),
-                                resolver.dead };
+                                .dead_ref = resolver.dead };
 }
 
 struct trace_call resolve_again(struct arena *arena, struct trace_call call,

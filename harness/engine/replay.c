@@ -58,14 +58,21 @@ static void play_until(struct replay *replay, size_t line)
     remotes_leave(remotes);
 }
 
-static struct trace_call call_again(const struct run *run, struct trace_call call)
+static struct trace_call call_again(const struct run *run, const struct trace_step *step)
 {
     const struct system *system = run->setup->system;
+    struct trace_call call = step->call;
 
     /* A value may have become known as a secret between the result and the call that took it. */
     if (system && system->recording && markers_in(run->arena, call.payload))
         return call;
-    return resolve_again(run->arena, call, &run->trace);
+    call = resolve_again(run->arena, call, &run->trace);
+    /* The names of keys are not part of a world's version: one that was refused may be known now.
+     */
+    if (text_equal(json_get_text(step->result, "code"), "UNKNOWN_KEY") ||
+        text_starts(json_get_text(step->result, "error"), "there is no key "))
+        call.refusal = step->result;
+    return call;
 }
 
 static const struct divergence *compare_note(const struct run *run, struct trace_line recorded,
@@ -92,7 +99,7 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
         if (text_equal(line->type, "call") || is_note(line->type))
             play_until(replay, i);
         if (text_equal(line->type, "call") && run_goes_on(run))
-            run_call(run, call_again(run, recorded->steps[line->step].call));
+            run_call(run, call_again(run, &recorded->steps[line->step]));
         if (!is_note(line->type))
             continue;
 

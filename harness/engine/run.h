@@ -35,22 +35,22 @@ bool run_goes_on(const struct run *run);
  * `broken` afterwards, the result is a refusal that says why. */
 const struct json *run_call(struct run *run, struct trace_call call);
 
-/* For a server that puts off calls which would have to wait; see struct call_progress. What these
- * make is in `arena`. */
+/* For a server that lets calls on different machines overtake each other; see desktop/task.h. What
+ * these make is in `arena`. */
 
 bool run_has_lanes(const struct run *run);
 
 /* As the `lane` of struct real_backend. A call that the gate refuses has none. */
-const char *run_lane(const struct run *run, struct arena *arena, struct trace_call call,
-                     bool *slow);
+const char *run_lane(const struct run *run, struct arena *arena, struct trace_call call);
 
-/* Changes no state and adds no step. */
-void run_rehearse(struct run *run, struct arena *arena, struct trace_call call,
-                  struct call_progress *head);
+/* These two change no state and add no step. A call with nothing slow to do gets TASK_NONE. */
+void run_start_task(struct run *run, struct arena *arena, struct trace_call call,
+                    struct task *task);
+size_t run_poll_task(struct run *run, struct task *task);
 
-/* run_call, for a call that may have been rehearsed. `head` may be NULL. */
-const struct json *run_call_after(struct run *run, struct trace_call call,
-                                  struct call_progress *head);
+/* run_call, for the call that started the task, which may be NULL. */
+const struct json *run_finish_task(struct run *run, struct trace_call call,
+                                   const struct task *task);
 
 /* Saves the screenshots of the steps since it was last called, beside `trace_file`. A failure
  * breaks the run. */

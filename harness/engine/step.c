@@ -182,13 +182,15 @@ static void strike(struct run *run, struct trace_step *step, const struct json *
 }
 
 static void handle(struct run *run, struct trace_step *step, const struct route *route,
-                   const struct json *arguments)
+                   const struct json *arguments, const struct json *known)
 {
     const struct state_editor checkpoint = run->editor;
     struct error broken;
     struct call call = call_of(run, route, arguments, &broken);
 
-    step->result = call.outside && route->real ? route->real(&call) : route->handle(&call);
+    step->result = known ? known : route->handle(&call);
+    if (call.outside && route->act && result_is_ok(step->result))
+        step->result = route->act(&call, step->result);
     if (!result_is_ok(step->result)) {
         run->editor = checkpoint;
         step->fault = faults_blame(&run->faults, run->setup->world->fault_ops, &call, step->result);
@@ -229,7 +231,7 @@ static const struct json *take_step(struct run *run, struct trace_call call, siz
     if (setup_is_real(setup) && !step.result)
         run_flush(run, start);
     if (!step.result && !run->broken && route)
-        handle(run, &step, route, arguments);
+        handle(run, &step, route, arguments, call.refusal);
     else if (!step.result && !run->broken)
         step.result = ask_system(run, &call, arguments);
     if (run->broken)
@@ -277,44 +279,57 @@ static struct call stand_in(const struct run *run, struct run *copy, struct aren
     return call_of(copy, refused || !tool ? NULL : tool->route, arguments, broken);
 }
 
-const char *run_lane(const struct run *run, struct arena *arena, struct trace_call call, bool *slow)
+const char *run_lane(const struct run *run, struct arena *arena, struct trace_call call)
 {
     struct run copy;
     struct error unused;
     const struct call asked = stand_in(run, &copy, arena, call, &unused);
 
-    *slow = false;
-    return asked.route ? run->setup->world->real_backend->lane(&asked, slow) : NULL;
+    return asked.route ? run->setup->world->real_backend->lane(&asked) : NULL;
 }
 
-void run_rehearse(struct run *run, struct arena *arena, struct trace_call call,
-                  struct call_progress *head)
+static void set_polling(struct run *run, bool is_polling)
 {
-    struct remotes *remotes = run->setup->remotes;
+    if (is_polling)
+        run_enter(run, trace_last_step(&run->trace));
+    run->setup->remotes->outside.is_polling = is_polling;
+    if (!is_polling)
+        remotes_leave(run->setup->remotes);
+}
+
+void run_start_task(struct run *run, struct arena *arena, struct trace_call call, struct task *task)
+{
     struct run copy;
-    struct error seen_again_by_the_step;
-    struct call rehearsed = stand_in(run, &copy, arena, call, &seen_again_by_the_step);
+    struct error met_by_the_step;
+    struct call started = stand_in(run, &copy, arena, call, &met_by_the_step);
 
-    if (!rehearsed.route)
+    *task = (struct task){ 0 };
+    if (!started.route)
         return;
-    run_enter(run, trace_last_step(&run->trace));
-    remotes->head = remotes->outside.rehearsal = head;
-    run->setup->world->real_backend->observe(&rehearsed);
-    if (!seen_again_by_the_step.status)
-        rehearsed.route->handle(&rehearsed);
-    remotes->head = remotes->outside.rehearsal = NULL;
-    remotes_leave(remotes);
+    set_polling(run, true);
+    run->setup->world->real_backend->start_task(&started, task);
+    set_polling(run, false);
 }
 
-const struct json *run_call_after(struct run *run, struct trace_call call,
-                                  struct call_progress *head)
+size_t run_poll_task(struct run *run, struct task *task)
 {
-    if (!head)
+    if (run->broken || task->kind == TASK_NONE)
+        return 0;
+    set_polling(run, true);
+
+    const size_t due_ms = task_poll(task);
+    set_polling(run, false);
+    return due_ms;
+}
+
+const struct json *run_finish_task(struct run *run, struct trace_call call, const struct task *task)
+{
+    if (!task || task->kind == TASK_NONE)
         return run_call(run, call);
-    run->setup->remotes->head = head;
+    run->setup->remotes->task = task;
 
     const struct json *result = run_call(run, call);
-    run->setup->remotes->head = NULL;
+    run->setup->remotes->task = NULL;
     return result;
 }
 

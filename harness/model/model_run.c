@@ -201,7 +201,8 @@ static void make_call(struct run *run, const char *trace_file, struct tool_call 
         return;
     }
     run->answer = NULL;
-    call->result = run_call(run, (struct trace_call){ call->name, call->arguments, NULL, NULL });
+    call->result =
+        run_call(run, (struct trace_call){ .uri = call->name, .payload = call->arguments });
     call->images = images_in(run->arena, run->answer);
     if (run->broken || !run_save_screenshots(run, trace_file, &err))
         return;

@@ -1,6 +1,7 @@
 /* How a world runs on real desktops. */
 #pragma once
 
+#include "desktop/task.h"
 #include "world/route.h"
 
 struct real_backend {
@@ -25,7 +26,9 @@ struct real_backend {
      * with NULL, or is NULL. */
     const char *const *unknowable;
 
-    /* If set, a server may let calls in different lanes overtake each other. Gives the machine that
-     * the call is about, "" for all, or NULL for none. A `slow` call can be rehearsed. */
-    const char *(*lane)(const struct call *call, bool *slow);
+    /* If these are set, a server may let calls in different lanes overtake each other. The first
+     * gives the machine that the call is about, "" for all, or NULL for none. The second fills in
+     * the call's slow part, if it has one and would be let through; the state is a copy. */
+    const char *(*lane)(const struct call *call);
+    void (*start_task)(struct call *call, struct task *task);
 };

@@ -87,8 +87,9 @@ struct route {
     /* Returns the result. If that is a refusal, the engine undoes any change. */
     const struct json *(*handle)(struct call *call);
 
-    /* If set, it stands in for `handle` on real desktops, and may call it. */
-    const struct json *(*real)(struct call *call);
+    /* On real desktops, does the deed that `handle` has accepted and put into the state. Returns
+     * the result, or a refusal. May be NULL. */
+    const struct json *(*act)(struct call *call, const struct json *result);
 };
 
 /* A table of routes ends with a row of zeros. */

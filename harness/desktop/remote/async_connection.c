@@ -17,7 +17,7 @@ enum phase {
 
 struct async_connection {
     struct live_connection *connection;
-    struct kept_host *host;
+    struct shared_host *host;
     struct lease_server *leases;
     pthread_t thread;
     pthread_cond_t moved;
@@ -29,15 +29,15 @@ struct async_connection {
     const struct json *last;  /* Once it is closed. */
 };
 
-static struct remotes *remotes_of(const struct async_connection *async_connection)
+static struct remotes *remotes_of(const struct async_connection *async)
 {
-    return async_connection->connection->remotes;
+    return async->connection->remotes;
 }
 
-static void move_to(struct async_connection *async_connection, enum phase phase)
+static void move_to(struct async_connection *async, enum phase phase)
 {
-    async_connection->phase = phase;
-    pthread_cond_broadcast(&async_connection->moved);
+    async->phase = phase;
+    pthread_cond_broadcast(&async->moved);
 }
 
 static const struct json *in_state(struct arena *arena, const char *state, const char *error)
@@ -48,18 +48,17 @@ static const struct json *in_state(struct arena *arena, const char *state, const
 }
 
 /* The window belongs to no connection, so what was typed is still there after a drop. */
-static const struct json *power_on(struct async_connection *async_connection, struct error *err)
+static const struct json *power_on(struct async_connection *async, struct error *err)
 {
-    struct kept_host *host = async_connection->host;
-    struct arena *arena = &async_connection->arena;
+    struct shared_host *host = async->host;
+    struct arena *arena = &async->arena;
     bool ready = false;
 
     if (!machine_power(host->machine, true, err) ||
         (host->needs_window && !machine_launch(host->machine, 0, WINDOW_TITLE, false, &ready, err)))
         return NULL;
     host->needs_window = false;
-    lease_server_describe(async_connection->leases, host->name, true,
-                          machine_console(arena, host->machine));
+    lease_server_describe(async->leases, host->name, true, machine_console(arena, host->machine));
 
     const struct json *settings = machine_connection(arena, host->machine, false, NULL, err);
     if (!settings || json_get(settings, "width") || json_get(settings, "height"))
@@ -69,160 +68,156 @@ static const struct json *power_on(struct async_connection *async_connection, st
 }
 
 /* Learns from an answer whether the host can be reached. */
-static void heed(struct async_connection *async_connection, const struct json *answer)
+static void heed(struct async_connection *async, const struct json *answer)
 {
-    struct error *failure = &remotes_of(async_connection)->failure;
+    struct error *failure = &remotes_of(async)->failure;
 
-    async_connection->host->reached |= json_is_true(json_get(answer, "steady"));
-    if (json_get(answer, "error") && !async_connection->host->reached && !failure->status)
-        (void)bad_surroundings(failure, "%s: %s", async_connection->host->name,
+    async->host->reached |= json_is_true(json_get(answer, "steady"));
+    if (json_get(answer, "error") && !async->host->reached && !failure->status)
+        (void)bad_surroundings(failure, "%s: %s", async->host->name,
                                json_get_text(answer, "error"));
 }
 
 /* A run that gave up on a host that never answered must not be judged for it. */
-static const struct json *hang_up(struct async_connection *async_connection, struct error *err)
+static const struct json *hang_up(struct async_connection *async, struct error *err)
 {
-    struct arena *arena = &async_connection->arena;
+    struct arena *arena = &async->arena;
     const struct json *wait = JSON_OBJECT(arena, { "op", json_string(arena, "wait") },
                                           { "until", json_string(arena, "connected") });
 
-    if (!async_connection->host->reached && !remotes_of(async_connection)->failure.status &&
-        !connection_ask(async_connection->connection, arena, wait, NULL, err))
+    if (!async->host->reached && !remotes_of(async)->failure.status &&
+        !connection_ask(async->connection, arena, wait, NULL, err))
         return NULL;
-    return connection_ask(async_connection->connection, arena,
+    return connection_ask(async->connection, arena,
                           JSON_OBJECT(arena, { "op", json_string(arena, "close") }), NULL, err);
 }
 
 /* The drivers are this thread's children, and would be signalled if it ended before them. */
-static void *keep(void *context)
+static void *run_connection(void *context)
 {
-    struct async_connection *async_connection = context;
-    pthread_mutex_t *lock = &remotes_of(async_connection)->lock;
+    struct async_connection *async = context;
+    pthread_mutex_t *lock = &remotes_of(async)->lock;
     struct error err = { 0 };
-    const struct json *settings = power_on(async_connection, &err);
+    const struct json *settings = power_on(async, &err);
 
     pthread_mutex_lock(lock);
-    if (settings && !async_connection->abandoned)
-        async_connection->first = connection_start(async_connection->connection,
-                                                   &async_connection->arena, settings, &err);
-    if (async_connection->first) {
-        move_to(async_connection, PHASE_RUNNING);
-        while (!async_connection->close_asked && !async_connection->abandoned)
-            pthread_cond_wait(&async_connection->moved, lock);
-        move_to(async_connection, PHASE_CLOSING);
-        async_connection->last =
-            async_connection->abandoned ? NULL : hang_up(async_connection, &err);
+    if (settings && !async->abandoned)
+        async->first = connection_start(async->connection, &async->arena, settings, &err);
+    if (async->first) {
+        move_to(async, PHASE_RUNNING);
+        while (!async->close_asked && !async->abandoned)
+            pthread_cond_wait(&async->moved, lock);
+        move_to(async, PHASE_CLOSING);
+        async->last = async->abandoned ? NULL : hang_up(async, &err);
     }
-    if (!async_connection->last)
-        async_connection->last = in_state(&async_connection->arena, "closed", err.message);
-    connection_end(async_connection->connection);
-    heed(async_connection, async_connection->last);
-    lease_server_describe(async_connection->leases, async_connection->host->name, false, NULL);
-    move_to(async_connection, PHASE_CLOSED);
+    if (!async->last)
+        async->last = in_state(&async->arena, "closed", err.message);
+    connection_end(async->connection);
+    heed(async, async->last);
+    lease_server_describe(async->leases, async->host->name, false, NULL);
+    move_to(async, PHASE_CLOSED);
     pthread_mutex_unlock(lock);
     return NULL;
 }
 
 struct async_connection *async_connection_start(struct live_connection *connection,
-                                                struct kept_host *host, struct lease_server *leases,
-                                                struct error *err)
+                                                struct shared_host *host,
+                                                struct lease_server *leases, struct error *err)
 {
-    struct async_connection *async_connection = calloc(1, sizeof *async_connection);
+    struct async_connection *async = calloc(1, sizeof *async);
 
-    if (!async_connection)
+    if (!async)
         out_of_memory();
-    *async_connection =
-        (struct async_connection){ .connection = connection, .host = host, .leases = leases };
-    pthread_cond_init(&async_connection->moved, NULL);
+    *async = (struct async_connection){ .connection = connection, .host = host, .leases = leases };
+    pthread_cond_init(&async->moved, NULL);
     lease_server_describe(leases, host->name, true, NULL);
-    if (thread_start(&async_connection->thread, keep, async_connection, err))
-        return async_connection;
-    free(async_connection);
+    if (thread_start(&async->thread, run_connection, async, err))
+        return async;
+    free(async);
     return NULL;
 }
 
-struct kept_host *async_connection_host(const struct async_connection *async_connection)
+struct shared_host *async_connection_host(const struct async_connection *async)
 {
-    return async_connection->host;
+    return async->host;
 }
 
-static void await_phase(struct async_connection *async_connection, enum phase phase,
-                        deadline_t deadline)
+static void await_phase(struct async_connection *async, enum phase phase, deadline_t deadline)
 {
-    while (async_connection->phase < phase && (deadline == NEVER || deadline_left(deadline) > 0))
-        thread_wait(&async_connection->moved, &remotes_of(async_connection)->lock, deadline);
+    while (async->phase < phase && (deadline == NEVER || deadline_left(deadline) > 0))
+        thread_wait(&async->moved, &remotes_of(async)->lock, deadline);
 }
 
-static const struct json *ask_driver(struct async_connection *async_connection, struct arena *arena,
+static const struct json *ask_driver(struct async_connection *async, struct arena *arena,
                                      const struct json *request, struct picture *picture,
                                      struct error *err)
 {
     size_t timeout_ms = 0;
 
-    if (async_connection->phase == PHASE_STARTING &&
+    if (async->phase == PHASE_STARTING &&
         json_to_count(json_get(request, "timeout_ms"), &timeout_ms)) {
         const deadline_t deadline = deadline_in(timeout_ms);
 
-        await_phase(async_connection, PHASE_RUNNING, deadline);
+        await_phase(async, PHASE_RUNNING, deadline);
 
         const deadline_t left = deadline_left(deadline);
         request =
             json_with(arena, request, "timeout_ms", json_size(arena, left > 0 ? (size_t)left : 0));
     }
-    if (async_connection->phase == PHASE_CLOSED)
-        return json_copy(arena, async_connection->last);
-    if (async_connection->phase == PHASE_STARTING || async_connection->close_asked)
-        return in_state(arena, async_connection->close_asked ? "closing" : "connecting", NULL);
-    return connection_ask(async_connection->connection, arena, request, picture, err);
+    if (async->phase == PHASE_CLOSED)
+        return json_copy(arena, async->last);
+    if (async->phase == PHASE_STARTING || async->close_asked)
+        return in_state(arena, async->close_asked ? "closing" : "connecting", NULL);
+    return connection_ask(async->connection, arena, request, picture, err);
 }
 
 /* A replay at the wire needs these, and finds them in whichever answer has them. */
-static const struct json *with_settings(struct async_connection *async_connection,
-                                        struct arena *arena, const struct json *answer)
+static const struct json *with_settings(struct async_connection *async, struct arena *arena,
+                                        const struct json *answer)
 {
     static const char *const keys[] = { "settings", "password_length" };
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (json_get(async_connection->first, keys[i]))
+        if (json_get(async->first, keys[i]))
             answer = json_with(arena, answer, keys[i],
-                               json_copy(arena, json_get(async_connection->first, keys[i])));
+                               json_copy(arena, json_get(async->first, keys[i])));
     }
-    async_connection->first = NULL;
+    async->first = NULL;
     return answer;
 }
 
-const struct json *async_connection_ask(struct async_connection *async_connection,
-                                        struct arena *arena, const struct json *request,
-                                        struct picture *picture, struct error *err)
+const struct json *async_connection_ask(struct async_connection *async, struct arena *arena,
+                                        const struct json *request, struct picture *picture,
+                                        struct error *err)
 {
-    const struct remotes *remotes = remotes_of(async_connection);
-    const bool rehearsing = remotes->outside.rehearsal != NULL;
+    const struct remotes *remotes = remotes_of(async);
+    const bool is_polling = remotes->outside.is_polling;
 
     if (text_equal(json_get_text(request, "op"), "close")) {
-        async_connection->close_asked = true;
-        pthread_cond_broadcast(&async_connection->moved);
-        await_phase(async_connection, PHASE_CLOSED, rehearsing ? 0 : NEVER);
+        async->close_asked = true;
+        pthread_cond_broadcast(&async->moved);
+        await_phase(async, PHASE_CLOSED, is_polling ? 0 : NEVER);
     }
 
-    const struct json *answer = ask_driver(async_connection, arena, request, picture, err);
-    heed(async_connection, answer);
+    const struct json *answer = ask_driver(async, arena, request, picture, err);
+    heed(async, answer);
     if (remotes->failure.status) {
         *err = remotes->failure;
         return NULL;
     }
-    return answer && !rehearsing ? with_settings(async_connection, arena, answer) : answer;
+    return answer && !is_polling ? with_settings(async, arena, answer) : answer;
 }
 
-void async_connection_end(struct async_connection *async_connection)
+void async_connection_end(struct async_connection *async)
 {
-    if (!async_connection)
+    if (!async)
         return;
-    pthread_mutex_lock(&remotes_of(async_connection)->lock);
-    async_connection->abandoned = true;
-    pthread_cond_broadcast(&async_connection->moved);
-    pthread_mutex_unlock(&remotes_of(async_connection)->lock);
-    pthread_join(async_connection->thread, NULL);
-    pthread_cond_destroy(&async_connection->moved);
-    arena_release(&async_connection->arena);
-    free(async_connection);
+    pthread_mutex_lock(&remotes_of(async)->lock);
+    async->abandoned = true;
+    pthread_cond_broadcast(&async->moved);
+    pthread_mutex_unlock(&remotes_of(async)->lock);
+    pthread_join(async->thread, NULL);
+    pthread_cond_destroy(&async->moved);
+    arena_release(&async->arena);
+    free(async);
 }

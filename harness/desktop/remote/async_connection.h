@@ -6,7 +6,7 @@
 #include "desktop/remote/connection.h"
 
 /* What outlives a machine's connections. */
-struct kept_host {
+struct shared_host {
     const char *name;
     struct machine *machine;
     unsigned width, height; /* What RDP asks for, unless the fleet says. */
@@ -17,13 +17,13 @@ struct kept_host {
 
 /* Powers the machine on if it can be, and connects. All arguments are kept. NULL on failure. */
 struct async_connection *async_connection_start(struct live_connection *connection,
-                                                struct kept_host *host, struct lease_server *leases,
-                                                struct error *err);
+                                                struct shared_host *host,
+                                                struct lease_server *leases, struct error *err);
 
-struct kept_host *async_connection_host(const struct async_connection *async_connection);
+struct shared_host *async_connection_host(const struct async_connection *async_connection);
 
-/* As connection_ask. Until there is a driver, the answer is that it is connecting. While a call is
- * rehearsed, a `close` only begins. It fails if the host turns out not to be reachable at all. */
+/* As connection_ask. Until there is a driver, the answer is that it is connecting. While a task is
+ * polled, a `close` only begins. It fails if the host turns out not to be reachable at all. */
 const struct json *async_connection_ask(struct async_connection *async_connection,
                                         struct arena *arena, const struct json *request,
                                         struct picture *picture, struct error *err);

@@ -254,8 +254,8 @@ const struct json *remotes_add_machine(struct remotes *remotes, struct arena *ar
     *member = (struct member){ machine, { kept, .is_fresh = fleet_is_live(real->fleet) } };
     *table_at(&real->arena, &real->machine_index, kept) = real->machine_count;
     *ARENA_PUSH(&real->arena, real->machines, real->machine_count) = member;
-    shared_add(&real->shared, (struct kept_host){ kept, machine, wish->width, wish->height,
-                                                  .needs_window = fleet_is_live(real->fleet) });
+    shared_add(&real->shared, (struct shared_host){ kept, machine, wish->width, wish->height,
+                                                    .needs_window = fleet_is_live(real->fleet) });
     if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))
         return NULL;
 

@@ -7,7 +7,7 @@ struct recorded {
     struct buffer data;
 };
 
-/* Input that was sent between two steps, for a call that had been put off. */
+/* Input that was sent between two steps, by a task. */
 static bool went_ahead(const struct trace_line *line)
 {
     return text_equal(line->type, "outside") && JSON_AT(line->fields, "request", "ahead") &&

@@ -42,11 +42,11 @@ static const struct json *ask(struct outside *outside, struct arena *arena,
 
     if (connects)
         request = json_with(arena, request, "conn", json_size(arena, conn));
-    if (text_equal(op, "close") && conn - 1 < remotes->open.size && !outside->rehearsal)
+    if (text_equal(op, "close") && conn - 1 < remotes->open.size && !outside->is_polling)
         remotes->open.data[conn - 1] = false;
 
     const struct json *answer = remotes->kind->answer(remotes, arena, request, err);
-    if (!answer || (outside->rehearsal && !json_get(request, "ahead")))
+    if (!answer || (outside->is_polling && !json_get(request, "ahead")))
         return answer;
     remotes_write_exchange(remotes, request, answer);
     if (!connects || json_get(answer, "refused"))

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "desktop/machines/machine.h"
-#include "desktop/outside.h"
+#include "desktop/task.h"
 #include "image/picture.h"
 #include "trace/stream.h"
 #include "wire/journal.h"
@@ -23,8 +23,8 @@ struct remotes {
     struct trace_stream *stream; /* Or NULL. */
     size_t step;
 
-    struct call_progress *head; /* That of the call in hand, if it has one. */
-    struct error failure;       /* Its status is set once a machine has proved out of reach. */
+    const struct task *task; /* That which the step in hand finishes, or NULL. */
+    struct error failure;    /* Its status is set once a machine has proved out of reach. */
 };
 
 /* Opens no machine yet. */

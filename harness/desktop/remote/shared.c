@@ -2,7 +2,7 @@
 
 #include "base/json/edit.h"
 
-void shared_add(struct shared *shared, struct kept_host host)
+void shared_add(struct shared *shared, struct shared_host host)
 {
     *ARENA_PUSH(&shared->arena, shared->hosts, shared->count) = host;
 }
@@ -36,49 +36,41 @@ static bool await_turn(struct shared *shared, const char *host, const struct jso
     return taken;
 }
 
-/* The host of the call that had the head start is busy for the last time. */
+/* The host of the task that is being finished is busy for the last time. */
 static const struct json *list_busy(struct shared *shared, struct arena *arena)
 {
-    const struct call_progress *head = shared->remotes->head;
+    const struct task *task = shared->remotes->task;
     const struct json *busy = NULL;
 
-    for (struct kept_host *host = shared->hosts; host < shared->hosts + shared->count; host++) {
+    for (struct shared_host *host = shared->hosts; host < shared->hosts + shared->count; host++) {
         if (host->busy)
             busy = json_with(arena, busy, arena_strdup(arena, host->name), &json_true);
-        if (head && !shared->remotes->outside.rehearsal &&
-            (!*head->machine || text_equal(head->machine, host->name)))
-            host->busy = false;
+        host->busy &= !task || !text_equal(task->remote.machine, host->name);
     }
     return busy;
-}
-
-static const struct json *tell_head_start(struct call_progress *head, struct arena *arena,
-                                          size_t now)
-{
-    if (!head)
-        return NULL;
-    if (!head->begun)
-        head->since_ms = now;
-    head->begun = true;
-    return JSON_OBJECT(arena, { "sent", json_size(arena, head->sent) },
-                       { "settled", json_bool(head->settled) },
-                       { "since_ms", json_size(arena, head->since_ms) });
 }
 
 const struct json *shared_clock(struct shared *shared, struct arena *arena,
                                 const struct json *request)
 {
-    await_turn(shared, json_get_text(request, "machine"), request);
+    const struct task *task = shared->remotes->task;
 
-    const size_t now = (size_t)(deadline_in(0) - shared->epoch);
-    return JSON_OBJECT(arena, { "ahead", tell_head_start(shared->remotes->head, arena, now) },
-                       { "busy", list_busy(shared, arena) }, { "now_ms", json_size(arena, now) },
-                       { "people", lease_server_people(lease_server_of(shared), arena) });
+    await_turn(shared, json_get_text(request, "machine"), request);
+    return JSON_OBJECT(
+        arena,
+        { "ahead",
+          task ? JSON_OBJECT(arena, { "sent", json_size(arena, task->remote.sharing.sent) },
+                             { "settled", json_bool(task->remote.sharing.settled) },
+                             { "since_ms", json_size(arena, task->remote.sharing.began_ms) })
+               : NULL },
+        { "busy", list_busy(shared, arena) },
+        { "now_ms", json_size(arena, (size_t)(deadline_in(0) - shared->epoch)) },
+        { "people", lease_server_people(lease_server_of(shared), arena) });
 }
 
 bool shared_connect(struct shared *shared, struct live_connection *connection, struct error *err)
 {
-    struct kept_host *host = shared->hosts;
+    struct shared_host *host = shared->hosts;
 
     while (host->machine != connection->machine)
         host++;
@@ -91,12 +83,11 @@ const struct json *shared_ask(struct shared *shared, struct arena *arena,
                               struct async_connection *async_connection, const struct json *request,
                               struct picture *picture, struct error *err)
 {
-    struct call_progress *rehearsal = shared->remotes->outside.rehearsal;
-    struct kept_host *host = async_connection_host(async_connection);
+    struct shared_host *host = async_connection_host(async_connection);
     const char *op = json_get_text(request, "op");
 
-    if (rehearsal && (text_equal(op, "input") || text_equal(op, "close")))
-        host->busy = rehearsal->committed = true;
+    host->busy |=
+        shared->remotes->outside.is_polling && (text_equal(op, "input") || text_equal(op, "close"));
     if (await_turn(shared, host->name, request))
         return JSON_OBJECT(arena, { "superseded", &json_true }, { "unsent", &json_true });
     return async_connection_ask(async_connection, arena, request, picture, err);

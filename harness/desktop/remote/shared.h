@@ -9,13 +9,13 @@ struct shared {
     struct remotes *remotes;
     deadline_t epoch; /* When the run started. */
     struct arena arena;
-    struct kept_host *hosts;
+    struct shared_host *hosts;
     size_t count;
     struct lease_server *leases; /* From the first request on. */
 };
 
 /* Before the first request. What `host` points to is kept. */
-void shared_add(struct shared *shared, struct kept_host host);
+void shared_add(struct shared *shared, struct shared_host host);
 
 /* The request `clock`. */
 const struct json *shared_clock(struct shared *shared, struct arena *arena,

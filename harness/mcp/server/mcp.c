@@ -231,8 +231,7 @@ static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
 
     const struct json *result =
         peer->ticket
-            ? client_call_with(peer->client, peer->ticket->head.begun ? &peer->ticket->head : NULL,
-                               name->text, arguments, &err)
+            ? client_call_with(peer->client, &peer->ticket->task, name->text, arguments, &err)
             : client_call(peer->client, name->text, arguments, &err);
     if (!result)
         return rpc_error(arena, RPC_INTERNAL, "%s", err.message);

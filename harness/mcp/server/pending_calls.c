@@ -12,7 +12,7 @@ static bool lanes_cross(const char *a, const char *b)
 static bool is_behind_another(const struct ticket *ticket)
 {
     for (const struct ticket *it = ticket->client->pending; it && it != ticket; it = it->next) {
-        if (lanes_cross(it->head.machine, ticket->head.machine))
+        if (lanes_cross(it->lane, ticket->lane))
             return true;
     }
     return false;
@@ -25,7 +25,7 @@ static struct ticket draw_up(struct client *client, const char *uri, const struc
 
     ticket.call = (struct trace_call){ .uri = arena_strdup(arena, uri),
                                        .payload = json_copy(arena, payload) };
-    ticket.head.machine = run_lane(client_run(client), arena, ticket.call, &ticket.slow);
+    ticket.lane = run_lane(client_run(client), arena, ticket.call);
     return ticket;
 }
 
@@ -35,7 +35,7 @@ struct ticket *ticket_take(struct client *client, const char *uri, const struct 
         return NULL;
 
     struct ticket drawn = draw_up(client, uri, payload);
-    if (!drawn.head.machine || (!drawn.slow && !is_behind_another(&drawn))) {
+    if (!drawn.lane) {
         arena_release(&drawn.arena);
         return NULL;
     }
@@ -55,16 +55,15 @@ bool ticket_is_ready(struct ticket *ticket)
     if (ticket->ready || ticket_patience(ticket, -1) != 0)
         return ticket->ready;
 
-    struct arena arena = { 0 };
+    struct run *run = client_run(ticket->client);
+    if (!ticket->started)
+        run_start_task(run, &ticket->arena, ticket->call, &ticket->task);
+    ticket->started = true;
 
-    ticket->head.retry_ms = 0;
-    if (ticket->slow)
-        run_rehearse(client_run(ticket->client), &arena, ticket->call, &ticket->head);
-    arena_release(&arena);
     /* A person who takes over must not have to wait out the pause after a character. */
-    ticket->due = deadline_in(ticket->head.retry_ms < LONGEST_NAP_MS ? ticket->head.retry_ms
-                                                                     : LONGEST_NAP_MS);
-    return ticket->ready = ticket->head.retry_ms == 0;
+    const size_t due_ms = run_poll_task(run, &ticket->task);
+    ticket->due = deadline_in(due_ms < LONGEST_NAP_MS ? due_ms : LONGEST_NAP_MS);
+    return ticket->ready = due_ms == 0;
 }
 
 int ticket_patience(const struct ticket *ticket, int patience)
@@ -99,12 +98,11 @@ bool pending_is_in_the_way(const struct client *client, const char *uri, const s
 {
     struct arena arena = { 0 };
     const struct trace_call call = { .uri = uri, .payload = payload };
-    bool slow = false;
     bool crosses = false;
 
     for (const struct ticket *it = client->pending; it && !crosses; it = it->next)
-        crosses = it->head.committed &&
-                  lanes_cross(it->head.machine, run_lane(client_run(client), &arena, call, &slow));
+        crosses =
+            it->task.committed && lanes_cross(it->lane, run_lane(client_run(client), &arena, call));
     arena_release(&arena);
     return crosses;
 }
@@ -113,8 +111,8 @@ static void finish_if_begun(struct ticket *ticket)
 {
     struct error printed;
 
-    if (ticket->client && ticket->head.committed)
-        client_call_with(ticket->client, &ticket->head, ticket->call.uri, ticket->call.payload,
+    if (ticket->client && ticket->task.committed)
+        client_call_with(ticket->client, &ticket->task, ticket->call.uri, ticket->call.payload,
                          &printed);
 }
 

@@ -1,6 +1,6 @@
 /* Calls that would have to wait do so here, outside the run, so that they hold up no call on
- * another machine. Each is rehearsed from time to time, and becomes a step once it can be made at
- * once. Those on one machine keep their order. */
+ * another machine. The task of each is polled from time to time, and becomes a step once it can be
+ * made at once. Those on one machine keep their order. */
 #pragma once
 
 #include "mcp/server/runs.h"
@@ -10,8 +10,9 @@ struct ticket {
     struct client *client; /* NULL once its run has ended without it. */
     struct arena arena;
     struct trace_call call;
-    bool slow, ready;
-    struct call_progress head;
+    const char *lane;
+    bool started, ready;
+    struct task task;
     deadline_t due;
 };
 
@@ -19,7 +20,7 @@ struct ticket {
  * release the ticket. `uri` and `payload` are not kept. */
 struct ticket *ticket_take(struct client *client, const char *uri, const struct json *payload);
 
-/* Rehearses the call if that is due. A ticket that has lost its client is ready. */
+/* Polls its task if that is due. A ticket that has lost its client is ready. */
 bool ticket_is_ready(struct ticket *ticket);
 
 /* The lesser of `patience` and the milliseconds until it is due, both as poll takes them. */

@@ -120,8 +120,8 @@ const struct json *client_call(struct client *client, const char *uri, const str
     return NULL;
 }
 
-const struct json *client_call_with(struct client *client, struct call_progress *head,
-                                    const char *uri, const struct json *payload, struct error *err)
+const struct json *client_call_with(struct client *client, const struct task *task, const char *uri,
+                                    const struct json *payload, struct error *err)
 {
     if (!client->served && !begin_run(client, err)) {
         complain(client->server, err);
@@ -137,10 +137,10 @@ const struct json *client_call_with(struct client *client, struct call_progress 
         run->stream = can_wait ? NULL : &client->served->stream;
         arena_reset(&client->served->answer);
 
-        run_call_after(run,
-                       (struct trace_call){ .uri = arena_strdup(arena, uri),
-                                            .payload = json_copy(arena, payload) },
-                       head);
+        run_finish_task(run,
+                        (struct trace_call){ .uri = arena_strdup(arena, uri),
+                                             .payload = json_copy(arena, payload) },
+                        task);
         mask_note_sent(run->setup->mask, payload);
 
         if (!run->broken && run_save_screenshots(run, client->served->stream.path, err))

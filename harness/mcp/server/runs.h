@@ -54,8 +54,8 @@ const struct json *client_call(struct client *client, const char *uri, const str
                                struct error *err);
 
 /* The same for a call that has waited in the lobby. */
-const struct json *client_call_with(struct client *client, struct call_progress *head,
-                                    const char *uri, const struct json *payload, struct error *err);
+const struct json *client_call_with(struct client *client, const struct task *task, const char *uri,
+                                    const struct json *payload, struct error *err);
 
 /* Brings the trace's file up to date after hurried calls. A failure breaks the run. */
 void client_save(struct client *client);

@@ -47,18 +47,19 @@ static bool read_screen(struct real_desktop *real, struct inputs sent, size_t pa
     return true;
 }
 
-static bool connect_session(struct desktop *desktop, const char **id, struct error *err)
+static bool connect_session(struct desktop *desktop, struct error *err)
 {
     struct remote *remote = &real_of(desktop)->remote;
     struct call *call = real_of(desktop)->call;
     struct arena *arena = call->arena;
 
     if (!remote_ask_machine(remote, "power", JSON_OBJECT(arena, { "on", &json_true }), err) ||
-        !remote->desktop.back_end->connect(&remote->desktop, id, err))
+        !remote->desktop.back_end->open(&remote->desktop, err))
         return false;
     state_note(call->editor, POINTER("conn"), json_size(arena, remote->conn));
     state_note(call->editor, POINTER("page"), json_string(arena, remote->page));
-    state_set(call->editor, POINTER("session"), json_string(arena, *id));
+    state_set(call->editor, POINTER("session"),
+              json_string(arena, text_numbered(arena, "desktop", remote->conn)));
     /* It may well be a terminal, and a check must not fail on what cannot be known. */
     add_window(call, "screen", true);
     return read_screen(real_of(desktop), NO_INPUTS, 0, err);
@@ -68,10 +69,9 @@ static bool launch(struct desktop *desktop, const char *command, size_t settle_m
                    struct error *err)
 {
     struct real_desktop *real = real_of(desktop);
-    struct desktop *remote = &real->remote.desktop;
     struct app app;
 
-    if (!remote->back_end->launch(remote, command, settle_ms, focused, err))
+    if (!remote_launch(&real->remote.desktop, command, settle_ms, focused, err))
         return false;
     app_start(real->call->arena, &app, command);
     if (*focused)
@@ -79,23 +79,24 @@ static bool launch(struct desktop *desktop, const char *command, size_t settle_m
     return read_screen(real, NO_INPUTS, 0, err);
 }
 
-static bool send_inputs(struct desktop *desktop, struct inputs inputs, struct error *err)
+static bool send_inputs(struct desktop *desktop, struct strokes strokes, size_t *sent,
+                        struct error *err)
 {
     struct real_desktop *real = real_of(desktop);
-    struct desktop *remote = &real->remote.desktop;
-    const bool is_text = inputs.count > 0 && call_value(real->call, "text");
+    const bool is_text = strokes.inputs.count > 0 && call_value(real->call, "text");
 
-    return remote->back_end->send(remote, inputs, err) &&
-           read_screen(real, inputs, is_text ? TEXT_PATIENCE_MS : CHORD_PATIENCE_MS, err);
+    return remote_send(&real->remote.desktop, strokes, sent, err) &&
+           read_screen(real, strokes.inputs, is_text ? TEXT_PATIENCE_MS : CHORD_PATIENCE_MS, err);
 }
 
 /* The picture that was read just before the call is the one that the checks judge. */
-static bool frame(struct desktop *desktop, const struct json **picture, struct error *err)
+static bool capture_screen(struct desktop *desktop, struct capture *capture, struct error *err)
 {
     struct real_desktop *real = real_of(desktop);
 
-    *picture = NOTE(real->call, "picture");
-    return *picture || real->remote.desktop.back_end->frame(&real->remote.desktop, picture, err);
+    capture->picture = NOTE(real->call, "picture");
+    return capture->picture ||
+           real->remote.desktop.back_end->capture(&real->remote.desktop, capture, err);
 }
 
 static bool close_session(struct desktop *desktop, struct error *err)
@@ -111,14 +112,15 @@ static bool close_session(struct desktop *desktop, struct error *err)
 
 struct desktop *real_desktop_open(struct real_desktop *real, struct call *call)
 {
-    static const struct desktop_back_end back_end = { connect_session, launch, send_inputs, frame,
-                                                      close_session };
+    static const struct desktop_back_end back_end = { connect_session, send_inputs,
+                                                      .capture = capture_screen, close_session,
+                                                      launch };
     const struct json *machines = call->outside->machines;
     const char *machine = json_count(machines) > 0 ? json_member_at(machines, 0)->key : NULL;
     const size_t conn = json_get_count(call->editor->notes, "conn");
 
-    *real = (struct real_desktop){ .desktop = { &back_end }, .call = call };
-    remote_open(&real->remote, call->arena, call->outside, machine ? machine : MACHINE, conn);
+    *real = (struct real_desktop){ .desktop = { &back_end, false }, .call = call };
+    remote_init(&real->remote, call->arena, call->outside, machine ? machine : MACHINE, conn);
     return &real->desktop;
 }
 
@@ -137,7 +139,7 @@ static void observe(struct call *call)
     real_desktop_open(&real, call);
     if (!read_screen(&real, NO_INPUTS, 0, &err))
         call_fail(call, CODE_PRECONDITION, &err);
-    state_note(call->editor, POINTER("picture"), json_get(real.remote.status, "picture"));
+    state_note(call->editor, POINTER("picture"), real.remote.picture);
 }
 
 static const struct json *wanted(struct arena *arena, const struct json *state, const char *request,

@@ -4,7 +4,7 @@
  * reads. A session starts with one window, `screen`, for whatever is there already. */
 #pragma once
 
-#include "desktop/remote_backend.h"
+#include "desktop/remote.h"
 #include "world/world.h"
 
 struct real_desktop {

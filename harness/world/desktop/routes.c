@@ -44,11 +44,12 @@ static const struct json *with_control(struct call *call, action *act)
 static const struct json *start(struct call *call, struct desktop *desktop)
 {
     struct arena *arena = call->arena;
-    const char *id = json_text_or(STATE(call, "session"), NULL);
     struct error err;
 
-    if (!id && !desktop_connect(desktop, &id, &err))
+    if (!json_is_set(STATE(call, "session")) && !desktop_open(desktop, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
+
+    const char *id = json_text(STATE(call, "session"));
     return REPLY(call, { "containerId", json_string(arena, id) }, { "displayReady", &json_true },
                  { "novncUrl",
                    json_string(arena, call->outside ? real_desktop_page(call)
@@ -84,7 +85,7 @@ static const struct json *type(struct call *call, struct desktop *desktop)
     if (!inputs_add_text(call->arena, &inputs, call_arg(call, "text"), &err) ||
         !inputs_add_text(call->arena, &inputs, json_is_true(enter) ? "\n" : "", &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
-    if (!desktop_send(desktop, inputs, &err))
+    if (!desktop_send(desktop, one_stroke(inputs), NULL, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
     return REPLY(call, { "enter", enter }, { "typed", call_value(call, "text") });
 }
@@ -96,19 +97,19 @@ static const struct json *key(struct call *call, struct desktop *desktop)
 
     if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"), true, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
-    if (!desktop_send(desktop, inputs, &err))
+    if (!desktop_send(desktop, one_stroke(inputs), NULL, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
     return REPLY(call, { "key", call_value(call, "keys") });
 }
 
 static const struct json *screenshot(struct call *call, struct desktop *desktop)
 {
-    const struct json *picture = NULL;
+    struct capture capture = { 0 };
     struct error err;
 
-    if (!desktop_frame(desktop, &picture, &err))
+    if (!desktop_capture(desktop, &capture, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
-    return REPLY(call, { "name", call_value(call, "name") }, { "picture", picture });
+    return REPLY(call, { "name", call_value(call, "name") }, { "picture", capture.picture });
 }
 
 static const struct json *stop(struct call *call, struct desktop *desktop)

@@ -9,12 +9,12 @@
 
 static const struct json *deliver(struct limb *limb, struct strokes strokes, size_t *sent)
 {
-    const size_t count = strokes.inputs.count / strokes.stride;
+    const size_t count = stroke_count(strokes);
     struct error err;
 
     /* However slow the typing, each character is an action, so the lease lasts through it. */
     limb_renew(limb, count * strokes.pause_ms);
-    if (!limb->back_end->send(limb, strokes, sent, &err))
+    if (!desktop_send(&limb->desktop, strokes, sent, &err))
         return refuse_failure(limb, &err);
     if (json_is_true(LIMB(limb, "lease", "held")))
         limb_renew(limb, 0);
@@ -28,7 +28,7 @@ static const struct json *deliver_at_once(struct limb *limb, struct inputs input
 {
     struct arena *arena = limb->call->arena;
     size_t sent = 0;
-    const struct json *result = deliver(limb, (struct strokes){ inputs, inputs.count, 0 }, &sent);
+    const struct json *result = deliver(limb, one_stroke(inputs), &sent);
 
     if (!json_is_true(json_get(result, "ok")))
         return result;
@@ -51,19 +51,25 @@ static size_t pause_of(const struct json *wpm)
     return MS_PER_CHARACTER_AT_ONE_WPM / (rate < 1 ? 1 : (size_t)rate);
 }
 
+const struct json *dvv_prepare_type(struct call *call, struct limb *limb, struct strokes *strokes)
+{
+    const struct json *refused = gate_limb(call, limb);
+    struct error err;
+
+    *strokes = (struct strokes){ .stride = 2, .pause_ms = pause_of(call_value(call, "wpm")) };
+    if (!refused && !inputs_add_text(call->arena, &strokes->inputs, call_arg(call, "text"), &err))
+        return call_fail(call, CODE_BAD_ARGUMENTS, &err);
+    return refused ? refused : gate_keys(limb);
+}
+
 const struct json *dvv_type(struct call *call)
 {
     struct limb limb;
-    const struct json *refused = gate_limb(call, &limb);
-    struct strokes strokes = { .stride = 2, .pause_ms = pause_of(call_value(call, "wpm")) };
+    struct strokes strokes;
+    const struct json *refused = dvv_prepare_type(call, &limb, &strokes);
     size_t sent = 0;
-    struct error err;
 
     if (refused)
-        return refused;
-    if (!inputs_add_text(call->arena, &strokes.inputs, call_arg(call, "text"), &err))
-        return call_fail(call, CODE_BAD_ARGUMENTS, &err);
-    if ((refused = gate_keys(&limb)))
         return refused;
 
     const struct json *result = deliver(&limb, strokes, &sent);

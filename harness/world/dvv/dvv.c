@@ -1,7 +1,7 @@
 #include "world/dvv/dvv.h"
 
 #include "world/dvv/handlers.h"
-#include "world/dvv/real/real.h"
+#include "world/dvv/real.h"
 #include "world/dvv/simulator/simulator.h"
 
 static const char shape[] =

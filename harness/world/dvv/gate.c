@@ -101,7 +101,7 @@ static bool is_below(const struct json *value, unsigned limit)
 
 const struct json *gate_bounds(const struct limb *limb, const char *x, const char *y)
 {
-    const struct limb_status status = limb_status(limb);
+    const struct screen_status status = limb_status(limb);
     struct call *call = limb->call;
 
     if (is_below(call_value(call, x), status.width) && is_below(call_value(call, y), status.height))

@@ -20,5 +20,9 @@ const struct json *dvv_click(struct call *call);
 const struct json *dvv_type(struct call *call);
 const struct json *dvv_key(struct call *call);
 
+/* The gates of the two that can be slow. Each returns a refusal, or NULL and what is to be done. */
+const struct json *dvv_prepare_type(struct call *call, struct limb *limb, struct strokes *strokes);
+const struct json *dvv_prepare_wait(struct call *call, struct limb *limb, struct wait *wait);
+
 /* The sentence that goes before a result's JSON. It is not traced. */
 const char *dvv_narrate(struct arena *arena, const struct json *result);

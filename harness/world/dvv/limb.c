@@ -1,12 +1,18 @@
 #include "world/dvv/limb.h"
 
-#include "world/dvv/real/real.h"
+#include "world/dvv/real.h"
 #include "world/dvv/simulator/simulator.h"
 
 struct limb limb_of(struct call *call, const char *host)
 {
-    return (struct limb){ call, host, arena_printf(call->arena, LIMB_PREFIX "%s", host),
-                          call->outside ? &real_limbs : &simulated_limbs };
+    struct limb limb = { .desktop = { &simulated_limbs, true },
+                         call,
+                         host,
+                         arena_printf(call->arena, LIMB_PREFIX "%s", host) };
+
+    if (call->outside)
+        real_limb_init(&limb);
+    return limb;
 }
 
 void limb_add(struct limb *limb)
@@ -51,11 +57,11 @@ void limb_lose(struct limb *limb)
     retire(limb, 1);
 }
 
-struct limb_status limb_status(const struct limb *limb)
+struct screen_status limb_status(const struct limb *limb)
 {
     const struct json *entry = STATE(limb->call, "limbs", limb->id);
 
-    return (struct limb_status){
+    return (struct screen_status){
         .connected = json_is_true(json_get(entry, "connected")),
         .width = (unsigned)count_in(json_get(entry, "width")),
         .height = (unsigned)count_in(json_get(entry, "height")),
@@ -65,7 +71,7 @@ struct limb_status limb_status(const struct limb *limb)
     };
 }
 
-void limb_update(struct limb *limb, struct limb_status status)
+void limb_update(struct limb *limb, struct screen_status status)
 {
     struct arena *arena = limb->call->arena;
     const size_t first = count_in(LIMB(limb, "generation")) - count_in(LIMB(limb, "resizes"));
@@ -120,11 +126,4 @@ void limbs_set_clock(struct call *call, size_t now_ms)
         if (count_in(JSON_AT(it.value, "lease", "expires_ms")) <= now_ms)
             state_set(call->editor, POINTER("limbs", it.key, "lease", "held"), &json_false);
     }
-}
-
-bool wait_is_met_by(struct arena *arena, const struct wait *wait, const char *text)
-{
-    const bool shown = strstr(text_fold(arena, text), text_fold(arena, wait->text)) != NULL;
-
-    return shown == (wait->until == UNTIL_TEXT);
 }

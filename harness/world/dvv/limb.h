@@ -3,81 +3,22 @@
  * functions below, so fences and leases are the same on every kind of desktop. */
 #pragma once
 
-#include "image/damage.h"
-#include "input/input.h"
+#include "desktop/task.h"
 #include "world/route.h"
 
 #define LIMB_PREFIX "limb-"
 #define LEASE_MS 60000
 
+/* A back end's refusal is LIMB_GONE if it called limb_lose first. A refusal undoes the call's
+ * changes, so the back end must report that loss again before the next call. */
 struct limb {
+    union {
+        struct desktop desktop;
+        struct remote remote;
+    };
     struct call *call;
     const char *host;
     const char *id;
-    const struct limb_back_end *back_end;
-};
-
-/* The counts start at 0 when the limb is opened, and only rise. */
-struct limb_status {
-    bool connected;
-    unsigned width, height;
-    size_t resizes;
-    size_t repaints; /* The large ones, with every resize. */
-    size_t changes;  /* The updates that changed a pixel. */
-};
-
-enum until {
-    UNTIL_CONNECTED,
-    UNTIL_STABLE,
-    UNTIL_CHANGED,
-    UNTIL_TEXT,
-    UNTIL_TEXT_GONE,
-    UNTIL_EXIT,
-};
-
-struct wait {
-    enum until until;
-    const char *text;
-    size_t since; /* UNTIL_CHANGED is met once `changes` is above this. */
-    size_t quiet_ms;
-    size_t timeout_ms;
-};
-
-/* Inputs in strokes of `stride` each, with a pause after every stroke. A stroke leaves nothing
- * held, so a takeover can stop them between any two. */
-struct strokes {
-    struct inputs inputs;
-    size_t stride;
-    size_t pause_ms;
-};
-
-/* A part of the screen, and the size of its picture. */
-struct view {
-    struct box region;
-    unsigned width, height;
-};
-
-/* A failure with STATUS_BAD_INPUT is a refusal: LIMB_GONE if the back end called limb_lose first.
- * A refusal undoes the call's changes, so the back end must report that loss again before the next
- * call. Any other failure is one of the surroundings. */
-struct limb_back_end {
-    /* Starts to connect, and need not wait. The limb is in the state already. */
-    bool (*open)(struct limb *limb, struct error *err);
-
-    bool (*wait)(struct limb *limb, const struct wait *wait, bool *settled, struct error *err);
-
-    /* `sent` counts strokes. It is short only after limb_set_person. */
-    bool (*send)(struct limb *limb, struct strokes strokes, size_t *sent, struct error *err);
-
-    /* What has changed since the limb was opened, less what earlier crops showed. */
-    bool (*crop)(struct limb *limb, struct damage_crop *crop, struct error *err);
-
-    /* Gives picture_to_json of the view. The limb's status must then be that of the pixels. If the
-     * screen has just been resized, it gives NULL and the new status. */
-    bool (*picture)(struct limb *limb, struct view view, const struct json **picture,
-                    struct error *err);
-
-    bool (*close)(struct limb *limb, struct error *err);
 };
 
 /* The limb of a host, which need not be open. Both arguments are kept. */
@@ -108,8 +49,8 @@ void limb_remove(struct limb *limb);
 /* The connection has dropped. The next limb of this host has a higher generation. */
 void limb_lose(struct limb *limb);
 
-struct limb_status limb_status(const struct limb *limb);
-void limb_update(struct limb *limb, struct limb_status status);
+struct screen_status limb_status(const struct limb *limb);
+void limb_update(struct limb *limb, struct screen_status status);
 
 /* A person takes the machine's lease, or gives it back. The limb need not be open. */
 void limb_set_person(struct limb *limb, bool holds);
@@ -122,8 +63,5 @@ void limb_release(struct limb *limb);
 size_t limbs_clock(const struct call *call);
 void limbs_set_clock(struct call *call, size_t now_ms);
 
-/* At the start of a handler: the clock, or the earlier time at which a server put the call off. */
+/* At the start of a handler: the clock, or the earlier time at which its task began. */
 size_t limbs_call_began(const struct call *call);
-
-/* Whether a screen that shows `text` meets a wait for UNTIL_TEXT or UNTIL_TEXT_GONE. */
-bool wait_is_met_by(struct arena *arena, const struct wait *wait, const char *text);

@@ -18,7 +18,7 @@ static unsigned in_proportion(unsigned size, unsigned to, unsigned from)
 }
 
 /* `scale` is NULL if none was asked for. */
-static struct view whole_view(struct limb_status screen, const struct json *scale)
+static struct view whole_view(struct screen_status screen, const struct json *scale)
 {
     const unsigned from = long_edge(screen.width, screen.height);
     const unsigned most = scale ? MOST_LONG_EDGE : LONG_EDGE;
@@ -61,21 +61,22 @@ struct view view_of_result(const struct json *result)
 }
 
 /* This and those below return NULL if the screen was resized under them. */
-static const struct json *show(struct limb *limb, struct view view, const struct json *remaining)
+static const struct json *show(struct limb *limb, struct view view, const struct json *picture,
+                               const struct json *remaining)
 {
     struct call *call = limb->call;
-    const struct json *picture = NULL;
+    struct capture capture = { CAPTURE_VIEW, view, .picture = picture };
     struct error err;
 
-    if (!limb->back_end->picture(limb, view, &picture, &err))
+    if (!picture && !desktop_capture(&limb->desktop, &capture, &err))
         return refuse_failure(limb, &err);
-    if (!picture)
+    if (!capture.picture)
         return NULL;
     LIMB_SET(limb, LIMB(limb, "repaints"), "seen", "repaints");
     LIMB_SET(limb, LIMB(limb, "changes"), "seen", "changes");
     return LIMB_REPLY(limb, { "form", call_value(call, "form") },
                       { "geometry", tell_geometry(limb) },
-                      { "imageSpace", space_of(call->arena, view) }, { "picture", picture },
+                      { "imageSpace", space_of(call->arena, view) }, { "picture", capture.picture },
                       { "remaining", remaining });
 }
 
@@ -89,7 +90,7 @@ static bool spans_within(const struct json *region, const char *start, const cha
 
 static const struct json *show_region(struct limb *limb, const struct json *region)
 {
-    const struct limb_status screen = limb_status(limb);
+    const struct screen_status screen = limb_status(limb);
 
     if (!spans_within(region, "x", "w", screen.width) ||
         !spans_within(region, "y", "h", screen.height))
@@ -99,23 +100,24 @@ static const struct json *show_region(struct limb *limb, const struct json *regi
     return show(limb,
                 view_of_box((struct box){ pixels_in(region, "x"), pixels_in(region, "y"),
                                           pixels_in(region, "w"), pixels_in(region, "h") }),
-                NULL);
+                NULL, NULL);
 }
 
 static const struct json *show_damage(struct limb *limb)
 {
-    struct damage_crop crop = { 0 };
+    struct capture capture = { .form = CAPTURE_CHANGES };
     struct error err;
 
-    if (!limb->back_end->crop(limb, &crop, &err))
+    if (!desktop_capture(&limb->desktop, &capture, &err))
         return refuse_failure(limb, &err);
 
+    const struct damage_crop crop = capture.crop;
     const struct json *remaining = json_size(limb->call->arena, crop.remaining);
     if (crop.box.width == 0)
         return LIMB_REPLY(limb, { "form", call_value(limb->call, "form") },
                           { "geometry", tell_geometry(limb) }, { "remaining", remaining });
     return show(limb, crop.whole ? whole_view(limb_status(limb), NULL) : view_of_box(crop.box),
-                remaining);
+                capture.picture, remaining);
 }
 
 static const struct json *gate_form(const struct limb *limb, const char *form)
@@ -142,7 +144,7 @@ static const struct json *show_form(struct limb *limb, const char *form)
         return show_region(limb, call_value(limb->call, "region"));
     if (text_equal(form, "damage-crop"))
         return show_damage(limb);
-    return show(limb, whole_view(limb_status(limb), call_value(limb->call, "scale")), NULL);
+    return show(limb, whole_view(limb_status(limb), call_value(limb->call, "scale")), NULL, NULL);
 }
 
 const struct json *dvv_screen(struct call *call)

@@ -72,8 +72,11 @@ const struct json *dvv_open(struct call *call)
                        "%s is powered off, and no tool starts it; go on without it", limb.host);
     if (!limb_is_open(&limb)) {
         limb_add(&limb);
-        if (!limb.back_end->open(&limb, &err))
+        if (!desktop_open(&limb.desktop, &err))
             return refuse_failure(&limb, &err);
+        if (call->outside)
+            state_note(call->editor, POINTER("conn_of", limb.host),
+                       json_size(call->arena, limb.remote.conn));
     }
     if (json_is_true(call_value(call, "perceive")))
         LIMB_SET(&limb, &json_true, "perceive");
@@ -89,7 +92,7 @@ static enum until until_named(const char *name)
     };
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (text_equal(names[i], name))
+        if (names[i] && text_equal(names[i], name))
             return (enum until)i;
     }
     /* A desktop is idle when its screen is. */
@@ -103,29 +106,36 @@ static size_t milliseconds(const struct call *call, const char *name, size_t mos
     return asked < (double)most ? (size_t)asked : most;
 }
 
+const struct json *dvv_prepare_wait(struct call *call, struct limb *limb, struct wait *wait)
+{
+    const struct json *refused = gate_limb(call, limb);
+
+    *wait = (struct wait){
+        .until = until_named(call_arg(call, "until")),
+        .text = call_arg(call, "text"),
+        .since = count_in(LIMB(limb, "seen", "changes")),
+        /* Any more than the longest wait is as far out of reach. */
+        .quiet_ms = milliseconds(call, "quietMs", MOST_WAIT_MS + 1),
+        .timeout_ms = milliseconds(call, "timeoutMs", MOST_WAIT_MS),
+    };
+    if (!refused && (wait->until == UNTIL_TEXT || wait->until == UNTIL_TEXT_GONE) && !*wait->text)
+        return refusal(call->arena, CODE_BAD_ARGUMENTS,
+                       "there is no text to wait for; give it in \"text\"");
+    return refused;
+}
+
 const struct json *dvv_wait(struct call *call)
 {
     struct limb limb;
-    const struct json *refused = gate_limb(call, &limb);
+    struct wait wait;
+    const struct json *refused = dvv_prepare_wait(call, &limb, &wait);
     const size_t start = limbs_call_began(call);
     bool settled = false;
     struct error err;
 
     if (refused)
         return refused;
-
-    const struct wait wait = {
-        .until = until_named(call_arg(call, "until")),
-        .text = call_arg(call, "text"),
-        .since = count_in(LIMB(&limb, "seen", "changes")),
-        /* Any more than the longest wait is as far out of reach. */
-        .quiet_ms = milliseconds(call, "quietMs", MOST_WAIT_MS + 1),
-        .timeout_ms = milliseconds(call, "timeoutMs", MOST_WAIT_MS),
-    };
-    if ((wait.until == UNTIL_TEXT || wait.until == UNTIL_TEXT_GONE) && !*wait.text)
-        return refusal(call->arena, CODE_BAD_ARGUMENTS,
-                       "there is no text to wait for; give it in \"text\"");
-    if (!limb.back_end->wait(&limb, &wait, &settled, &err))
+    if (!desktop_wait(&limb.desktop, wait, &settled, &err))
         return refuse_failure(&limb, &err);
     return LIMB_REPLY(&limb, { "settled", json_bool(settled) },
                       { "until", call_value(call, "until") },
@@ -174,7 +184,7 @@ const struct json *dvv_close(struct call *call)
     const bool open = !gate_limb(call, &limb);
     struct error err;
 
-    if (open && !limb.back_end->close(&limb, &err))
+    if (open && !desktop_close(&limb.desktop, &err))
         return refuse_failure(&limb, &err);
     if (open)
         limb_remove(&limb);

@@ -6,11 +6,8 @@
 
 struct desktop *vm_remote(struct remote *remote, struct call *call, const char *id)
 {
-    const char *session = json_text_or(STATE(call, "views", id, "session"), id);
-    const size_t conn = json_get_count(NOTE(call, "conn_of"), id);
-
-    return remote_open(remote, call->arena, call->outside,
-                       json_text(STATE(call, "sessions", session, "vm")), conn);
+    return remote_init(remote, call->arena, call->outside, json_text(NOTE(call, "vm_of", id)),
+                       json_get_count(NOTE(call, "conn_of"), id));
 }
 
 const struct json *vm_outcome(struct call *call, bool ok, const struct json *result,
@@ -29,7 +26,7 @@ bool vm_read_screen(struct call *call, struct remote *remote, const char *sessio
     if (!lines)
         return false;
     state_set(call->editor, POINTER("sessions", session, "screen"), lines);
-    state_note(call->editor, POINTER("picture"), json_get(remote->status, "picture"));
+    state_note(call->editor, POINTER("picture"), remote->picture);
     return true;
 }
 
@@ -56,10 +53,9 @@ bool vm_give_clipboard(struct call *call, const char *session, struct error *err
         return true;
     if (text_equal(json_text(NOTE(call, "clipboard_from")), session))
         return true;
-    vm_remote(&remote, call, session);
-    return remote_ask(&remote, "copy",
-                      JSON_OBJECT(call->arena, { "text", STATE(call, "clipboard") }), err) &&
-           remote_sync(&remote, err);
+
+    struct desktop *desktop = vm_remote(&remote, call, session);
+    return desktop->back_end->set_clipboard(desktop, json_text(STATE(call, "clipboard")), err);
 }
 
 bool vm_take_clipboard(struct call *call, struct error *err)
@@ -68,15 +64,16 @@ bool vm_take_clipboard(struct call *call, struct error *err)
     struct remote remote;
 
     JSON_EACH (it, STATE(call, "sessions")) {
-        vm_remote(&remote, call, it.key);
-        if (!remote_ask(&remote, "paste", NULL, err))
+        struct desktop *desktop = vm_remote(&remote, call, it.key);
+        const char *text = NULL;
+
+        if (!desktop->back_end->get_clipboard(desktop, &text, err))
             return false;
 
-        const struct json *copies = json_get(remote.status, "copies");
-        const struct json *text = json_get(remote.status, "text");
-        if (json_is(text, JSON_STRING) && !json_equal(copies, NOTE(call, "copies_of", it.key)) &&
-            !json_equal(text, before)) {
-            state_set(call->editor, POINTER("clipboard"), text);
+        const struct json *copies = json_size(call->arena, remote.copies);
+        if (text && !json_equal(copies, NOTE(call, "copies_of", it.key)) &&
+            !text_equal(text, json_text(before))) {
+            state_set(call->editor, POINTER("clipboard"), json_string(call->arena, text));
             state_note(call->editor, POINTER("clipboard_from"), json_get(it.value, "id"));
         }
         state_note(call->editor, POINTER("copies_of", it.key), copies);

@@ -142,6 +142,8 @@ static const struct json *image_ocr(struct call *call)
 
     if (!vm_session(call))
         return vm_refuse_session(call);
+    if (call->outside)
+        return vm_real_read_image(call);
     if (!text)
         return refused;
     show_line(call, text);
@@ -166,6 +168,8 @@ static const struct json *file_read(struct call *call)
 
     if (!vm)
         return vm_refuse_session(call);
+    if (call->outside)
+        return vm_real_read(call);
 
     const struct json *content = STATE(call, "vms", vm->text, "files", call_arg(call, "path"));
     if (!content)
@@ -190,14 +194,14 @@ const struct route vm_session_routes[] = {
                 { "app", ARG_TEXT, "The app's short name, such as excel, in any letter case." } },
       .returns = "{session, launched}",
       .handle = app_launch,
-      .real = vm_real_launch },
+      .act = vm_real_launch },
     { .uri = "desktop://vm/input/command/type",
       .about = "Type text into the app that has the focus, which is the one launched last. The "
                "text shows on the screen as a line of its own.",
       .args = { ARG_SESSION, { "text", ARG_TEXT, "What to type." } },
       .returns = "{session, typed, into|null}",
       .handle = input_type,
-      .real = vm_real_type },
+      .act = vm_real_type },
     { .uri = "desktop://vm/input/command/hotkey",
       .about = "Press a chord. ctrl+c copies the lines typed into the focused app to the shared "
                "clipboard, and ctrl+v types the clipboard. ctrl+s marks the session as saved but "
@@ -206,7 +210,7 @@ const struct route vm_session_routes[] = {
       .returns = "{session, keys, saved: boolean, typed|null, into|null}",
       .looks_at = SIGHT_CLIPBOARD,
       .handle = input_hotkey,
-      .real = vm_real_hotkey },
+      .act = vm_real_hotkey },
     { .uri = "desktop://vm/screen/query/screenshot",
       .about = "Take a screenshot of a session's screen as it is now. Screenshots are numbered "
                "shot1, shot2, ...",
@@ -214,7 +218,7 @@ const struct route vm_session_routes[] = {
       .returns = "{screenshot, session}",
       .looks_at = SIGHT_SCREEN,
       .handle = screen_shot,
-      .real = vm_real_screenshot },
+      .act = vm_real_screenshot },
     { .uri = "desktop://vm/screen/query/ocr",
       .about = "Read a session's screen by OCR: its windows, and what was typed.",
       .args = { ARG_SESSION },
@@ -226,8 +230,7 @@ const struct route vm_session_routes[] = {
                "typed into any app.",
       .args = { ARG_SESSION, { "image", ARG_TEXT, "The image's name, such as invoice.png." } },
       .returns = "{session, image, text}",
-      .handle = image_ocr,
-      .real = vm_real_read_image },
+      .handle = image_ocr },
     { .uri = "fs://vm/file/command/save",
       .about = "Write a text file on the session's VM, replacing any file at that path. Files "
                "belong to the VM, and outlive sessions.",
@@ -236,20 +239,19 @@ const struct route vm_session_routes[] = {
                 { "content", ARG_TEXT, "The whole text of the file." } },
       .returns = "{vm, saved, bytes: number}",
       .handle = file_save,
-      .real = vm_real_save },
+      .act = vm_real_save },
     { .uri = "fs://vm/file/query/read",
       .about = "Read a file that exists on the session's VM.",
       .args = { ARG_SESSION, { "path", ARG_PATH, ABOUT_PATH } },
       .returns = "{path, content}",
-      .handle = file_read,
-      .real = vm_real_read },
+      .handle = file_read },
     { .uri = "clipboard://gateway/buffer/command/set",
       .about = "Put text on the RDP clipboard, which all sessions share. Paste it with ctrl+v.",
       .args = { { "text", ARG_TEXT, "What to put on the clipboard." } },
       .returns = "{copied: number}",
       .looks_at = SIGHT_CLIPBOARD,
       .handle = clipboard_write,
-      .real = vm_real_set_clipboard },
+      .act = vm_real_set_clipboard },
     { .uri = "clipboard://gateway/buffer/query/get",
       .about = "Read the shared RDP clipboard. This types nothing.",
       .returns = "{text}",
@@ -260,6 +262,6 @@ const struct route vm_session_routes[] = {
       .args = { { "message", ARG_TEXT, "The text to show." } },
       .returns = "{notified}",
       .handle = notify,
-      .real = vm_real_notify },
+      .act = vm_real_notify },
     { 0 },
 };

@@ -146,7 +146,8 @@ TEST(a_key_left_down_fails_teardown_at_its_step)
 
     assert_true(desktop_send(
         simulator_open(&simulator, &run->editor),
-        (struct inputs){ &(struct input){ .keysym = KEYSYM_CONTROL, .down = true }, 1 }, &err));
+        one_stroke((struct inputs){ &(struct input){ .keysym = KEYSYM_CONTROL, .down = true }, 1 }),
+        NULL, &err));
     simulator_save(&simulator);
     accepted(run, "*/type", "{text: c}");
     assert_json(front_lines(run), "['$ ^C', '$ ']");

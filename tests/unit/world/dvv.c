@@ -105,7 +105,7 @@ TEST(the_changed_cells_are_those_that_the_whole_screens_give)
                            world_first_state(scratch, &dvv_world, value_of(crowded), &err), &editor,
                            &err));
     limb_add(&limb);
-    assert_true(simulated_limbs.open(&limb, &err));
+    assert_true(desktop_open(&limb.desktop, &err));
 
     struct scene before = scene_of(scratch, STATE(&call, "hosts", "host1"));
     scene_draw(&before, view, &pixels[1]);

@@ -48,13 +48,13 @@ void simulator_save(struct simulator *simulator)
     state_set(editor, POINTER("keys_down"), json_built_array(editor->arena, keys));
 }
 
-static bool connect_session(struct desktop *desktop, const char **id, struct error *err)
+static bool connect_session(struct desktop *desktop, struct error *err)
 {
     struct state_editor *editor = simulator_of(desktop)->editor;
 
     (void)err;
-    *id = state_next_id(editor, SESSION_COUNTER, SESSION_PREFIX);
-    state_set(editor, POINTER("session"), json_string(editor->arena, *id));
+    state_set(editor, POINTER("session"),
+              json_string(editor->arena, state_next_id(editor, SESSION_COUNTER, SESSION_PREFIX)));
     return true;
 }
 
@@ -129,10 +129,12 @@ static bool key(struct simulator *simulator, uint32_t keysym, bool down, struct 
 }
 
 /* No window here takes the pointer. */
-static bool send_inputs(struct desktop *desktop, struct inputs inputs, struct error *err)
+static bool send_inputs(struct desktop *desktop, struct strokes strokes, size_t *sent,
+                        struct error *err)
 {
-    for (size_t i = 0; i < inputs.count; i++) {
-        const struct input *input = &inputs.items[i];
+    *sent = stroke_count(strokes);
+    for (size_t i = 0; i < strokes.inputs.count; i++) {
+        const struct input *input = &strokes.inputs.items[i];
 
         if (input->keysym && !key(simulator_of(desktop), input->keysym, input->down, err))
             return false;
@@ -140,7 +142,7 @@ static bool send_inputs(struct desktop *desktop, struct inputs inputs, struct er
     return true;
 }
 
-static bool frame(struct desktop *desktop, const struct json **picture, struct error *err)
+static bool capture_screen(struct desktop *desktop, struct capture *capture, struct error *err)
 {
     struct simulator *simulator = simulator_of(desktop);
     struct picture pixels = { 0 };
@@ -148,7 +150,7 @@ static bool frame(struct desktop *desktop, const struct json **picture, struct e
     (void)err;
     simulator_save(simulator);
     screen_draw(simulator->editor->state, &pixels);
-    *picture = picture_to_json(simulator->editor->arena, &pixels);
+    capture->picture = picture_to_json(simulator->editor->arena, &pixels);
     picture_release(&pixels);
     return true;
 }
@@ -166,10 +168,11 @@ static bool close_session(struct desktop *desktop, struct error *err)
 
 struct desktop *simulator_open(struct simulator *simulator, struct state_editor *editor)
 {
-    static const struct desktop_back_end back_end = { connect_session, launch, send_inputs, frame,
-                                                      close_session };
+    static const struct desktop_back_end back_end = { connect_session, send_inputs,
+                                                      .capture = capture_screen, close_session,
+                                                      launch };
 
-    simulator->desktop.back_end = &back_end;
+    simulator->desktop = (struct desktop){ &back_end, false };
     simulator->editor = editor;
     simulator->keys_down_count = 0;
     JSON_EACH (it, json_get(editor->state, "keys_down"))

@@ -35,7 +35,7 @@ void simulated_update(struct limb *limb, const struct json *before)
     struct arena scenes = { 0 };
     const struct scene old = scene_of(&scenes, before);
     const struct scene now = scene_of(&scenes, host_of(limb));
-    struct limb_status status = limb_status(limb);
+    struct screen_status status = limb_status(limb);
     struct damage damage = load_damage(limb);
     struct repaint repaint = { 0 };
 
@@ -60,8 +60,9 @@ void simulated_update(struct limb *limb, const struct json *before)
     arena_release(&scenes);
 }
 
-static bool open_limb(struct limb *limb, struct error *err)
+static bool open_limb(struct desktop *desktop, struct error *err)
 {
+    struct limb *limb = (struct limb *)desktop;
     const struct box screen = screen_box(host_of(limb));
 
     if (box_area(screen) == 0) {
@@ -69,7 +70,7 @@ static bool open_limb(struct limb *limb, struct error *err)
         return bad_input(err, "%s has no `screen` in the scenario's `state`", limb->host);
     }
     state_note(limb->call->editor, POINTER("damage", limb->host), NULL);
-    limb_update(limb, (struct limb_status){
+    limb_update(limb, (struct screen_status){
                           .connected = true, .width = screen.width, .height = screen.height });
     return true;
 }
@@ -97,8 +98,11 @@ static void pass_time(struct limb *limb, size_t ms)
         limbs_set_clock(limb->call, limbs_clock(limb->call) + ms);
 }
 
-static bool wait_for(struct limb *limb, const struct wait *wait, bool *settled, struct error *err)
+static bool wait_for(struct desktop *desktop, const struct wait *wait, bool *settled,
+                     struct error *err)
 {
+    struct limb *limb = (struct limb *)desktop;
+
     (void)err;
     *settled = is_met(limb, wait);
     if (!*settled || wait->until == UNTIL_STABLE)
@@ -106,45 +110,48 @@ static bool wait_for(struct limb *limb, const struct wait *wait, bool *settled, 
     return true;
 }
 
-static bool send_strokes(struct limb *limb, struct strokes strokes, size_t *sent, struct error *err)
+static bool send_strokes(struct desktop *desktop, struct strokes strokes, size_t *sent,
+                         struct error *err)
 {
+    struct limb *limb = (struct limb *)desktop;
+
     (void)err;
-    *sent = strokes.inputs.count / strokes.stride;
+    *sent = stroke_count(strokes);
     windows_take(limb, strokes.inputs);
     pass_time(limb, *sent * strokes.pause_ms);
     return true;
 }
 
-static bool take_crop(struct limb *limb, struct damage_crop *crop, struct error *err)
+static bool capture_screen(struct desktop *desktop, struct capture *capture, struct error *err)
 {
-    const struct limb_status status = limb_status(limb);
-    struct damage damage = load_damage(limb);
+    struct limb *limb = (struct limb *)desktop;
+    struct arena *arena = limb->call->arena;
 
     (void)err;
-    *crop = damage_crop(&damage, status.width, status.height);
-    save_damage(limb, &damage);
+    if (capture->form == CAPTURE_CHANGES) {
+        struct damage damage = load_damage(limb);
+
+        capture->crop = damage_crop(&damage, limb_status(limb).width, limb_status(limb).height);
+        save_damage(limb, &damage);
+    } else {
+        const struct scene scene = scene_of(arena, host_of(limb));
+
+        capture->picture = scene_picture(arena, &scene, capture->view);
+    }
     return true;
 }
 
-static bool take_picture(struct limb *limb, struct view view, const struct json **picture,
-                         struct error *err)
+static bool close_limb(struct desktop *desktop, struct error *err)
 {
-    const struct scene scene = scene_of(limb->call->arena, host_of(limb));
+    struct limb *limb = (struct limb *)desktop;
 
-    (void)err;
-    *picture = scene_picture(limb->call->arena, &scene, view);
-    return true;
-}
-
-static bool close_limb(struct limb *limb, struct error *err)
-{
     (void)err;
     state_note(limb->call->editor, POINTER("damage", limb->host), NULL);
     return true;
 }
 
-const struct limb_back_end simulated_limbs = { open_limb, wait_for,     send_strokes,
-                                               take_crop, take_picture, close_limb };
+const struct desktop_back_end simulated_limbs = { open_limb, send_strokes, wait_for, capture_screen,
+                                                  .close = close_limb };
 
 /* The state and the result may be those of a forged trace. */
 static bool can_draw(const struct json *host, struct view view)

@@ -6,7 +6,7 @@
 #include "world/dvv/limb.h"
 #include "world/fault.h"
 
-extern const struct limb_back_end simulated_limbs;
+extern const struct desktop_back_end simulated_limbs;
 extern const struct fault_ops dvv_fault_ops;
 
 bool hosts_prepare(struct state_editor *editor, struct error *err);

@@ -27,16 +27,13 @@ static bool end_line(struct call *call, struct remote *remote, struct error *err
            remote_ask_machine(remote, "end_line", NULL, err);
 }
 
-const struct json *vm_real_launch(struct call *call)
+const struct json *vm_real_launch(struct call *call, const struct json *result)
 {
-    const struct json *result = call->route->handle(call);
     struct remote remote;
     struct desktop *desktop = open_session(&remote, call);
     bool focused = false;
     struct error err;
 
-    if (!result_is_ok(result))
-        return result;
     remote.by_name = true;
     if (!desktop_launch(desktop, call_arg(call, "app"), LAUNCH_MS, &focused, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
@@ -47,20 +44,18 @@ const struct json *vm_real_launch(struct call *call)
     return vm_outcome(call, look(call, &remote, 0, &err), result, &err);
 }
 
-const struct json *vm_real_type(struct call *call)
+const struct json *vm_real_type(struct call *call, const struct json *result)
 {
-    const struct json *result = call->route->handle(call);
     struct inputs inputs = { 0 };
     struct remote remote;
     struct desktop *desktop = open_session(&remote, call);
     struct error err;
 
-    if (!result_is_ok(result))
-        return result;
     if (!inputs_add_text(call->arena, &inputs, call_arg(call, "text"), &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     return vm_outcome(call,
-                      end_line(call, &remote, &err) && desktop_send(desktop, inputs, &err) &&
+                      end_line(call, &remote, &err) &&
+                          desktop_send(desktop, one_stroke(inputs), NULL, &err) &&
                           look(call, &remote, inputs.count ? TEXT_PATIENCE_MS : 0, &err),
                       result, &err);
 }
@@ -96,9 +91,8 @@ static bool is_paste(const char *chord)
            text_equal_any_case(chord, "shift+Insert");
 }
 
-const struct json *vm_real_hotkey(struct call *call)
+const struct json *vm_real_hotkey(struct call *call, const struct json *result)
 {
-    const struct json *result = call->route->handle(call);
     const char *session = call_arg(call, "session");
     const char *key = vm_control_key(vm_chord(call));
     const char *chord = in_xdotool_spelling(call->arena, vm_chord(call));
@@ -109,37 +103,35 @@ const struct json *vm_real_hotkey(struct call *call)
     struct desktop *desktop = open_session(&remote, call);
     struct error err;
 
-    if (!result_is_ok(result))
-        return result;
     if (!inputs_add_chords(call->arena, &inputs, chord, true, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     if ((pastes && !(vm_give_clipboard(call, session, &err) && end_line(call, &remote, &err))) ||
-        !desktop_send(desktop, inputs, &err))
+        !desktop_send(desktop, one_stroke(inputs), NULL, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
     if ((text_equal(key, "c") || text_equal(key, "x")) &&
-        !(remote_await(&remote, "copies", copies, COPY_MS, &err) && vm_take_clipboard(call, &err)))
+        !(desktop_wait(desktop,
+                       (struct wait){ UNTIL_COPIED, .since = copies, .timeout_ms = COPY_MS }, NULL,
+                       &err) &&
+          vm_take_clipboard(call, &err)))
         return call_fail(call, CODE_PRECONDITION, &err);
     /* An app fetches the text in its own time, and the next step's keys would overtake it. */
     if (pastes &&
-        !remote_await(&remote, "changes", remote.changes_before_input, TEXT_PATIENCE_MS, &err))
+        !remote_await_change(&remote, remote.changes_before_input, TEXT_PATIENCE_MS, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
     return vm_outcome(call, look(call, &remote, pastes ? 0 : CHORD_PATIENCE_MS, &err), result,
                       &err);
 }
 
 /* If a picture was read just before the call, that is the one that the checks judge. */
-const struct json *vm_real_screenshot(struct call *call)
+const struct json *vm_real_screenshot(struct call *call, const struct json *result)
 {
-    const struct json *result = call->route->handle(call);
-    const struct json *picture = NOTE(call, "picture");
+    struct capture capture = { .picture = NOTE(call, "picture") };
     struct remote remote;
     struct error err;
 
-    if (!result_is_ok(result))
-        return result;
-    if (!picture && !desktop_frame(open_session(&remote, call), &picture, &err))
+    if (!capture.picture && !desktop_capture(open_session(&remote, call), &capture, &err))
         return call_fail(call, CODE_PRECONDITION, &err);
-    return picture ? json_with(call->arena, result, "picture", picture) : result;
+    return capture.picture ? json_with(call->arena, result, "picture", capture.picture) : result;
 }
 
 /* Asks the session's machine. Returns NULL, with a refusal in `refused`, if that fails. */
@@ -149,10 +141,6 @@ static const struct json *ask_machine(struct call *call, const char *op, const s
     struct remote remote;
     struct error err;
 
-    if (!vm_session(call)) {
-        *refused = vm_refuse_session(call);
-        return NULL;
-    }
     open_session(&remote, call);
 
     const struct json *answer = remote_ask_machine(&remote, op, fields, &err);
@@ -185,13 +173,13 @@ const struct json *vm_real_read_image(struct call *call)
     return vm_finish_ocr(call, call_value(call, "image"), json_get(answer, "text"));
 }
 
-const struct json *vm_real_save(struct call *call)
+const struct json *vm_real_save(struct call *call, const struct json *result)
 {
     const struct json *refused = NULL;
 
     return ask_machine(call, "save", json_without(call->arena, call->arguments, "session"),
                        &refused)
-               ? call->route->handle(call)
+               ? result
                : refused;
 }
 
@@ -211,9 +199,8 @@ const struct json *vm_real_read(struct call *call)
                    json_brief(call->arena, path));
 }
 
-const struct json *vm_real_set_clipboard(struct call *call)
+const struct json *vm_real_set_clipboard(struct call *call, const struct json *result)
 {
-    const struct json *result = call->route->handle(call);
     struct error err;
 
     state_note(call->editor, POINTER("clipboard_from"), json_string(call->arena, ""));
@@ -224,11 +211,11 @@ const struct json *vm_real_set_clipboard(struct call *call)
     return result;
 }
 
-const struct json *vm_real_notify(struct call *call)
+const struct json *vm_real_notify(struct call *call, const struct json *result)
 {
     struct error err;
 
     return vm_outcome(call,
                       outside_ask(call->outside, call->arena, "notify", call->arguments, &err),
-                      call->route->handle(call), &err);
+                      result, &err);
 }
