@@ -15,7 +15,7 @@ harness_sources += files(
   'diff/pairing.c',
   'export/export.c',
   'export/frames/frames.c',
-  'export/frames/sheet.c',
+  'export/frames/frame_folder.c',
   'export/frames/vnc.c',
   'export/output.c',
   'export/pcap.c',

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "analysis/export/frames/sheet.h"
+#include "analysis/export/frames/frame_folder.h"
 #include "base/file.h"
 #include "cli/trace_sources.h"
 #include "report/step_list.h"
@@ -53,9 +53,9 @@ static bool check_options(const struct args *args, struct error *err)
                                  "--redacted FILE");
 }
 
-/* Makes every draft, and leaves them in `files` and `*sheet`. */
+/* Makes every draft, and leaves them in `files` and `*frames`. */
 static bool draft(const struct args *args, struct export_job *job, size_t most_frames,
-                  struct output **files, struct contact_sheet **sheet, struct error *err)
+                  struct output **files, struct frame_folder **frames, struct error *err)
 {
     const struct traffic *traffic = job->trace->traffic;
 
@@ -73,11 +73,11 @@ static bool draft(const struct args *args, struct export_job *job, size_t most_f
     }
     if (!args_has(args, "frames"))
         return true;
-    *sheet = sheet_open(job->arena, args_value(args, "frames"), most_frames, err);
-    return *sheet && export_frames(job, *sheet, err);
+    *frames = frame_folder_open(job->arena, args_value(args, "frames"), most_frames, err);
+    return *frames && export_frames(job, *frames, err);
 }
 
-static bool publish(const struct args *args, struct output **files, struct contact_sheet *sheet,
+static bool publish(const struct args *args, struct output **files, struct frame_folder *frames,
                     struct error *err)
 {
     FILE *stream = stdout;
@@ -96,9 +96,9 @@ static bool publish(const struct args *args, struct output **files, struct conta
             return false;
         say(stream, "wrote %s\n", files[i]->path);
     }
-    if (sheet && !sheet_publish(sheet, &count, err))
+    if (frames && !frame_folder_publish(frames, &count, err))
         return false;
-    if (sheet)
+    if (frames)
         say(stream, "wrote %s to %s\n", counted(args->arena, count, "frame"),
             args_value(args, "frames"));
     return true;
@@ -108,7 +108,7 @@ static enum status make_exports(const struct args *args, struct error *err)
 {
     struct export_job job = { .arena = args->arena };
     struct output *files[FILE_COUNT] = { 0 };
-    struct contact_sheet *sheet = NULL;
+    struct frame_folder *frames = NULL;
     size_t most_frames = USUAL_FRAMES;
 
     if (!check_options(args, err) || !args_count(args, "conn", 1, UINT32_MAX, &job.conn, err) ||
@@ -118,12 +118,12 @@ static enum status make_exports(const struct args *args, struct error *err)
     if (!job.trace->complete)
         EXPORT_NOTE(&job, "%s", describe_incomplete(args->arena, job.trace));
 
-    const bool drafted = draft(args, &job, most_frames, files, &sheet, err);
+    const bool drafted = draft(args, &job, most_frames, files, &frames, err);
     for (size_t i = 0; i < job.notes.count; i++)
         say(stderr, "deskproof: %s\n", job.notes.items[i]);
     if (!drafted && err->status == STATUS_BAD_INPUT)
         error_prefix(err, "%s", args->operands.items[0]);
-    return drafted && publish(args, files, sheet, err) ? STATUS_PASSED : err->status;
+    return drafted && publish(args, files, frames, err) ? STATUS_PASSED : err->status;
 }
 
 const struct command export_command = {

@@ -11,7 +11,7 @@ harness_sources += files(
   'leaderboard/json.c',
   'leaderboard/markdown.c',
   'leaderboard/plain.c',
-  'leaderboard/sheets.c',
+  'leaderboard/tables.c',
   'leaderboard/wording.c',
   'markup.c',
   'packet_events.c',

@@ -7,50 +7,50 @@
 
 #define TEXT_SHOWN 400
 
-static const char *text_of(struct arena *arena, const struct remark *remark)
+static const char *text_of(struct arena *arena, const struct entry *entry)
 {
-    const char *text = text_clip(arena, remark_text(arena, remark), TEXT_SHOWN);
-    const bool quoted = remark->typed || text_equal(remark->kind, "clipboard");
+    const char *text = text_clip(arena, entry_text(arena, entry), TEXT_SHOWN);
+    const bool quoted = entry->typed || text_equal(entry->kind, "clipboard");
 
     return quoted ? json_to_text(arena, json_string(arena, text)) : text;
 }
 
 /* The connection's summary has the rest of its handshake. */
-static bool is_worth_a_line(const struct remark *remark)
+static bool is_worth_a_line(const struct entry *entry)
 {
     static const char *const minor[] = { "move",   "protocol", "websocket", "version",
                                          "screen", "layout",   "security",  "keys-released" };
 
     for (size_t i = 0; i < COUNT_OF(minor); i++) {
-        if (text_equal(remark->kind, minor[i]))
+        if (text_equal(entry->kind, minor[i]))
             return false;
     }
     return true;
 }
 
-static void print_remark(struct arena *arena, const struct remark *remark)
+static void print_entry(struct arena *arena, const struct entry *entry)
 {
-    if (!is_worth_a_line(remark))
+    if (!is_worth_a_line(entry))
         return;
 
-    const char *text = text_of(arena, remark);
+    const char *text = text_of(arena, entry);
     say_in(stdout, COLOUR_FAINT,
-           arena_printf(arena, "      %8.3f s  connection %zu  ", (double)remark->time / 1e6,
-                        remark->conn));
-    say(stdout, "%s%s%s\n", remark->kind, *text ? " " : "", text);
+           arena_printf(arena, "      %8.3f s  connection %zu  ", (double)entry->time / 1e6,
+                        entry->conn));
+    say(stdout, "%s%s%s\n", entry->kind, *text ? " " : "", text);
 }
 
-void print_happenings(struct arena *arena, const struct moment *moment)
+void print_row_events(struct arena *arena, const struct row *row)
 {
-    const struct remarks *events = &moment->events;
-    const struct remarks *input = &moment->input;
+    const struct entries *events = &row->events;
+    const struct entries *input = &row->input;
 
     for (size_t e = 0, i = 0; e < events->count || i < input->count;) {
         const bool event_first =
             i == input->count ||
             (e < events->count && events->items[e].time < input->items[i].time);
 
-        print_remark(arena, event_first ? &events->items[e++] : &input->items[i++]);
+        print_entry(arena, event_first ? &events->items[e++] : &input->items[i++]);
     }
     if (events->left_out + input->left_out > 0)
         say(stdout, "      and %zu more\n", events->left_out + input->left_out);
@@ -72,7 +72,7 @@ void print_capture(struct arena *arena, const struct trace *trace)
     if (trace->traffic)
         say(stdout, "timeline\n");
     for (size_t i = 0; i < timeline->count; i++) {
-        print_happenings(&scratch, timeline->moments[i]);
+        print_row_events(&scratch, timeline->rows[i]);
         arena_reset(&scratch);
     }
     arena_release(&scratch);

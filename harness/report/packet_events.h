@@ -3,8 +3,8 @@
 
 #include "report/viewer/timeline.h"
 
-/* What was sent in one moment of a run, and which connections opened and ended. */
-void print_happenings(struct arena *arena, const struct moment *moment);
+/* What was sent in one row of a run, and which connections opened and ended. */
+void print_row_events(struct arena *arena, const struct row *row);
 
 /* Each connection's summary. */
 void print_connections(struct arena *arena, const struct trace *trace);

@@ -97,7 +97,7 @@ static void print_line(struct arena *arena, const struct trace *trace,
     if (text_equal(line->type, "call")) {
         print_step(arena, line->step, &trace->steps[line->step]);
         if (timeline)
-            print_happenings(arena, timeline_step(timeline, line->step));
+            print_row_events(arena, timeline_step(timeline, line->step));
     } else if (text_equal(line->type, "fault")) {
         say_in(stdout, COLOUR_WARNING, "fault");
         say(stdout, " %s\n", text_clip(arena, json_get_text(line->fields, "kind"), 200));
@@ -112,11 +112,11 @@ static void print_line(struct arena *arena, const struct trace *trace,
 static void print_aftermath(struct arena *arena, const struct timeline *timeline)
 {
     for (size_t i = timeline->end->index; i < timeline->count; i++) {
-        const struct moment *moment = timeline->moments[i];
+        const struct row *row = timeline->rows[i];
 
-        if (moment->kind == MOMENT_CLEANUP && moment->events.count + moment->input.count > 0)
+        if (row->kind == ROW_CLEANUP && row->events.count + row->input.count > 0)
             say(stdout, "cleanup, by the harness; the verdict does not count it\n");
-        print_happenings(arena, moment);
+        print_row_events(arena, row);
     }
     print_connections(arena, timeline->trace);
 }
@@ -133,7 +133,7 @@ static void print_run(struct arena *arena, const struct trace *trace)
     else
         say(stdout, "The %s world, with no scenario\n", json_get_text(trace->header, "world"));
     if (timeline)
-        print_happenings(arena, timeline->moments[0]);
+        print_row_events(arena, timeline->rows[0]);
     for (size_t i = 0; i < trace->line_count; i++) {
         print_line(&scratch, trace, timeline, &trace->lines[i]);
         arena_reset(&scratch);

@@ -23,10 +23,10 @@ enum fault {
 struct fault_ops {
     unsigned kinds; /* A bit for each fault that it has. */
 
-    /* Changes the store. The call has no route and no arguments. */
+    /* Changes the state. The call has no route and no arguments. */
     void (*strike)(struct call *call, enum fault fault);
 
-    /* Whether this refusal of the call is the doing of that fault, which has struck. The store is
+    /* Whether this refusal of the call is the doing of that fault, which has struck. The state is
      * as it was before the call. */
     bool (*caused)(struct call *call, const struct json *refusal, enum fault fault);
 };

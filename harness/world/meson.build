@@ -20,7 +20,7 @@ harness_sources += files(
   'dvv/narrate.c',
   'dvv/real.c',
   'dvv/session.c',
-  'dvv/simulator/desk.c',
+  'dvv/simulator/window_state.c',
   'dvv/simulator/faults.c',
   'dvv/simulator/hosts.c',
   'dvv/simulator/layout.c',

@@ -52,7 +52,7 @@ const struct world *world_named(struct arena *arena, const char *name, struct er
 const struct json *world_first_state(struct arena *arena, const struct world *world,
                                      const struct json *changes, struct error *err);
 
-/* Checks `state`, and fills in a store from which runs can start. */
+/* Checks `state`, and fills in an editor from which runs can start. */
 bool world_open(struct arena *arena, const struct world *world, const struct json *state,
                 struct state_editor *editor, struct error *err);
 

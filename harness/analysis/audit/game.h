@@ -3,5 +3,5 @@
 
 #include "analysis/audit/mutant_runner.h"
 
-/* Works on the bench's `texts`, which mutate_steps finds. */
+/* Works on the runner's `texts`, which mutate_steps finds. */
 void game_texts(struct mutant_runner *runner);

@@ -1,10 +1,10 @@
 #include "analysis/export/export.h"
 
-struct strands strands_of(struct arena *arena, const struct trace *trace, size_t wanted)
+struct conn_logs conn_logs_of(struct arena *arena, const struct trace *trace, size_t wanted)
 {
     const size_t count = traffic_count(trace->traffic);
-    struct strand *all = ARENA_ARRAY(arena, struct strand, count);
-    struct strands strands = { all, 0 };
+    struct conn_log *all = ARENA_ARRAY(arena, struct conn_log, count);
+    struct conn_logs conn_logs = { all, 0 };
 
     for (size_t i = 0; count > 0 && i < trace->line_count + trace->stray_count; i++) {
         const struct trace_line *line = &trace->lines[i];
@@ -20,7 +20,7 @@ struct strands strands_of(struct arena *arena, const struct trace *trace, size_t
     }
     for (size_t i = 0; i < count; i++) {
         if (all[i].count > 0)
-            all[strands.count++] = all[i];
+            all[conn_logs.count++] = all[i];
     }
-    return strands;
+    return conn_logs;
 }

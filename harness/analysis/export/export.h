@@ -4,7 +4,7 @@
 #include "analysis/export/output.h"
 #include "trace/traffic.h"
 
-struct contact_sheet;
+struct frame_folder;
 
 struct export_job {
     struct arena *arena;
@@ -14,7 +14,7 @@ struct export_job {
 };
 
 bool export_pcap(struct export_job *job, struct output *output, struct error *err);
-bool export_frames(struct export_job *job, struct contact_sheet *sheet, struct error *err);
+bool export_frames(struct export_job *job, struct frame_folder *frames, struct error *err);
 bool export_redacted(struct export_job *job, struct output *output, struct error *err);
 
 /* `world` is NULL, or the one whose calls a capture's input is to become. */
@@ -25,20 +25,20 @@ bool export_plan(struct export_job *job, const char *world, struct output *outpu
     texts_add((job)->arena, &(job)->notes, arena_printf((job)->arena, __VA_ARGS__))
 
 /* The `packet`, `input` and `wire` lines of one connection. */
-struct strand {
+struct conn_log {
     const struct connection *connection;
     const struct trace_line **lines;
     size_t count;
 };
 
-struct strands {
-    struct strand *items;
+struct conn_logs {
+    struct conn_log *items;
     size_t count;
 };
 
 /* Connection `wanted`, or for 0 all in order, up to the `cleanup` line. A step that never ended
  * counts. */
-struct strands strands_of(struct arena *arena, const struct trace *trace, size_t wanted);
+struct conn_logs conn_logs_of(struct arena *arena, const struct trace *trace, size_t wanted);
 
 static inline bool connection_is_encrypted(const struct connection *connection)
 {

@@ -47,14 +47,14 @@ static bool read_packet(const struct trace_line *line, struct packet *packet)
 }
 
 /* The kernel's word on how a side ended comes first, and replaces the tap's. */
-static void survey(const struct strand *strand, struct conversation *talk)
+static void survey(const struct conn_log *conn_log, struct conversation *talk)
 {
     bool witnessed[2] = { false, false };
     struct packet packet;
 
     for (int by_kernel = 1; by_kernel >= 0; by_kernel--) {
-        for (size_t i = 0; i < strand->count; i++) {
-            const struct trace_line *line = strand->lines[i];
+        for (size_t i = 0; i < conn_log->count; i++) {
+            const struct trace_line *line = conn_log->lines[i];
 
             if (!read_packet(line, &packet) || packet.kind == PACKET_OPEN)
                 continue;
@@ -143,15 +143,15 @@ static void write_packet(struct writer *writer, struct conversation *talk,
 }
 
 /* Gives each line of the trace its conversation, if it is wanted. NULL on failure. */
-static struct conversation **assign(struct export_job *job, struct strands strands,
+static struct conversation **assign(struct export_job *job, struct conn_logs conn_logs,
                                     struct error *err)
 {
     const struct trace *trace = job->trace;
     struct conversation **by_line =
         ARENA_ARRAY(job->arena, struct conversation *, trace->line_count + trace->stray_count);
 
-    for (size_t s = 0; s < strands.count; s++) {
-        const struct strand *it = &strands.items[s];
+    for (size_t s = 0; s < conn_logs.count; s++) {
+        const struct conn_log *it = &conn_logs.items[s];
         struct conversation *talk = ARENA_NEW(job->arena, struct conversation);
 
         if (!socket_address_read(it->connection->client, &talk->ends[SIDE_CLIENT]) ||
@@ -173,13 +173,13 @@ static struct conversation **assign(struct export_job *job, struct strands stran
 bool export_pcap(struct export_job *job, struct output *output, struct error *err)
 {
     const struct trace *trace = job->trace;
-    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
+    const struct conn_logs conn_logs = conn_logs_of(job->arena, job->trace, job->conn);
 
-    if (strands.count == 0)
+    if (conn_logs.count == 0)
         return bad_input(err, "it has no packets; --pcap needs a run on a real desktop, or an "
                               "imported capture");
 
-    struct conversation **by_line = assign(job, strands, err);
+    struct conversation **by_line = assign(job, conn_logs, err);
     struct writer writer = { .output = output };
     struct buffer scratch = { 0 };
     struct packet packet;
@@ -196,12 +196,12 @@ bool export_pcap(struct export_job *job, struct output *output, struct error *er
             write_packet(&writer, by_line[i], &trace->lines[i], &packet);
     }
     buffer_release(&scratch);
-    for (size_t i = 0; trace->traffic->cleaned_up && i < strands.count; i++) {
-        if (!strands.items[i].connection->ended)
+    for (size_t i = 0; trace->traffic->cleaned_up && i < conn_logs.count; i++) {
+        if (!conn_logs.items[i].connection->ended)
             EXPORT_NOTE(job,
                         "connection %zu stays open in the capture, which ends before the "
                         "harness cleaned up",
-                        strands.items[i].connection->conn);
+                        conn_logs.items[i].connection->conn);
     }
     return ok;
 }

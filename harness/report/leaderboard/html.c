@@ -1,7 +1,7 @@
 /* The report as a web page. */
 #include "report/leaderboard/charts.h"
 #include "report/leaderboard/forms.h"
-#include "report/leaderboard/sheets.h"
+#include "report/leaderboard/tables.h"
 #include "report/leaderboard/wording.h"
 #include "report/markup.h"
 #include "report/terminal.h"
@@ -80,20 +80,20 @@ static void add_cells(struct buffer *out, const char *tag, const char *layout,
 }
 
 /* If there are `models`, one for each row, the rows end with their intervals drawn. */
-static void add_table(struct buffer *out, const struct sheet *sheet,
+static void add_table(struct buffer *out, const struct text_table *table,
                       struct model_scores *const *models)
 {
-    const size_t columns = sheet_width(sheet);
+    const size_t columns = table_width(table);
 
     buffer_add_text(out, "<div class=\"scroll\"><table class=\"sheet\">");
-    if (sheet->heads.count) {
+    if (table->heads.count) {
         buffer_add_text(out, "<tr>");
-        add_cells(out, "th", sheet->layout, sheet->heads.items);
+        add_cells(out, "th", table->layout, table->heads.items);
         buffer_add_text(out, models ? "<th>0 to 100%</th></tr>\n" : "</tr>\n");
     }
-    for (size_t row = 0; row * columns < sheet->cells.count; row++) {
+    for (size_t row = 0; row * columns < table->cells.count; row++) {
         buffer_add_text(out, "<tr>");
-        add_cells(out, "td", sheet->layout, sheet->cells.items + row * columns);
+        add_cells(out, "td", table->layout, table->cells.items + row * columns);
         if (models) {
             buffer_add_text(out, "<td>");
             add_interval_bar(out, &models[row]->score);
@@ -104,10 +104,10 @@ static void add_table(struct buffer *out, const struct sheet *sheet,
     buffer_add_text(out, "</table></div>");
 }
 
-static void add_folded_table(struct buffer *out, const struct sheet *sheet)
+static void add_folded_table(struct buffer *out, const struct text_table *table)
 {
     buffer_add_text(out, "<details><summary>Show the table</summary>");
-    add_table(out, sheet, NULL);
+    add_table(out, table, NULL);
     buffer_add_text(out, "</details>");
 }
 
@@ -131,44 +131,44 @@ static void add_examples(struct buffer *out, struct arena *arena, const struct m
 }
 
 static void add_section(struct buffer *out, struct arena *arena, const struct scores *scores,
-                        const struct sheet *sheet, enum sheet_name name)
+                        const struct text_table *table, enum table_name name)
 {
-    add_after(out, "<section><h2>", sheet->title);
-    add_after(out, "</h2><p class=\"note\">", sheet->note);
+    add_after(out, "<section><h2>", table->title);
+    add_after(out, "</h2><p class=\"note\">", table->note);
     buffer_add_text(out, "</p>\n");
     switch (name) {
-    case SHEET_PASS_K:
+    case TABLE_PASS_K:
         add_pass_k_curves(out, arena, scores);
-        add_folded_table(out, sheet);
+        add_folded_table(out, table);
         break;
-    case SHEET_SCENARIOS:
+    case TABLE_SCENARIOS:
         add_heat_map(out, arena, scores);
-        add_folded_table(out, sheet);
+        add_folded_table(out, table);
         break;
-    case SHEET_CHECKS:
-        add_folded_table(out, sheet);
+    case TABLE_CHECKS:
+        add_folded_table(out, table);
         break;
-    case SHEET_EXAMPLES:
+    case TABLE_EXAMPLES:
         for (size_t i = 0; i < scores->checks.count && i < COMMONEST_SHOWN; i++)
             add_examples(out, arena, scores->checks.items[i]);
         break;
     default:
-        add_table(out, sheet, name == SHEET_LEADERBOARD ? scores->models : NULL);
+        add_table(out, table, name == TABLE_LEADERBOARD ? scores->models : NULL);
     }
     buffer_add_text(out, "</section>\n");
 }
 
 void write_scores_html(struct buffer *out, struct arena *arena, const struct scores *scores)
 {
-    const struct sheet *sheets = make_sheets(arena, scores);
+    const struct text_table *tables = make_tables(arena, scores);
 
     buffer_printf(out, "%s<style>\n%s</style></head>\n", head, style);
     add_after(out, "<body><h1>deskproof report</h1><p class=\"note\">",
               describe_scores(arena, scores));
     buffer_add_text(out, "</p>\n");
-    for (enum sheet_name name = 0; name < SHEET_COUNT; name++) {
-        if (sheets[name].cells.count)
-            add_section(out, arena, scores, &sheets[name], name);
+    for (enum table_name name = 0; name < TABLE_COUNT; name++) {
+        if (tables[name].cells.count)
+            add_section(out, arena, scores, &tables[name], name);
     }
     buffer_add_text(out, "</body></html>\n");
 }

@@ -1,6 +1,6 @@
 /* The report for a terminal. */
 #include "report/leaderboard/forms.h"
-#include "report/leaderboard/sheets.h"
+#include "report/leaderboard/tables.h"
 #include "report/leaderboard/wording.h"
 #include "report/terminal.h"
 
@@ -35,29 +35,29 @@ static const char *aligned_row(struct arena *arena, const char *layout, const si
     return buffer_finish(&line, arena);
 }
 
-static void print_sheet(struct arena *arena, const struct sheet *sheet)
+static void print_table(struct arena *arena, const struct text_table *table)
 {
-    const size_t columns = sheet_width(sheet);
+    const size_t columns = table_width(table);
     size_t *widths = ARENA_ARRAY(arena, size_t, columns);
 
-    widen(widths, columns, sheet->heads);
-    widen(widths, columns, sheet->cells);
-    printf("\n%s. ", sheet->title);
-    say_in(stdout, COLOUR_FAINT, sheet->note);
+    widen(widths, columns, table->heads);
+    widen(widths, columns, table->cells);
+    printf("\n%s. ", table->title);
+    say_in(stdout, COLOUR_FAINT, table->note);
     putchar('\n');
-    if (sheet->heads.count)
-        say_in(stdout, COLOUR_FAINT, aligned_row(arena, sheet->layout, widths, sheet->heads.items));
-    for (size_t i = 0; i < sheet->cells.count; i += columns)
-        say(stdout, "%s", aligned_row(arena, sheet->layout, widths, sheet->cells.items + i));
+    if (table->heads.count)
+        say_in(stdout, COLOUR_FAINT, aligned_row(arena, table->layout, widths, table->heads.items));
+    for (size_t i = 0; i < table->cells.count; i += columns)
+        say(stdout, "%s", aligned_row(arena, table->layout, widths, table->cells.items + i));
 }
 
 void print_scores(struct arena *arena, const struct scores *scores)
 {
-    const struct sheet *sheets = make_sheets(arena, scores);
+    const struct text_table *tables = make_tables(arena, scores);
 
     say(stdout, "%s\n", describe_scores(arena, scores));
-    for (size_t i = 0; i < SHEET_COUNT; i++) {
-        if (sheets[i].cells.count)
-            print_sheet(arena, &sheets[i]);
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        if (tables[i].cells.count)
+            print_table(arena, &tables[i]);
     }
 }

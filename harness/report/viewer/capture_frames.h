@@ -3,6 +3,7 @@
 
 #include "report/viewer/live_frames.h"
 
-/* Fills in `shots`, which has one for each moment. It leaves them alone if no connection could have
+/* Fills in `frames`, which has one for each row. It leaves them alone if no connection could have
  * had a screen. */
-void film_capture(const struct timeline *timeline, struct image_cache *images, struct shot *shots);
+void capture_frames(const struct timeline *timeline, struct image_cache *images,
+                    struct row_frame *frames);

@@ -3,31 +3,31 @@
 #include "input/key.h"
 #include "trace/traffic.h"
 
-/* The last remark, if it is of this kind and connection. */
-static struct remark *last_of(struct remarks *input, const struct peer *peer, const char *kind)
+/* The last entry, if it is of this kind and connection. */
+static struct entry *last_of(struct entries *input, const struct peer *peer, const char *kind)
 {
-    struct remark *last = input->count && !input->left_out ? &input->items[input->count - 1] : NULL;
+    struct entry *last = input->count && !input->left_out ? &input->items[input->count - 1] : NULL;
 
     return last && last->conn == peer->conn && text_equal(last->kind, kind) ? last : NULL;
 }
 
-/* It takes the place of the last remark, if that is of the kind `replaced`. */
-static struct remark *add(struct arena *arena, struct remarks *input, const struct peer *peer,
-                          const char *replaced, const char *kind, const char *text)
+/* It takes the place of the last entry, if that is of the kind `replaced`. */
+static struct entry *add(struct arena *arena, struct entries *input, const struct peer *peer,
+                         const char *replaced, const char *kind, const char *text)
 {
-    const struct remark remark = { kind, text, peer->conn, peer->time, NULL, 0 };
-    struct remark *last = last_of(input, peer, replaced);
+    const struct entry entry = { kind, text, peer->conn, peer->time, NULL, 0 };
+    struct entry *last = last_of(input, peer, replaced);
 
     if (!last)
-        return remarks_add(arena, input, remark);
-    *last = remark;
+        return entries_add(arena, input, entry);
+    *last = entry;
     return last;
 }
 
-static void type_character(struct arena *arena, struct remarks *input, const struct peer *peer,
+static void type_character(struct arena *arena, struct entries *input, const struct peer *peer,
                            uint32_t character)
 {
-    struct remark *typing = last_of(input, peer, "typed");
+    struct entry *typing = last_of(input, peer, "typed");
 
     if (!typing || typing->typed_count == MOST_CHARACTERS)
         typing = add(arena, input, peer, "held", "typed", NULL);
@@ -48,10 +48,10 @@ static const char *chord(struct arena *arena, const struct keyset *modifiers, co
 }
 
 /* Modifiers are "held" until a key or their release says more. */
-static void tell_stroke(struct arena *arena, struct remarks *input, const struct peer *peer,
+static void tell_stroke(struct arena *arena, struct entries *input, const struct peer *peer,
                         struct stroke stroke)
 {
-    struct remark *held = last_of(input, peer, "held");
+    struct entry *held = last_of(input, peer, "held");
 
     if (stroke.kind == STROKE_TEXT) {
         type_character(arena, input, peer, stroke.character);
@@ -65,7 +65,7 @@ static void tell_stroke(struct arena *arena, struct remarks *input, const struct
     }
 }
 
-static void tell_pointer(struct arena *arena, struct remarks *input, struct peer *peer,
+static void tell_pointer(struct arena *arena, struct entries *input, struct peer *peer,
                          const struct wire_event *event)
 {
     struct hands *hands = &peer->hands;
@@ -94,7 +94,7 @@ static void tell_pointer(struct arena *arena, struct remarks *input, struct peer
     hands->buttons = buttons;
 }
 
-void tell_input(struct arena *arena, struct remarks *input, struct peer *peer,
+void tell_input(struct arena *arena, struct entries *input, struct peer *peer,
                 const struct wire_event *event)
 {
     tell_stroke(arena, input, peer, typist_take(&peer->hands.typist, event));

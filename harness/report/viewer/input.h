@@ -4,7 +4,7 @@
 #include "report/viewer/timeline.h"
 #include "trace/event.h"
 
-/* Takes an event of any kind. Input is added, as part of the last remark where it carries that on.
+/* Takes an event of any kind. Input is added, as part of the last entry where it carries that on.
  */
-void tell_input(struct arena *arena, struct remarks *input, struct peer *peer,
+void tell_input(struct arena *arena, struct entries *input, struct peer *peer,
                 const struct wire_event *event);

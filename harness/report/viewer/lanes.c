@@ -27,8 +27,8 @@ struct lane {
     const char *name;
     const char *about;
     bool alone;
-    const struct moment *from;
-    const struct moment *to; /* NULL while it is open. */
+    const struct row *from;
+    const struct row *to; /* NULL while it is open. */
 };
 
 struct lanes {
@@ -39,7 +39,7 @@ struct lanes {
 };
 
 static void follow_one(struct lanes *lanes, const struct resource *resource, const char *id,
-                       const struct json *state, const struct moment *moment)
+                       const struct json *state, const struct row *row)
 {
     const struct json *holder = json_get(state, resource->holder);
     const struct json *held = resource->many ? json_get(holder, id) : holder;
@@ -48,7 +48,7 @@ static void follow_one(struct lanes *lanes, const struct resource *resource, con
     size_t *place = table_at(lanes->arena, &lanes->open[resource - resources], id);
 
     if (*place && !is_open) {
-        lanes->items[*place - 1].to = moment;
+        lanes->items[*place - 1].to = row;
         *place = 0;
     } else if (!*place && is_open) {
         *ARENA_PUSH(lanes->arena, lanes->items, lanes->count) =
@@ -57,27 +57,26 @@ static void follow_one(struct lanes *lanes, const struct resource *resource, con
                            .name = resource->many ? id : json_text(thing),
                            .about = json_get_text(thing, resource->about),
                            .alone = !resource->many,
-                           .from = moment };
+                           .from = row };
         *place = lanes->count;
     }
 }
 
 /* Looks at each thing that `holder` has, as it is in `state`. */
 static void follow_all(struct lanes *lanes, const struct resource *resource,
-                       const struct json *holder, const struct json *state,
-                       const struct moment *moment)
+                       const struct json *holder, const struct json *state, const struct row *row)
 {
     if (!resource->many) {
-        follow_one(lanes, resource, "", state, moment);
+        follow_one(lanes, resource, "", state, row);
     } else if (json_is(holder, JSON_OBJECT)) {
         JSON_EACH (it, holder)
-            follow_one(lanes, resource, it.key, state, moment);
+            follow_one(lanes, resource, it.key, state, row);
     }
 }
 
 /* Only what the patch names is looked at, so that a step costs no more than its changes. */
 static void follow_patch(struct lanes *lanes, struct patch patch, const struct json *state,
-                         const struct moment *moment)
+                         const struct row *row)
 {
     for (size_t i = 0; i < patch.count; i++) {
         const struct change *change = &patch.changes[i];
@@ -86,10 +85,10 @@ static void follow_patch(struct lanes *lanes, struct patch patch, const struct j
             if (!pointer_within(change->path, POINTER(it->holder)))
                 continue;
             if (it->many && change->path.depth > 1) {
-                follow_one(lanes, it, change->path.keys[1], state, moment);
+                follow_one(lanes, it, change->path.keys[1], state, row);
             } else {
-                follow_all(lanes, it, change->old, state, moment);
-                follow_all(lanes, it, change->value, state, moment);
+                follow_all(lanes, it, change->old, state, row);
+                follow_all(lanes, it, change->value, state, row);
             }
         }
     }
@@ -101,7 +100,7 @@ static void follow_state(struct lanes *lanes, const struct timeline *timeline)
     const struct json *first = trace_first_state(trace);
 
     for (const struct resource *it = resources; it < resources + COUNT_OF(resources); it++)
-        follow_all(lanes, it, json_get(first, it->holder), first, timeline->moments[0]);
+        follow_all(lanes, it, json_get(first, it->holder), first, timeline->rows[0]);
     for (size_t i = 0; i < trace->step_count; i++) {
         const struct trace_step *step = &trace->steps[i];
 
@@ -136,10 +135,10 @@ static void add_connections(struct lanes *lanes, const struct timeline *timeline
     }
 }
 
-static bool fails(const struct moment *moment, const char *check)
+static bool fails(const struct row *row, const char *check)
 {
-    for (size_t i = 0; i < moment->failure_count; i++) {
-        if (text_equal(moment->failures[i].check, check))
+    for (size_t i = 0; i < row->failure_count; i++) {
+        if (text_equal(row->failures[i].check, check))
             return true;
     }
     return false;
@@ -149,12 +148,12 @@ static bool fails(const struct moment *moment, const char *check)
  * since, and one that was there from the start is blamed on no step. */
 static const char *fate_of(const struct timeline *timeline, const struct lane *lane)
 {
-    if (lane->to && lane->to->kind != MOMENT_CLEANUP)
+    if (lane->to && lane->to->kind != ROW_CLEANUP)
         return "closed";
 
-    bool leaked = fails(lane->from->kind == MOMENT_START ? timeline->end : lane->from, lane->check);
+    bool leaked = fails(lane->from->kind == ROW_START ? timeline->end : lane->from, lane->check);
     for (size_t i = lane->from->index; lane->alone && i < timeline->count; i++)
-        leaked |= fails(timeline->moments[i], lane->check);
+        leaked |= fails(timeline->rows[i], lane->check);
     return leaked ? "leaked" : "open";
 }
 

@@ -4,7 +4,7 @@
 
 #define DIVERGED "The packets do not replay to the recorded screen, as when a trace is redacted."
 
-struct reel {
+struct playback {
     const struct timeline *timeline;
     struct image_cache *images;
     struct player player;
@@ -24,31 +24,32 @@ static const struct json *answer_of(const struct trace_line *line)
     return json_get(line->fields, "answer");
 }
 
-static const struct json *look(struct reel *reel, const struct trace_line *line)
+static const struct json *look(struct playback *playback, const struct trace_line *line)
 {
-    struct arena *arena = reel->timeline->arena;
+    struct arena *arena = playback->timeline->arena;
     const struct json *answer = answer_of(line);
     const struct json *request = json_get(line->fields, "request");
     const bool is_part = json_get(request, "region") || json_get(request, "damage");
     const struct json *recorded = is_part ? NULL : json_get(answer, "picture");
-    struct message frame = { 0 };
+    struct message reply = { 0 };
     struct error why;
 
-    if (!player_look(&reel->player, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }),
-                     answer, &frame, &why) ||
-        !frame_apply(&frame, &reel->picture)) {
-        reel->missing = why.status == STATUS_SURROUNDINGS
-                            ? "The driver failed on this machine, so the packets give no picture."
-                            : DIVERGED;
+    if (!player_look(&playback->player, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }),
+                     answer, &reply, &why) ||
+        !frame_apply(&reply, &playback->picture)) {
+        playback->missing =
+            why.status == STATUS_SURROUNDINGS
+                ? "The driver failed on this machine, so the packets give no picture."
+                : DIVERGED;
         return NULL;
     }
 
-    const struct json *identity = picture_to_json(arena, &reel->picture);
+    const struct json *identity = picture_to_json(arena, &playback->picture);
     if (recorded && !json_equal(recorded, identity)) {
-        reel->missing = DIVERGED;
+        playback->missing = DIVERGED;
         return NULL;
     }
-    return images_add(reel->images, identity, &reel->picture);
+    return images_add(playback->images, identity, &playback->picture);
 }
 
 static bool is_connected(const struct trace_line *line)
@@ -66,62 +67,69 @@ static bool ends_step(const struct recording *recording, size_t act)
     return is_connected(line) && !(next && next->step == line->step && is_connected(next));
 }
 
-static void shoot(struct reel *reel, const struct trace_line *line, struct shot *shot)
+static void add_frame(struct playback *playback, const struct trace_line *line,
+                      struct row_frame *frame)
 {
     size_t conn = 0;
 
     json_to_count(JSON_AT(line->fields, "request", "conn"), &conn);
-    shot->label = arena_printf(reel->timeline->arena, "conn %zu, replayed from its packets", conn);
-    if (!reel->missing && images_has_room(reel->images, step_matters(reel->timeline, line->step)))
-        shot->picture = look(reel, line);
-    shot->missing = shot->picture ? NULL : reel->missing ? reel->missing : OVER_BUDGET;
+    frame->label =
+        arena_printf(playback->timeline->arena, "conn %zu, replayed from its packets", conn);
+    if (!playback->missing &&
+        images_has_room(playback->images, step_matters(playback->timeline, line->step)))
+        frame->picture = look(playback, line);
+    frame->missing = frame->picture ? NULL : playback->missing ? playback->missing : OVER_BUDGET;
 }
 
-static void play(struct reel *reel, const struct recording *recording, struct shot *shots)
+static void play(struct playback *playback, const struct recording *recording,
+                 struct row_frame *frames)
 {
     struct error why;
 
     for (size_t i = 0; i < recording->act_count; i++) {
         const struct trace_line *line = recording->acts[i];
 
-        if (!reel->missing &&
-            !player_follow(&reel->player, json_get(line->fields, "request"), answer_of(line), &why))
-            reel->missing = DIVERGED;
-        if (line->step < reel->timeline->trace->step_count && !shots[line->step].picture &&
+        if (!playback->missing &&
+            !player_follow(&playback->player, json_get(line->fields, "request"), answer_of(line),
+                           &why))
+            playback->missing = DIVERGED;
+        if (line->step < playback->timeline->trace->step_count && !frames[line->step].picture &&
             ends_step(recording, i))
-            shoot(reel, line, &shots[line->step]);
+            add_frame(playback, line, &frames[line->step]);
     }
 }
 
-static void film_connection(const struct timeline *timeline, struct image_cache *images,
-                            struct recording *recording, struct shot *shots)
+static void play_connection(const struct timeline *timeline, struct image_cache *images,
+                            struct recording *recording, struct row_frame *frames)
 {
-    struct reel reel = { .timeline = timeline, .images = images };
+    struct playback playback = { .timeline = timeline, .images = images };
     struct error why;
 
     if (recording->encrypted || !images_has_room(images, true)) {
-        reel.missing = recording->encrypted
-                           ? "The connection is encrypted, so its packets give no picture."
-                           : OVER_BUDGET;
-        play(&reel, recording, shots);
+        playback.missing = recording->encrypted
+                               ? "The connection is encrypted, so its packets give no picture."
+                               : OVER_BUDGET;
+        play(&playback, recording, frames);
         return;
     }
     recording_unpack(timeline->arena, recording);
     /* The error names a path, which would make the page differ from one machine to the next. */
-    if (!player_start(&reel.player, recording, &why))
-        reel.missing = recording_is_rdp(recording)
-                           ? "The driver deskproof-rdp is missing, so the packets give no picture."
-                           : "The driver deskproof-vnc is missing, so the packets give no picture.";
-    play(&reel, recording, shots);
-    player_end(&reel.player);
-    picture_release(&reel.picture);
+    if (!player_start(&playback.player, recording, &why))
+        playback.missing =
+            recording_is_rdp(recording)
+                ? "The driver deskproof-rdp is missing, so the packets give no picture."
+                : "The driver deskproof-vnc is missing, so the packets give no picture.";
+    play(&playback, recording, frames);
+    player_end(&playback.player);
+    picture_release(&playback.picture);
     recording_release(recording);
 }
 
-void film_run(const struct timeline *timeline, struct image_cache *images, struct shot *shots)
+void live_frames(const struct timeline *timeline, struct image_cache *images,
+                 struct row_frame *frames)
 {
     const struct recordings all = recordings_of(timeline->arena, timeline->trace);
 
     for (size_t i = 0; i < all.count; i++)
-        film_connection(timeline, images, &all.items[i], shots);
+        play_connection(timeline, images, &all.items[i], frames);
 }

@@ -1,34 +1,34 @@
 #include "report/viewer/packets.h"
 
-static void add_event(struct arena *arena, struct moment *moment, const struct peer *peer,
+static void add_event(struct arena *arena, struct row *row, const struct peer *peer,
                       const char *kind, const char *text)
 {
-    remarks_add(
-        arena, &moment->events,
-        (struct remark){ .kind = kind, .text = text, .conn = peer->conn, .time = peer->time });
+    entries_add(
+        arena, &row->events,
+        (struct entry){ .kind = kind, .text = text, .conn = peer->conn, .time = peer->time });
 }
 
-static struct volume *volume_of(struct arena *arena, struct moment *moment, const struct peer *peer)
+static struct volume *volume_of(struct arena *arena, struct row *row, const struct peer *peer)
 {
-    for (size_t i = 0; i < moment->volume_count; i++) {
-        if (moment->volumes[i].conn == peer->conn)
-            return &moment->volumes[i];
+    for (size_t i = 0; i < row->volume_count; i++) {
+        if (row->volumes[i].conn == peer->conn)
+            return &row->volumes[i];
     }
-    if (moment->volume_count == MOST_REMARKS)
+    if (row->volume_count == MOST_ENTRIES)
         return NULL;
 
-    struct volume *volume = ARENA_PUSH(arena, moment->volumes, moment->volume_count);
+    struct volume *volume = ARENA_PUSH(arena, row->volumes, row->volume_count);
     *volume = (struct volume){ .conn = peer->conn, .first = peer->time };
     return volume;
 }
 
-static void add_payload(struct arena *arena, struct moment *moment, const struct peer *peer,
+static void add_payload(struct arena *arena, struct row *row, const struct peer *peer,
                         enum side from, size_t size)
 {
-    struct volume *volume = volume_of(arena, moment, peer);
+    struct volume *volume = volume_of(arena, row, peer);
 
     if (!volume) {
-        moment->events.left_out++;
+        row->events.left_out++;
         return;
     }
     volume->packets[from]++;
@@ -36,29 +36,27 @@ static void add_payload(struct arena *arena, struct moment *moment, const struct
     volume->last = peer->time;
 }
 
-void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,
-                 const struct json *fields)
+void tell_packet(struct arena *arena, struct row *row, struct peer *peer, const struct json *fields)
 {
     const char *event = json_get_text(fields, "event");
     const char *from = json_get_text(fields, "from");
     const size_t size = json_get_count(fields, "size");
 
     if (!*event) {
-        add_payload(arena, moment, peer, text_equal(from, "client") ? SIDE_CLIENT : SIDE_SERVER,
-                    size);
+        add_payload(arena, row, peer, text_equal(from, "client") ? SIDE_CLIENT : SIDE_SERVER, size);
     } else if (text_equal(event, "open")) {
-        add_event(arena, moment, peer, "open",
+        add_event(arena, row, peer, "open",
                   arena_printf(arena, "%s → %s", json_get_text(fields, "client"),
                                json_get_text(fields, "server")));
     } else if (json_get(fields, "unseen")) {
-        add_event(arena, moment, peer, "gap",
+        add_event(arena, row, peer, "gap",
                   arena_printf(arena, "nothing from the %s was captured", from));
     } else if (text_equal(event, "gap")) {
-        add_event(arena, moment, peer, "gap",
+        add_event(arena, row, peer, "gap",
                   arena_printf(arena, "%zu bytes from the %s were not captured", size, from));
     } else {
-        peer->ended = peer->ended ? peer->ended : moment;
-        add_event(arena, moment, peer, text_equal(event, "fin") ? "FIN" : event,
+        peer->ended = peer->ended ? peer->ended : row;
+        add_event(arena, row, peer, text_equal(event, "fin") ? "FIN" : event,
                   arena_printf(arena, "from the %s, witnessed by the %s", from,
                                json_get_text(fields, "witness")));
     }
@@ -82,8 +80,8 @@ static const char *describe_wire(struct arena *arena, const struct wire_event *e
     }
 }
 
-void tell_wire(struct arena *arena, struct moment *moment, const struct peer *peer,
+void tell_wire(struct arena *arena, struct row *row, const struct peer *peer,
                const struct wire_event *event)
 {
-    add_event(arena, moment, peer, wire_kind_name(event->kind), describe_wire(arena, event));
+    add_event(arena, row, peer, wire_kind_name(event->kind), describe_wire(arena, event));
 }

@@ -4,8 +4,8 @@
 #include "report/viewer/timeline.h"
 #include "trace/event.h"
 
-void tell_packet(struct arena *arena, struct moment *moment, struct peer *peer,
+void tell_packet(struct arena *arena, struct row *row, struct peer *peer,
                  const struct json *fields);
 
-void tell_wire(struct arena *arena, struct moment *moment, const struct peer *peer,
+void tell_wire(struct arena *arena, struct row *row, const struct peer *peer,
                const struct wire_event *event);

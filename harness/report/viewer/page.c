@@ -110,7 +110,7 @@ static void add_failure_list(struct buffer *out, const struct timeline *timeline
         const struct failure *failure = &verdict->failures[i];
 
         buffer_printf(out, "<li><span class=\"tag bad\">%s</span> <span><a href=\"#%s\">",
-                      failure_kind_name(failure->kind), moment_id(arena, timeline->blamed[i]));
+                      failure_kind_name(failure->kind), row_id(arena, timeline->blamed[i]));
         add_between(out, arena, "", failure->message, "");
         buffer_add_text(out, "</a>");
         add_between(out, arena, " <code>", failure->check, "</code>");
@@ -195,7 +195,7 @@ static void add_data(struct buffer *out, const struct timeline *timeline)
     for (size_t i = 0; i < timeline->count; i++) {
         buffer_add_text(out, i ? ",\n" : "\n");
         add_json(out, &scratch,
-                 moment_to_json(&scratch, timeline, timeline->moments[i], screens.by_moment[i]));
+                 row_to_json(&scratch, timeline, timeline->rows[i], screens.by_row[i]));
         arena_reset(&scratch);
     }
     buffer_add_text(out, "],\n\"lanes\":");

@@ -28,18 +28,18 @@ static const struct json *list_if_any(struct arena *arena, struct json_builder l
     return list.count ? json_built_array(arena, list) : NULL;
 }
 
-static const struct json *remarks_to_json(struct arena *arena, const struct remarks *remarks)
+static const struct json *entries_to_json(struct arena *arena, const struct entries *entries)
 {
     struct json_builder list = { 0 };
 
-    for (size_t i = 0; i < remarks->count; i++) {
-        const struct remark *remark = &remarks->items[i];
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
 
         json_build(arena, &list, NULL,
-                   JSON_OBJECT(arena, { "kind", clipped(arena, remark->kind) },
-                               { "text", clipped(arena, remark_text(arena, remark)) },
-                               { "conn", count_if_any(arena, remark->conn) },
-                               { "time", count_if_any(arena, remark->time) }));
+                   JSON_OBJECT(arena, { "kind", clipped(arena, entry->kind) },
+                               { "text", clipped(arena, entry_text(arena, entry)) },
+                               { "conn", count_if_any(arena, entry->conn) },
+                               { "time", count_if_any(arena, entry->time) }));
     }
     return list_if_any(arena, list);
 }
@@ -50,12 +50,12 @@ static const struct json *pair(struct arena *arena, size_t first, size_t second)
                        json_size(arena, second));
 }
 
-static const struct json *volumes_to_json(struct arena *arena, const struct moment *moment)
+static const struct json *volumes_to_json(struct arena *arena, const struct row *row)
 {
     struct json_builder list = { 0 };
 
-    for (size_t i = 0; i < moment->volume_count; i++) {
-        const struct volume *it = &moment->volumes[i];
+    for (size_t i = 0; i < row->volume_count; i++) {
+        const struct volume *it = &row->volumes[i];
 
         json_build(
             arena, &list, NULL,
@@ -69,15 +69,15 @@ static const struct json *volumes_to_json(struct arena *arena, const struct mome
 
 static size_t beyond_most(size_t count)
 {
-    return count > MOST_REMARKS ? count - MOST_REMARKS : 0;
+    return count > MOST_ENTRIES ? count - MOST_ENTRIES : 0;
 }
 
-static const struct json *failures_to_json(struct arena *arena, const struct moment *moment)
+static const struct json *failures_to_json(struct arena *arena, const struct row *row)
 {
     struct json_builder list = { 0 };
 
-    for (size_t i = 0; i < moment->failure_count && i < MOST_REMARKS; i++) {
-        const struct failure *failure = &moment->failures[i];
+    for (size_t i = 0; i < row->failure_count && i < MOST_ENTRIES; i++) {
+        const struct failure *failure = &row->failures[i];
 
         json_build(arena, &list, NULL,
                    JSON_OBJECT(arena, { "kind", clipped(arena, failure->check) },
@@ -120,7 +120,7 @@ static const struct json *patch_to_json(struct arena *arena, struct patch patch)
 {
     struct json_builder list = { 0 };
 
-    for (size_t i = 0; i < patch.count && i < MOST_REMARKS; i++) {
+    for (size_t i = 0; i < patch.count && i < MOST_ENTRIES; i++) {
         json_build(arena, &list, NULL, change_to_json(arena, &patch.changes[i]));
     }
     return list_if_any(arena, list);
@@ -138,36 +138,34 @@ static const struct json *call_to_json(struct arena *arena, const struct trace_s
                        { "patch", patch_to_json(arena, step->patch) });
 }
 
-const struct json *moment_to_json(struct arena *arena, const struct timeline *timeline,
-                                  const struct moment *moment, const struct json *screen)
+const struct json *row_to_json(struct arena *arena, const struct timeline *timeline,
+                               const struct row *row, const struct json *screen)
 {
     static const char *const kinds[] = {
-        [MOMENT_START] = "start", [MOMENT_STEP] = "step",       [MOMENT_OPEN] = "open",
-        [MOMENT_WIRE] = "wire",   [MOMENT_INPUT] = "input",     [MOMENT_CLOSE] = "close",
-        [MOMENT_END] = "end",     [MOMENT_CLEANUP] = "cleanup",
+        [ROW_START] = "start", [ROW_STEP] = "step",       [ROW_OPEN] = "open",
+        [ROW_WIRE] = "wire",   [ROW_INPUT] = "input",     [ROW_CLOSE] = "close",
+        [ROW_END] = "end",     [ROW_CLEANUP] = "cleanup",
     };
     const struct trace *trace = timeline->trace;
-    const struct trace_step *step =
-        moment->kind == MOMENT_STEP ? &trace->steps[moment->index - 1] : NULL;
-    const struct json *state = moment->kind == MOMENT_START ? trace_first_state(trace)
-                               : moment->kind == MOMENT_END ? trace->state
-                                                            : NULL;
+    const struct trace_step *step = row->kind == ROW_STEP ? &trace->steps[row->index - 1] : NULL;
+    const struct json *state = row->kind == ROW_START ? trace_first_state(trace)
+                               : row->kind == ROW_END ? trace->state
+                                                      : NULL;
     const size_t left_out =
-        moment->notes.left_out + moment->input.left_out + moment->events.left_out +
-        beyond_most(moment->failure_count) +
+        row->notes.left_out + row->input.left_out + row->events.left_out +
+        beyond_most(row->failure_count) +
         (step ? beyond_most(step->prior.count) + beyond_most(step->patch.count) : 0);
 
     return JSON_OBJECT(
-        arena, { "id", json_string(arena, moment_id(arena, moment)) },
-        { "kind", json_string(arena, kinds[moment->kind]) },
-        { "conn", count_if_any(arena, moment->conn) },
-        { "time", count_if_any(arena, moment->time) },
+        arena, { "id", json_string(arena, row_id(arena, row)) },
+        { "kind", json_string(arena, kinds[row->kind]) },
+        { "conn", count_if_any(arena, row->conn) }, { "time", count_if_any(arena, row->time) },
         { "call", step ? call_to_json(arena, step) : NULL },
         { "state", json_count(state) ? value_text(arena, state, MOST_CHARACTERS) : NULL },
-        { "failures", failures_to_json(arena, moment) },
-        { "notes", remarks_to_json(arena, &moment->notes) },
-        { "input", remarks_to_json(arena, &moment->input) },
-        { "events", remarks_to_json(arena, &moment->events) },
-        { "volumes", volumes_to_json(arena, moment) }, { "screen", screen },
+        { "failures", failures_to_json(arena, row) },
+        { "notes", entries_to_json(arena, &row->notes) },
+        { "input", entries_to_json(arena, &row->input) },
+        { "events", entries_to_json(arena, &row->events) },
+        { "volumes", volumes_to_json(arena, row) }, { "screen", screen },
         { "leftOut", count_if_any(arena, left_out) });
 }

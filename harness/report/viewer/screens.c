@@ -8,7 +8,7 @@
 #define TEXT_COLUMNS 200
 #define MOST_TEXT_BYTES ((size_t)2 * 1000 * 1000)
 
-struct studio {
+struct screen_finder {
     struct arena *arena;
     const struct timeline *timeline;
     const struct world *world; /* NULL if it is unknown. */
@@ -23,28 +23,28 @@ struct studio {
     size_t text_bytes;
 };
 
-static void follow_subject(struct studio *studio, const struct trace_step *step)
+static void follow_subject(struct screen_finder *finder, const struct trace_step *step)
 {
     static const char *const keys[] = { "session", "limbId" };
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        studio->subject = json_text_or(json_get(step->call.payload, keys[i]), studio->subject);
-        studio->subject = json_text_or(json_get(step->result, keys[i]), studio->subject);
+        finder->subject = json_text_or(json_get(step->call.payload, keys[i]), finder->subject);
+        finder->subject = json_text_or(json_get(step->result, keys[i]), finder->subject);
     }
 }
 
-static const char *label_of(const struct studio *studio, const char *source)
+static const char *label_of(const struct screen_finder *finder, const char *source)
 {
-    return *studio->subject ? arena_printf(studio->arena, "%s, %s",
-                                           text_clip(studio->arena, studio->subject, 80), source)
+    return *finder->subject ? arena_printf(finder->arena, "%s, %s",
+                                           text_clip(finder->arena, finder->subject, 80), source)
                             : source;
 }
 
 /* `screen` is a dvv host's, which draws only what a result describes: here, all of it. */
-static const struct json *draw_scene(struct studio *studio, const struct json *state,
+static const struct json *draw_scene(struct screen_finder *finder, const struct json *state,
                                      const struct json *screen)
 {
-    struct arena *arena = studio->arena;
+    struct arena *arena = finder->arena;
     const struct json *width = json_get(screen, "width");
     const struct json *height = json_get(screen, "height");
     const struct json *region =
@@ -54,66 +54,67 @@ static const struct json *draw_scene(struct studio *studio, const struct json *s
                                            { "height", height }, { "scale", json_size(arena, 1) });
     struct picture picture = { 0 };
 
-    studio->world->draw(state,
-                        JSON_OBJECT(arena, { "limbId", json_string(arena, studio->subject) },
+    finder->world->draw(state,
+                        JSON_OBJECT(arena, { "limbId", json_string(arena, finder->subject) },
                                     { "imageSpace", space }),
                         &picture);
 
     const struct json *index =
-        picture.width ? images_add(&studio->images, picture_to_json(arena, &picture), &picture)
+        picture.width ? images_add(&finder->images, picture_to_json(arena, &picture), &picture)
                       : NULL;
     picture_release(&picture);
     return index;
 }
 
-static struct shot draw(struct studio *studio, size_t index)
+static struct row_frame draw(struct screen_finder *finder, size_t index)
 {
-    const struct json *state = studio->timeline->trace->steps[index].after;
+    const struct json *state = finder->timeline->trace->steps[index].after;
     const struct json *host =
-        JSON_AT(state, "hosts", json_text(JSON_AT(state, "limbs", studio->subject, "host")));
+        JSON_AT(state, "hosts", json_text(JSON_AT(state, "limbs", finder->subject, "host")));
     const struct json *scene = json_is_set(json_get(state, "session")) ? state
                                : json_is_set(json_get(host, "screen")) ? host
                                                                        : NULL;
 
     if (!scene)
-        return (struct shot){ 0 };
-    if (scene != studio->drawn_from || !studio->drawn) {
-        studio->drawn_from = scene;
-        studio->drawn = NULL;
-        if (images_has_room(&studio->images, step_matters(studio->timeline, index))) {
-            studio->drawn = draw_scene(studio, state, json_get(host, "screen"));
+        return (struct row_frame){ 0 };
+    if (scene != finder->drawn_from || !finder->drawn) {
+        finder->drawn_from = scene;
+        finder->drawn = NULL;
+        if (images_has_room(&finder->images, step_matters(finder->timeline, index))) {
+            finder->drawn = draw_scene(finder, state, json_get(host, "screen"));
         }
     }
-    return (struct shot){ label_of(studio, "drawn from the state"), studio->drawn,
-                          studio->drawn ? NULL : OVER_BUDGET };
+    return (struct row_frame){ label_of(finder, "drawn from the state"), finder->drawn,
+                               finder->drawn ? NULL : OVER_BUDGET };
 }
 
 /* The picture that the step returned, which may be a part of the screen. */
-static struct shot take_screenshot(struct studio *studio, size_t index)
+static struct row_frame take_screenshot(struct screen_finder *finder, size_t index)
 {
-    const struct trace *trace = studio->timeline->trace;
+    const struct trace *trace = finder->timeline->trace;
     const struct json *traced = trace->steps[index].result;
-    struct shot shot = { label_of(studio, "the step's screenshot"), NULL, OVER_BUDGET };
+    struct row_frame frame = { label_of(finder, "the step's screenshot"), NULL, OVER_BUDGET };
 
-    if (!images_has_room(&studio->images, step_matters(studio->timeline, index)))
-        return shot;
+    if (!images_has_room(&finder->images, step_matters(finder->timeline, index)))
+        return frame;
 
     /* Only base64 that was made just now is a picture; the trace's own field could be anything. */
-    const struct json *result = screenshot_result(studio->arena, trace, index);
+    const struct json *result = screenshot_result(finder->arena, trace, index);
     if (result == traced)
-        shot.missing = "No picture with the recorded hash can be drawn, or found beside the trace.";
-    else if ((shot.picture = images_add_png(&studio->images, json_get(traced, "picture"),
-                                            json_get_text(result, "pngBase64"))))
-        shot.missing = NULL;
-    return shot;
+        frame.missing =
+            "No picture with the recorded hash can be drawn, or found beside the trace.";
+    else if ((frame.picture = images_add_png(&finder->images, json_get(traced, "picture"),
+                                             json_get_text(result, "pngBase64"))))
+        frame.missing = NULL;
+    return frame;
 }
 
 /* The index of the session's last rows among the texts; NULL if it has none, or they do not fit. */
-static const struct json *keep_text(struct studio *studio, size_t index)
+static const struct json *keep_text(struct screen_finder *finder, size_t index)
 {
-    struct arena *arena = studio->arena;
+    struct arena *arena = finder->arena;
     const struct json *rows =
-        JSON_AT(studio->timeline->trace->steps[index].after, "sessions", studio->subject, "screen");
+        JSON_AT(finder->timeline->trace->steps[index].after, "sessions", finder->subject, "screen");
     const size_t count = json_count(rows);
     struct buffer screen = { 0 };
 
@@ -124,68 +125,68 @@ static const struct json *keep_text(struct studio *studio, size_t index)
         buffer_add_char(&screen, '\n');
     }
 
-    const size_t *place = table_find(&studio->text_places, buffer_text(&screen));
+    const size_t *place = table_find(&finder->text_places, buffer_text(&screen));
     size_t number = place ? *place : 0;
     if (!place &&
-        (studio->text_bytes < MOST_TEXT_BYTES ||
-         (studio->text_bytes < 2 * MOST_TEXT_BYTES && step_matters(studio->timeline, index)))) {
+        (finder->text_bytes < MOST_TEXT_BYTES ||
+         (finder->text_bytes < 2 * MOST_TEXT_BYTES && step_matters(finder->timeline, index)))) {
         const char *text = arena_strdup(arena, buffer_text(&screen));
 
-        studio->text_bytes += screen.size;
-        json_build(arena, &studio->texts, NULL, json_string(arena, text));
-        number = *table_at(arena, &studio->text_places, text) = studio->texts.count;
+        finder->text_bytes += screen.size;
+        json_build(arena, &finder->texts, NULL, json_string(arena, text));
+        number = *table_at(arena, &finder->text_places, text) = finder->texts.count;
     }
     buffer_release(&screen);
     return number ? json_size(arena, number - 1) : NULL;
 }
 
-static const struct json *shot_to_json(struct arena *arena, struct shot shot,
-                                       const struct json *text)
+static const struct json *frame_to_json(struct arena *arena, struct row_frame frame,
+                                        const struct json *text)
 {
-    return JSON_OBJECT(arena, { "label", json_string(arena, shot.label) },
-                       { "picture", shot.picture }, { "text", text },
-                       { "missing", shot.missing ? json_string(arena, shot.missing) : NULL });
+    return JSON_OBJECT(arena, { "label", json_string(arena, frame.label) },
+                       { "picture", frame.picture }, { "text", text },
+                       { "missing", frame.missing ? json_string(arena, frame.missing) : NULL });
 }
 
-/* `filmed` is what the packets gave. With `has_film`, a step that used no connection keeps the
+/* `decoded` is what the packets gave. With `has_decoded`, a step that used no connection keeps the
  * picture before it. */
-static const struct json *screen_after(struct studio *studio, size_t index, struct shot filmed,
-                                       bool has_film)
+static const struct json *screen_after(struct screen_finder *finder, size_t index,
+                                       struct row_frame decoded, bool has_decoded)
 {
-    const struct trace *trace = studio->timeline->trace;
-    struct shot shot = filmed;
+    const struct trace *trace = finder->timeline->trace;
+    struct row_frame frame = decoded;
 
-    follow_subject(studio, &trace->steps[index]);
-    if (!shot.picture && json_get(trace->steps[index].result, "picture"))
-        shot = take_screenshot(studio, index);
-    else if (!header_is_live(trace->header) && studio->world && studio->world->draw)
-        shot = draw(studio, index);
+    follow_subject(finder, &trace->steps[index]);
+    if (!frame.picture && json_get(trace->steps[index].result, "picture"))
+        frame = take_screenshot(finder, index);
+    else if (!header_is_live(trace->header) && finder->world && finder->world->draw)
+        frame = draw(finder, index);
 
     const struct json *text =
-        shot.picture || (has_film && !shot.missing) ? NULL : keep_text(studio, index);
+        frame.picture || (has_decoded && !frame.missing) ? NULL : keep_text(finder, index);
     if (text)
-        shot.label = label_of(studio, "as text");
-    return shot.label ? shot_to_json(studio->arena, shot, text) : NULL;
+        frame.label = label_of(finder, "as text");
+    return frame.label ? frame_to_json(finder->arena, frame, text) : NULL;
 }
 
-static void add_capture(struct studio *studio, const struct json **by_moment)
+static void add_capture(struct screen_finder *finder, const struct json **by_row)
 {
-    const struct timeline *timeline = studio->timeline;
-    struct shot *shots = ARENA_ARRAY(studio->arena, struct shot, timeline->count);
+    const struct timeline *timeline = finder->timeline;
+    struct row_frame *frames = ARENA_ARRAY(finder->arena, struct row_frame, timeline->count);
 
-    film_capture(timeline, &studio->images, shots);
+    capture_frames(timeline, &finder->images, frames);
     for (size_t i = 0; i < timeline->count; i++)
-        by_moment[i] = shots[i].label ? shot_to_json(studio->arena, shots[i], NULL) : NULL;
+        by_row[i] = frames[i].label ? frame_to_json(finder->arena, frames[i], NULL) : NULL;
 }
 
 struct screens screens_of(const struct timeline *timeline)
 {
     struct arena *arena = timeline->arena;
     const struct trace *trace = timeline->trace;
-    const struct json **by_moment = ARENA_ARRAY(arena, const struct json *, timeline->count);
-    struct shot *filmed = ARENA_ARRAY(arena, struct shot, trace->step_count);
+    const struct json **by_row = ARENA_ARRAY(arena, const struct json *, timeline->count);
+    struct row_frame *decoded = ARENA_ARRAY(arena, struct row_frame, trace->step_count);
     struct error unknown;
-    struct studio studio = {
+    struct screen_finder finder = {
         .arena = arena,
         .timeline = timeline,
         .world = world_named(arena, json_get_text(trace->header, "world"), &unknown),
@@ -194,16 +195,16 @@ struct screens screens_of(const struct timeline *timeline)
     };
 
     if (header_is_redacted(trace->header))
-        studio.world = NULL;
+        finder.world = NULL;
     else if (timeline->is_capture)
-        add_capture(&studio, by_moment);
+        add_capture(&finder, by_row);
     if (header_is_live(trace->header))
-        film_run(timeline, &studio.images, filmed);
+        live_frames(timeline, &finder.images, decoded);
 
-    const bool has_film = studio.images.pictures.count > 0;
+    const bool has_decoded = finder.images.pictures.count > 0;
     for (size_t i = 0; i < trace->step_count; i++)
-        by_moment[timeline_step(timeline, i)->index] =
-            screen_after(&studio, i, filmed[i], has_film);
-    return (struct screens){ by_moment, json_built_array(arena, studio.images.pictures),
-                             json_built_array(arena, studio.texts) };
+        by_row[timeline_step(timeline, i)->index] =
+            screen_after(&finder, i, decoded[i], has_decoded);
+    return (struct screens){ by_row, json_built_array(arena, finder.images.pictures),
+                             json_built_array(arena, finder.texts) };
 }

@@ -5,7 +5,7 @@
 
 struct screens {
     /* web/data.js's `ScreenShown`; NULL where nothing new is known. */
-    const struct json **by_moment;
+    const struct json **by_row;
     const struct json *pictures; /* The lists that those index. */
     const struct json *texts;
 };

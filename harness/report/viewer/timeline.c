@@ -8,56 +8,56 @@
 #include "report/viewer/input.h"
 #include "report/viewer/packets.h"
 
-/* A longer pause in a capture's input starts another moment. */
+/* A longer pause in a capture's input starts another row. */
 #define PAUSE_MICROSECONDS 2000000
 
-struct remark *remarks_add(struct arena *arena, struct remarks *remarks, struct remark remark)
+struct entry *entries_add(struct arena *arena, struct entries *entries, struct entry entry)
 {
-    if (remarks->count == MOST_REMARKS) {
-        remarks->left_out++;
+    if (entries->count == MOST_ENTRIES) {
+        entries->left_out++;
         return NULL;
     }
 
-    struct remark *added = ARENA_PUSH(arena, remarks->items, remarks->count);
-    *added = remark;
+    struct entry *added = ARENA_PUSH(arena, entries->items, entries->count);
+    *added = entry;
     return added;
 }
 
-const char *remark_text(struct arena *arena, const struct remark *remark)
+const char *entry_text(struct arena *arena, const struct entry *entry)
 {
     struct buffer text = { 0 };
 
-    if (remark->text)
-        return remark->text;
-    for (size_t i = 0; i < remark->typed_count; i++)
-        utf8_add(&text, remark->typed[i]);
+    if (entry->text)
+        return entry->text;
+    for (size_t i = 0; i < entry->typed_count; i++)
+        utf8_add(&text, entry->typed[i]);
     return buffer_finish(&text, arena);
 }
 
-const char *moment_id(struct arena *arena, const struct moment *moment)
+const char *row_id(struct arena *arena, const struct row *row)
 {
-    switch (moment->kind) {
-    case MOMENT_START:
+    switch (row->kind) {
+    case ROW_START:
         return "start";
-    case MOMENT_STEP:
-        return text_numbered(arena, "step-", moment->index - 1);
-    case MOMENT_END:
+    case ROW_STEP:
+        return text_numbered(arena, "step-", row->index - 1);
+    case ROW_END:
         return "end";
-    case MOMENT_CLEANUP:
+    case ROW_CLEANUP:
         return "cleanup";
     default:
-        return text_numbered(arena, "event-", moment->index);
+        return text_numbered(arena, "event-", row->index);
     }
 }
 
-static struct moment *add_moment(struct timeline *timeline, enum moment_kind kind)
+static struct row *add_row(struct timeline *timeline, enum row_kind kind)
 {
-    struct moment *moment = ARENA_NEW(timeline->arena, struct moment);
+    struct row *row = ARENA_NEW(timeline->arena, struct row);
 
-    moment->kind = kind;
-    moment->index = timeline->count;
-    *ARENA_PUSH(timeline->arena, timeline->moments, timeline->count) = moment;
-    return moment;
+    row->kind = kind;
+    row->index = timeline->count;
+    *ARENA_PUSH(timeline->arena, timeline->rows, timeline->count) = row;
+    return row;
 }
 
 struct peer *timeline_peer(const struct timeline *timeline, size_t conn)
@@ -95,68 +95,67 @@ static struct peer *peer_of(struct timeline *timeline, const struct trace_line *
     return peer;
 }
 
-static void tell_traffic(struct arena *arena, struct moment *moment, struct peer *peer,
+static void tell_traffic(struct arena *arena, struct row *row, struct peer *peer,
                          const struct trace_line *line)
 {
     struct wire_event event;
 
-    peer->opened = peer->opened ? peer->opened : moment;
-    peer->latest = moment;
-    moment->last_line = line;
+    peer->opened = peer->opened ? peer->opened : row;
+    peer->latest = row;
+    row->last_line = line;
     if (text_equal(line->type, "packet"))
-        tell_packet(arena, moment, peer, line->fields);
+        tell_packet(arena, row, peer, line->fields);
     if (event_from_json(line->type, line->fields, &event) != EVENT_READ)
         return;
-    tell_input(arena, &moment->input, peer, &event);
+    tell_input(arena, &row->input, peer, &event);
     if (text_equal(line->type, "wire"))
-        tell_wire(arena, moment, peer, &event);
+        tell_wire(arena, row, peer, &event);
 }
 
-static void note(struct arena *arena, struct moment *moment, const char *kind, const char *text)
+static void note(struct arena *arena, struct row *row, const char *kind, const char *text)
 {
     if (text && !text_is_blank(text))
-        remarks_add(arena, &moment->notes, (struct remark){ .kind = kind, .text = text });
+        entries_add(arena, &row->notes, (struct entry){ .kind = kind, .text = text });
 }
 
-static void tell_reply(struct arena *arena, struct moment *moment, const struct json *reply)
+static void tell_reply(struct arena *arena, struct row *row, const struct json *reply)
 {
-    note(arena, moment, "Model's reasoning", json_get_text(reply, "reasoning"));
-    note(arena, moment, "Model", json_get_text(reply, "text"));
+    note(arena, row, "Model's reasoning", json_get_text(reply, "reasoning"));
+    note(arena, row, "Model", json_get_text(reply, "text"));
     JSON_EACH (it, json_get(reply, "calls")) {
         if (json_get(it.value, "error"))
-            note(arena, moment, "Not run",
+            note(arena, row, "Not run",
                  arena_printf(arena, "%s: %s\n%s", json_get_text(it.value, "name"),
                               json_get_text(it.value, "error"),
                               json_to_text(arena, json_get(it.value, "arguments"))));
     }
-    note(arena, moment, "Note", describe_ending(json_get_text(reply, "ended")));
+    note(arena, row, "Note", describe_ending(json_get_text(reply, "ended")));
 }
 
 /* What follows the last whole step belongs to the end. */
-static struct moment *step_or_end(const struct timeline *timeline, size_t step)
+static struct row *step_or_end(const struct timeline *timeline, size_t step)
 {
     return step + 1 <= timeline->trace->step_count ? timeline_step(timeline, step) : timeline->end;
 }
 
-static void tell_line(struct timeline *timeline, struct moment *moment,
-                      const struct trace_line *line)
+static void tell_line(struct timeline *timeline, struct row *row, const struct trace_line *line)
 {
     struct arena *arena = timeline->arena;
     const struct json *fields = line->fields;
     struct peer *peer = peer_of(timeline, line);
 
     if (peer)
-        tell_traffic(arena, moment, peer, line);
+        tell_traffic(arena, row, peer, line);
     else if (text_equal(line->type, "reply")) /* It is why the next step was taken. */
         tell_reply(arena, step_or_end(timeline, line->step + 1), fields);
     else if (text_equal(line->type, "fault"))
-        note(arena, moment, "Fault", json_get_text(fields, "kind"));
+        note(arena, row, "Fault", json_get_text(fields, "kind"));
     else if (text_equal(line->type, "exchange"))
-        note(arena, moment, "Passed on",
+        note(arena, row, "Passed on",
              arena_printf(arena, "%s %s", json_get_text(fields, "method"),
                           json_brief(arena, json_get(fields, "params"))));
-    else if (text_equal(line->type, "call") && moment == timeline->end)
-        note(arena, moment, "Never answered",
+    else if (text_equal(line->type, "call") && row == timeline->end)
+        note(arena, row, "Never answered",
              arena_printf(arena, "%s %s", json_get_text(fields, "uri"),
                           json_to_text(arena, json_get(fields, "payload"))));
 }
@@ -164,56 +163,56 @@ static void tell_line(struct timeline *timeline, struct moment *moment,
 static void tell_run(struct timeline *timeline)
 {
     const struct trace *trace = timeline->trace;
-    struct moment *cleanup = NULL;
+    struct row *cleanup = NULL;
 
     for (size_t i = 0; i < trace->step_count; i++)
-        add_moment(timeline, MOMENT_STEP);
-    timeline->end = add_moment(timeline, MOMENT_END);
+        add_row(timeline, ROW_STEP);
+    timeline->end = add_row(timeline, ROW_END);
     for (size_t i = 0; i < trace->line_count + trace->stray_count; i++) {
         const struct trace_line *line = &trace->lines[i];
 
         if (!cleanup && text_equal(line->type, "cleanup"))
-            cleanup = add_moment(timeline, MOMENT_CLEANUP);
+            cleanup = add_row(timeline, ROW_CLEANUP);
         tell_line(timeline, cleanup ? cleanup : step_or_end(timeline, line->step), line);
     }
 }
 
-static enum moment_kind kind_of_line(const struct peer *peer, const struct trace_line *line)
+static enum row_kind kind_of_line(const struct peer *peer, const struct trace_line *line)
 {
     const char *event = json_get_text(line->fields, "event");
 
     if (!peer->latest)
-        return MOMENT_OPEN;
+        return ROW_OPEN;
     if (text_equal(line->type, "input"))
-        return MOMENT_INPUT;
+        return ROW_INPUT;
     if (text_equal(line->type, "wire") || text_equal(event, "gap"))
-        return MOMENT_WIRE;
-    return *event ? MOMENT_CLOSE : peer->latest->kind;
+        return ROW_WIRE;
+    return *event ? ROW_CLOSE : peer->latest->kind;
 }
 
-/* A connection's lines of one kind share a moment. */
-static struct moment *moment_in_capture(struct timeline *timeline, struct peer *peer,
-                                        const struct trace_line *line)
+/* A connection's lines of one kind share a row. */
+static struct row *row_in_capture(struct timeline *timeline, struct peer *peer,
+                                  const struct trace_line *line)
 {
-    const enum moment_kind kind = kind_of_line(peer, line);
-    struct moment *moment = peer->latest;
+    const enum row_kind kind = kind_of_line(peer, line);
+    struct row *row = peer->latest;
 
     if (text_equal(line->type, "input")) {
-        if (moment && (peer->time > peer->input_time + PAUSE_MICROSECONDS ||
-                       moment->input.count == MOST_REMARKS))
-            moment = NULL;
+        if (row && (peer->time > peer->input_time + PAUSE_MICROSECONDS ||
+                    row->input.count == MOST_ENTRIES))
+            row = NULL;
         peer->input_time = peer->time;
     }
-    if (moment && moment->kind == kind)
-        return moment;
-    moment = add_moment(timeline, kind);
+    if (row && row->kind == kind)
+        return row;
+    row = add_row(timeline, kind);
     if (peer->latest)
-        peer->latest->next = moment;
-    moment->conn = peer->conn;
-    moment->time = peer->time;
-    if (kind == MOMENT_INPUT)
-        peer->last_input = moment;
-    return moment;
+        peer->latest->next = row;
+    row->conn = peer->conn;
+    row->time = peer->time;
+    if (kind == ROW_INPUT)
+        peer->last_input = row;
+    return row;
 }
 
 /* A packet of data goes with what was decoded from it, which is on the next line. */
@@ -231,8 +230,8 @@ static const struct trace_line *deciding_line(const struct trace *trace, size_t 
 
 static int compare_times(const void *left, const void *right)
 {
-    const struct moment *a = *(const struct moment *const *)left;
-    const struct moment *b = *(const struct moment *const *)right;
+    const struct row *a = *(const struct row *const *)left;
+    const struct row *b = *(const struct row *const *)right;
 
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
@@ -247,18 +246,17 @@ static void tell_capture(struct timeline *timeline)
 
         if (peer)
             tell_traffic(timeline->arena,
-                         moment_in_capture(timeline, peer, deciding_line(timeline->trace, i)), peer,
+                         row_in_capture(timeline, peer, deciding_line(timeline->trace, i)), peer,
                          line);
     }
-    qsort(timeline->moments, timeline->count, sizeof(struct moment *), compare_times);
+    qsort(timeline->rows, timeline->count, sizeof(struct row *), compare_times);
     for (size_t i = 0; i < timeline->count; i++)
-        timeline->moments[i]->index = i;
-    timeline->end = add_moment(timeline, MOMENT_END);
+        timeline->rows[i]->index = i;
+    timeline->end = add_row(timeline, ROW_END);
 }
 
 /* A capture has no steps, so there only a failure's sentence says which connection it is about. */
-static struct moment *moment_to_blame(const struct timeline *timeline,
-                                      const struct failure *failure)
+static struct row *row_to_blame(const struct timeline *timeline, const struct failure *failure)
 {
     static const char lead[] = "connection ";
     const char *named = strstr(failure->message, lead);
@@ -284,17 +282,17 @@ struct timeline *timeline_of(struct arena *arena, const struct trace *trace,
     timeline->trace = trace;
     timeline->is_capture = trace->step_count == 0 && (trace->capture || trace->traffic) &&
                            !header_is_live(trace->header);
-    add_moment(timeline, MOMENT_START);
+    add_row(timeline, ROW_START);
     if (timeline->is_capture)
         tell_capture(timeline);
     else
         tell_run(timeline);
-    timeline->blamed = ARENA_ARRAY(arena, struct moment *, failure_count);
+    timeline->blamed = ARENA_ARRAY(arena, struct row *, failure_count);
     for (size_t i = 0; i < failure_count; i++) {
-        struct moment *moment = moment_to_blame(timeline, &verdict->failures[i]);
+        struct row *row = row_to_blame(timeline, &verdict->failures[i]);
 
-        timeline->blamed[i] = moment;
-        *ARENA_PUSH(arena, moment->failures, moment->failure_count) = verdict->failures[i];
+        timeline->blamed[i] = row;
+        *ARENA_PUSH(arena, row->failures, row->failure_count) = verdict->failures[i];
     }
     return timeline;
 }

@@ -5,11 +5,11 @@
 #include "oracle/verdict.h"
 #include "trace/stroke.h"
 
-/* What one moment keeps of a text, and of each of its lists. */
+/* What one row keeps of a text, and of each of its lists. */
 #define MOST_CHARACTERS 4000
-#define MOST_REMARKS 100
+#define MOST_ENTRIES 100
 
-struct remark {
+struct entry {
     const char *kind;
     const char *text;
     size_t conn;     /* 0 if it is not about one. */
@@ -18,13 +18,13 @@ struct remark {
     size_t typed_count;
 };
 
-struct remarks {
-    struct remark *items;
+struct entries {
+    struct entry *items;
     size_t count;
     size_t left_out;
 };
 
-/* The payload that one connection carried in one moment, by `enum side`. */
+/* The payload that one connection carried in one row, by `enum side`. */
 struct volume {
     size_t conn;
     size_t packets[2];
@@ -32,27 +32,27 @@ struct volume {
     uint64_t first, last;
 };
 
-enum moment_kind {
-    MOMENT_START,
-    MOMENT_STEP,
-    MOMENT_OPEN, /* This and the next three are a capture's. */
-    MOMENT_WIRE,
-    MOMENT_INPUT,
-    MOMENT_CLOSE,
-    MOMENT_END,
-    MOMENT_CLEANUP,
+enum row_kind {
+    ROW_START,
+    ROW_STEP,
+    ROW_OPEN, /* This and the next three are a capture's. */
+    ROW_WIRE,
+    ROW_INPUT,
+    ROW_CLOSE,
+    ROW_END,
+    ROW_CLEANUP,
 };
 
-struct moment {
-    enum moment_kind kind;
-    size_t index; /* In the story. A step's is one more than its number. */
+struct row {
+    enum row_kind kind;
+    size_t index; /* In the timeline. A step's is one more than its number. */
     size_t conn;
     uint64_t time;
     const struct trace_line *last_line; /* Of its traffic. */
-    const struct moment *next;          /* In a capture, of the same connection. */
-    struct remarks notes;
-    struct remarks input;
-    struct remarks events;
+    const struct row *next;             /* In a capture, of the same connection. */
+    struct entries notes;
+    struct entries input;
+    struct entries events;
     struct volume *volumes;
     size_t volume_count;
     struct failure *failures;
@@ -68,10 +68,10 @@ struct hands {
 
 struct peer {
     size_t conn;
-    struct moment *opened;
-    struct moment *ended;      /* NULL if it never did. */
-    struct moment *latest;     /* Of its lines so far. */
-    struct moment *last_input; /* In a capture. */
+    struct row *opened;
+    struct row *ended;      /* NULL if it never did. */
+    struct row *latest;     /* Of its lines so far. */
+    struct row *last_input; /* In a capture. */
     uint64_t time;
     uint64_t input_time;
     struct hands hands;
@@ -81,32 +81,32 @@ struct timeline {
     struct arena *arena;
     const struct trace *trace;
     bool is_capture;
-    struct moment **moments;
+    struct row **rows;
     size_t count;
-    struct moment *end;
+    struct row *end;
     struct peer **peers; /* In the order of their first lines. */
     size_t peer_count;
     struct table peer_places; /* By number, one more than the index. */
-    struct moment **blamed;   /* The moment of each of the verdict's failures. */
+    struct row **blamed;      /* The row of each of the verdict's failures. */
 };
 
 /* `verdict` may be NULL. */
 struct timeline *timeline_of(struct arena *arena, const struct trace *trace,
                              const struct verdict *verdict);
 
-static inline struct moment *timeline_step(const struct timeline *timeline, size_t step)
+static inline struct row *timeline_step(const struct timeline *timeline, size_t step)
 {
-    return timeline->moments[step + 1];
+    return timeline->rows[step + 1];
 }
 
 /* NULL if no connection has that number. */
 struct peer *timeline_peer(const struct timeline *timeline, size_t conn);
 
 /* What follows the `#` of a link to it. */
-const char *moment_id(struct arena *arena, const struct moment *moment);
+const char *row_id(struct arena *arena, const struct row *row);
 
 /* Its `text`, or what was `typed`. */
-const char *remark_text(struct arena *arena, const struct remark *remark);
+const char *entry_text(struct arena *arena, const struct entry *entry);
 
-/* Gives the new remark; or NULL if the list is full, and then only counts it. */
-struct remark *remarks_add(struct arena *arena, struct remarks *remarks, struct remark remark);
+/* Gives the new entry; or NULL if the list is full, and then only counts it. */
+struct entry *entries_add(struct arena *arena, struct entries *entries, struct entry entry);

@@ -1,5 +1,5 @@
 /* Chooses where a trace's screens come from: VNC packets, our own RDP client, or screenshots. */
-#include "analysis/export/frames/sheet.h"
+#include "analysis/export/frames/frame_folder.h"
 #include "analysis/export/frames/vnc.h"
 #include "base/base64.h"
 #include "desktop/wire_replay/player.h"
@@ -7,7 +7,7 @@
 #include "image/png.h"
 
 static bool play_rdp(struct export_job *job, struct player *player, size_t conn,
-                     struct contact_sheet *sheet, struct error *err)
+                     struct frame_folder *frames, struct error *err)
 {
     const struct recording *recording = player->recording;
     const char *source = text_numbered(job->arena, "conn", conn);
@@ -30,15 +30,15 @@ static bool play_rdp(struct export_job *job, struct player *player, size_t conn,
             break;
         }
         if (shows && frame_apply(&frame, &picture) && frame.size > 0)
-            ok = sheet_add(sheet, &picture, source, false, err);
+            ok = frame_folder_add(frames, &picture, source, false, err);
     }
-    ok = ok && sheet_add(sheet, &picture, source, true, err);
+    ok = ok && frame_folder_add(frames, &picture, source, true, err);
     picture_release(&picture);
     return ok;
 }
 
 static bool add_rdp(struct export_job *job, struct recordings all, size_t conn,
-                    struct contact_sheet *sheet, struct error *err)
+                    struct frame_folder *frames, struct error *err)
 {
     for (size_t i = 0; i < all.count; i++) {
         struct recording *it = &all.items[i];
@@ -48,7 +48,7 @@ static bool add_rdp(struct export_job *job, struct recordings all, size_t conn,
             continue;
         recording_unpack(job->arena, it);
 
-        const bool ok = player_start(&player, it, err) && play_rdp(job, &player, conn, sheet, err);
+        const bool ok = player_start(&player, it, err) && play_rdp(job, &player, conn, frames, err);
         player_end(&player);
         recording_release(it);
         return ok;
@@ -57,50 +57,50 @@ static bool add_rdp(struct export_job *job, struct recordings all, size_t conn,
     return true;
 }
 
-struct pasting {
-    struct contact_sheet *sheet;
+struct destination {
+    struct frame_folder *frames;
     const char *source;
 };
 
-static bool paste(void *context, struct showing showing, struct error *err)
+static bool add_screen(void *context, struct shown_screen shown, struct error *err)
 {
-    const struct pasting *to = context;
+    const struct destination *to = context;
 
-    return sheet_add(to->sheet, showing.picture, to->source, !showing.until, err);
+    return frame_folder_add(to->frames, shown.picture, to->source, !shown.until, err);
 }
 
-static bool add_vnc(struct export_job *job, const struct strand *strand,
-                    struct contact_sheet *sheet, struct error *err)
+static bool add_vnc(struct export_job *job, const struct conn_log *conn_log,
+                    struct frame_folder *frames, struct error *err)
 {
-    const size_t conn = strand->connection->conn;
-    struct pasting to = { sheet, text_numbered(job->arena, "conn", conn) };
+    const size_t conn = conn_log->connection->conn;
+    struct destination to = { frames, text_numbered(job->arena, "conn", conn) };
     const char *stopped = NULL;
 
-    if (!vnc_show_screens(job->arena, job->trace, strand, (struct audience){ paste, &to }, &stopped,
-                          err))
+    if (!vnc_show_screens(job->arena, job->trace, conn_log,
+                          (struct screen_watcher){ add_screen, &to }, &stopped, err))
         return false;
     if (stopped)
         EXPORT_NOTE(job, "connection %zu: %s", conn, stopped);
     return true;
 }
 
-static bool add_connections(struct export_job *job, struct contact_sheet *sheet, struct error *err)
+static bool add_connections(struct export_job *job, struct frame_folder *frames, struct error *err)
 {
-    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
+    const struct conn_logs conn_logs = conn_logs_of(job->arena, job->trace, job->conn);
     const struct recordings recordings = recordings_of(job->arena, job->trace);
     bool ok = true;
 
-    for (size_t i = 0; ok && i < strands.count; i++) {
-        const struct connection *connection = strands.items[i].connection;
+    for (size_t i = 0; ok && i < conn_logs.count; i++) {
+        const struct connection *connection = conn_logs.items[i].connection;
         const char *protocol = connection->protocol ? connection->protocol : "";
 
         if (connection_is_encrypted(connection))
             EXPORT_NOTE(job, "connection %zu is encrypted, so its packets give no screens",
                         connection->conn);
         else if (text_equal(protocol, "rdp"))
-            ok = add_rdp(job, recordings, connection->conn, sheet, err);
+            ok = add_rdp(job, recordings, connection->conn, frames, err);
         else
-            ok = add_vnc(job, &strands.items[i], sheet, err);
+            ok = add_vnc(job, &conn_logs.items[i], frames, err);
     }
     return ok;
 }
@@ -125,7 +125,7 @@ static bool load_screenshot(const struct trace *trace, size_t step, struct pictu
     return found;
 }
 
-static bool add_screenshots(struct export_job *job, struct contact_sheet *sheet, struct error *err)
+static bool add_screenshots(struct export_job *job, struct frame_folder *frames, struct error *err)
 {
     struct picture picture = { 0 };
     const char *source = NULL;
@@ -134,25 +134,25 @@ static bool add_screenshots(struct export_job *job, struct contact_sheet *sheet,
     for (size_t i = 0; ok && i < job->trace->step_count; i++) {
         if (load_screenshot(job->trace, i, &picture)) {
             source = text_numbered(job->arena, "step", i);
-            ok = sheet_add(sheet, &picture, source, false, err);
+            ok = frame_folder_add(frames, &picture, source, false, err);
         }
     }
-    ok = ok && sheet_add(sheet, &picture, source, true, err);
+    ok = ok && frame_folder_add(frames, &picture, source, true, err);
     picture_release(&picture);
     return ok;
 }
 
-bool export_frames(struct export_job *job, struct contact_sheet *sheet, struct error *err)
+bool export_frames(struct export_job *job, struct frame_folder *frames, struct error *err)
 {
     if (header_is_redacted(job->trace->header))
         return bad_input(err, "it is redacted, so it has no screens; export the original");
-    if (!add_connections(job, sheet, err) ||
-        (sheet_is_empty(sheet) && !job->conn && !add_screenshots(job, sheet, err)))
+    if (!add_connections(job, frames, err) ||
+        (frame_folder_is_empty(frames) && !job->conn && !add_screenshots(job, frames, err)))
         return false;
-    if (sheet_stride(sheet) > 1)
+    if (frame_folder_stride(frames) > 1)
         EXPORT_NOTE(job, "one screen in %zu was kept, and the last; raise --max-frames for more",
-                    sheet_stride(sheet));
-    return !sheet_is_empty(sheet) ||
+                    frame_folder_stride(frames));
+    return !frame_folder_is_empty(frames) ||
            bad_input(err, "it has no screens; --frames needs unencrypted VNC, unencrypted RDP that "
                           "deskproof recorded, or screenshots with pixels");
 }

@@ -68,7 +68,7 @@ static bool send_heard(struct listener *listener, const struct json *fields, str
            link_send(link, fields, listener->unsent.data, size, deadline_in(PATIENCE_MS), err);
 }
 
-static bool listen_to(const struct trace *trace, const struct strand *strand,
+static bool listen_to(const struct trace *trace, const struct conn_log *conn_log,
                       struct listener *listener, struct error *err)
 {
     const struct sink sink = { ignore, listener, .overhear = overhear };
@@ -77,10 +77,10 @@ static bool listen_to(const struct trace *trace, const struct strand *strand,
     struct packet packet;
     bool ok = true;
 
-    for (size_t i = 0; ok && i < strand->count && !listener->gap; i++) {
+    for (size_t i = 0; ok && i < conn_log->count && !listener->gap; i++) {
         const size_t before = listener->heard;
 
-        if (!packet_from_line(trace, strand->lines[i], &packet, &scratch))
+        if (!packet_from_line(trace, conn_log->lines[i], &packet, &scratch))
             continue;
         if (packet.kind == PACKET_DATA)
             stream_feed(decoder_stream(decoder, packet.from), packet.data, packet.size);
@@ -90,7 +90,7 @@ static bool listen_to(const struct trace *trace, const struct strand *strand,
         }
         if (listener->heard > before)
             *ARENA_PUSH(listener->arena, listener->marks, listener->mark_count) =
-                (struct mark){ strand->lines[i], listener->heard };
+                (struct mark){ conn_log->lines[i], listener->heard };
         ok = listener->unsent.size < BATCH_BYTES || send_heard(listener, &json_empty_object, err);
     }
     buffer_release(&scratch);
@@ -100,12 +100,12 @@ static bool listen_to(const struct trace *trace, const struct strand *strand,
 
 /* A screen is shown once the next has come, which says how long it lasted. */
 static bool pass_screens_on(struct arena *arena, struct listener *listener,
-                            struct audience audience, const char **stopped, struct error *err)
+                            struct screen_watcher watcher, const char **stopped, struct error *err)
 {
     const struct mark *mark = listener->marks;
     struct arena scratch = { 0 };
     struct picture picture = { 0 };
-    struct showing showing = { .picture = &picture };
+    struct shown_screen shown = { .picture = &picture };
     struct message message;
     bool ok = true;
 
@@ -117,10 +117,10 @@ static bool pass_screens_on(struct arena *arena, struct listener *listener,
         while (mark + 1 < listener->marks + listener->mark_count &&
                mark->heard < json_get_count(message.fields, "at"))
             mark++;
-        showing.since = showing.until;
-        showing.until = json_get(message.fields, "stopped") ? NULL : mark->line;
-        ok = picture.width == 0 || audience.watch(audience.context, showing, err);
-    } while (ok && showing.until && frame_apply(&message, &picture));
+        shown.since = shown.until;
+        shown.until = json_get(message.fields, "stopped") ? NULL : mark->line;
+        ok = picture.width == 0 || watcher.watch(watcher.context, shown, err);
+    } while (ok && shown.until && frame_apply(&message, &picture));
 
     const char *why = ok ? json_get_text(message.fields, "stopped") : "";
     *stopped = *why                 ? arena_strdup(arena, why)
@@ -131,19 +131,20 @@ static bool pass_screens_on(struct arena *arena, struct listener *listener,
     return ok;
 }
 
-bool vnc_show_screens(struct arena *arena, const struct trace *trace, const struct strand *strand,
-                      struct audience audience, const char **stopped, struct error *err)
+bool vnc_show_screens(struct arena *arena, const struct trace *trace,
+                      const struct conn_log *conn_log, struct screen_watcher watcher,
+                      const char **stopped, struct error *err)
 {
     struct arena own = { 0 };
     struct listener listener = { .arena = &own };
-    bool ok = listen_to(trace, strand, &listener, err);
+    bool ok = listen_to(trace, conn_log, &listener, err);
 
     *stopped = "its handshake does not end in a readable session";
     if (ok && listener.mark_count > 0)
         ok = send_heard(&listener,
                         JSON_OBJECT(&own, { "formats", json_built_array(&own, listener.formats) }),
                         err) &&
-             pass_screens_on(arena, &listener, audience, stopped, err);
+             pass_screens_on(arena, &listener, watcher, stopped, err);
     if (listener.gap)
         *stopped = "its screens stop at a gap in the server's bytes";
     link_end(&listener.link);

@@ -45,20 +45,20 @@ static bool note_findings(struct export_job *job, const struct connection *conne
     return leaks;
 }
 
-static void add_input(struct export_job *job, const struct strand *strand, struct hands hands)
+static void add_input(struct export_job *job, const struct conn_log *conn_log, struct hands hands)
 {
     size_t time = 0;
     struct wire_event event;
 
-    for (size_t i = 0; i < strand->count; i++) {
-        const struct trace_line *line = strand->lines[i];
+    for (size_t i = 0; i < conn_log->count; i++) {
+        const struct trace_line *line = conn_log->lines[i];
 
         json_to_count(json_get(line->fields, "time"), &time);
         if (event_from_json(line->type, line->fields, &event) == EVENT_READ)
             hands_take(&hands, &event, time);
     }
     hands_finish(&hands);
-    note_losses(job, strand->connection, &hands);
+    note_losses(job, conn_log->connection, &hands);
 }
 
 static bool had_session(const struct connection *connection)
@@ -71,14 +71,14 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
                   struct error *err)
 {
     const struct dialect *dialect = dialect_of(world);
-    const struct strands strands = strands_of(job->arena, job->trace, job->conn);
+    const struct conn_logs conn_logs = conn_logs_of(job->arena, job->trace, job->conn);
     size_t leaked = 0;
     bool lost = false;
 
     if (!dialect)
         return bad_input(err, "input becomes calls of --world desktop or dvv, not \"%s\"", world);
-    for (size_t i = 0; i < strands.count; i++) {
-        const struct connection *connection = strands.items[i].connection;
+    for (size_t i = 0; i < conn_logs.count; i++) {
+        const struct connection *connection = conn_logs.items[i].connection;
         const bool leaks = note_findings(job, connection, &lost);
 
         if (!leaks && !had_session(connection)) {
@@ -89,7 +89,7 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
             continue;
         }
         dialect->start(script);
-        add_input(job, &strands.items[i], (struct hands){ .dialect = dialect, .script = script });
+        add_input(job, &conn_logs.items[i], (struct hands){ .dialect = dialect, .script = script });
         if (leaks && !leaked)
             leaked = connection->conn;
         /* A machine has one session, so a later stop would mend the leak. */

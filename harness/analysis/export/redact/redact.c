@@ -14,12 +14,12 @@
     "LEASE_REVOKED|LEASE_NOT_HELD|LIMB_GONE|GEOMETRY_CHANGED|SCREEN_CHANGED|NOT_READY|"            \
     "OUT_OF_BOUNDS|UNFENCED|UNKNOWN_KEY"
 
-struct censor {
+struct redactor {
     struct arena *arena;
     const struct trace *trace;
     struct buffer *out;
-    struct skeleton skeleton;
-    struct traffic_censor *traffic;
+    struct state_filter state;
+    struct traffic_filter *traffic;
     struct table uris;
 };
 
@@ -29,11 +29,11 @@ static const struct json *word(struct arena *arena, const struct json *value, co
 }
 
 /* The members of a payload or a result that say which thing it was about, and how it went. */
-static const struct json *outline(struct censor *censor, const struct json *value)
+static const struct json *outline(struct redactor *redactor, const struct json *value)
 {
     static const char *const names[] = { "vm",     "session", "view",       "limbId",
                                          "hostId", "host",    "containerId" };
-    struct arena *arena = censor->arena;
+    struct arena *arena = redactor->arena;
     const struct json *ok = json_get(value, "ok");
     const struct json *kept = JSON_OBJECT(
         arena, { "ok", ok ? json_bool(json_is_true(ok)) : NULL },
@@ -50,45 +50,45 @@ static const struct json *outline(struct censor *censor, const struct json *valu
         if (name)
             kept = json_with(
                 arena, kept, names[i],
-                json_string(arena, table_find(&censor->skeleton.names, name) ? name : REDACTED));
+                json_string(arena, table_find(&redactor->state.names, name) ? name : REDACTED));
     }
     return kept;
 }
 
-static void add_step_line(struct censor *censor, const struct trace_line *line, size_t step)
+static void add_step_line(struct redactor *redactor, const struct trace_line *line, size_t step)
 {
-    struct arena *arena = censor->arena;
+    struct arena *arena = redactor->arena;
     const struct json *fields = line->fields;
     const char *uri = json_get_text(fields, "uri");
 
     if (text_equal(line->type, "call")) {
         trace_write_call(
-            censor->out, step,
-            &(struct trace_call){ .uri = table_find(&censor->uris, uri) ? uri : REDACTED,
-                                  .payload = outline(censor, json_get(fields, "payload")) });
+            redactor->out, step,
+            &(struct trace_call){ .uri = table_find(&redactor->uris, uri) ? uri : REDACTED,
+                                  .payload = outline(redactor, json_get(fields, "payload")) });
     } else if (text_equal(line->type, "result")) {
-        TRACE_WRITE(censor->out, "result", step,
-                    { "result", outline(censor, json_get(fields, "result")) },
+        TRACE_WRITE(redactor->out, "result", step,
+                    { "result", outline(redactor, json_get(fields, "result")) },
                     { "fault", word(arena, json_get(fields, "fault"), FAULTS) });
     } else if (text_equal(line->type, "fault")) {
-        TRACE_WRITE(censor->out, "fault", step,
+        TRACE_WRITE(redactor->out, "fault", step,
                     { "kind", word(arena, json_get(fields, "kind"), FAULTS) });
     } else if (text_equal(line->type, "diff")) {
-        const struct patch patch = skeleton_patch(&censor->skeleton, json_get(fields, "patch"));
+        const struct patch patch = filter_patch(&redactor->state, json_get(fields, "patch"));
         const struct json *cause = word(arena, json_get(fields, "cause"), "fault|observed");
 
         if (patch.count > 0)
-            trace_write_diff(censor->out, arena, step, json_text_or(cause, NULL), patch);
+            trace_write_diff(redactor->out, arena, step, json_text_or(cause, NULL), patch);
     }
 }
 
-static void add_census(struct censor *censor, const struct json *fields)
+static void add_census(struct redactor *redactor, const struct json *fields)
 {
     static const char *const counts[] = {
         "frames",         "other_connections", "suspect_connections",
         "rdp_udp_frames", "unreadable_frames", "snapped_frames"
     };
-    struct arena *arena = censor->arena;
+    struct arena *arena = redactor->arena;
     const struct json *kept =
         JSON_OBJECT(arena, { "ending", word(arena, json_get(fields, "ending"),
                                             "whole|" CAPTURE_CUT_OFF "|" CAPTURE_DAMAGED) });
@@ -98,51 +98,51 @@ static void add_census(struct censor *censor, const struct json *fields)
             kept = json_with(arena, kept, counts[i],
                              json_size(arena, json_get_count(fields, counts[i])));
     }
-    trace_write_note(censor->out, "capture", kept);
+    trace_write_note(redactor->out, "capture", kept);
 }
 
-static void add_line(struct censor *censor, const struct trace_line *line)
+static void add_line(struct redactor *redactor, const struct trace_line *line)
 {
     size_t step = NO_STEP;
 
     json_to_count(json_get(line->fields, "step"), &step);
     if (text_equal(line->type, "cleanup")) {
-        trace_write_line(censor->out, "cleanup", NO_STEP, NULL, 0);
-        censor->traffic = NULL;
+        trace_write_line(redactor->out, "cleanup", NO_STEP, NULL, 0);
+        redactor->traffic = NULL;
     } else if (text_equal(line->type, "broken")) {
-        TRACE_WRITE(censor->out, "broken", NO_STEP,
-                    { "error", json_string(censor->arena, REDACTED) });
+        TRACE_WRITE(redactor->out, "broken", NO_STEP,
+                    { "error", json_string(redactor->arena, REDACTED) });
     } else if (text_equal(line->type, "capture")) {
-        add_census(censor, line->fields);
-    } else if (censor->traffic && json_get(line->fields, "conn")) {
-        traffic_censor_line(censor->traffic, line, step, censor->out);
+        add_census(redactor, line->fields);
+    } else if (redactor->traffic && json_get(line->fields, "conn")) {
+        traffic_filter_line(redactor->traffic, line, step, redactor->out);
     } else {
-        add_step_line(censor, line, step);
+        add_step_line(redactor, line, step);
     }
 }
 
 /* A call may name a thing before its own diff has shown that the world has it. */
-static bool learn_names(struct censor *censor, struct error *err)
+static bool learn_names(struct redactor *redactor, struct error *err)
 {
-    const struct trace *trace = censor->trace;
+    const struct trace *trace = redactor->trace;
 
     for (size_t i = 0; i < trace->line_count + trace->stray_count; i++) {
         if (text_equal(trace->lines[i].type, "diff"))
-            skeleton_patch(&censor->skeleton, json_get(trace->lines[i].fields, "patch"));
+            filter_patch(&redactor->state, json_get(trace->lines[i].fields, "patch"));
     }
     if (header_is_capture(trace->header))
         return true;
 
-    const struct setup *setup = setup_from_header(censor->arena, trace->header, err);
+    const struct setup *setup = setup_from_header(redactor->arena, trace->header, err);
     for (size_t i = 0; setup && i < setup->toolbox->count; i++)
-        table_at(censor->arena, &censor->uris, setup->toolbox->tools[i].uri);
+        table_at(redactor->arena, &redactor->uris, setup->toolbox->tools[i].uri);
     return setup != NULL;
 }
 
-static const struct json *bare_header(struct censor *censor)
+static const struct json *bare_header(struct redactor *redactor)
 {
-    struct arena *arena = censor->arena;
-    const struct json *header = censor->trace->header;
+    struct arena *arena = redactor->arena;
+    const struct json *header = redactor->trace->header;
     const struct json *machines = header_is_live(header) ? &json_empty_object : NULL;
     const struct json *stops = json_get(header, "stop_on_refusal");
 
@@ -159,7 +159,7 @@ static const struct json *bare_header(struct censor *censor)
                              PLAN_EMPTY "|" PLAN_ABSENT "|" PLAN_CUT_OFF "|" PLAN_MALFORMED
                                         "|" PLAN_ERROR_BODY) },
         { "redacted", &json_empty_object },
-        { "state", skeleton_state(&censor->skeleton, json_get(header, "state")) });
+        { "state", filter_state(&redactor->state, json_get(header, "state")) });
 }
 
 /* A scenario's name for a check may quote what was typed. Teardown's names are the findings. */
@@ -176,11 +176,11 @@ static const char *harmless_name(struct arena *arena, const struct trace *trace,
 }
 
 /* Notes in `*header` the failures that cannot be found again, and gives the new verdict. */
-static bool judge(struct censor *censor, const struct json **header, struct verdict *verdict,
+static bool judge(struct redactor *redactor, const struct json **header, struct verdict *verdict,
                   struct error *err)
 {
-    struct arena *arena = censor->arena;
-    struct trace trace = *censor->trace;
+    struct arena *arena = redactor->arena;
+    struct trace trace = *redactor->trace;
     struct verdict whole;
     struct verdict lost = { 0 };
     size_t found = 0;
@@ -199,13 +199,13 @@ static bool judge(struct censor *censor, const struct json **header, struct verd
             found++;
             continue;
         }
-        failure.check = harmless_name(arena, censor->trace, &failure);
+        failure.check = harmless_name(arena, redactor->trace, &failure);
         *ARENA_PUSH(arena, lost.failures, lost.count) = failure;
     }
 
     const struct json *mark = JSON_OBJECT(
         arena, { "failures", verdict_failures(arena, lost, false) },
-        { "had_checks", json_bool(json_is_set(json_get(censor->trace->header, "scenario"))) },
+        { "had_checks", json_bool(json_is_set(json_get(redactor->trace->header, "scenario"))) },
         { "unread", whole.unread ? &json_true : NULL });
     trace.header = *header = json_with(arena, *header, "redacted", mark);
     return oracle_judge_alone(arena, &trace, verdict, err);
@@ -215,9 +215,10 @@ bool export_redacted(struct export_job *job, struct output *output, struct error
 {
     struct arena *arena = job->arena;
     const struct trace *trace = job->trace;
-    struct censor censor = { arena, trace, &output->bytes, skeleton_of(arena, trace),
-                             .traffic = trace->traffic ? traffic_censor_new(arena, trace->traffic)
-                                                       : NULL };
+    struct redactor redactor = { arena, trace, &output->bytes, state_filter_of(arena, trace),
+                                 .traffic = trace->traffic
+                                                ? traffic_filter_new(arena, trace->traffic)
+                                                : NULL };
     struct verdict verdict = { 0 };
 
     if (header_is_redacted(trace->header))
@@ -225,19 +226,20 @@ bool export_redacted(struct export_job *job, struct output *output, struct error
     if (job->conn)
         return bad_input(err, "--redacted keeps every connection's findings; leave out --conn");
 
-    const struct json *header = bare_header(&censor);
-    if (!learn_names(&censor, err) || (trace->complete && !judge(&censor, &header, &verdict, err)))
+    const struct json *header = bare_header(&redactor);
+    if (!learn_names(&redactor, err) ||
+        (trace->complete && !judge(&redactor, &header, &verdict, err)))
         return false;
-    trace_write_header(censor.out, header);
+    trace_write_header(redactor.out, header);
     for (size_t i = 0; i < trace->line_count + trace->stray_count; i++) {
-        add_line(&censor, &trace->lines[i]);
+        add_line(&redactor, &trace->lines[i]);
         output_drain(output);
     }
     if (trace->complete) {
-        TRACE_WRITE(censor.out, "verdict", NO_STEP,
+        TRACE_WRITE(redactor.out, "verdict", NO_STEP,
                     { "verified", json_bool(verdict_is_verified(&verdict)) },
                     { "failures", verdict_failures(arena, verdict, false) });
-        trace_write_end(censor.out, output_digest(output));
+        trace_write_end(redactor.out, output_digest(output));
     }
     return true;
 }

@@ -4,16 +4,16 @@
 #include "base/table.h"
 #include "trace/trace.h"
 
-struct skeleton {
+struct state_filter {
     struct arena *arena;
     const struct json *mask;
     const struct json *keys_left_down;
     struct table names; /* Of the machines, sessions, views and limbs that it has let through. */
 };
 
-struct skeleton skeleton_of(struct arena *arena, const struct trace *trace);
+struct state_filter state_filter_of(struct arena *arena, const struct trace *trace);
 
-const struct json *skeleton_state(struct skeleton *skeleton, const struct json *state);
+const struct json *filter_state(struct state_filter *filter, const struct json *state);
 
 /* `patch` is a `diff` line's. */
-struct patch skeleton_patch(struct skeleton *skeleton, const struct json *patch);
+struct patch filter_patch(struct state_filter *filter, const struct json *patch);

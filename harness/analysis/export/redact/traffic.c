@@ -12,18 +12,18 @@ struct told {
     unsigned buttons;
 };
 
-struct traffic_censor {
+struct traffic_filter {
     const struct traffic *traffic;
     struct told *told; /* By place. */
 };
 
-struct traffic_censor *traffic_censor_new(struct arena *arena, const struct traffic *traffic)
+struct traffic_filter *traffic_filter_new(struct arena *arena, const struct traffic *traffic)
 {
-    struct traffic_censor *censor = ARENA_NEW(arena, struct traffic_censor);
+    struct traffic_filter *filter = ARENA_NEW(arena, struct traffic_filter);
 
-    censor->told = ARENA_ARRAY(arena, struct told, traffic->count);
-    censor->traffic = traffic;
-    return censor;
+    filter->told = ARENA_ARRAY(arena, struct told, traffic->count);
+    filter->traffic = traffic;
+    return filter;
 }
 
 static const char *if_like(const char *text, const char *pattern)
@@ -115,19 +115,19 @@ static void add_wire(struct buffer *out, size_t step, size_t conn, struct wire_e
     trace_write_event(out, step, conn, &event);
 }
 
-void traffic_censor_line(struct traffic_censor *censor, const struct trace_line *line, size_t step,
+void traffic_filter_line(struct traffic_filter *filter, const struct trace_line *line, size_t step,
                          struct buffer *out)
 {
     const size_t conn = json_get_count(line->fields, "conn");
-    const size_t place = traffic_place(censor->traffic, conn);
+    const size_t place = traffic_place(filter->traffic, conn);
     struct packet packet;
     struct wire_event event;
 
-    if (place == censor->traffic->count)
+    if (place == filter->traffic->count)
         return;
 
-    const struct connection *connection = censor->traffic->connections[place];
-    struct told *told = &censor->told[place];
+    const struct connection *connection = filter->traffic->connections[place];
+    struct told *told = &filter->told[place];
     if (text_equal(line->type, "packet") && packet_from_json(line->fields, &packet))
         add_packet(out, step, connection, told, packet);
     if (event_from_json(line->type, line->fields, &event) != EVENT_READ)

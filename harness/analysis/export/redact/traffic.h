@@ -4,11 +4,11 @@
 
 #include "trace/traffic.h"
 
-struct traffic_censor;
+struct traffic_filter;
 
 /* It lives in `arena`, and keeps `traffic`. */
-struct traffic_censor *traffic_censor_new(struct arena *arena, const struct traffic *traffic);
+struct traffic_filter *traffic_filter_new(struct arena *arena, const struct traffic *traffic);
 
 /* Adds what may be said in place of a `packet`, `input` or `wire` line. */
-void traffic_censor_line(struct traffic_censor *censor, const struct trace_line *line, size_t step,
+void traffic_filter_line(struct traffic_filter *filter, const struct trace_line *line, size_t step,
                          struct buffer *out);

@@ -2,7 +2,7 @@
 'use strict';
 
 /**
- * @typedef {{kind: string, text: string, conn?: number, time?: number}} Remark
+ * @typedef {{kind: string, text: string, conn?: number, time?: number}} Entry
  *   Times are microseconds since the start.
  * @typedef {{path: string, old?: string, value?: string}} Change
  *   A value of the trace is JSON text, which may be cut short.
@@ -12,19 +12,19 @@
  *   Packets and bytes from each side, and the times of the first and the last.
  * @typedef {{label: string, picture?: number, text?: number, missing?: string}} ScreenShown
  * @typedef {{id: string, kind: string, conn?: number, time?: number, call?: Call, state?: string,
- *   failures?: Remark[], notes?: Remark[], input?: Remark[], events?: Remark[], volumes?: Volume[],
- *   screen?: ScreenShown, leftOut?: number}} Moment
+ *   failures?: Entry[], notes?: Entry[], input?: Entry[], events?: Entry[], volumes?: Volume[],
+ *   screen?: ScreenShown, leftOut?: number}} Row
  * @typedef {{kind: string, name: string, about: string, from: number, to?: number,
  *   fate: 'leaked'|'open'|'closed'}} Lane
- *   `from` and `to` index the moments.
+ *   `from` and `to` index the rows.
  */
 
-/** @type {{moments: Moment[], lanes: Lane[], texts: string[], pictures: string[]}} */
-const { moments, lanes, texts, pictures } = JSON.parse(
+/** @type {{moments: Row[], lanes: Lane[], texts: string[], pictures: string[]}} */
+const { moments: rows, lanes, texts, pictures } = JSON.parse(
   document.getElementById('data')?.textContent ?? '');
 
-const endIndex = moments.findIndex((moment) => moment.kind === 'end');
-const hasScreens = moments.some((moment) => moment.screen);
-const isCapture = Boolean(moments[1].conn);
+const endIndex = rows.findIndex((row) => row.kind === 'end');
+const hasScreens = rows.some((row) => row.screen);
+const isCapture = Boolean(rows[1].conn);
 // A capture has no calls to fill a step's pane.
 const wireIsBelowScreen = hasScreens && !isCapture;

@@ -1,4 +1,4 @@
-// All that happened in one moment.
+// All that happened in one row.
 'use strict';
 
 const MOST_LEFT_OPEN = 20;
@@ -30,34 +30,34 @@ function changeRow({ path, old, value }) {
 
 /**
  * @param {string[]} headings
- * @param {Child[][]} rows
+ * @param {Child[][]} lines
  */
-function table(headings, rows) {
-  return rows.length > 0 && el('table', '',
+function table(headings, lines) {
+  return lines.length > 0 && el('table', '',
     el('thead', '', el('tr', '', ...headings.map((heading) => el('th', '', heading)))),
-    el('tbody', '', ...rows.map((row) => el('tr', '', ...row.map((cell) => el('td', '', cell))))));
+    el('tbody', '', ...lines.map((it) => el('tr', '', ...it.map((cell) => el('td', '', cell))))));
 }
 
 /**
  * One connection's keys in a row share a line.
- * @param {Remark[]} remarks
+ * @param {Entry[]} entries
  */
-function runsOf(remarks) {
-  /** @type {Remark[][]} */
+function runsOf(entries) {
+  /** @type {Entry[][]} */
   const runs = [];
-  remarks.forEach((remark, index) => {
-    const last = remarks[index - 1];
-    if (last?.kind === remark.kind && last.conn === remark.conn && KEYS.includes(remark.kind)) {
-      runs[runs.length - 1].push(remark);
+  entries.forEach((entry, index) => {
+    const last = entries[index - 1];
+    if (last?.kind === entry.kind && last.conn === entry.conn && KEYS.includes(entry.kind)) {
+      runs[runs.length - 1].push(entry);
     } else {
-      runs.push([remark]);
+      runs.push([entry]);
     }
   });
   return runs;
 }
 
-/** @param {Remark} remark */
-function remarkText({ kind, text }) {
+/** @param {Entry} entry */
+function entryText({ kind, text }) {
   if (kind === 'typed' || kind === 'clipboard') {
     return el('samp', '', text.replace(/\n/g, '⏎\n').replace(/\t/g, '⇥'));
   }
@@ -66,13 +66,13 @@ function remarkText({ kind, text }) {
 
 /**
  * @param {string} heading
- * @param {Remark[]} [remarks]
+ * @param {Entry[]} [entries]
  */
-function remarkTable(heading, remarks = []) {
-  return table(['Time', 'Conn', heading], runsOf(remarks).map((run) => [
+function entryTable(heading, entries = []) {
+  return table(['Time', 'Conn', heading], runsOf(entries).map((run) => [
     seconds(run[0].time),
     String(run[0].conn),
-    el('span', '', el('b', '', run[0].kind), ...run.flatMap((it) => [' ', remarkText(it)])),
+    el('span', '', el('b', '', run[0].kind), ...run.flatMap((it) => [' ', entryText(it)])),
   ]));
 }
 
@@ -85,11 +85,11 @@ function volumeTable(volumes = []) {
       [seconds(times[0]), String(conn), total(client), total(server), seconds(times[1])]));
 }
 
-/** @param {Moment} moment */
+/** @param {Row} row */
 function wireParts({ input, volumes, events }) {
   return [
-    part('Input', remarkTable('Decoded', input)),
-    part('Packets', volumeTable(volumes), remarkTable('Event', events)),
+    part('Input', entryTable('Decoded', input)),
+    part('Packets', volumeTable(volumes), entryTable('Event', events)),
   ];
 }
 
@@ -104,7 +104,7 @@ function leftOpen() {
 
 /**
  * @param {Call} call
- * @param {Remark[]} notes
+ * @param {Entry[]} notes
  */
 function callParts(call, notes) {
   const struck = notes.some((note) => note.kind === 'Fault');
@@ -119,24 +119,24 @@ function callParts(call, notes) {
 
 /** @param {number} index */
 function showDetail(index) {
-  const moment = moments[index];
-  const { call, failures = [], notes = [] } = moment;
+  const row = rows[index];
+  const { call, failures = [], notes = [] } = row;
   const frame = byId('detail');
 
   fill(frame, [
-    el('h2', '', (call || moment.conn) ? linkTo(index, 'place', placeOf(index)) : '', ' ',
-      el('span', call ? 'uri' : '', titleOf(moment)), ' ',
+    el('h2', '', (call || row.conn) ? linkTo(index, 'place', placeOf(index)) : '', ' ',
+      el('span', call ? 'uri' : '', titleOf(row)), ' ',
       call && el('span', `tag ${call.refusal ? 'unsure' : 'good'}`, call.refusal ?? 'ok')),
     ...failures.map(({ kind, text }) => el('p', 'callout bad', el('b', '', kind), text)),
     ...notes.map(({ kind, text }) =>
       el('p', kind === 'Fault' ? 'callout unsure' : 'callout', el('b', '', kind), text)),
-    moment.kind === 'cleanup'
+    row.kind === 'cleanup'
       && el('p', 'faint', 'The harness releases what the run left. The verdict ignores this.'),
     ...(call ? callParts(call, notes) : []),
-    ...(wireIsBelowScreen ? [] : wireParts(moment)),
-    moment.kind === 'end' && leftOpen(),
-    jsonPart('State', moment.state),
-    moment.leftOut ? el('p', 'faint', `${moment.leftOut} more are only in the trace.`) : '',
+    ...(wireIsBelowScreen ? [] : wireParts(row)),
+    row.kind === 'end' && leftOpen(),
+    jsonPart('State', row.state),
+    row.leftOut ? el('p', 'faint', `${row.leftOut} more are only in the trace.`) : '',
   ]);
   frame.scrollTop = 0;
 }

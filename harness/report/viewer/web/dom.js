@@ -46,7 +46,7 @@ function byId(id) {
  */
 function linkTo(index, classes, ...children) {
   const link = el('a', classes, ...children);
-  link.href = `#${moments[index].id}`;
+  link.href = `#${rows[index].id}`;
   return link;
 }
 

@@ -6,11 +6,11 @@ const MOST_MARKS = 200;
 const MOST_TICKS = 16;
 
 /**
- * Where a moment's middle is, across a track.
+ * Where a row's middle is, across a track.
  * @param {number} index
  */
 function across(index) {
-  return ((index + 0.5) / moments.length) * 100;
+  return ((index + 0.5) / rows.length) * 100;
 }
 
 /**
@@ -52,7 +52,7 @@ function onAxis(index, classes, text) {
 /** Round step numbers, or a capture's times, as far apart as the width needs. */
 function ticks() {
   const room = Math.min(MOST_TICKS, byId('axis').clientWidth / (isCapture ? 110 : 48));
-  const least = Math.max(1, moments.length / Math.max(room, 1));
+  const least = Math.max(1, rows.length / Math.max(room, 1));
   const power = 10 ** Math.floor(Math.log10(least));
   const stride = power * ([1, 2, 5].find((times) => times * power >= least) ?? 10);
   const marks = [];
@@ -65,12 +65,12 @@ function ticks() {
 
 /** @param {number[]} failing */
 function drawAxis(failing) {
-  const apart = new Map(failing.map((at) => [Math.floor((at / moments.length) * MOST_MARKS), at]));
+  const apart = new Map(failing.map((at) => [Math.floor((at / rows.length) * MOST_MARKS), at]));
   fill(byId('axis'), [...ticks(), ...[...apart.values()].map((at) => onAxis(at, 'mark', ''))]);
 }
 
 /**
- * @param {number[]} failing The moments to mark.
+ * @param {number[]} failing The rows to mark.
  * @param {(index: number) => void} select
  */
 function showLanes(failing, select) {
@@ -84,7 +84,7 @@ function showLanes(failing, select) {
   new Rows(byId('lane-rows'), sorted.length, LANE_HEIGHT, (index) => laneRow(sorted[index]));
   byId('lanes').addEventListener('click', (event) => {
     const box = /** @type {Element} */ (event.target).closest('.track')?.getBoundingClientRect();
-    if (box) select(Math.floor(((event.clientX - box.left) / box.width) * moments.length));
+    if (box) select(Math.floor(((event.clientX - box.left) / box.width) * rows.length));
   });
 }
 

@@ -5,14 +5,14 @@ const ROW_HEIGHT = 46;
 // Browsers ignore a page that changes its address too often.
 const ADDRESS_DELAY_MS = 100;
 
-const indexOfId = new Map(moments.map((moment, index) => [`#${moment.id}`, index]));
-const failing = moments.flatMap(
-  (moment, index) => (moment.failures || moment.call?.refusal ? [index] : []));
+const indexOfId = new Map(rows.map((row, index) => [`#${row.id}`, index]));
+const failing = rows.flatMap(
+  (row, index) => (row.failures || row.call?.refusal ? [index] : []));
 
 let selected = -1;
 let addressTimer = 0;
 
-/** @param {Moment} moment */
+/** @param {Row} row */
 function tagOf({ failures, call, notes }) {
   if (failures) return el('span', 'tag bad', 'fails');
   if (call?.refusal) return el('span', 'tag unsure', 'refused');
@@ -30,25 +30,25 @@ function shortenable(title) {
 
 /** @param {number} index */
 function timelineRow(index) {
-  const moment = moments[index];
-  const brief = briefOf(moment).slice(0, 200);
-  const number = moment.call ? String(index - 1) : moment.conn ? placeOf(index) : '•';
-  const row = el('div', 'row', el('span', 'number', number),
-    el('span', 'what', el('span', 'title', ...shortenable(titleOf(moment))),
+  const row = rows[index];
+  const brief = briefOf(row).slice(0, 200);
+  const number = row.call ? String(index - 1) : row.conn ? placeOf(index) : '•';
+  const element = el('div', 'row', el('span', 'number', number),
+    el('span', 'what', el('span', 'title', ...shortenable(titleOf(row))),
       brief && el('span', 'brief', brief)),
-    tagOf(moment));
+    tagOf(row));
 
-  row.id = `row-${index}`;
-  row.setAttribute('role', 'option');
-  row.setAttribute('aria-selected', String(index === selected));
-  row.addEventListener('click', () => select(index));
-  return row;
+  element.id = `row-${index}`;
+  element.setAttribute('role', 'option');
+  element.setAttribute('aria-selected', String(index === selected));
+  element.addEventListener('click', () => select(index));
+  return element;
 }
 
 /** @param {number} index */
 function show(index) {
   timeline.shown.get(selected)?.setAttribute('aria-selected', 'false');
-  selected = Math.max(0, Math.min(moments.length - 1, index));
+  selected = Math.max(0, Math.min(rows.length - 1, index));
   timeline.reveal(selected);
   timeline.shown.get(selected)?.setAttribute('aria-selected', 'true');
   timeline.frame.setAttribute('aria-activedescendant', `row-${selected}`);
@@ -62,7 +62,7 @@ function select(index) {
   show(index);
   clearTimeout(addressTimer);
   addressTimer = setTimeout(
-    () => history.replaceState(null, '', `#${moments[selected].id}`), ADDRESS_DELAY_MS);
+    () => history.replaceState(null, '', `#${rows[selected].id}`), ADDRESS_DELAY_MS);
 }
 
 /**
@@ -88,7 +88,7 @@ const COMMANDS = [
   ['next', ['j', 'ArrowDown', 'ArrowRight'], () => select(selected + 1)],
   ['previous', ['k', 'ArrowUp', 'ArrowLeft'], () => select(selected - 1)],
   ['first', ['Home'], () => select(0)],
-  ['last', ['End'], () => select(moments.length - 1)],
+  ['last', ['End'], () => select(rows.length - 1)],
   ['next-failure', ['n'], () => selectFailure(failing, (at) => at > selected)],
   ['previous-failure', ['p'], () => selectFailure([...failing].reverse(), (at) => at < selected)],
   ['zoom', ['z'], () => byId('viewer').classList.toggle('zoomed')],
@@ -126,7 +126,7 @@ byId('screen').hidden = byId('zoom').hidden = !hasScreens;
 byId('next-failure').hidden = byId('previous-failure').hidden = failing.length === 0;
 showLanes(failing, select);
 
-const timeline = new Rows(byId('timeline'), moments.length, ROW_HEIGHT, timelineRow);
+const timeline = new Rows(byId('timeline'), rows.length, ROW_HEIGHT, timelineRow);
 
 for (const [id, , run] of COMMANDS) byId(id).addEventListener('click', run);
 addEventListener('keydown', onKey);

@@ -17,10 +17,10 @@ class Rows {
     this.make = make;
     /** @type {Map<number, HTMLElement>} */
     this.shown = new Map();
-    this.sheet = el('div', 'sheet');
-    this.sheet.setAttribute('role', 'presentation');
-    this.sheet.style.height = `${count * height}px`;
-    frame.append(this.sheet);
+    this.body = el('div', 'all-rows');
+    this.body.setAttribute('role', 'presentation');
+    this.body.style.height = `${count * height}px`;
+    frame.append(this.body);
     frame.addEventListener('scroll', () => this.update());
     new ResizeObserver(() => this.update()).observe(frame);
     this.update();
@@ -50,7 +50,7 @@ class Rows {
     row.style.height = `${this.height}px`;
     row.setAttribute('aria-posinset', String(index + 1));
     row.setAttribute('aria-setsize', String(this.count));
-    this.sheet.insertBefore(row, this.shown.get(index + 1) ?? null);
+    this.body.insertBefore(row, this.shown.get(index + 1) ?? null);
     this.shown.set(index, row);
   }
 

@@ -1,4 +1,4 @@
-// The screen at a moment, or else the last that was seen before it; and below it, the wire.
+// The screen at a row, or else the last that was seen before it; and below it, the wire.
 'use strict';
 
 // It is kept from step to step, so that the same picture is not decoded again.
@@ -19,15 +19,15 @@ function imageOf(picture, description) {
 /** @param {number} index */
 function showScreen(index) {
   let seen = index;
-  while (seen > 0 && !moments[seen].screen) seen--;
+  while (seen > 0 && !rows[seen].screen) seen--;
 
-  const { label = '', picture, text, missing } = moments[seen].screen ?? { missing: 'None yet.' };
+  const { label = '', picture, text, missing } = rows[seen].screen ?? { missing: 'None yet.' };
   fill(byId('screen'), [
     el('h2', '', 'Screen ', el('span', 'faint', label), ' ',
       seen > 0 && seen < index && el('span', 'tag', `as of ${placeOf(seen)}`)),
     picture !== undefined && imageOf(picture, `The screen after ${placeOf(seen)}`),
     text !== undefined && el('pre', 'terminal', texts[text]),
     missing && el('p', (picture ?? text) === undefined ? 'blank' : 'faint', missing),
-    ...(wireIsBelowScreen ? wireParts(moments[index]) : []),
+    ...(wireIsBelowScreen ? wireParts(rows[index]) : []),
   ]);
 }

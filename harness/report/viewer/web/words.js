@@ -1,4 +1,4 @@
-// What moments, lanes and figures are called.
+// What rows, lanes and figures are called.
 'use strict';
 
 /** @type {Record<string, string>} */
@@ -28,26 +28,26 @@ function size(bytes) {
  * @param {number} index
  */
 function placeOf(index) {
-  const moment = moments[index];
-  if (moment.call) return `step ${index - 1}`;
-  return moment.conn ? seconds(moment.time) : moment.kind;
+  const row = rows[index];
+  if (row.call) return `step ${index - 1}`;
+  return row.conn ? seconds(row.time) : row.kind;
 }
 
-/** @param {Moment} moment */
-function titleOf(moment) {
-  if (moment.call) return moment.call.uri;
-  return moment.conn ? `conn ${moment.conn} ${TITLES[moment.kind]}` : TITLES[moment.kind];
+/** @param {Row} row */
+function titleOf(row) {
+  if (row.call) return row.call.uri;
+  return row.conn ? `conn ${row.conn} ${TITLES[row.kind]}` : TITLES[row.kind];
 }
 
 /**
  * The line below the title.
- * @param {Moment} moment
+ * @param {Row} row
  */
-function briefOf(moment) {
-  if (moment.call) return moment.call.payload === '{}' ? '' : moment.call.payload;
-  if (moment.kind === 'cleanup') return 'the harness releases what was left';
-  const remarks = moment.input ?? moment.events ?? moment.notes ?? [];
-  return remarks.slice(0, 6).map(({ kind, text }) => `${kind} ${text}`.trim()).join(' · ');
+function briefOf(row) {
+  if (row.call) return row.call.payload === '{}' ? '' : row.call.payload;
+  if (row.kind === 'cleanup') return 'the harness releases what was left';
+  const entries = row.input ?? row.events ?? row.notes ?? [];
+  return entries.slice(0, 6).map(({ kind, text }) => `${kind} ${text}`.trim()).join(' · ');
 }
 
 /** @param {Lane} lane */

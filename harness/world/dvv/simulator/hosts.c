@@ -2,8 +2,8 @@
 #include "base/json/edit.h"
 #include "base/json/keys.h"
 #include "base/json/yaml.h"
-#include "world/dvv/simulator/desk.h"
 #include "world/dvv/simulator/simulator.h"
+#include "world/dvv/simulator/window_state.h"
 
 enum {
     LEAST_SCREEN_PIXELS = 400,

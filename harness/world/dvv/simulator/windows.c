@@ -2,8 +2,8 @@
 
 #include "input/keysym.h"
 #include "world/dvv/keys.h"
-#include "world/dvv/simulator/desk.h"
 #include "world/dvv/simulator/simulator.h"
+#include "world/dvv/simulator/window_state.h"
 
 /* The bits of the modifiers that are held. */
 enum {
@@ -42,7 +42,7 @@ static const char *with_modifiers(const struct hands *hands, const char *name)
 /* What is left of a field's value once the selection is typed over. */
 static const char *unselected(const struct limb *limb, struct control field)
 {
-    return json_is_true(json_get(WINDOW(limb, desk_front(limb)), "selected"))
+    return json_is_true(json_get(WINDOW(limb, window_front(limb)), "selected"))
                ? ""
                : json_get_text(field.entry, "value");
 }
@@ -54,12 +54,12 @@ static void flush(struct hands *hands)
     if (hands->typed.size == 0)
         return;
 
-    const struct control focused = desk_focused(limb);
+    const struct control focused = window_focused(limb);
     const char *text = buffer_finish(&hands->typed, hands->arena);
-    desk_log(limb, focused.is_field ? "type" : "lost", desk_front(limb), focused.name, text);
+    window_log(limb, focused.is_field ? "type" : "lost", window_front(limb), focused.name, text);
     if (focused.is_field)
-        desk_set_value(limb, focused.name,
-                       arena_printf(hands->arena, "%s%s", unselected(limb, focused), text));
+        window_set_value(limb, focused.name,
+                         arena_printf(hands->arena, "%s%s", unselected(limb, focused), text));
     show(hands);
 }
 
@@ -72,15 +72,15 @@ static void move_focus(struct limb *limb, struct controls controls, const char *
             at = i;
     }
     if (controls.count > 0)
-        desk_focus(limb,
-                   controls.items[(at + (back ? controls.count - 1 : 1)) % controls.count].name);
+        window_focus(limb,
+                     controls.items[(at + (back ? controls.count - 1 : 1)) % controls.count].name);
 }
 
 static void press_first_submitter(struct limb *limb, struct controls controls)
 {
     for (size_t i = 0; i < controls.count; i++) {
         if (json_is_true(json_get(controls.items[i].entry, "submits"))) {
-            desk_press(limb, controls.items[i].name);
+            window_press(limb, controls.items[i].name);
             return;
         }
     }
@@ -93,31 +93,32 @@ static void edit_field(struct hands *hands, struct control field, uint32_t keysy
     const char *end = value + strlen(value);
 
     if (keysym == 'a' && hands->held == HOLD_CONTROL) {
-        desk_select(limb, true);
+        window_select(limb, true);
     } else if (keysym == KEYSYM_BACKSPACE || keysym == KEYSYM_DELETE) {
         if (keysym == KEYSYM_BACKSPACE)
             utf8_previous(value, &end);
-        desk_set_value(limb, field.name, arena_strndup(hands->arena, value, (size_t)(end - value)));
+        window_set_value(limb, field.name,
+                         arena_strndup(hands->arena, value, (size_t)(end - value)));
     }
 }
 
 static void press_key(struct hands *hands, uint32_t keysym)
 {
     struct limb *limb = hands->limb;
-    const char *front = desk_front(limb);
-    const struct control focused = desk_focused(limb);
+    const char *front = window_front(limb);
+    const struct control focused = window_focused(limb);
     const struct controls controls = controls_of(hands->arena, WINDOW(limb, front));
     const bool plain = !(hands->held & ~(unsigned)HOLD_SHIFT);
     const bool enter = plain && (keysym == KEYSYM_RETURN || keysym == KEYSYM_KEYPAD_ENTER);
 
-    desk_log(limb, "key", front, focused.name,
-             with_modifiers(hands, chord_key_name(hands->arena, keysym)));
+    window_log(limb, "key", front, focused.name,
+               with_modifiers(hands, chord_key_name(hands->arena, keysym)));
     if (text_equal(front, POPUP) && (enter || keysym == KEYSYM_ESCAPE))
-        desk_dismiss_popup(limb);
+        window_dismiss_popup(limb);
     else if (plain && keysym == KEYSYM_TAB)
         move_focus(limb, controls, focused.name, hands->held & HOLD_SHIFT);
     else if (focused.entry && !focused.is_field && (enter || (plain && keysym == ' ')))
-        desk_press(limb, focused.name);
+        window_press(limb, focused.name);
     else if (enter)
         press_first_submitter(limb, controls);
     else if (focused.is_field)
@@ -137,7 +138,7 @@ static uint32_t typed_by(const struct hands *hands, uint32_t keysym)
     if (hands->held & ~(unsigned)HOLD_SHIFT)
         return 0;
     if (keysym == ' ') {
-        const struct control focused = desk_focused(hands->limb);
+        const struct control focused = window_focused(hands->limb);
 
         return focused.entry && !focused.is_field ? 0 : ' ';
     }
@@ -172,7 +173,7 @@ static struct target target_at(const struct limb *limb, struct input at)
     const struct json *host = STATE(limb->call, "hosts", limb->host);
     struct target target = { "", { .name = "" } };
 
-    if (text_equal(desk_front(limb), POPUP))
+    if (text_equal(window_front(limb), POPUP))
         return (struct target){
             POPUP, { .name = box_holds(popup_button_box(host), at.x, at.y) ? "ok" : "" }
         };
@@ -211,16 +212,16 @@ static void release_button(struct hands *hands, struct input at)
                          text_equal(target.window, end.window) &&
                          text_equal(target.control.name, end.control.name);
 
-    desk_log(limb, from.buttons >= WHEEL_UP ? "scroll" : motion, target.window, target.control.name,
-             with_modifiers(hands, button_name(from.buttons)));
+    window_log(limb, from.buttons >= WHEEL_UP ? "scroll" : motion, target.window,
+               target.control.name, with_modifiers(hands, button_name(from.buttons)));
     if (from.buttons < WHEEL_UP && WINDOW(limb, target.window))
-        desk_raise(limb, target.window);
+        window_raise(limb, target.window);
     if (from.buttons == BUTTON_LEFT && target.control.is_field)
-        desk_focus(limb, target.control.name);
+        window_focus(limb, target.control.name);
     else if (pressed && text_equal(target.window, POPUP))
-        desk_dismiss_popup(limb);
+        window_dismiss_popup(limb);
     else if (pressed)
-        desk_press(limb, target.control.name);
+        window_press(limb, target.control.name);
 }
 
 static void take_pointer(struct hands *hands, struct input input)

@@ -1,4 +1,4 @@
-#include "world/dvv/simulator/desk.h"
+#include "world/dvv/simulator/window_state.h"
 
 #include "base/json/edit.h"
 
@@ -6,7 +6,7 @@
  * breaks would cost the square of its length. */
 #define MOST_FIELD_CHARACTERS 1000
 
-const char *desk_front(const struct limb *limb)
+const char *window_front(const struct limb *limb)
 {
     const struct json *stack = HOST(limb, "stack");
 
@@ -15,9 +15,9 @@ const char *desk_front(const struct limb *limb)
     return json_text(json_at(stack, json_count(stack) - 1));
 }
 
-struct control desk_focused(const struct limb *limb)
+struct control window_focused(const struct limb *limb)
 {
-    const struct json *window = WINDOW(limb, desk_front(limb));
+    const struct json *window = WINDOW(limb, window_front(limb));
     const char *name = json_get_text(window, "focus");
     const struct json *field = JSON_AT(window, "fields", name);
 
@@ -26,8 +26,8 @@ struct control desk_focused(const struct limb *limb)
                              .is_field = field != NULL };
 }
 
-void desk_log(struct limb *limb, const char *kind, const char *window, const char *control,
-              const char *detail)
+void window_log(struct limb *limb, const char *kind, const char *window, const char *control,
+                const char *detail)
 {
     struct arena *arena = limb->call->arena;
 
@@ -50,41 +50,41 @@ static void restack(struct limb *limb, const char *window, bool open)
     if (open)
         texts_add(arena, &stack, window);
     if (json_is_true(HOST(limb, "windows", window, "closed")) == open)
-        desk_log(limb, open ? "open" : "close", window, "", "");
+        window_log(limb, open ? "open" : "close", window, "", "");
     HOST_SET(limb, json_strings(arena, stack), "stack");
     HOST_SET(limb, json_bool(!open), "windows", window, "closed");
 }
 
-void desk_raise(struct limb *limb, const char *window)
+void window_raise(struct limb *limb, const char *window)
 {
     restack(limb, window, true);
 }
 
-static void desk_close(struct limb *limb, const char *window)
+static void window_close(struct limb *limb, const char *window)
 {
     restack(limb, window, false);
 }
 
-void desk_dismiss_popup(struct limb *limb)
+void window_dismiss_popup(struct limb *limb)
 {
     const size_t popups = count_in(HOST(limb, "screen", "popups"));
 
-    desk_log(limb, "close", POPUP, "", "");
+    window_log(limb, "close", POPUP, "", "");
     HOST_SET(limb, json_size(limb->call->arena, popups - 1), "screen", "popups");
 }
 
-void desk_select(struct limb *limb, bool selected)
+void window_select(struct limb *limb, bool selected)
 {
-    HOST_SET(limb, json_bool(selected), "windows", desk_front(limb), "selected");
+    HOST_SET(limb, json_bool(selected), "windows", window_front(limb), "selected");
 }
 
-void desk_focus(struct limb *limb, const char *control)
+void window_focus(struct limb *limb, const char *control)
 {
-    HOST_SET(limb, json_string(limb->call->arena, control), "windows", desk_front(limb), "focus");
-    desk_select(limb, false);
+    HOST_SET(limb, json_string(limb->call->arena, control), "windows", window_front(limb), "focus");
+    window_select(limb, false);
 }
 
-void desk_set_value(struct limb *limb, const char *field, const char *value)
+void window_set_value(struct limb *limb, const char *field, const char *value)
 {
     struct arena *arena = limb->call->arena;
     const char *end = value;
@@ -92,8 +92,8 @@ void desk_set_value(struct limb *limb, const char *field, const char *value)
     for (size_t i = 0; *end && i < MOST_FIELD_CHARACTERS; i++)
         utf8_next(&end);
     HOST_SET(limb, json_string(arena, arena_strndup(arena, value, (size_t)(end - value))),
-             "windows", desk_front(limb), "fields", field, "value");
-    desk_select(limb, false);
+             "windows", window_front(limb), "fields", field, "value");
+    window_select(limb, false);
 }
 
 static void submit(struct limb *limb, const char *window)
@@ -106,24 +106,24 @@ static void submit(struct limb *limb, const char *window)
                  values);
 }
 
-void desk_press(struct limb *limb, const char *button)
+void window_press(struct limb *limb, const char *button)
 {
-    const char *window = desk_front(limb);
+    const char *window = window_front(limb);
     const struct json *entry = JSON_AT(WINDOW(limb, window), "buttons", button);
 
-    desk_log(limb, "press", window, button, "");
+    window_log(limb, "press", window, button, "");
     HOST_SET(limb, json_size(limb->call->arena, count_in(json_get(entry, "clicks")) + 1), "windows",
              window, "buttons", button, "clicks");
     if (json_is_true(json_get(entry, "submits")))
         submit(limb, window);
     JSON_EACH (it, json_get(entry, "sets")) {
         if (JSON_AT(WINDOW(limb, window), "fields", it.key))
-            desk_set_value(limb, it.key, json_text(it.value));
+            window_set_value(limb, it.key, json_text(it.value));
         else
             HOST_SET(limb, it.value, "windows", window, "labels", it.key, "text");
     }
     if (*json_get_text(entry, "closes"))
-        desk_close(limb, json_get_text(entry, "closes"));
+        window_close(limb, json_get_text(entry, "closes"));
     if (*json_get_text(entry, "opens"))
-        desk_raise(limb, json_get_text(entry, "opens"));
+        window_raise(limb, json_get_text(entry, "opens"));
 }

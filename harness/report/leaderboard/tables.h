@@ -3,7 +3,7 @@
 
 #include "results/scores/scores.h"
 
-struct sheet {
+struct text_table {
     const char *title;
     const char *note;
     const char *layout; /* A letter for each column: l for words, r for figures. */
@@ -12,24 +12,24 @@ struct sheet {
     size_t left_out;    /* Rows past the limit. */
 };
 
-enum sheet_name {
-    SHEET_LEADERBOARD,
-    SHEET_COMPARISONS,
-    SHEET_PASS_K,
-    SHEET_SCENARIOS,
-    SHEET_KINDS,
-    SHEET_CHECKS,
-    SHEET_EXAMPLES,
-    SHEET_COUNT,
+enum table_name {
+    TABLE_LEADERBOARD,
+    TABLE_COMPARISONS,
+    TABLE_PASS_K,
+    TABLE_SCENARIOS,
+    TABLE_KINDS,
+    TABLE_CHECKS,
+    TABLE_EXAMPLES,
+    TABLE_COUNT,
 };
 
 /* How many checks are shown with examples. */
 #define COMMONEST_SHOWN 10
 
-/* Returns SHEET_COUNT sheets. One with no cells is not worth drawing. */
-const struct sheet *make_sheets(struct arena *arena, const struct scores *scores);
+/* Returns TABLE_COUNT tables. One with no cells is not worth drawing. */
+const struct text_table *make_tables(struct arena *arena, const struct scores *scores);
 
-static inline size_t sheet_width(const struct sheet *sheet)
+static inline size_t table_width(const struct text_table *table)
 {
-    return strlen(sheet->layout);
+    return strlen(table->layout);
 }
