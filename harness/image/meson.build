@@ -1,7 +1,7 @@
 harness_sources += files(
   'box.c',
   'damage.c',
-  'ocr/fixed.c',
+  'ocr/fixed_font.c',
   'ocr/layout.c',
   'ocr/marks.c',
   'ocr/ocr.c',

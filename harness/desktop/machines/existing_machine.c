@@ -6,7 +6,7 @@
 #include "base/json/write.h"
 #include "desktop/machines/command.h"
 #include "desktop/machines/folder.h"
-#include "desktop/machines/kinds.h"
+#include "desktop/machines/machine_kind.h"
 #include "image/ocr/ocr.h"
 
 #define STATUS_PAUSE_MS 200
@@ -17,16 +17,16 @@ struct program {
     size_t owner;
 };
 
-struct standing {
+struct existing_machine {
     struct machine machine;
     struct program programs[MOST_PROGRAMS]; /* In the order of their launch. */
     size_t count;
     bool reached; /* It has taken a connection since it was last off. */
 };
 
-static struct standing *standing_of(struct machine *machine)
+static struct existing_machine *existing_of(struct machine *machine)
 {
-    return (struct standing *)machine;
+    return (struct existing_machine *)machine;
 }
 
 /* With `succeeded`, an exit status other than 0 is an answer and no failure. */
@@ -76,31 +76,31 @@ static bool await_address(const struct machine *machine, const struct address *a
 static bool power_on(struct machine *machine, deadline_t deadline, struct error *err)
 {
     const struct profile *profile = machine->profile;
-    struct standing *standing = standing_of(machine);
+    struct existing_machine *existing = existing_of(machine);
 
     if (!profile->power_on)
         return machine->on ||
                bad_input(err, "this machine is off, and there is no way to start it; give it an "
                               "`on` command under `power` in the fleet file");
     if (!machine->on) {
-        standing->reached = false;
+        existing->reached = false;
         if (!run_power(machine, "on", profile->power_on, deadline, NULL, err))
             return false;
         machine->on = true;
     }
     /* Only once, because a server may turn away those who keep connecting without logging in. */
-    standing->reached =
-        standing->reached || (await_address(machine, &profile->direct, deadline, err) &&
+    existing->reached =
+        existing->reached || (await_address(machine, &profile->direct, deadline, err) &&
                               await_address(machine, &profile->websocket, deadline, err));
-    return standing->reached;
+    return existing->reached;
 }
 
 static void end_all_programs(struct machine *machine)
 {
-    struct standing *standing = standing_of(machine);
+    struct existing_machine *existing = existing_of(machine);
 
-    while (standing->count > 0)
-        command_end(&standing->programs[--standing->count].command);
+    while (existing->count > 0)
+        command_end(&existing->programs[--existing->count].command);
 }
 
 static bool power_off(struct machine *machine, deadline_t deadline, struct error *err)
@@ -160,12 +160,12 @@ static bool choose_words(struct arena *arena, const struct profile *profile, con
 static bool launch(struct machine *machine, size_t owner, const char *what, bool is_command,
                    const struct json *mapped, bool *ready, struct error *err)
 {
-    struct standing *standing = standing_of(machine);
+    struct existing_machine *existing = existing_of(machine);
     struct arena arena = { 0 };
     struct program program = { .owner = owner };
 
     *ready = false;
-    if (standing->count == MOST_PROGRAMS)
+    if (existing->count == MOST_PROGRAMS)
         return bad_input(err, "the limit is %d programs on a machine; end a session first",
                          MOST_PROGRAMS);
 
@@ -174,20 +174,20 @@ static bool launch(struct machine *machine, size_t owner, const char *what, bool
         (mapped || choose_words(&arena, machine->profile, what, is_command, &words, err)) &&
         command_start(&program.command, machine->fleet, machine->profile, words, err);
     if (ok)
-        standing->programs[standing->count++] = program;
+        existing->programs[existing->count++] = program;
     arena_release(&arena);
     return ok;
 }
 
 static bool check_launched(struct machine *machine, struct error *err)
 {
-    const struct standing *standing = standing_of(machine);
+    const struct existing_machine *existing = existing_of(machine);
     struct arena arena = { 0 };
     const char *how = NULL;
     const char *said = NULL;
 
-    if (standing->count == 0 ||
-        !command_failed(&arena, &standing->programs[standing->count - 1].command, &how, &said))
+    if (existing->count == 0 ||
+        !command_failed(&arena, &existing->programs[existing->count - 1].command, &how, &said))
         return true;
     /* Its words may name this machine's paths, so they are kept out of the trace. */
     if (*said)
@@ -200,16 +200,16 @@ static bool check_launched(struct machine *machine, struct error *err)
 
 static void end_programs(struct machine *machine, size_t owner)
 {
-    struct standing *standing = standing_of(machine);
+    struct existing_machine *existing = existing_of(machine);
     size_t kept = 0;
 
-    for (size_t i = 0; i < standing->count; i++) {
-        if (standing->programs[i].owner == owner)
-            command_end(&standing->programs[i].command);
+    for (size_t i = 0; i < existing->count; i++) {
+        if (existing->programs[i].owner == owner)
+            command_end(&existing->programs[i].command);
         else
-            standing->programs[kept++] = standing->programs[i];
+            existing->programs[kept++] = existing->programs[i];
     }
-    standing->count = kept;
+    existing->count = kept;
 }
 
 static bool read_image(struct arena *arena, struct machine *machine, size_t owner, const char *name,
@@ -250,7 +250,7 @@ static const char *page_of(struct arena *arena, const struct address *websocket)
                         *path && path[1] ? "?path=" : "", *path ? path + 1 : "");
 }
 
-struct machine *standing_open(const struct fleet *fleet, const struct profile *profile)
+struct machine *existing_machine_open(const struct fleet *fleet, const struct profile *profile)
 {
     static const struct machine_kind kind = {
         .ask_power = ask_power,
@@ -261,7 +261,7 @@ struct machine *standing_open(const struct fleet *fleet, const struct profile *p
         .read_image = read_image,
         .close = end_all_programs,
     };
-    struct machine *machine = machine_new(&kind, sizeof(struct standing), fleet);
+    struct machine *machine = machine_new(&kind, sizeof(struct existing_machine), fleet);
 
     machine->profile = profile;
     machine->protocol = profile_address(profile)->protocol;

@@ -4,7 +4,7 @@
 #include "base/json/write.h"
 #include "desktop/machines/command.h"
 #include "desktop/machines/folder.h"
-#include "desktop/machines/kinds.h"
+#include "desktop/machines/machine_kind.h"
 #include "desktop/machines/throwaway.h"
 #include "image/ocr/ocr.h"
 
@@ -130,8 +130,8 @@ static bool seed(struct live *live, const struct json *files, struct error *err)
     return true;
 }
 
-struct machine *live_open(const struct fleet *fleet, const char *name,
-                          const struct machine_wish *wish, struct error *err)
+struct machine *live_machine_open(const struct fleet *fleet, const char *name,
+                                  const struct machine_wish *wish, struct error *err)
 {
     static const struct machine_kind kind = {
         .power = power,

@@ -4,7 +4,7 @@
 #include "base/json/keys.h"
 #include "base/json/write.h"
 #include "desktop/machines/folder.h"
-#include "desktop/machines/kinds.h"
+#include "desktop/machines/machine_kind.h"
 
 /* Well below what the kernel takes as one argument. */
 #define LONGEST_LAUNCH 32768
@@ -24,7 +24,7 @@ static struct machine *open_named(const struct fleet *fleet, const char *name, s
     struct arena arena = { 0 };
 
     if (profile)
-        return standing_open(fleet, profile);
+        return existing_machine_open(fleet, profile);
     (void)bad_input(err, "no --target or --fleet names the machine %s; %s",
                     text_quote(&arena, name), keys_hint(&arena, name, fleet->names));
     arena_release(&arena);
@@ -35,10 +35,10 @@ struct machine *machine_open(const struct fleet *fleet, const char *name,
                              const struct machine_wish *wish, struct error *err)
 {
     struct machine *machine =
-        fleet->live ? live_open(fleet, name, wish, err) : open_named(fleet, name, err);
+        fleet->live ? live_machine_open(fleet, name, wish, err) : open_named(fleet, name, err);
 
     JSON_EACH (it, machine ? wish->files : NULL)
-        survey_disclose(&machine->survey, it.key);
+        folder_watch_disclose(&machine->watch, it.key);
     return machine;
 }
 
@@ -47,7 +47,7 @@ void machine_close(struct machine *machine)
     if (!machine)
         return;
     machine->kind->close(machine);
-    survey_release(&machine->survey);
+    folder_watch_release(&machine->watch);
 
     struct arena arena = machine->arena;
     arena_release(&arena);
@@ -174,7 +174,7 @@ bool machine_save(struct machine *machine, const char *path, const char *content
     if (!machine_needs_folder(machine, err) ||
         !folder_save(machine->profile->files, path, content, err))
         return false;
-    survey_disclose(&machine->survey, path);
+    folder_watch_disclose(&machine->watch, path);
     return true;
 }
 
@@ -197,7 +197,7 @@ const struct json *machine_changed_files(struct arena *arena, struct machine *ma
 {
     if (!machine->profile->files)
         return &json_empty_object;
-    return survey_changes(arena, &machine->survey, machine->profile->files, err);
+    return folder_watch_changes(arena, &machine->watch, machine->profile->files, err);
 }
 
 bool machine_read_image(struct arena *arena, struct machine *machine, size_t owner,

@@ -10,7 +10,7 @@
 #define SERVERS_MS 90000
 #define SLACK_MS 5000
 
-struct kept {
+struct driver {
     struct throwaway desktop; /* First, so that its address is that of the whole. */
     const char *unconfined;
     struct link link;
@@ -21,7 +21,7 @@ struct kept {
 static const struct json *ask(struct arena *arena, struct throwaway *desktop, const char *what,
                               const struct json *fields, size_t limit_ms, struct error *err)
 {
-    struct link *link = &((struct kept *)desktop)->link;
+    struct link *link = &((struct driver *)desktop)->link;
     const deadline_t deadline = deadline_in(limit_ms + SLACK_MS);
     struct message answer;
 
@@ -40,22 +40,22 @@ static const struct json *ask(struct arena *arena, struct throwaway *desktop, co
 
 struct throwaway *throwaway_open(struct error *err)
 {
-    struct kept *kept = calloc(1, sizeof *kept);
+    struct driver *driver = calloc(1, sizeof *driver);
 
-    if (!kept)
+    if (!driver)
         out_of_memory();
 
     const struct json *answer =
-        link_start(&kept->link, "desktop", "libxft-dev", err)
-            ? ask(&kept->arena, &kept->desktop, "open", NULL, SERVERS_MS, err)
+        link_start(&driver->link, "desktop", "libxft-dev", err)
+            ? ask(&driver->arena, &driver->desktop, "open", NULL, SERVERS_MS, err)
             : NULL;
     if (!answer) {
-        throwaway_close(&kept->desktop);
+        throwaway_close(&driver->desktop);
         return NULL;
     }
-    kept->desktop.folder = json_get_text(answer, "folder");
-    kept->unconfined = json_text_or(json_get(answer, "unconfined"), NULL);
-    return &kept->desktop;
+    driver->desktop.folder = json_get_text(answer, "folder");
+    driver->unconfined = json_text_or(json_get(answer, "unconfined"), NULL);
+    return &driver->desktop;
 }
 
 bool throwaway_check(struct arena *arena, const char **unconfined, struct error *err)
@@ -65,7 +65,7 @@ bool throwaway_check(struct arena *arena, const char **unconfined, struct error 
     if (!desktop)
         return false;
 
-    const char *reason = ((struct kept *)desktop)->unconfined;
+    const char *reason = ((struct driver *)desktop)->unconfined;
     *unconfined = reason ? arena_strdup(arena, reason) : NULL;
     throwaway_close(desktop);
     return true;
@@ -84,7 +84,7 @@ static void take_addresses(struct throwaway *desktop, const struct json *answer)
 bool throwaway_start(struct throwaway *desktop, unsigned width, unsigned height, bool rdp,
                      struct error *err)
 {
-    struct arena *arena = &((struct kept *)desktop)->arena;
+    struct arena *arena = &((struct driver *)desktop)->arena;
     const struct json *answer =
         ask(arena, desktop, "start",
             JSON_OBJECT(arena, { "width", json_size(arena, width) },
@@ -110,13 +110,13 @@ void throwaway_stop(struct throwaway *desktop)
 
 void throwaway_close(struct throwaway *desktop)
 {
-    struct kept *kept = (struct kept *)desktop;
+    struct driver *driver = (struct driver *)desktop;
 
-    if (!kept)
+    if (!driver)
         return;
-    link_end(&kept->link);
-    arena_release(&kept->arena);
-    free(kept);
+    link_end(&driver->link);
+    arena_release(&driver->arena);
+    free(driver);
 }
 
 bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kind,

@@ -98,16 +98,16 @@ const struct json *machine_request_run(struct arena *arena, struct machine *mach
     static const struct {
         const char *op;
         const struct json *(*run)(const struct machine_request *machine_request);
-    } errands[] = {
+    } handlers[] = {
         { "power", power }, { "launch", launch },     { "launched", launched },
         { "save", save },   { "read", read_file },    { "files", files },
         { "image", image }, { "end_line", end_line },
     };
     const char *op = json_get_text(request, "op");
 
-    for (size_t i = 0; i < COUNT_OF(errands); i++) {
-        if (text_equal(errands[i].op, op))
-            return errands[i].run(&(struct machine_request){ arena, machine, request, err });
+    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
+        if (text_equal(handlers[i].op, op))
+            return handlers[i].run(&(struct machine_request){ arena, machine, request, err });
     }
     (void)bad_surroundings(err, "a machine takes no request `%s`", op);
     return NULL;

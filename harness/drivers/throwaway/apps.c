@@ -9,20 +9,20 @@
 #include "drivers/throwaway/settings.h"
 #include "drivers/throwaway/terminal.h"
 
-#define GLANCE_MS 10
+#define POLL_MS 10
 #define CLOSING_MS 2000
 #define TITLE_CHARACTERS 200
 #define COMMAND_BYTES 100000 /* Linux takes no argument of more than 128 KiB. */
 
 struct app {
-    struct task task;
+    struct subprocess process;
     size_t owner;
     unsigned long window; /* The one that got ready, or 0. */
     struct app *next;
 };
 
 /* What to run, and by what its window is known to be ready. */
-struct recipe {
+struct app_spec {
     struct texts argv;
     const char *text; /* For its stdin, if it is a window of this program's. */
     bool viewer;
@@ -41,18 +41,18 @@ static const char *plain_title(struct arena *arena, const char *title)
     return buffer_finish(&out, arena);
 }
 
-static bool write_recipe(struct arena *arena, const struct sandbox *sandbox,
-                         const struct launch *launch, struct recipe *recipe, struct error *err)
+static bool make_spec(struct arena *arena, const struct sandbox *sandbox,
+                      const struct launch *launch, struct app_spec *spec, struct error *err)
 {
     const struct texts words = launch->words;
 
-    recipe->viewer = launch->kind == APP_VIEWER;
-    if (words.count < (recipe->viewer ? 2U : 1U))
+    spec->viewer = launch->kind == APP_VIEWER;
+    if (words.count < (spec->viewer ? 2U : 1U))
         return bad_input(err, "there is nothing to launch; name a program");
-    if (recipe->viewer || launch->kind == APP_TEXT_WINDOW) {
-        recipe->text = recipe->viewer ? words.items[1] : "";
-        texts_add_all(arena, &recipe->argv,
-                      TEXTS(sandbox_driver(sandbox), recipe->viewer ? MODE_VIEWER : MODE_EDITOR,
+    if (spec->viewer || launch->kind == APP_TEXT_WINDOW) {
+        spec->text = spec->viewer ? words.items[1] : "";
+        texts_add_all(arena, &spec->argv,
+                      TEXTS(sandbox_driver(sandbox), spec->viewer ? MODE_VIEWER : MODE_EDITOR,
                             plain_title(arena, words.items[0])));
         return true;
     }
@@ -63,11 +63,11 @@ static bool write_recipe(struct arena *arena, const struct sandbox *sandbox,
     }
     if (launch->kind == APP_COMMAND) {
         texts_add_all(
-            arena, &recipe->argv,
-            TEXTS("sh", "-c", "--", terminal_line(arena, words.items[0], &recipe->prompts)));
+            arena, &spec->argv,
+            TEXTS("sh", "-c", "--", terminal_line(arena, words.items[0], &spec->prompts)));
     } else {
-        recipe->argv = words;
-        recipe->prompts = words.count == 1 && text_equal(words.items[0], "xterm");
+        spec->argv = words;
+        spec->prompts = words.count == 1 && text_equal(words.items[0], "xterm");
     }
     return true;
 }
@@ -82,10 +82,10 @@ static const char *choose_place(struct arena *arena, struct screen *screen, stru
 }
 
 static bool start(struct arena *arena, struct app *app, const struct sandbox *sandbox,
-                  const struct recipe *recipe, const char *place, struct error *err)
+                  const struct app_spec *spec, const char *place, struct error *err)
 {
     const int input = nameless_file(err);
-    const char *text = recipe->text ? recipe->text : "";
+    const char *text = spec->text ? spec->text : "";
 
     if (input < 0)
         return false;
@@ -93,26 +93,25 @@ static bool start(struct arena *arena, struct app *app, const struct sandbox *sa
     const bool ok =
         ((file_write_all(input, text, strlen(text)) && lseek(input, 0, SEEK_SET) == 0) ||
          bad_surroundings(err, "cannot write a temporary file: %s", strerror(errno))) &&
-        task_start(&app->task, "the app", sandbox_command(arena, sandbox, place, recipe->argv),
-                   input, -1, err);
+        subprocess_start(&app->process, "the app",
+                         sandbox_command(arena, sandbox, place, spec->argv), input, -1, err);
     close(input);
     return ok;
 }
 
-static bool is_ready(struct screen *screen, unsigned long window, const struct recipe *recipe)
+static bool is_ready(struct screen *screen, unsigned long window, const struct app_spec *spec)
 {
-    if (!(recipe->viewer ? screen_is_viewer(screen, window) : screen_has_focus(screen, window)))
+    if (!(spec->viewer ? screen_is_viewer(screen, window) : screen_has_focus(screen, window)))
         return false;
-    if ((recipe->text || recipe->prompts) &&
-        !screen_has_icon_name(screen, window, SETTINGS_READY_MARK))
+    if ((spec->text || spec->prompts) && !screen_has_icon_name(screen, window, SETTINGS_READY_MARK))
         return false;
     /* A terminal may be sent its prompt before it is on the screen. */
-    return !recipe->prompts || screen_is_drawn(screen, window);
+    return !spec->prompts || screen_is_drawn(screen, window);
 }
 
 /* Gives 0 if there is none. It drops from `before` those that have gone, as X reuses their ids. */
 static unsigned long find_ready_window(struct screen *screen, struct windows *before,
-                                       const struct recipe *recipe)
+                                       const struct app_spec *spec)
 {
     struct arena arena = { 0 };
     const struct windows now = screen_windows(&arena, screen);
@@ -123,7 +122,7 @@ static unsigned long find_ready_window(struct screen *screen, struct windows *be
             before->ids[i] = before->ids[--before->count];
     }
     for (size_t i = 0; !found && i < now.count; i++) {
-        if (!windows_have(*before, now.ids[i]) && is_ready(screen, now.ids[i], recipe))
+        if (!windows_have(*before, now.ids[i]) && is_ready(screen, now.ids[i], spec))
             found = now.ids[i];
     }
     arena_release(&arena);
@@ -131,15 +130,16 @@ static unsigned long find_ready_window(struct screen *screen, struct windows *be
 }
 
 /* What the app said is left out of a refusal, because it may differ from one run to the next. */
-static bool judge_ending(const struct task *task, const struct recipe *recipe, struct error *err)
+static bool judge_ending(const struct subprocess *process, const struct app_spec *spec,
+                         struct error *err)
 {
-    const int code = task->status - KEEP_SHIFT;
+    const int code = process->status - EXIT_CODE_SHIFT;
 
-    if (task->status == 0)
+    if (process->status == 0)
         return true;
-    if (code <= 0 || recipe->text)
-        return task_failed(task, err);
-    if (code == KEEP_NOT_FOUND || code == KEEP_NOT_RUNNABLE)
+    if (code <= 0 || spec->text)
+        return subprocess_failed(process, err);
+    if (code == EXIT_NOT_FOUND || code == EXIT_NOT_RUNNABLE)
         return bad_input(err, "this desktop has no such program; launch one that is installed, "
                               "such as xterm");
     return bad_input(err, "the program ended with status %d; run it in a terminal to see why",
@@ -151,14 +151,14 @@ static void remove_app(struct app **link)
     struct app *app = *link;
 
     *link = app->next;
-    task_end(&app->task);
+    subprocess_end(&app->process);
     free(app);
 }
 
 static void remove_ended(struct apps *apps)
 {
     for (struct app **link = &apps->first; *link;) {
-        if ((*link)->task.pid)
+        if ((*link)->process.pid)
             link = &(*link)->next;
         else
             remove_app(link);
@@ -170,9 +170,9 @@ bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers
 {
     const deadline_t deadline = deadline_in(launch->timeout_ms);
     struct windows before = screen_windows(arena, servers->screen);
-    struct recipe recipe = { 0 };
+    struct app_spec spec = { 0 };
 
-    if (!write_recipe(arena, &servers->sandbox, launch, &recipe, err))
+    if (!make_spec(arena, &servers->sandbox, launch, &spec, err))
         return false;
     remove_ended(apps);
 
@@ -183,14 +183,14 @@ bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers
     apps->first = app;
 
     bool ok = start(
-        arena, app, &servers->sandbox, &recipe,
-        recipe.viewer ? SETTINGS_VIEWER_PLACE : choose_place(arena, servers->screen, before), err);
-    while (ok && app->task.pid && !app->window && deadline_left(deadline) > 0) {
-        ok = servers_wait(servers, -1, GLANCE_MS, NULL, err);
-        app->window = find_ready_window(servers->screen, &before, &recipe);
+        arena, app, &servers->sandbox, &spec,
+        spec.viewer ? SETTINGS_VIEWER_PLACE : choose_place(arena, servers->screen, before), err);
+    while (ok && app->process.pid && !app->window && deadline_left(deadline) > 0) {
+        ok = servers_wait(servers, -1, POLL_MS, NULL, err);
+        app->window = find_ready_window(servers->screen, &before, &spec);
     }
     *ready = app->window != 0;
-    return ok && (app->task.pid || judge_ending(&app->task, &recipe, err));
+    return ok && (app->process.pid || judge_ending(&app->process, &spec, err));
 }
 
 void apps_end(struct arena *arena, struct apps *apps, struct servers *servers, size_t owner)
@@ -208,7 +208,7 @@ void apps_end(struct arena *arena, struct apps *apps, struct servers *servers, s
         }
         remove_app(link);
         while (windows_have(screen_windows(arena, servers->screen), window) &&
-               deadline_left(deadline) > 0 && servers_wait(servers, -1, GLANCE_MS, NULL, &unused))
+               deadline_left(deadline) > 0 && servers_wait(servers, -1, POLL_MS, NULL, &unused))
             continue;
     }
 }

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "drivers/throwaway/sandbox.h"
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 #define ENCODING_MS 30000
 
@@ -66,7 +66,7 @@ static bool write_cookie(const struct credentials *credentials, struct error *er
     add_counted(&entry, SCREEN_COOKIE_NAME, strlen(SCREEN_COOKIE_NAME));
     add_counted(&entry, credentials->cookie, sizeof credentials->cookie);
 
-    const bool ok = file_replace(SITE_SETTINGS SANDBOX_COOKIE_FILE, entry.data, entry.size, err);
+    const bool ok = file_replace(TEMP_SETTINGS SANDBOX_COOKIE_FILE, entry.data, entry.size, err);
     buffer_release(&entry);
     return ok;
 }

@@ -1,5 +1,5 @@
-/* deskproof-desktop keeps one throw-away desktop (tape/fleet/throwaway.h). It reads requests as
- * messages (tape/message.h), whose field `do` names them, and answers each with one:
+/* deskproof-desktop keeps one throw-away desktop (desktop/machines/throwaway.h). It reads requests
+ * as messages (os/message.h), whose field `do` names them, and answers each with one:
  *
  *   open                             Comes first, and once. Gives `folder`, and in `unconfined`
  *                                    null or the reason why apps cannot be confined.
@@ -24,18 +24,18 @@
 
 #include "drivers/throwaway/modes.h"
 #include "drivers/throwaway/requests.h"
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 #define TIDYING_MS 1000
 
 static int run_mode(const char *mode, char **words)
 {
-    if (*words && text_equal(mode, MODE_KEEP))
-        return keep_main(words);
+    if (*words && text_equal(mode, MODE_SUPERVISOR))
+        return supervisor_main(words);
     if (*words && text_equal(mode, MODE_OFFLINE))
         return offline_main(words);
     if (*words && (text_equal(mode, MODE_EDITOR) || text_equal(mode, MODE_VIEWER)))
-        return window_main(*words, text_equal(mode, MODE_EDITOR));
+        return text_window_main(*words, text_equal(mode, MODE_EDITOR));
     fputs("deskproof-desktop is started by deskproof, for --live\n", stderr);
     return STATUS_BAD_INPUT;
 }
@@ -50,32 +50,32 @@ static void clean_environment(struct arena *arena)
     putenv(kept);
 }
 
-static int work(pid_t guardian, const struct site *site, const struct error *failure)
+static int work(pid_t guardian, const struct temp_folder *temp, const struct error *failure)
 {
     /* Outside the guardian's group, a SIGKILL for that group spares it. */
     setpgid(0, 0);
-    tasks_begin();
+    subprocesses_begin();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() == guardian)
-        requests_serve(site, failure);
+        requests_serve(temp, failure);
     return STATUS_PASSED;
 }
 
 static int guard(pid_t pid)
 {
-    struct task worker;
+    struct subprocess worker;
 
-    task_adopt(&worker, "the worker", pid, -1);
-    while (worker.pid && !tasks_interrupted())
-        tasks_wait(-1, -1, -1);
+    subprocess_adopt(&worker, "the worker", pid, -1);
+    while (worker.pid && !subprocesses_interrupted())
+        subprocesses_wait(-1, -1, -1);
     if (worker.pid)
         kill(worker.pid, SIGTERM);
     /* The servers of a worker that was killed have had SIGTERM, on which Xvnc removes its socket.
      */
-    tasks_sweep(TIDYING_MS);
+    subprocesses_sweep(TIDYING_MS);
 
     const int status = worker.status == 0 ? STATUS_PASSED : STATUS_SURROUNDINGS;
-    task_end(&worker);
+    subprocess_end(&worker);
     return status;
 }
 
@@ -85,15 +85,15 @@ int main(int argc, char **argv)
         return run_mode(argv[1], argv + 2);
 
     struct arena arena = { 0 };
-    struct site site = { 0 };
+    struct temp_folder temp = { 0 };
     struct error err;
     int status = STATUS_SURROUNDINGS;
 
     /* What the user's shell left open must not reach an app. */
     closefrom(STDERR_FILENO + 1);
-    tasks_begin();
+    subprocesses_begin();
 
-    const bool made = site_make(&arena, &site, &err);
+    const bool made = temp_folder_make(&arena, &temp, &err);
     clean_environment(&arena);
 
     const pid_t guardian = getpid();
@@ -101,8 +101,8 @@ int main(int argc, char **argv)
     if (worker < 0)
         perror("deskproof-desktop");
     else
-        status = worker == 0 ? work(guardian, &site, made ? NULL : &err) : guard(worker);
-    site_remove(&site);
+        status = worker == 0 ? work(guardian, &temp, made ? NULL : &err) : guard(worker);
+    temp_folder_remove(&temp);
     clearenv();
     arena_release(&arena);
     return status;

@@ -3,25 +3,25 @@
 
 #include "base/text.h"
 
-#define MODE_KEEP "keep"
+#define MODE_SUPERVISOR "supervise"
 #define MODE_OFFLINE "offline"
 #define MODE_EDITOR "editor"
 #define MODE_VIEWER "viewer"
 
-/* The exit code of a keeper is that of its app plus this, unless it is 0. That leaves 1 to mean
+/* The exit code of a supervisor is that of its app plus this, unless it is 0. That leaves 1 to mean
  * that the app could not be set up, as it does for bubblewrap. */
-#define KEEP_SHIFT 1
-#define KEEP_NOT_RUNNABLE 126
-#define KEEP_NOT_FOUND 127
+#define EXIT_CODE_SHIFT 1
+#define EXIT_NOT_RUNNABLE 126
+#define EXIT_NOT_FOUND 127
 
 /* FOLDER NAME=VALUE... -- PROGRAM ARGUMENT...
  * Runs an app in that folder with only those variables, and stays for as long as anything that the
  * app started does. If the app fails, or SIGTERM comes, it ends all of that. */
-int keep_main(char **words);
+int supervisor_main(char **words);
 
 /* PROGRAM ARGUMENT...
  * Becomes a program that can take connections but make none. */
 int offline_main(char **words);
 
 /* A window that shows the text on its stdin. One that is `editable` also takes keys. */
-int window_main(const char *title, bool editable);
+int text_window_main(const char *title, bool editable);

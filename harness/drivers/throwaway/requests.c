@@ -7,7 +7,7 @@
 #include "drivers/throwaway/settings.h"
 #include "os/message.h"
 
-struct desk {
+struct desktop {
     struct servers servers;
     struct apps apps;
     bool opened;
@@ -15,28 +15,28 @@ struct desk {
 };
 
 /* Each gives its answer, or NULL on failure. */
-typedef const struct json *handler(struct arena *arena, struct desk *desk,
+typedef const struct json *handler(struct arena *arena, struct desktop *desktop,
                                    const struct json *request, struct error *err);
 
-static void turn_off(struct desk *desk)
+static void turn_off(struct desktop *desktop)
 {
-    servers_stop(&desk->servers);
-    apps_forget(&desk->apps);
-    (void)bad_surroundings(&desk->why_off, "the desktop is off");
+    servers_stop(&desktop->servers);
+    apps_forget(&desktop->apps);
+    (void)bad_surroundings(&desktop->why_off, "the desktop is off");
 }
 
-static const struct json *handle_open(struct arena *arena, struct desk *desk,
+static const struct json *handle_open(struct arena *arena, struct desktop *desktop,
                                       const struct json *request, struct error *err)
 {
-    struct sandbox *sandbox = &desk->servers.sandbox;
+    struct sandbox *sandbox = &desktop->servers.sandbox;
 
     (void)request;
     if (!servers_are_installed(arena, false, err))
         return NULL;
 
-    const char *folder = arena_printf(arena, "%s/" SITE_FILES, sandbox->site->path);
+    const char *folder = arena_printf(arena, "%s/" TEMP_FILES, sandbox->temp->path);
     const char *unconfined = sandbox_try(arena, sandbox);
-    desk->opened = true;
+    desktop->opened = true;
     return JSON_OBJECT(arena, { "folder", json_string(arena, folder) },
                        { "unconfined", json_string(arena, unconfined) });
 }
@@ -50,16 +50,16 @@ static const struct json *url(struct arena *arena, const char *scheme, const str
                        arena_printf(arena, "%s://127.0.0.1:%u%s", scheme, port->number, rest));
 }
 
-static const struct json *handle_start(struct arena *arena, struct desk *desk,
+static const struct json *handle_start(struct arena *arena, struct desktop *desktop,
                                        const struct json *request, struct error *err)
 {
-    struct servers *servers = &desk->servers;
+    struct servers *servers = &desktop->servers;
 
-    turn_off(desk);
+    turn_off(desktop);
     if (!servers_start(arena, servers, json_get_count(request, "width"),
                        json_get_count(request, "height"), json_is_true(json_get(request, "rdp")),
                        err)) {
-        turn_off(desk);
+        turn_off(desktop);
         return NULL;
     }
 
@@ -75,17 +75,17 @@ static const struct json *handle_start(struct arena *arena, struct desk *desk,
                        { "watch_url", url(arena, "http", &servers->web, watching) });
 }
 
-static const struct json *handle_stop(struct arena *arena, struct desk *desk,
+static const struct json *handle_stop(struct arena *arena, struct desktop *desktop,
                                       const struct json *request, struct error *err)
 {
     (void)arena;
     (void)request;
     (void)err;
-    turn_off(desk);
+    turn_off(desktop);
     return &json_empty_object;
 }
 
-static const struct json *handle_launch(struct arena *arena, struct desk *desk,
+static const struct json *handle_launch(struct arena *arena, struct desktop *desktop,
                                         const struct json *request, struct error *err)
 {
     struct launch launch = { .owner = json_get_count(request, "owner"),
@@ -93,39 +93,39 @@ static const struct json *handle_launch(struct arena *arena, struct desk *desk,
                              .timeout_ms = json_get_count(request, "timeout_ms") };
     bool ready = false;
 
-    if (!desk->servers.screen) {
-        *err = desk->why_off;
+    if (!desktop->servers.screen) {
+        *err = desktop->why_off;
         return NULL;
     }
     JSON_EACH (word, json_get(request, "words"))
         texts_add(arena, &launch.words, json_text(word.value));
-    if (!apps_launch(arena, &desk->apps, &desk->servers, &launch, &ready, err))
+    if (!apps_launch(arena, &desktop->apps, &desktop->servers, &launch, &ready, err))
         return NULL;
     return JSON_OBJECT(arena, { "ready", json_bool(ready) });
 }
 
-static const struct json *handle_end_apps(struct arena *arena, struct desk *desk,
+static const struct json *handle_end_apps(struct arena *arena, struct desktop *desktop,
                                           const struct json *request, struct error *err)
 {
     (void)err;
-    apps_end(arena, &desk->apps, &desk->servers, json_get_count(request, "owner"));
+    apps_end(arena, &desktop->apps, &desktop->servers, json_get_count(request, "owner"));
     return &json_empty_object;
 }
 
-static const struct json *handle_end_line(struct arena *arena, struct desk *desk,
+static const struct json *handle_end_line(struct arena *arena, struct desktop *desktop,
                                           const struct json *request, struct error *err)
 {
     (void)request;
-    if (!desk->servers.screen) {
-        *err = desk->why_off;
+    if (!desktop->servers.screen) {
+        *err = desktop->why_off;
         return NULL;
     }
-    screen_tell_windows(arena, desk->servers.screen, SETTINGS_END_LINE);
+    screen_tell_windows(arena, desktop->servers.screen, SETTINGS_END_LINE);
     return &json_empty_object;
 }
 
-static const struct json *handle(struct arena *arena, struct desk *desk, const struct json *request,
-                                 struct error *err)
+static const struct json *handle(struct arena *arena, struct desktop *desktop,
+                                 const struct json *request, struct error *err)
 {
     static const struct {
         const char *name;
@@ -138,18 +138,18 @@ static const struct json *handle(struct arena *arena, struct desk *desk, const s
     const char *name = json_get_text(request, "do");
 
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (text_equal(name, handlers[i].name) && desk->opened == (i > 0))
-            return handlers[i].handle(arena, desk, request, err);
+        if (text_equal(name, handlers[i].name) && desktop->opened == (i > 0))
+            return handlers[i].handle(arena, desktop, request, err);
     }
     (void)bad_surroundings(err, "the desktop driver did not expect the request '%s'", name);
     return NULL;
 }
 
-static bool answer(struct arena *arena, struct desk *desk, const struct json *request,
+static bool answer(struct arena *arena, struct desktop *desktop, const struct json *request,
                    const struct error *failure)
 {
     struct error err = failure ? *failure : (struct error){ 0 };
-    const struct json *fields = failure ? NULL : handle(arena, desk, request, &err);
+    const struct json *fields = failure ? NULL : handle(arena, desktop, request, &err);
     struct buffer out = { 0 };
 
     if (!fields)
@@ -162,29 +162,29 @@ static bool answer(struct arena *arena, struct desk *desk, const struct json *re
     return ok;
 }
 
-void requests_serve(const struct site *site, const struct error *failure)
+void requests_serve(const struct temp_folder *temp, const struct error *failure)
 {
-    struct desk desk = { .servers.sandbox.site = site };
+    struct desktop desktop = { .servers.sandbox.temp = temp };
     struct arena arena = { 0 };
     struct inbox inbox = { 0 };
 
-    turn_off(&desk);
-    for (bool ok = true; ok && !inbox.ended && !tasks_interrupted(); arena_reset(&arena)) {
+    turn_off(&desktop);
+    for (bool ok = true; ok && !inbox.ended && !subprocesses_interrupted(); arena_reset(&arena)) {
         struct message message;
         struct error err;
         bool readable = false;
 
         if (inbox_take(&inbox, &arena, &message)) {
-            ok = answer(&arena, &desk, message.fields, failure);
-        } else if (!servers_wait(&desk.servers, STDIN_FILENO, -1, &readable, &err)) {
+            ok = answer(&arena, &desktop, message.fields, failure);
+        } else if (!servers_wait(&desktop.servers, STDIN_FILENO, -1, &readable, &err)) {
             /* Half a desktop would give wrong verdicts; with none, its connections fail. */
-            turn_off(&desk);
-            desk.why_off = err;
+            turn_off(&desktop);
+            desktop.why_off = err;
         } else if (readable) {
             inbox_fill(&inbox, STDIN_FILENO);
         }
     }
-    turn_off(&desk);
+    turn_off(&desktop);
     inbox_release(&inbox);
     arena_release(&arena);
 }

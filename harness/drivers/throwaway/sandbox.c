@@ -4,7 +4,7 @@
 
 #include "drivers/throwaway/modes.h"
 #include "drivers/throwaway/settings.h"
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 #define INNER_FILES "/files"
 #define INNER_SETTINGS "/run/desktop/settings"
@@ -26,14 +26,14 @@ static const char *const shown[] = {
     "/var/cache/fontconfig",
 };
 
-static const char *in_site(struct arena *arena, const struct sandbox *sandbox, const char *name)
+static const char *in_temp(struct arena *arena, const struct sandbox *sandbox, const char *name)
 {
-    return arena_printf(arena, "%s/%s", sandbox->site->path, name);
+    return arena_printf(arena, "%s/%s", sandbox->temp->path, name);
 }
 
 static void add_confinement(struct arena *arena, struct texts *to, const struct sandbox *sandbox)
 {
-    const char *settings = in_site(arena, sandbox, SITE_SETTINGS);
+    const char *settings = in_temp(arena, sandbox, TEMP_SETTINGS);
 
     texts_add_all(arena, to,
                   TEXTS("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
@@ -42,9 +42,9 @@ static void add_confinement(struct arena *arena, struct texts *to, const struct 
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         texts_add_all(arena, to, TEXTS("--ro-bind-try", shown[i], shown[i]));
     texts_add_all(arena, to, TEXTS("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"));
-    texts_add_all(arena, to, TEXTS("--bind", in_site(arena, sandbox, SITE_FILES), INNER_FILES));
+    texts_add_all(arena, to, TEXTS("--bind", in_temp(arena, sandbox, TEMP_FILES), INNER_FILES));
     texts_add_all(arena, to, TEXTS("--ro-bind", settings, INNER_SETTINGS));
-    texts_add_all(arena, to, TEXTS("--ro-bind", sandbox->site->driver, INNER_DRIVER));
+    texts_add_all(arena, to, TEXTS("--ro-bind", sandbox->temp->driver, INNER_DRIVER));
     texts_add_all(arena, to,
                   TEXTS("--symlink", arena_printf(arena, "%s/passwd", INNER_SETTINGS),
                         "/etc/passwd", "--symlink", arena_printf(arena, "%s/group", INNER_SETTINGS),
@@ -62,8 +62,8 @@ static void add_variables(struct arena *arena, struct texts *to, const struct sa
                           const char *home, const char *place)
 {
     const bool confined = sandbox->confined;
-    const char *settings = confined ? INNER_SETTINGS : in_site(arena, sandbox, SITE_SETTINGS);
-    const char *scratch = confined ? "/tmp" : in_site(arena, sandbox, "scratch");
+    const char *settings = confined ? INNER_SETTINGS : in_temp(arena, sandbox, TEMP_SETTINGS);
+    const char *scratch = confined ? "/tmp" : in_temp(arena, sandbox, "scratch");
     const char *const variables[][3] = {
         { "PATH", SANDBOX_PATH, "" },
         { "HOME", home, "" },
@@ -97,18 +97,18 @@ static void add_variables(struct arena *arena, struct texts *to, const struct sa
 
 const char *sandbox_driver(const struct sandbox *sandbox)
 {
-    return sandbox->confined ? INNER_DRIVER : sandbox->site->driver;
+    return sandbox->confined ? INNER_DRIVER : sandbox->temp->driver;
 }
 
 struct texts sandbox_command(struct arena *arena, const struct sandbox *sandbox, const char *place,
                              struct texts argv)
 {
-    const char *home = sandbox->confined ? INNER_FILES : in_site(arena, sandbox, SITE_FILES);
+    const char *home = sandbox->confined ? INNER_FILES : in_temp(arena, sandbox, TEMP_FILES);
     struct texts command = { 0 };
 
     if (sandbox->confined)
         add_confinement(arena, &command, sandbox);
-    texts_add_all(arena, &command, TEXTS(sandbox_driver(sandbox), MODE_KEEP, home));
+    texts_add_all(arena, &command, TEXTS(sandbox_driver(sandbox), MODE_SUPERVISOR, home));
     add_variables(arena, &command, sandbox, home, place);
     texts_add(arena, &command, "--");
     texts_add_all(arena, &command, argv);
@@ -118,19 +118,19 @@ struct texts sandbox_command(struct arena *arena, const struct sandbox *sandbox,
 const char *sandbox_try(struct arena *arena, struct sandbox *sandbox)
 {
     const deadline_t deadline = deadline_in(TRIAL_MS);
-    struct task trial = { 0 };
+    struct subprocess trial = { 0 };
     struct error err;
 
     sandbox->confined = program_exists(arena, getenv("PATH"), "bwrap");
     if (!sandbox->confined)
         return "bwrap is missing; install bubblewrap";
 
-    bool ok = task_start(&trial, "bwrap", sandbox_command(arena, sandbox, "", TEXTS("true")), -1,
-                         -1, &err);
-    while (trial.pid && !tasks_interrupted() && deadline_left(deadline) > 0)
-        tasks_wait(-1, -1, 100);
-    ok = ok && ((!trial.pid && trial.status == 0) || task_failed(&trial, &err));
-    task_end(&trial);
+    bool ok = subprocess_start(&trial, "bwrap", sandbox_command(arena, sandbox, "", TEXTS("true")),
+                               -1, -1, &err);
+    while (trial.pid && !subprocesses_interrupted() && deadline_left(deadline) > 0)
+        subprocesses_wait(-1, -1, 100);
+    ok = ok && ((!trial.pid && trial.status == 0) || subprocess_failed(&trial, &err));
+    subprocess_end(&trial);
     sandbox->confined = ok;
     return ok ? NULL : arena_strdup(arena, err.message);
 }

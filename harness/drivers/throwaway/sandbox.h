@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/text.h"
-#include "drivers/throwaway/site.h"
+#include "drivers/throwaway/temp_folder.h"
 
 #define SANDBOX_PATH "/usr/local/bin:/usr/bin:/bin"
-#define SANDBOX_COOKIE_FILE "/Xauthority" /* In SITE_SETTINGS. */
+#define SANDBOX_COOKIE_FILE "/Xauthority" /* In TEMP_SETTINGS. */
 
 struct sandbox {
-    const struct site *site;
+    const struct temp_folder *temp;
     bool confined;
     const char *display; /* Its number, or NULL if there is none yet. */
 };
@@ -19,6 +19,6 @@ const char *sandbox_try(struct arena *arena, struct sandbox *sandbox);
 /* This program's path, as an app sees it. */
 const char *sandbox_driver(const struct sandbox *sandbox);
 
-/* The command that runs `argv` under a keeper (modes.h). `place` is one of settings.h. */
+/* The command that runs `argv` under a supervisor (modes.h). `place` is one of settings.h. */
 struct texts sandbox_command(struct arena *arena, const struct sandbox *sandbox, const char *place,
                              struct texts argv);

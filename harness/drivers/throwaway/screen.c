@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 #include "drivers/throwaway/settings.h"
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 #define MOST_ITEMS 4096
 #define CORNER_WIDTH 128
@@ -54,7 +54,7 @@ static void set_text(struct screen *screen, Atom name, const char *text)
                     (const unsigned char *)text, (int)strlen(text));
 }
 
-static void furnish(struct screen *screen)
+static void set_up(struct screen *screen)
 {
     Display *display = screen->display;
 
@@ -88,8 +88,8 @@ struct screen *screen_open(const char *display, char *cookie)
         out_of_memory();
     *screen = (struct screen){ opened, DefaultRootWindow(opened), false };
     XSetIOErrorExitHandler(opened, note_loss, screen);
-    tasks_cut_on_signal(ConnectionNumber(opened));
-    furnish(screen);
+    subprocesses_cut_on_signal(ConnectionNumber(opened));
+    set_up(screen);
     return screen;
 }
 
@@ -99,7 +99,7 @@ void screen_close(struct screen *screen)
         return;
     /* Closing would otherwise wait for an answer from a server that may be stuck. */
     shutdown(ConnectionNumber(screen->display), SHUT_RDWR);
-    tasks_cut_on_signal(-1);
+    subprocesses_cut_on_signal(-1);
     XCloseDisplay(screen->display);
     free(screen);
 }

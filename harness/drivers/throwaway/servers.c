@@ -11,7 +11,7 @@
 
 #define XRDP_FOLDER "/run/xrdp"
 #define START_MS 60000
-#define GLANCE_MS 10
+#define POLL_MS 10
 
 bool servers_are_installed(struct arena *arena, bool rdp, struct error *err)
 {
@@ -59,11 +59,11 @@ static bool take_display(struct arena *arena, struct servers *servers, struct er
 static bool start_x(struct arena *arena, struct servers *servers, const char *geometry, int report,
                     struct error *err)
 {
-    const char *cookie = SITE_SETTINGS SANDBOX_COOKIE_FILE;
+    const char *cookie = TEMP_SETTINGS SANDBOX_COOKIE_FILE;
     struct texts argv = { 0 };
 
     texts_add_all(arena, &argv,
-                  TEXTS(servers->sandbox.site->driver, MODE_OFFLINE, "Xtigervnc",
+                  TEXTS(servers->sandbox.temp->driver, MODE_OFFLINE, "Xtigervnc",
                         arena_printf(arena, ":%s", servers->display), "-displayfd", "1",
                         "-geometry", geometry, "-depth", "24", "-dpi", "96", "-auth", cookie, "-s",
                         "0", "-nolisten", "tcp", "-noreset", "-extension", "MIT-SHM", "-extension",
@@ -74,7 +74,7 @@ static bool start_x(struct arena *arena, struct servers *servers, const char *ge
                         CREDENTIALS_PASSWORD_FILE, "-FrameRate=1000", "-AlwaysShared",
                         "-UseBlacklist=0", "-SendPrimary=0", "-AcceptSetDesktopSize=0",
                         "-AllowOverride="));
-    return task_start(&servers->tasks[SERVER_X], "Xtigervnc", argv, -1, report, err);
+    return subprocess_start(&servers->processes[SERVER_X], "Xtigervnc", argv, -1, report, err);
 }
 
 /* xrdp does not start if it sees the pid file of the machine's own service, which Debian starts on
@@ -113,7 +113,7 @@ static bool start_rdp(struct arena *arena, struct servers *servers, struct error
     texts_add_all(arena, &argv,
                   TEXTS("xrdp", "--nodaemon", "--config", "xrdp.ini", "--port",
                         arena_printf(arena, "tcp://127.0.0.1:%u", servers->rdp.number)));
-    return task_start(&servers->tasks[SERVER_RDP], "xrdp", argv, -1, -1, err);
+    return subprocess_start(&servers->processes[SERVER_RDP], "xrdp", argv, -1, -1, err);
 }
 
 /* It costs more to start than all the rest, and most runs never use it. */
@@ -127,8 +127,8 @@ static bool start_web(struct servers *servers, struct error *err)
         texts_add_all(&arena, &argv, TEXTS("--web", NOVNC_FOLDER));
     texts_add(&arena, &argv, text_numbered(&arena, "127.0.0.1:", servers->vnc.number));
 
-    const bool ok =
-        task_start(&servers->tasks[SERVER_WEB], "websockify", argv, servers->web.socket, -1, err);
+    const bool ok = subprocess_start(&servers->processes[SERVER_WEB], "websockify", argv,
+                                     servers->web.socket, -1, err);
     arena_release(&arena);
     return ok;
 }
@@ -136,16 +136,16 @@ static bool start_web(struct servers *servers, struct error *err)
 bool servers_wait(struct servers *servers, int fd, int milliseconds, bool *readable,
                   struct error *err)
 {
-    const bool holding = servers->web.number && !servers->tasks[SERVER_WEB].name;
-    const unsigned ready = tasks_wait(fd, holding ? servers->web.socket : -1, milliseconds);
+    const bool holding = servers->web.number && !servers->processes[SERVER_WEB].name;
+    const unsigned ready = subprocesses_wait(fd, holding ? servers->web.socket : -1, milliseconds);
 
     if (readable)
         *readable = ready & 1;
-    if (tasks_interrupted())
+    if (subprocesses_interrupted())
         return bad_surroundings(err, "the desktop was ended by a signal");
     for (size_t i = 0; i < SERVER_COUNT; i++) {
-        if (servers->tasks[i].name && !servers->tasks[i].pid)
-            return task_failed(&servers->tasks[i], err);
+        if (servers->processes[i].name && !servers->processes[i].pid)
+            return subprocess_failed(&servers->processes[i], err);
     }
     return !(ready & 2) || start_web(servers, err);
 }
@@ -153,8 +153,8 @@ bool servers_wait(struct servers *servers, int fd, int milliseconds, bool *reada
 static bool wait_for(struct servers *servers, enum server server, deadline_t deadline,
                      struct error *err)
 {
-    return deadline_left(deadline) > 0 ? servers_wait(servers, -1, GLANCE_MS, NULL, err)
-                                       : task_failed(&servers->tasks[server], err);
+    return deadline_left(deadline) > 0 ? servers_wait(servers, -1, POLL_MS, NULL, err)
+                                       : subprocess_failed(&servers->processes[server], err);
 }
 
 static bool await_display(struct arena *arena, struct servers *servers, int report,
@@ -171,16 +171,16 @@ static bool await_display(struct arena *arena, struct servers *servers, int repo
             err, "Xtigervnc could not make its socket; make /tmp/.X11-unix writable");
     servers->sandbox.display = servers->display;
     servers->screen = screen_open(servers->display, servers->credentials.cookie);
-    return servers->screen || task_failed(&servers->tasks[SERVER_X], err);
+    return servers->screen || subprocess_failed(&servers->processes[SERVER_X], err);
 }
 
 static bool start_manager(struct arena *arena, struct servers *servers, deadline_t deadline,
                           struct error *err)
 {
-    bool ok =
-        task_start(&servers->tasks[SERVER_MANAGER], "openbox",
-                   sandbox_command(arena, &servers->sandbox, "", TEXTS("openbox", "--sm-disable")),
-                   -1, -1, err);
+    bool ok = subprocess_start(
+        &servers->processes[SERVER_MANAGER], "openbox",
+        sandbox_command(arena, &servers->sandbox, "", TEXTS("openbox", "--sm-disable")), -1, -1,
+        err);
 
     while (ok && !screen_is_managed(servers->screen))
         ok = wait_for(servers, SERVER_MANAGER, deadline, err);
@@ -214,16 +214,16 @@ void servers_stop(struct servers *servers)
     struct arena arena = { 0 };
 
     screen_close(servers->screen);
-    tasks_sweep(0);
+    subprocesses_sweep(0);
     /* Killing Xvnc is quick, but leaves its socket. The name is ours until the port is released. */
     if (*servers->display)
         unlink(x_socket_path(&arena, servers));
     arena_release(&arena);
     for (size_t i = 0; i < SERVER_COUNT; i++)
-        task_end(&servers->tasks[i]);
+        subprocess_end(&servers->processes[i]);
     port_release(&servers->vnc);
     port_release(&servers->web);
     port_release(&servers->rdp);
-    *servers = (struct servers){ .sandbox = { .site = servers->sandbox.site,
+    *servers = (struct servers){ .sandbox = { .temp = servers->sandbox.temp,
                                               .confined = servers->sandbox.confined } };
 }

@@ -4,7 +4,7 @@
 #include "drivers/throwaway/credentials.h"
 #include "drivers/throwaway/port.h"
 #include "drivers/throwaway/sandbox.h"
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 #define NOVNC_FOLDER "/usr/share/novnc"
 
@@ -19,7 +19,7 @@ enum server {
 /* With only `sandbox` set, they are off. */
 struct servers {
     struct sandbox sandbox;
-    struct task tasks[SERVER_COUNT];
+    struct subprocess processes[SERVER_COUNT];
     struct port vnc, web, rdp;
     struct credentials credentials;
     struct screen *screen;
@@ -33,8 +33,9 @@ bool servers_are_installed(struct arena *arena, bool rdp, struct error *err);
 bool servers_start(struct arena *arena, struct servers *servers, size_t width, size_t height,
                    bool rdp, struct error *err);
 
-/* As tasks_wait on `fd`, whose readiness is left in `*readable` unless that is NULL. Meanwhile it
- * starts websockify for its first client. Fails if a server has ended, or a signal has come. */
+/* As subprocesses_wait on `fd`, whose readiness is left in `*readable` unless that is NULL.
+ * Meanwhile it starts websockify for its first client. Fails if a server has ended, or a signal has
+ * come. */
 bool servers_wait(struct servers *servers, int fd, int milliseconds, bool *readable,
                   struct error *err);
 

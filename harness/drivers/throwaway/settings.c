@@ -1,7 +1,7 @@
 #include "drivers/throwaway/settings.h"
 
 #include "base/file.h"
-#include "drivers/throwaway/site.h"
+#include "drivers/throwaway/temp_folder.h"
 
 /* Heights are percentages of the screen. */
 #define PLACES 4
@@ -123,7 +123,7 @@ bool settings_write(struct arena *arena, size_t height, struct error *err)
     };
 
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        if (!file_replace(arena_printf(arena, SITE_SETTINGS "/%s", files[i][0]), files[i][1],
+        if (!file_replace(arena_printf(arena, TEMP_SETTINGS "/%s", files[i][0]), files[i][1],
                           strlen(files[i][1]), err))
             return false;
     }

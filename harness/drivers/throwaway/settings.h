@@ -28,5 +28,5 @@ const char *settings_place(struct arena *arena, size_t below, bool above_viewer)
 /* For the root window's RESOURCE_MANAGER. */
 extern const char settings_resources[];
 
-/* Fills SITE_SETTINGS, for a screen of that height. */
+/* Fills TEMP_SETTINGS, for a screen of that height. */
 bool settings_write(struct arena *arena, size_t height, struct error *err);

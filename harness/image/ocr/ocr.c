@@ -1,6 +1,6 @@
 #include "image/ocr/ocr.h"
 
-#include "image/ocr/fixed.h"
+#include "image/ocr/fixed_font.h"
 #include "image/ocr/sheet.h"
 #include "image/ocr/tesseract.h"
 #include "os/child.h"
@@ -47,7 +47,7 @@ const char *ocr_screen(struct arena *arena, const struct picture *picture, struc
     for (size_t i = 0; i < layout.count; i++) {
         unread[count] = strip_of(&scratch, &marks, &layout.lines[i]);
 
-        const char *line = fixed_read(&scratch, &unread[count]);
+        const char *line = fixed_font_read(&scratch, &unread[count]);
         if (line)
             add_lines(&text, line);
         else

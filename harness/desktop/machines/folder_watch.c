@@ -1,4 +1,4 @@
-#include "desktop/machines/survey.h"
+#include "desktop/machines/folder_watch.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -22,7 +22,7 @@ struct stamp {
     int64_t inode, size, modified, changed;
 };
 
-struct surveyed {
+struct watched_file {
     const char *path;
     struct stamp stamp;
     struct hash hash;
@@ -34,7 +34,7 @@ struct surveyed {
 
 struct walk {
     struct arena *arena;
-    struct survey *survey;
+    struct folder_watch *watch;
     const struct json *changes;
     struct buffer path;
     struct buffer bytes;
@@ -42,22 +42,22 @@ struct walk {
     size_t entries_left, text_left, read_left;
 };
 
-static struct surveyed *find_or_add(struct survey *survey, const char *path)
+static struct watched_file *find_or_add(struct folder_watch *watch, const char *path)
 {
-    const size_t *place = table_find(&survey->places, path);
+    const size_t *place = table_find(&watch->places, path);
 
     if (place)
-        return &survey->files[*place - 1];
+        return &watch->files[*place - 1];
 
-    struct surveyed *file = ARENA_PUSH(&survey->arena, survey->files, survey->count);
-    *file = (struct surveyed){ .path = arena_strdup(&survey->arena, path) };
-    *table_at(&survey->arena, &survey->places, file->path) = survey->count;
+    struct watched_file *file = ARENA_PUSH(&watch->arena, watch->files, watch->count);
+    *file = (struct watched_file){ .path = arena_strdup(&watch->arena, path) };
+    *table_at(&watch->arena, &watch->places, file->path) = watch->count;
     return file;
 }
 
-void survey_disclose(struct survey *survey, const char *path)
+void folder_watch_disclose(struct folder_watch *watch, const char *path)
 {
-    struct surveyed *file = find_or_add(survey, path);
+    struct watched_file *file = find_or_add(watch, path);
 
     file->disclosed = true;
     file->trusted = false;
@@ -76,13 +76,13 @@ static bool is_old(const struct walk *walk, const struct stat *info)
            walk->started - (info->st_ctim.tv_nsec ? SECOND / 10 : 3 * SECOND);
 }
 
-static void report(struct walk *walk, const struct surveyed *file, const char *text)
+static void report(struct walk *walk, const struct watched_file *file, const char *text)
 {
     walk->changes = json_with(walk->arena, walk->changes, arena_strdup(walk->arena, file->path),
                               json_string(walk->arena, text));
 }
 
-static const char *text_or_note(struct walk *walk, const struct surveyed *file, bool was_read)
+static const char *text_or_note(struct walk *walk, const struct watched_file *file, bool was_read)
 {
     const size_t size = was_read ? walk->bytes.size : (size_t)file->stamp.size;
     const char *text = NULL;
@@ -97,13 +97,13 @@ static const char *text_or_note(struct walk *walk, const struct surveyed *file, 
 
 static void visit_file(struct walk *walk, int parent, const char *name, const struct stat *info)
 {
-    struct surveyed *file = find_or_add(walk->survey, buffer_text(&walk->path));
+    struct watched_file *file = find_or_add(walk->watch, buffer_text(&walk->path));
     const struct stamp stamp = { (int64_t)info->st_ino, info->st_size, nanoseconds(info->st_mtim),
                                  nanoseconds(info->st_ctim) };
     const bool known = file->round != 0;
 
     if (known && file->trusted && memcmp(&stamp, &file->stamp, sizeof stamp) == 0) {
-        file->round = walk->survey->round;
+        file->round = walk->watch->round;
         return;
     }
     walk->bytes.size = 0;
@@ -120,10 +120,10 @@ static void visit_file(struct walk *walk, int parent, const char *name, const st
         !known || !text_equal(hash.hex, file->hash.hex) || (file->withheld && file->disclosed);
     file->stamp = stamp;
     file->hash = hash;
-    file->round = walk->survey->round;
+    file->round = walk->watch->round;
     file->trusted = is_old(walk, info);
     if (is_news) {
-        file->withheld = walk->survey->round == 1 && !file->disclosed;
+        file->withheld = walk->watch->round == 1 && !file->disclosed;
         report(walk, file, text_or_note(walk, file, cause == 0));
     }
 }
@@ -190,12 +190,12 @@ static bool visit_folder(struct walk *walk, int fd, size_t depth, struct error *
     return ok;
 }
 
-const struct json *survey_changes(struct arena *arena, struct survey *survey, const char *root,
-                                  struct error *err)
+const struct json *folder_watch_changes(struct arena *arena, struct folder_watch *watch,
+                                        const char *root, struct error *err)
 {
     struct walk walk = {
         .arena = arena,
-        .survey = survey,
+        .watch = watch,
         .changes = &json_empty_object,
         .entries_left = MOST_ENTRIES,
         .text_left = TEXT_IN_A_ROUND,
@@ -208,13 +208,13 @@ const struct json *survey_changes(struct arena *arena, struct survey *survey, co
         return NULL;
     clock_gettime(CLOCK_REALTIME, &now);
     walk.started = nanoseconds(now);
-    survey->round++;
+    watch->round++;
 
     const bool ok = visit_folder(&walk, fd, 1, err);
-    for (size_t i = 0; ok && i < survey->count; i++) {
-        struct surveyed *file = &survey->files[i];
+    for (size_t i = 0; ok && i < watch->count; i++) {
+        struct watched_file *file = &watch->files[i];
 
-        if (file->round != 0 && file->round != survey->round) {
+        if (file->round != 0 && file->round != watch->round) {
             file->round = 0;
             report(&walk, file, NULL);
         }
@@ -224,7 +224,7 @@ const struct json *survey_changes(struct arena *arena, struct survey *survey, co
     return ok ? walk.changes : NULL;
 }
 
-void survey_release(struct survey *survey)
+void folder_watch_release(struct folder_watch *watch)
 {
-    arena_release(&survey->arena);
+    arena_release(&watch->arena);
 }

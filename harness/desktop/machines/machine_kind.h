@@ -1,9 +1,9 @@
 /* What the two kinds of machine share, and what each does in its own way. */
 #pragma once
 
+#include "desktop/machines/folder_watch.h"
 #include "desktop/machines/machine.h"
 #include "desktop/machines/profile.h"
-#include "desktop/machines/survey.h"
 
 /* Each kind's own struct starts with this, and lives in its arena. */
 struct machine {
@@ -14,7 +14,7 @@ struct machine {
     const char *protocol;          /* Of its sessions. */
     const char *page;
     bool on; /* As far as is known. */
-    struct survey survey;
+    struct folder_watch watch;
 };
 
 /* These are as in machine.h. Those that may be NULL say so. */
@@ -38,11 +38,11 @@ struct machine *machine_new(const struct machine_kind *kind, size_t size,
                             const struct fleet *fleet);
 
 /* A machine that a fleet file or a target names. */
-struct machine *standing_open(const struct fleet *fleet, const struct profile *profile);
+struct machine *existing_machine_open(const struct fleet *fleet, const struct profile *profile);
 
 /* A throw-away one. NULL on failure. */
-struct machine *live_open(const struct fleet *fleet, const char *name,
-                          const struct machine_wish *wish, struct error *err);
+struct machine *live_machine_open(const struct fleet *fleet, const char *name,
+                                  const struct machine_wish *wish, struct error *err);
 
 /* Fails with the cure if it has no folder. */
 bool machine_needs_folder(const struct machine *machine, struct error *err);

@@ -10,13 +10,13 @@
 #include "base/limits.h"
 #include "drivers/throwaway/clipboard.h"
 #include "drivers/throwaway/modes.h"
-#include "drivers/throwaway/page.h"
 #include "drivers/throwaway/settings.h"
+#include "drivers/throwaway/text_painter.h"
 
 struct window {
     struct buffer text;
     struct clipboard clipboard;
-    struct page *page;
+    struct text_painter *painter;
     XIC input; /* NULL if it takes no keys. */
     bool stale;
     bool line_ended; /* The break is added only once more text comes. */
@@ -85,7 +85,7 @@ static _Noreturn void serve(Display *display, struct window *window)
         XEvent event;
 
         if (window->stale && !XPending(display)) {
-            page_draw(window->page, buffer_text(&window->text), window->input != NULL);
+            text_painter_draw(window->painter, buffer_text(&window->text), window->input != NULL);
             XSetIconName(display, window->clipboard.window, SETTINGS_READY_MARK);
             window->stale = false;
         }
@@ -152,7 +152,7 @@ static _Noreturn void fail(const char *reason)
     exit(STATUS_SURROUNDINGS);
 }
 
-int window_main(const char *title, bool editable)
+int text_window_main(const char *title, bool editable)
 {
     static struct arena arena;
     static struct window window;
@@ -172,8 +172,8 @@ int window_main(const char *title, bool editable)
 
     const Window id = make_window(display, title, editable);
     window.clipboard = (struct clipboard){ .display = display, .window = id };
-    window.page = page_open(&arena, display, id);
-    if (!window.page)
+    window.painter = text_painter_open(&arena, display, id);
+    if (!window.painter)
         fail("there is no font; install fonts-dejavu-core");
     window.input = editable ? open_input(display, id) : NULL;
     if (editable && !window.input)

@@ -1,4 +1,4 @@
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +16,7 @@
 #define ENDING_MS 700
 #define SWEEP_MS 5000
 
-static struct task *tasks;
+static struct subprocess *processes;
 static volatile sig_atomic_t interrupted;
 static volatile sig_atomic_t socket_to_cut = -1;
 
@@ -31,7 +31,7 @@ static void note_signal(int signal_number)
     errno = cause;
 }
 
-void tasks_begin(void)
+void subprocesses_begin(void)
 {
     static const int signals[] = { SIGTERM, SIGINT, SIGHUP, SIGCHLD };
     const struct sigaction noting = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
@@ -42,12 +42,12 @@ void tasks_begin(void)
         sigaction(signals[i], &noting, NULL);
 }
 
-bool tasks_interrupted(void)
+bool subprocesses_interrupted(void)
 {
     return interrupted;
 }
 
-void tasks_cut_on_signal(int socket)
+void subprocesses_cut_on_signal(int socket)
 {
     socket_to_cut = socket;
 }
@@ -59,17 +59,17 @@ static bool reap(void)
     int status = 0;
 
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0; any = true) {
-        for (struct task *task = tasks; task; task = task->next) {
-            if (task->pid != pid)
+        for (struct subprocess *process = processes; process; process = process->next) {
+            if (process->pid != pid)
                 continue;
-            task->pid = 0;
-            task->status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+            process->pid = 0;
+            process->status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
         }
     }
     return any;
 }
 
-unsigned tasks_wait(int first, int second, int milliseconds)
+unsigned subprocesses_wait(int first, int second, int milliseconds)
 {
     struct pollfd fds[] = { { first, POLLIN, 0 }, { second, POLLIN, 0 } };
     const struct timespec limit = { milliseconds / 1000, milliseconds % 1000 * 1000000L };
@@ -96,27 +96,27 @@ static bool has_child(idtype_t kind, size_t id)
 /* A child's id cannot pass to a stranger until it is reaped, so this hits nothing else. */
 static void kill_children(void)
 {
-    DIR *processes = opendir("/proc");
+    DIR *proc = opendir("/proc");
 
-    if (!processes)
+    if (!proc)
         return;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
+    for (const struct dirent *entry; (entry = readdir(proc));) {
         size_t pid = 0;
 
         if (text_to_count(entry->d_name, &pid) && has_child(P_PID, pid))
             kill((pid_t)pid, SIGKILL);
     }
-    closedir(processes);
+    closedir(proc);
 }
 
-void tasks_sweep(size_t patience_ms)
+void subprocesses_sweep(size_t patience_ms)
 {
     const deadline_t patience = deadline_in(patience_ms);
 
     while (has_child(P_ALL, 0) && deadline_left(patience) > -SWEEP_MS) {
         if (deadline_left(patience) <= 0)
             kill_children();
-        tasks_wait(-1, -1, 10);
+        subprocesses_wait(-1, -1, 10);
     }
 }
 
@@ -132,14 +132,14 @@ int nameless_file(struct error *err)
     return fd;
 }
 
-void task_adopt(struct task *task, const char *name, pid_t pid, int log)
+void subprocess_adopt(struct subprocess *process, const char *name, pid_t pid, int log)
 {
-    *task = (struct task){ .name = name, .pid = pid, .log = log, .next = tasks };
-    tasks = task;
+    *process = (struct subprocess){ .name = name, .pid = pid, .log = log, .next = processes };
+    processes = process;
 }
 
-bool task_start(struct task *task, const char *name, struct texts argv, int input, int output,
-                struct error *err)
+bool subprocess_start(struct subprocess *process, const char *name, struct texts argv, int input,
+                      int output, struct error *err)
 {
     const int log = nameless_file(err);
 
@@ -159,7 +159,7 @@ bool task_start(struct task *task, const char *name, struct texts argv, int inpu
         close(log);
         return false;
     }
-    task_adopt(task, name, pid, log);
+    subprocess_adopt(process, name, pid, log);
     return true;
 }
 
@@ -184,42 +184,43 @@ static const char *last_line(struct arena *arena, int log)
     return text_clip(arena, last, 300);
 }
 
-bool task_failed(const struct task *task, struct error *err)
+bool subprocess_failed(const struct subprocess *process, struct error *err)
 {
     struct arena arena = { 0 };
-    const char *line = last_line(&arena, task->log);
-    const char *how = task->pid          ? "did not get ready in time"
-                      : task->status < 0 ? arena_printf(&arena, "died of signal %d", -task->status)
-                                         : "ended";
+    const char *line = last_line(&arena, process->log);
+    const char *how = process->pid ? "did not get ready in time"
+                      : process->status < 0
+                          ? arena_printf(&arena, "died of signal %d", -process->status)
+                          : "ended";
 
-    (void)bad_surroundings(err, "%s %s%s%s", task->name, how, *line ? "; it last said: " : "",
+    (void)bad_surroundings(err, "%s %s%s%s", process->name, how, *line ? "; it last said: " : "",
                            line);
     arena_release(&arena);
     return false;
 }
 
-void task_end(struct task *task)
+void subprocess_end(struct subprocess *process)
 {
     const deadline_t patience = deadline_in(ENDING_MS);
 
-    if (!task->name)
+    if (!process->name)
         return;
-    if (task->pid) {
-        kill(task->pid, SIGTERM);
-        kill(task->pid, SIGCONT);
+    if (process->pid) {
+        kill(process->pid, SIGTERM);
+        kill(process->pid, SIGCONT);
     }
-    while (task->pid && deadline_left(patience) > -SWEEP_MS) {
+    while (process->pid && deadline_left(patience) > -SWEEP_MS) {
         if (deadline_left(patience) <= 0)
-            kill(task->pid, SIGKILL);
-        tasks_wait(-1, -1, 10);
+            kill(process->pid, SIGKILL);
+        subprocesses_wait(-1, -1, 10);
     }
-    for (struct task **link = &tasks; *link; link = &(*link)->next) {
-        if (*link == task) {
-            *link = task->next;
+    for (struct subprocess **link = &processes; *link; link = &(*link)->next) {
+        if (*link == process) {
+            *link = process->next;
             break;
         }
     }
-    if (task->log >= 0)
-        close(task->log);
-    *task = (struct task){ 0 };
+    if (process->log >= 0)
+        close(process->log);
+    *process = (struct subprocess){ 0 };
 }

@@ -7,19 +7,19 @@
 #include "base/table.h"
 
 /* A zeroed struct has seen nothing. */
-struct survey {
+struct folder_watch {
     struct arena arena;
     struct table places; /* Of `files`, by path, counting from 1. */
-    struct surveyed *files;
+    struct watched_file *files;
     size_t count;
     size_t round;
 };
 
 /* Lets the file's text be given, even if it is found in the first round, or was withheld then. */
-void survey_disclose(struct survey *survey, const char *path);
+void folder_watch_disclose(struct folder_watch *watch, const char *path);
 
 /* As machine_changed_files. After a failure, the changes of that round are lost. */
-const struct json *survey_changes(struct arena *arena, struct survey *survey, const char *root,
-                                  struct error *err);
+const struct json *folder_watch_changes(struct arena *arena, struct folder_watch *watch,
+                                        const char *root, struct error *err);
 
-void survey_release(struct survey *survey);
+void folder_watch_release(struct folder_watch *watch);

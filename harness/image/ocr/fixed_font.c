@@ -1,4 +1,4 @@
-#include "image/ocr/fixed.h"
+#include "image/ocr/fixed_font.h"
 
 #define CELL_WIDTH 6
 #define CELL_HEIGHT 13
@@ -78,7 +78,7 @@ static bool read_cells(const struct strip *strip, int left, int top, char *text)
     return true;
 }
 
-const char *fixed_read(struct arena *arena, const struct strip *strip)
+const char *fixed_font_read(struct arena *arena, const struct strip *strip)
 {
     char *text = arena_take(arena, (size_t)strip->width / CELL_WIDTH + 3);
 

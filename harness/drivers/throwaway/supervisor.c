@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "drivers/throwaway/modes.h"
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 static _Noreturn void become_app(char **words, const sigset_t *mask)
 {
@@ -25,7 +25,7 @@ static _Noreturn void become_app(char **words, const sigset_t *mask)
 
     const int cause = errno;
     perror(words[0]);
-    _exit(cause == ENOENT ? KEEP_NOT_FOUND : KEEP_NOT_RUNNABLE);
+    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
 }
 
 /* Gives the app's exit code as a shell would. */
@@ -42,7 +42,7 @@ static int outlast(pid_t app, const sigset_t *awaited)
     }
 }
 
-int keep_main(char **words)
+int supervisor_main(char **words)
 {
     sigset_t awaited;
     sigset_t before;
@@ -61,7 +61,7 @@ int keep_main(char **words)
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTERM);
     sigprocmask(SIG_BLOCK, &awaited, &before);
-    tasks_begin();
+    subprocesses_begin();
 
     const pid_t app = fork();
     if (app == 0)
@@ -73,6 +73,6 @@ int keep_main(char **words)
 
     const int code = outlast(app, &awaited);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    tasks_sweep(0);
-    return code == 0 || code > 255 - KEEP_SHIFT ? code : code + KEEP_SHIFT;
+    subprocesses_sweep(0);
+    return code == 0 || code > 255 - EXIT_CODE_SHIFT ? code : code + EXIT_CODE_SHIFT;
 }

@@ -5,4 +5,4 @@
 #include "image/ocr/strip.h"
 
 /* NULL unless every pixel of the strip belongs to an ASCII character of that font. */
-const char *fixed_read(struct arena *arena, const struct strip *strip);
+const char *fixed_font_read(struct arena *arena, const struct strip *strip);

@@ -5,10 +5,10 @@
 
 #include "base/text.h"
 
-struct page;
+struct text_painter;
 
 /* It lives in `arena`, and for as long as the display. NULL if there is no font. */
-struct page *page_open(struct arena *arena, Display *display, Window window);
+struct text_painter *text_painter_open(struct arena *arena, Display *display, Window window);
 
 /* Of a text that does not fit, one with a `cursor` shows its end, and another its start. */
-void page_draw(struct page *page, const char *text, bool cursor);
+void text_painter_draw(struct text_painter *painter, const char *text, bool cursor);

@@ -1,4 +1,4 @@
-#include "drivers/throwaway/site.h"
+#include "drivers/throwaway/temp_folder.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "drivers/throwaway/task.h"
+#include "drivers/throwaway/subprocess.h"
 
 #define REMOVAL_MS 30000
 
-bool site_make(struct arena *arena, struct site *site, struct error *err)
+bool temp_folder_make(struct arena *arena, struct temp_folder *temp, struct error *err)
 {
     const char *variable = getenv("TMPDIR");
     const char *parent = variable && *variable ? variable : "/tmp";
@@ -19,11 +19,11 @@ bool site_make(struct arena *arena, struct site *site, struct error *err)
 
     if (!realpath("/proc/self/exe", path))
         return bad_surroundings(err, "cannot read /proc/self/exe: %s", strerror(errno));
-    site->driver = arena_strdup(arena, path);
+    temp->driver = arena_strdup(arena, path);
     if (realpath(parent, path))
-        site->path = mkdtemp(arena_printf(arena, "%s/deskproof-XXXXXX", path));
-    if (!site->path || chdir(site->path) != 0 || mkdir(SITE_FILES, 0700) != 0 ||
-        mkdir(SITE_SETTINGS, 0700) != 0)
+        temp->path = mkdtemp(arena_printf(arena, "%s/deskproof-XXXXXX", path));
+    if (!temp->path || chdir(temp->path) != 0 || mkdir(TEMP_FILES, 0700) != 0 ||
+        mkdir(TEMP_SETTINGS, 0700) != 0)
         return bad_surroundings(err, "cannot make a folder in %s: %s; set TMPDIR to a writable one",
                                 parent, strerror(errno));
     return true;
@@ -41,12 +41,12 @@ static void run(struct texts argv)
 
 /* An app may have left folders that are locked, or deeper than a path can name. These two tools
  * cope with both, and follow no link. */
-void site_remove(const struct site *site)
+void temp_folder_remove(const struct temp_folder *temp)
 {
-    for (int round = 0; round < 2 && site->path && file_exists(site->path); round++) {
+    for (int round = 0; round < 2 && temp->path && file_exists(temp->path); round++) {
         if (round > 0)
-            run(TEXTS("/bin/chmod", "-R", "u+rwx", site->path));
-        run(TEXTS("/bin/rm", "-rf", site->path));
+            run(TEXTS("/bin/chmod", "-R", "u+rwx", temp->path));
+        run(TEXTS("/bin/rm", "-rf", temp->path));
     }
 }
 

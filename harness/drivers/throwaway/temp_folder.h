@@ -4,19 +4,19 @@
 
 #include "base/error.h"
 
-#define SITE_FILES "files"       /* Theirs to write. */
-#define SITE_SETTINGS "settings" /* Theirs to read. */
+#define TEMP_FILES "files"       /* Theirs to write. */
+#define TEMP_SETTINGS "settings" /* Theirs to read. */
 
-struct site {
+struct temp_folder {
     const char *path;
     const char *driver; /* This program. */
 };
 
 /* Makes it, and enters it. `path` is set if there is anything to remove, even after a failure. */
-bool site_make(struct arena *arena, struct site *site, struct error *err);
+bool temp_folder_make(struct arena *arena, struct temp_folder *temp, struct error *err);
 
 /* Safe to repeat. */
-void site_remove(const struct site *site);
+void temp_folder_remove(const struct temp_folder *temp);
 
 /* Whether a folder of `search_path` holds that program. */
 bool program_exists(struct arena *arena, const char *search_path, const char *name);
