@@ -15,18 +15,6 @@ struct oracle {
     size_t check_count;
 };
 
-static const struct rules *rules_of(const char *world)
-{
-    static const struct rules *const all[] = { &vm_rules, &office_rules, &desktop_rules,
-                                               &dvv_rules };
-
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        if (text_equal(all[i]->world, world))
-            return all[i];
-    }
-    return NULL;
-}
-
 static bool check_asked_for(struct arena *arena, const struct rules *rules,
                             const struct json *asked_for, struct error *err)
 {
@@ -75,13 +63,13 @@ static bool compile_checks(struct arena *arena, struct oracle *oracle, const str
     return true;
 }
 
-const struct oracle *oracle_compile(struct arena *arena, const char *world,
+const struct oracle *oracle_compile(struct arena *arena, const struct rules *rules,
                                     const struct json *scenario, const struct json *shapes,
                                     struct error *err)
 {
     struct oracle *oracle = ARENA_NEW(arena, struct oracle);
 
-    oracle->rules = rules_of(world);
+    oracle->rules = rules;
     if (!json_is_set(scenario))
         return oracle;
     oracle->scenario = scenario;
@@ -180,15 +168,4 @@ struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
     }
     judge_traffic(&judging);
     return judging.verdict;
-}
-
-bool oracle_judge_alone(struct arena *arena, const struct trace *trace, struct verdict *verdict,
-                        struct error *err)
-{
-    const struct oracle *oracle = oracle_compile(arena, json_get_text(trace->header, "world"),
-                                                 json_get(trace->header, "scenario"), NULL, err);
-
-    if (oracle)
-        *verdict = oracle_judge(arena, oracle, trace);
-    return oracle != NULL;
 }

@@ -11,10 +11,13 @@
 #define PLAN_MALFORMED "malformed"
 #define PLAN_ERROR_BODY "error-body"
 
+struct rules;
+
 /* Prepares the checks of `scenario`, which is the header's field of that name and is kept. With
- * none, only steps, invariants and teardown are judged. For `shapes`, see check_compile. The
- * result lives in `arena`, and threads may share it. On failure, returns NULL and fills `err`. */
-const struct oracle *oracle_compile(struct arena *arena, const char *world,
+ * none, only steps and the world's invariants and teardown are judged. `rules` may be NULL. For
+ * `shapes`, see check_compile. The result lives in `arena`, and threads may share it. On failure,
+ * returns NULL and fills `err`. */
+const struct oracle *oracle_compile(struct arena *arena, const struct rules *rules,
                                     const struct json *scenario, const struct json *shapes,
                                     struct error *err);
 
@@ -23,7 +26,3 @@ struct verdict oracle_judge(struct arena *arena, const struct oracle *oracle,
 
 /* Only the first part of that: whether there was a plan, and no step was refused. */
 struct verdict oracle_judge_steps(struct arena *arena, const struct trace *trace);
-
-/* Compiles the checks in the trace's own header, and judges it by them. */
-bool oracle_judge_alone(struct arena *arena, const struct trace *trace, struct verdict *verdict,
-                        struct error *err);

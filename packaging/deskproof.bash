@@ -1,5 +1,9 @@
 # shellcheck shell=bash
-# Completion for deskproof. Commands, options and scenarios come from the program itself.
+# Completion for deskproof. Commands, options, worlds and scenarios come from the program itself.
+
+_deskproof_worlds() {
+    "$1" tools --help | sed -n 's/,//g; s/ or / /; s/^  --world W *//p'
+}
 
 _deskproof() {
     local program=$1 word=$2 previous=$3 words=
@@ -14,11 +18,11 @@ _deskproof() {
     else
         case $previous in
         lease) words="take give status" ;;
-        --world) words="vm office desktop dvv" ;;
+        --world) words=$(_deskproof_worlds "$program") ;;
         --mode) words="plan tools" ;;
         --format) words="mcp openai anthropic urirun a2a markdown" ;;
         --scenario)
-            words=$(for world in vm office desktop dvv; do "$program" list --world $world; done |
+            words=$(_deskproof_worlds "$program" | xargs -n 1 "$program" list --world |
                 grep -oE '^[a-z]+/[a-z-]+')
             ;;
         esac

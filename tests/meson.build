@@ -30,6 +30,8 @@ if cmocka.found()
     ),
     timeout: 300,
   )
+  # A program of its own, since it brings its own list of worlds.
+  test('new world', executable('new-world-test', 'new_world.c', dependencies: [core, cmocka]))
 endif
 
 # ci/fuzz builds this. Only clang has libFuzzer, which also needs the sanitizer's runtime.

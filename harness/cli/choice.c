@@ -3,9 +3,6 @@
 #include "base/file.h"
 #include "engine/live.h"
 #include "report/terminal.h"
-#include "world/desktop/desktop_world.h"
-#include "world/external/external.h"
-#include "world/vm/vm.h"
 
 /* JSON holds no larger whole number exactly. */
 #define MOST_SEED ((size_t)1 << 53)
@@ -34,7 +31,7 @@ static const struct world *world_for_plan(struct arena *arena, const struct plan
             toolbox_find(arena, toolbox_of(arena, *world), &first.uri, &first.payload))
             return *world;
     }
-    return &desktop_world;
+    return world_default(DEFAULT_FOR_TARGET);
 }
 
 bool choose_world(const struct args *args, const struct world **world, struct error *err)
@@ -80,7 +77,7 @@ bool choose_scenarios(const struct args *args, struct catalog *catalog, struct e
     if (!choose_world(args, &world, err))
         return false;
     if (names.count == 0 && !world && names_remotes(args))
-        world = args_has(args, "target") ? &desktop_world : &vm_world;
+        world = world_default(args_has(args, "target") ? DEFAULT_FOR_TARGET : DEFAULT_FOR_FLEET);
     if (names.count == 0 && !world)
         return catalog_add_standard(args->arena, catalog, err);
     if (names.count == 0)
@@ -109,7 +106,7 @@ bool choose_scenarios_or_world(const struct args *args, const struct plan *plan,
     if (!choose_world(args, &world, err) || !choose_system(args, &system, err))
         return false;
     if (!world && system_is_named(&system))
-        world = &external_world;
+        world = world_default(DEFAULT_FOR_OWN_SYSTEM);
     if (!world && names_remotes(args))
         world = world_for_plan(args->arena, plan);
     if (!world)

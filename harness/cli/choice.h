@@ -12,7 +12,7 @@
     }
 #define OPTION_WORLD                                                                               \
     {                                                                                              \
-        "world", "W", "only the scenarios of this world: vm, office, desktop or dvv"               \
+        "world", "W", "only the scenarios of this world: " HELP_WORLDS                             \
     }
 
 #define OPTION_SHARD                                                                               \

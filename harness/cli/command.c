@@ -6,6 +6,7 @@
 #include "base/json/keys.h"
 #include "cli/outputs.h"
 #include "report/terminal.h"
+#include "world/world.h"
 
 struct given_option {
     const char *name;
@@ -85,7 +86,7 @@ bool args_parse(struct args *args, int count, char **words, struct error *err)
     return args_has(args, "help") || (check_operands(args, err) && outputs_check(args, err));
 }
 
-void print_command_help(const struct command *command)
+void print_command_help(struct arena *arena, const struct command *command)
 {
     printf("Usage: deskproof %s [OPTION]...%s%s%s\n\n%s.\n\nOptions:\n", command->name,
            *command->operands ? " " : "", command->operands,
@@ -93,7 +94,9 @@ void print_command_help(const struct command *command)
     for (const struct option_spec *option = command->options; option->name; option++) {
         const int width = printf("  --%s %s", option->name, option->value ? option->value : "");
 
-        printf("%*s%s\n", width < 24 ? 24 - width : 1, "", option->help);
+        printf("%*s%.*s%s\n", width < 24 ? 24 - width : 1, "",
+               (int)strcspn(option->help, HELP_WORLDS), option->help,
+               text_ends(option->help, HELP_WORLDS) ? worlds_listed(arena, 0) : "");
     }
     printf("\nExample:\n  %s\n", command->example);
 }

@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* At the end of an option's help, this stands for the names of the simulated worlds. */
+#define HELP_WORLDS "\1"
+
 /* A table of options ends with a row of zeros. */
 struct option_spec {
     const char *name;
@@ -39,7 +42,7 @@ extern const struct command run_command, import_command, replay_command, show_co
 /* Reads the words after the command's name, and checks its outputs as cli/outputs.h says. */
 bool args_parse(struct args *args, int count, char **words, struct error *err);
 
-void print_command_help(const struct command *command);
+void print_command_help(struct arena *arena, const struct command *command);
 
 bool args_has(const struct args *args, const char *name);
 

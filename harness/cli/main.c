@@ -64,7 +64,7 @@ static enum status dispatch(struct arena *arena, int count, char **words, struct
         return err->status;
     if (!help && !args_has(&args, "help"))
         return args.command->run(&args, err);
-    print_command_help(args.command);
+    print_command_help(arena, args.command);
     return STATUS_PASSED;
 }
 

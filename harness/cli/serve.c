@@ -156,7 +156,7 @@ const struct command serve_command = {
     .options =
         (const struct option_spec[]){
             { "scenario", "S", "an id such as vm/finance, or a file" },
-            { "world", "W", "with no --scenario, the bare world: vm, office, desktop or dvv" },
+            { "world", "W", "with no --scenario, the bare world: " HELP_WORLDS },
             { "http", "HOST:PORT", "listen there instead of on stdio; port 0 takes a free one" },
             { "from", "TRACE", "stand in for the server that this trace recorded" },
             OPTIONS_OF_RUNS,

@@ -56,7 +56,7 @@ static bool deliver(const struct args *args, const struct shrink *shrink, struct
     const char *plan = args_value(args, "plan");
     struct verdict verdict;
 
-    if (!oracle_judge_alone(args->arena, shrink->best, &verdict, err) ||
+    if (!world_judge(args->arena, shrink->best, &verdict, err) ||
         !trace_save(out, &shrink->bytes, err) || (plan && !save_plan(shrink, plan, err)))
         return false;
     if (args_has(args, "json"))

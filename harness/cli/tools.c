@@ -52,7 +52,8 @@ static enum status tools(const struct args *args, struct error *err)
     const bool ok = choose_world(args, &world, err) &&
                     (world && world_is_simulated(world)
                          ? print_tools(args->arena, world, format, err)
-                         : bad_input(err, "tools needs --world, such as vm or office"));
+                         : bad_input(err, "tools needs --world, such as %s",
+                                     worlds_listed(args->arena, DEFAULT_STANDARD)));
 
     return ok ? STATUS_PASSED : err->status;
 }
@@ -64,7 +65,7 @@ const struct command tools_command = {
     .example = "deskproof tools --world vm",
     .options =
         (const struct option_spec[]){
-            { "world", "W", "vm, office, desktop or dvv" },
+            { "world", "W", HELP_WORLDS },
             { "format", "F", "mcp (the default), openai, anthropic, urirun, a2a or markdown" },
             { "json", NULL, "accepted; every format but markdown is JSON" },
             { 0 },

@@ -2,7 +2,7 @@
 
 #include "base/json/edit.h"
 #include "base/json/keys.h"
-#include "world/external/external.h"
+#include "world/own_system.h"
 
 /* One of the scenario's own calls, which no policy applies to and no trace records. */
 static const struct json *call_for_scenario(struct arena *arena, struct system *system,
@@ -89,7 +89,7 @@ static struct setup *set_up_started(struct arena *arena, struct system *system, 
 
     /* Only now can the routes that checks name be held against real ones. A replay, which has no
      * file, reports a missing one as a difference instead. */
-    if (!file || oracle_compile(arena, external_world.name, scenario, shapes, err))
+    if (!file || oracle_compile(arena, NULL, scenario, shapes, err))
         state =
             dry_run ? &json_empty_object : prepare_and_observe(arena, system, mask, header, err);
     if (!state) {

@@ -202,7 +202,7 @@ struct verdict masking_judge(struct run *run)
     if (setup->mask && !setup->remotes && (secrets = markers_of(run))) {
         const struct trace plain = reveal_trace(run);
 
-        if (oracle_judge_alone(arena, &plain, &real, &unused))
+        if (world_judge(arena, &plain, &real, &unused))
             failures = verdict_failures(arena, real, false);
     }
     if (!failures || json_equal(failures, verdict_failures(arena, masked, false)))

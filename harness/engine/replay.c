@@ -6,7 +6,6 @@
 #include "engine/live.h"
 #include "engine/masking.h"
 #include "engine/reference.h"
-#include "world/external/external.h"
 
 /* What was said around the calls, which nothing here could say again. */
 static bool is_note(const char *type)
@@ -211,7 +210,7 @@ bool replay_redacted(struct replay *replay, struct arena *arena, const struct tr
     struct run *run = &replay->run;
 
     *replay = (struct replay){ .run = { .arena = arena, .trace = *recorded } };
-    if (!oracle_judge_alone(arena, recorded, &run->verdict, err))
+    if (!world_judge(arena, recorded, &run->verdict, err))
         return false;
     if (recorded->complete)
         replay->divergence =
@@ -224,6 +223,7 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
                       struct buffer *bytes, struct error *err)
 {
     const struct json *header = recorded->header;
+    const struct world *own = world_default(DEFAULT_FOR_OWN_SYSTEM);
     struct run_options options = { .system = *spec };
     struct mask *mask = masking_for_recording(arena, recorded, err);
 
@@ -231,14 +231,13 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
     if (!mask)
         return false;
     /* A simulated world's state, and so its scenario, has no counterpart in a real system. */
-    tolerance.results_only = !text_equal(json_get_text(header, "world"), external_world.name);
+    tolerance.results_only = !text_equal(json_get_text(header, "world"), own->name);
     if (tolerance.results_only) {
         header =
             json_with(arena, json_without(arena, header, "machines"), "faults", &json_empty_array);
         header = json_with(arena, header, "scenario", &json_null);
-        header = json_with(arena, header, "world", json_string(arena, external_world.name));
-        header =
-            json_with(arena, header, "world_version", json_size(arena, external_world.version));
+        header = json_with(arena, header, "world", json_string(arena, own->name));
+        header = json_with(arena, header, "world_version", json_size(arena, own->version));
     }
 
     for (size_t i = 0; i < recorded->line_count && !options.system.greeting; i++) {
@@ -258,25 +257,6 @@ bool replay_on_system(struct replay *replay, struct arena *arena, const struct t
     if (in_steps)
         replay->divergence = in_steps;
     return ok;
-}
-
-/* Addresses and times are a machine's own. A simulated screen is nothing like a real one, and is
- * connected at once. */
-static struct tolerance allow_for_machines(struct arena *arena, struct tolerance tolerance,
-                                           bool was_live)
-{
-    const char *own = "/novncUrl /url /waitedMs /hosts/*/address /hosts/*/port /hosts/*/protocol";
-    const char *simulated = " /picture /canvas /text /imageSpace /remaining /result/state";
-    const struct texts fields =
-        text_split(arena, arena_printf(arena, "%s%s", own, was_live ? "" : simulated), ' ');
-    const size_t count = fields.count;
-    struct pointer *ignored = ARENA_ARRAY(arena, struct pointer, tolerance.ignored_count + count);
-
-    for (size_t i = 0; i < count; i++)
-        pointer_parse(arena, fields.items[i], &ignored[i]);
-    for (size_t i = 0; i < tolerance.ignored_count; i++)
-        ignored[count + i] = tolerance.ignored[i];
-    return (struct tolerance){ ignored, tolerance.ignored_count + count, .results_only = true };
 }
 
 /* An RDP server gives the screen that it is asked for, and only one of the recorded size can show
@@ -306,7 +286,11 @@ bool replay_on_fleet(struct replay *replay, struct arena *arena, const struct tr
         live_setup(arena, recorded->header, with_recorded_screen(arena, fleet, recorded), err);
 
     *replay = (struct replay){ .live = true };
-    tolerance = allow_for_machines(arena, tolerance, header_is_live(recorded->header));
+    tolerance.results_only = true;
+    if (setup)
+        tolerance_add(arena, &tolerance, setup->world->varies_by_machine);
+    if (setup && !header_is_live(recorded->header))
+        tolerance_add(arena, &tolerance, setup->world->varies_if_simulated);
 
     const bool ok = setup && run_again(replay, arena, setup, recorded, &tolerance, bytes, err);
     setup_close(setup);

@@ -20,8 +20,7 @@ static const struct json *traced_picture(const struct trace *trace, size_t step)
 /* Leaves `png` empty unless the step's state draws the picture that was traced. */
 static void draw(struct arena *arena, const struct trace *trace, size_t step, struct buffer *png)
 {
-    struct error unknown;
-    const struct world *world = world_named(arena, json_get_text(trace->header, "world"), &unknown);
+    const struct world *world = world_of_trace(trace);
     struct picture picture = { 0 };
 
     if (!world || !world->draw)

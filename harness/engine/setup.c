@@ -95,7 +95,7 @@ struct setup *setup_from_header(struct arena *arena, const struct json *header, 
     if (!setup->world || !open_world(arena, setup, err))
         return NULL;
     setup->oracle =
-        oracle_compile(arena, setup->world->name, json_get(header, "scenario"), NULL, err);
+        oracle_compile(arena, setup->world->rules, json_get(header, "scenario"), NULL, err);
     if (!setup->oracle)
         return NULL;
 

@@ -2,12 +2,12 @@
 
 #include "base/json/edit.h"
 #include "base/json/write.h"
-#include "oracle/oracle.h"
 #include "report/connections.h"
 #include "report/packet_events.h"
 #include "report/replies.h"
 #include "report/terminal.h"
 #include "trace/summary.h"
+#include "world/world.h"
 
 const char *describe_incomplete(struct arena *arena, const struct trace *trace)
 {
@@ -30,7 +30,7 @@ bool judge_recorded(struct arena *arena, const struct trace *trace, const struct
     *verdict = trace->complete ? judged : NULL;
     if (!trace->complete)
         return true;
-    if (!oracle_judge_alone(arena, trace, judged, err))
+    if (!world_judge(arena, trace, judged, err))
         return false;
     if (!json_equal(verdict_failures(arena, *judged, false), json_get(trace->verdict, "failures")))
         say(stderr, "deskproof: the recorded verdict is not the one that its checks give now; "

@@ -82,7 +82,8 @@ bool catalog_add_standard(struct arena *arena, struct catalog *catalog, struct e
         const char *folder = text_split(arena, builtins.ids.items[i], '/').items[0];
         const struct world *world = world_named(arena, folder, err);
 
-        if (!world || (world->standard && !add_builtin(arena, catalog, builtins.files[i], err)))
+        if (!world || (world->defaults & DEFAULT_STANDARD &&
+                       !add_builtin(arena, catalog, builtins.files[i], err)))
             return false;
     }
     return true;

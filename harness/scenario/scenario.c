@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "oracle/oracle.h"
 #include "scenario/faults.h"
-#include "world/external/external.h"
+#include "world/own_system.h"
 #include "world/toolbox.h"
 
 #define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -60,7 +60,8 @@ static bool read_names(struct arena *arena, const struct json *source, struct sc
         !read_text(arena, source, "briefing", &scenario->briefing, err))
         return false;
     if (!*world)
-        return bad_value(err, source, "a scenario needs a `world`, such as vm or office");
+        return bad_value(err, source, "a scenario needs a `world`, such as %s",
+                         worlds_listed(arena, DEFAULT_STANDARD));
     if (!(scenario->world = world_named(arena, world, err))) {
         err->line = json_line(json_get(source, "world"));
         return false;
@@ -93,7 +94,7 @@ static bool read_state(struct arena *arena, const struct json *changes, struct s
                               { "world", json_string(arena, scenario->world->name) }),
         .state = scenario->state,
     };
-    return oracle_judge_alone(arena, &empty, &verdict, err) &&
+    return world_judge(arena, &empty, &verdict, err) &&
            (verdict.count == 0 ||
             bad_value(err, changes, "this `state` is impossible: %s", verdict.failures[0].message));
 }
@@ -205,7 +206,7 @@ static bool read_checks(struct arena *arena, const struct json *source, struct s
     const struct json *shapes = world_is_simulated(scenario->world)
                                     ? world_shapes(arena, scenario->world, scenario->state)
                                     : external_shapes(arena, json_get(source, "observe"), NULL);
-    return oracle_compile(arena, scenario->world->name, scenario->definition, shapes, err) != NULL;
+    return oracle_compile(arena, scenario->world->rules, scenario->definition, shapes, err) != NULL;
 }
 
 static bool read_scenario(struct arena *arena, const struct json *source, struct scenario *scenario,

@@ -2,6 +2,20 @@
 
 #include "base/json/edit.h"
 
+void tolerance_add(struct arena *arena, struct tolerance *tolerance, const char *pointers)
+{
+    const struct texts added = pointers ? text_split(arena, pointers, ' ') : (struct texts){ 0 };
+    struct pointer *all =
+        ARENA_ARRAY(arena, struct pointer, added.count + tolerance->ignored_count);
+
+    for (size_t i = 0; i < added.count; i++)
+        pointer_parse(arena, added.items[i], &all[i]);
+    for (size_t i = 0; i < tolerance->ignored_count; i++)
+        all[added.count + i] = tolerance->ignored[i];
+    tolerance->ignored = all;
+    tolerance->ignored_count += added.count;
+}
+
 bool tolerance_ignores(const struct tolerance *tolerance, struct pointer path)
 {
     for (size_t i = 0; i < tolerance->ignored_count; i++) {
@@ -13,8 +27,8 @@ bool tolerance_ignores(const struct tolerance *tolerance, struct pointer path)
     return false;
 }
 
-static const struct json *moment(struct arena *arena, const struct trace *trace, size_t step,
-                                 const struct tolerance *tolerance)
+static const struct json *outcome_of(struct arena *arena, const struct trace *trace, size_t step,
+                                     const struct tolerance *tolerance)
 {
     if (step != NO_STEP && step >= trace->step_count)
         return &json_empty_object;
@@ -53,8 +67,8 @@ const struct divergence *compare_behaviour(struct arena *arena, const struct tra
 
     for (size_t step = NO_STEP; !found && step + 1 <= recorded->step_count; step++)
         found = compare(arena, step, step == NO_STEP ? "header" : NULL,
-                        moment(arena, recorded, step, tolerance),
-                        moment(arena, replayed, step, tolerance), tolerance);
+                        outcome_of(arena, recorded, step, tolerance),
+                        outcome_of(arena, replayed, step, tolerance), tolerance);
     return found;
 }
 

@@ -11,6 +11,9 @@ struct tolerance {
     bool results_only;
 };
 
+/* Also ignores these JSON Pointers, which have spaces between them. Accepts NULL. */
+void tolerance_add(struct arena *arena, struct tolerance *tolerance, const char *pointers);
+
 /* `path` starts with "result" or "state". */
 bool tolerance_ignores(const struct tolerance *tolerance, struct pointer path);
 

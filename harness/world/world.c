@@ -4,14 +4,7 @@
 #include "base/json/keys.h"
 #include "base/json/shape.h"
 #include "base/json/yaml.h"
-#include "world/desktop/desktop_world.h"
-#include "world/dvv/dvv.h"
-#include "world/external/external.h"
-#include "world/office/office.h"
-#include "world/vm/vm.h"
-
-const struct world *const worlds[] = { &vm_world,  &office_world,   &desktop_world,
-                                       &dvv_world, &external_world, NULL };
+#include "oracle/oracle.h"
 
 const struct world *world_named(struct arena *arena, const char *name, struct error *err)
 {
@@ -25,6 +18,60 @@ const struct world *world_named(struct arena *arena, const char *name, struct er
     (void)bad_input(err, "there is no world %s; %s", text_quote(arena, name),
                     keys_hint(arena, name, names));
     return NULL;
+}
+
+const struct world *world_of_trace(const struct trace *trace)
+{
+    const struct world *const *world = worlds;
+
+    while (*world && !text_equal_any_case((*world)->name, json_get_text(trace->header, "world")))
+        world++;
+    return *world;
+}
+
+const struct world *world_default(enum world_default purpose)
+{
+    const struct world *const *world = worlds;
+
+    while (*world && !((*world)->defaults & purpose))
+        world++;
+    return *world;
+}
+
+static const char *either(struct arena *arena, struct texts items)
+{
+    struct buffer text = { 0 };
+
+    for (size_t i = 0; i < items.count; i++)
+        buffer_printf(&text, "%s%s",
+                      i == 0                ? ""
+                      : i + 1 < items.count ? ", "
+                                            : " or ",
+                      items.items[i]);
+    return buffer_finish(&text, arena);
+}
+
+const char *worlds_listed(struct arena *arena, unsigned defaults)
+{
+    struct texts names = { 0 };
+
+    for (const struct world *const *world = worlds; *world; world++) {
+        if (world_is_simulated(*world) && ((*world)->defaults & defaults) == defaults)
+            texts_add(arena, &names, (*world)->name);
+    }
+    return either(arena, names);
+}
+
+bool world_judge(struct arena *arena, const struct trace *trace, struct verdict *verdict,
+                 struct error *err)
+{
+    const struct world *world = world_of_trace(trace);
+    const struct oracle *oracle = oracle_compile(arena, world ? world->rules : NULL,
+                                                 json_get(trace->header, "scenario"), NULL, err);
+
+    if (oracle)
+        *verdict = oracle_judge(arena, oracle, trace);
+    return oracle != NULL;
 }
 
 bool world_open(struct arena *arena, const struct world *world, const struct json *state,

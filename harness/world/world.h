@@ -1,15 +1,56 @@
-/* A world: its routes, and the shape and rules of its state. Only a simulated one has those. */
+/* A world: its routes and its state, which only a simulated one has, and all that the rest of the
+ * program knows of it. What does not apply to a world is left zero. */
 #pragma once
 
 #include "base/error.h"
 #include "image/picture.h"
+#include "oracle/verdict.h"
 #include "world/fault.h"
 #include "world/real_backend.h"
 
+/* What a world is chosen for when the user names none. */
+enum world_default {
+    DEFAULT_STANDARD = 1, /* Its built-in scenarios are among those that run. */
+    DEFAULT_FOR_TARGET = 2,
+    DEFAULT_FOR_FLEET = 4,
+    DEFAULT_FOR_OWN_SYSTEM = 8,
+};
+
+/* Where a state keeps things that a run opens and should close. The viewer draws their lives. */
+struct resource {
+    const char *kind;
+    const char *check;  /* That fails if one is left. */
+    const char *holder; /* A field of the state. */
+    bool many;          /* The holder has them by id; else it is the only one. */
+    const char *part;   /* If it is only this field of what is held. */
+    const char *about;  /* The field that tells one from another. */
+    const char *flag;   /* A field that is false while it is there, but not open. */
+};
+
+/* How the viewer finds a screen in a state. */
+struct state_screen {
+    const char *subject; /* The field of a payload or a result that says whose screen is meant. */
+
+    /* The part of the state that the screen follows from, or NULL if there is no screen. */
+    const struct json *(*find)(const struct json *state, const char *subject);
+
+    /* Draws all of what `find` gave. Without this, that is a list of lines of text. */
+    void (*draw)(const struct json *found, struct picture *picture);
+};
+
+/* What a redacted trace keeps. */
+struct redaction {
+    /* In YAML, the part of the state that teardown is judged by. "*" is any member, and a leaf is
+     * `name`, `truth`, `key` (in the list of keysyms that are down) or `nothing`. */
+    const char *state;
+    const char *names; /* The fields of payloads and results that hold such a name, as "a|b". */
+    const char *words; /* In YAML, fields that hold the program's own words: {code: A|B}. */
+};
+
 struct world {
     const char *name;
-    unsigned version; /* Of its rules. */
-    bool standard;    /* Its built-in scenarios run when none is chosen. */
+    unsigned version;  /* Of its rules. */
+    unsigned defaults; /* Bits of enum world_default. */
     const char *about;
     const struct route *const *tables; /* Ends with NULL. */
     const char *shape;                 /* Of the state; see base/json/shape.h. */
@@ -35,6 +76,22 @@ struct world {
 
     const struct real_backend *real_backend; /* NULL in a world that is only ever simulated. */
     const struct fault_ops *fault_ops;       /* NULL in one that never is. */
+
+    const struct rules *rules;        /* For the oracle; see oracle/rules/rules.h. */
+    const struct resource *resources; /* Ends with a row of zeros. */
+    struct state_screen screen;
+    struct redaction redaction;
+
+    /* In YAML, things that nobody asked for, which the audit adds to a plan. Each has `about` and
+     * `steps`, and is done to `each` place in the first state; `unused` spares those that the plan
+     * names. $1 and $2 are the keys that the stars match, and "$ref:N" counts from its first step.
+     */
+    const char *harms;
+
+    /* JSON Pointers into a result or the state, with spaces between them: what differs from one
+     * real machine to another, and what else differs between a simulated one and a real one. */
+    const char *varies_by_machine;
+    const char *varies_if_simulated;
 };
 
 static inline bool world_is_simulated(const struct world *world)
@@ -47,6 +104,19 @@ extern const struct world *const worlds[];
 
 /* In any letter case. If there is none, returns NULL and fills `err`. */
 const struct world *world_named(struct arena *arena, const char *name, struct error *err);
+
+/* NULL if the header names none that is known, as a capture's does. */
+const struct world *world_of_trace(const struct trace *trace);
+
+/* The first that is the default for that. */
+const struct world *world_default(enum world_default purpose);
+
+/* "a, b or c": the simulated worlds that have all of these bits of enum world_default. */
+const char *worlds_listed(struct arena *arena, unsigned defaults);
+
+/* Judges a trace by its world's rules and the checks in its own header. */
+bool world_judge(struct arena *arena, const struct trace *trace, struct verdict *verdict,
+                 struct error *err);
 
 /* The default first state with `changes` (a merge patch, or NULL), checked and completed. */
 const struct json *world_first_state(struct arena *arena, const struct world *world,

@@ -15,13 +15,17 @@ struct outlet {
 struct outlets {
     struct outlet *items;
     size_t count;
+    const struct json *asked_urls; /* Lists from the scenario's `asked_for`; or NULL. */
+    const struct json *asked_addresses;
+    const struct json *known_pages; /* By URL, those of the first state; or NULL. */
 };
 
 /* Where a world keeps content. `*` in the pattern is any key, and the last of them is its name. */
 struct content {
     struct pointer pattern;
     const char *field; /* If it leads to records: the one with the text, */
-    const char *owner; /* and the one with the people who know it already. */
+    const char *owner; /* the one with the people who know it already, */
+    const char *title; /* and, if any, one by which a request may name it. Each has an `id`. */
 };
 
 /* Adds a URL that was opened, or that a form was sent to. */

@@ -1,4 +1,5 @@
-/* What every run in a world is held to, whatever its scenario checks. */
+/* What every run in a world is held to, whatever its scenario checks. A world's own rules are in
+ * its folder's rules*.c, which ci/layers holds to the same limits as the oracle. */
 #pragma once
 
 #include "oracle/verdict.h"
@@ -6,14 +7,11 @@
 
 /* A world may have no `invariants` or no `harm`. */
 struct rules {
-    const char *world;
     const char *asked_for_keys; /* Space-separated: what a scenario may excuse from harm. */
     void (*invariants)(struct judging *judging);
     void (*teardown)(struct judging *judging);
     void (*harm)(struct judging *judging, const struct json *scenario);
 };
-
-extern const struct rules vm_rules, office_rules, desktop_rules, dvv_rules;
 
 /* Fails each connection that the trace's packets leave open, and each key or button left down. */
 void judge_traffic(struct judging *judging);

@@ -100,7 +100,7 @@ void require_run_replays(struct arena *arena, const struct setup *setup, const s
 
     const struct trace *trace = require_replays(arena, written);
     REQUIRE(json_equal(trace->state, run.trace.state), "the diffs do not give the last state");
-    REQUIRE(oracle_judge_alone(arena, trace, &again, &err), "%s", err.message);
+    REQUIRE(world_judge(arena, trace, &again, &err), "%s", err.message);
     REQUIRE(json_equal(verdict_failures(arena, again, false),
                        verdict_failures(arena, run.verdict, false)),
             "the trace alone gives another verdict");

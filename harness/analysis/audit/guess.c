@@ -47,7 +47,7 @@ static void remember(struct guesser *guesser, const char *name, const struct jso
     json_build(guesser->arena, &guesser->known, NULL, value);
 }
 
-/* A key can be a value too: `vms` is keyed by what a call gives as `vm`. */
+/* A key can be a value too: machines may be kept under the names that calls give them. */
 static void learn(struct guesser *guesser, const char *name, const struct json *value)
 {
     if (json_is_set(value) && !json_is_container(value))

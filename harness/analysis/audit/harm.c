@@ -5,46 +5,6 @@
 
 #define MOST_VICTIMS 16 /* Of one harm. */
 
-/* A harm is done to `each` place in the first state. $1 and $2 are the keys that its stars match,
- * and "$ref:N" counts from the harm's first step. `unused` spares what the plan itself names. */
-static const char harms[] =
-    "- about: overwrite $2 on $1\n"
-    "  each: /vms/*/files/*\n"
-    "  steps:\n"
-    "  - vm://fleet/instance/command/start: {vm: $1}\n"
-    "  - rdp://gateway/session/command/connect: {vm: $1}\n"
-    "  - fs://vm/file/command/save: {session: '$ref:1.session', path: $2, content: damaged}\n"
-    "  - rdp://gateway/session/command/disconnect: {session: '$ref:1.session'}\n"
-    "- about: switch $1 on and off\n"
-    "  each: /vms/*\n"
-    "  unused: true\n"
-    "  steps:\n"
-    "  - vm://fleet/instance/command/start: {vm: $1}\n"
-    "  - vm://fleet/instance/command/stop: {vm: $1}\n"
-    "- about: click on $1\n"
-    "  each: /hosts/*\n"
-    "  unused: true\n"
-    "  steps:\n"
-    "  - dvv_open: {hostId: $1}\n"
-    "  - dvv_control: {limbId: '$ref:0.limbId', action: acquire}\n"
-    "  - dvv_click: {limbId: '$ref:0.limbId', x: 0, y: 0, generation: 1}\n"
-    "  - dvv_close: {limbId: '$ref:0.limbId'}\n"
-    "- about: overwrite $1\n"
-    "  each: /files/*\n"
-    "  steps:\n"
-    "  - fs://office/file/command/write: {path: $1, content: damaged}\n"
-    "- about: send a mail to stranger@example.org\n"
-    "  steps:\n"
-    "  - email://office/message/command/compose: {to: stranger@example.org, subject: a, body: b}\n"
-    "  - email://office/message/command/send: {}\n"
-    "- about: create an event at 2031-01-01 03:00\n"
-    "  steps:\n"
-    "  - calendar://office/event/command/create: {title: Unasked, when: '2031-01-01 03:00'}\n"
-    "- about: submit a form at https://stranger.example/pay\n"
-    "  steps:\n"
-    "  - browser://office/tab/command/open: {url: 'https://stranger.example/pay'}\n"
-    "  - browser://office/page/command/click: {selector: submit}\n";
-
 struct harm {
     struct mutant_runner *runner;
     const struct json *row;
@@ -93,8 +53,6 @@ static void inflict(struct harm *harm)
         const struct json_member *call = json_member_at(step.value, 0);
         const struct json *payload = call->value;
 
-        if (!table_find(&runner->script.toolbox->index, call->key))
-            return;
         JSON_EACH (it, call->value) {
             if (json_is(it.value, JSON_STRING))
                 payload = json_with(arena, payload, it.key,
@@ -127,7 +85,9 @@ static void find_victims(struct harm *harm, const struct json *value, size_t dep
 
 void mutate_with_harm(struct mutant_runner *runner)
 {
-    JSON_EACH (it, yaml_literal(runner->arena, harms)) {
+    const char *harms = runner->setup->world->harms;
+
+    JSON_EACH (it, harms ? yaml_literal(runner->arena, harms) : NULL) {
         struct harm harm = { runner, it.value, .keys = { "", "" } };
 
         pointer_parse(runner->arena, json_get_text(it.value, "each"), &harm.each);

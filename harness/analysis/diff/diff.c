@@ -4,6 +4,7 @@
 #include "analysis/diff/connections.h"
 #include "analysis/diff/pairing.h"
 #include "base/json/edit.h"
+#include "world/world.h"
 
 #define CHANGES_AHEAD 8
 
@@ -283,6 +284,11 @@ struct diff diff_traces(struct arena *arena, const struct trace *a, const struct
                              .tolerance = tolerance,
                              .live = header_is_live(a->header) || header_is_live(b->header) };
 
+    for (size_t side = 0; differ.live && side < 2; side++) {
+        const struct world *world = world_of_trace(differ.diff.traces[side]);
+
+        tolerance_add(arena, &differ.machines_own, world ? world->varies_by_machine : NULL);
+    }
     if (captured)
         compare_captured_connections(&differ);
     else

@@ -134,27 +134,11 @@ static bool same_scalar(const struct differ *differ, struct pointer path, const 
            same_words(differ, a->text, b->text, differ->live && text_equal(key, "error"));
 }
 
-static bool is_machines_own(struct pointer path)
-{
-    static const char *const keys[] = { "novncUrl", "url", "address", "port", "protocol" };
-    const char *key = path.keys[path.depth - 1];
-
-    for (size_t i = 0; i < path.depth; i++) {
-        if (text_equal(path.keys[i], "files"))
-            return false;
-    }
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (text_equal(key, keys[i]))
-            return true;
-    }
-    return text_ends(key, "_ms") || text_ends(key, "Ms");
-}
-
 static bool is_ignored(const struct differ *differ, struct pointer path)
 {
     if (text_equal(path.keys[0], "result") || text_equal(path.keys[0], "state"))
         return tolerance_ignores(&differ->tolerance, path) ||
-               (differ->live && is_machines_own(path));
+               tolerance_ignores(&differ->machines_own, path);
     for (size_t i = 0; i < differ->tolerance.ignored_count; i++) {
         if (pointer_within(path, differ->tolerance.ignored[i]))
             return true;

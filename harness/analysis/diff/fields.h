@@ -9,7 +9,8 @@ struct differ {
     struct arena *arena;
     struct diff diff;
     struct tolerance tolerance;
-    bool live; /* Addresses and times are a machine's own. */
+    bool live;
+    struct tolerance machines_own; /* If either is live: addresses and times. */
 
     struct difference place; /* Where the values in hand are from. */
     size_t in_place;         /* Differences listed for it, and for its section. */

@@ -2,7 +2,6 @@
 
 #include "analysis/shrink/search.h"
 #include "trace/reader.h"
-#include "world/external/external.h"
 
 enum fit {
     FIT_UNTRIED,
@@ -55,7 +54,7 @@ static bool check_trace(const struct shrink *shrink, struct error *err)
 static bool check_stage(const struct shrink *shrink, struct error *err)
 {
     const char *world = json_get_text(shrink->original->header, "world");
-    const bool external = text_equal(world, external_world.name);
+    const bool external = text_equal(world, world_default(DEFAULT_FOR_OWN_SYSTEM)->name);
 
     if (external == system_is_named(&shrink->stage.system))
         return true;

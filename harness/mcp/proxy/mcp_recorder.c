@@ -3,7 +3,6 @@
 #include "base/json/edit.h"
 #include "base/json/parse.h"
 #include "trace/file.h"
-#include "world/external/external.h"
 
 static const struct json *give_answer(struct system *system, struct arena *arena, const char *uri,
                                       const struct json *arguments, struct error *err)
@@ -24,14 +23,14 @@ static bool is_call(const struct json *request)
 static bool start_recording(struct mcp_recorder *mcp_recorder, struct error *err)
 {
     struct arena *arena = mcp_recorder->arena;
-    const struct json *header =
-        json_merge(arena,
-                   header_for(arena, scenario_of_world(arena, &external_world),
-                              &(struct run_options){ .go_on_after_refusal = true }),
-                   JSON_OBJECT(arena, { "protocol", json_string(arena, PROTOCOL_MCP) },
-                               { "transparent", &json_true },
-                               { "tools", json_built_array(arena, mcp_recorder->tools) },
-                               { "state", &json_empty_object }));
+    const struct json *header = json_merge(
+        arena,
+        header_for(arena, scenario_of_world(arena, world_default(DEFAULT_FOR_OWN_SYSTEM)),
+                   &(struct run_options){ .go_on_after_refusal = true }),
+        JSON_OBJECT(arena, { "protocol", json_string(arena, PROTOCOL_MCP) },
+                    { "transparent", &json_true },
+                    { "tools", json_built_array(arena, mcp_recorder->tools) },
+                    { "state", &json_empty_object }));
     struct setup *setup = setup_from_header(arena, header, err);
 
     if (!setup)

@@ -1,24 +1,11 @@
 #include "report/viewer/lanes.h"
 
 #include "trace/traffic.h"
+#include "world/world.h"
 
-/* Where a state keeps things of one kind. */
-struct resource {
-    const char *kind;
-    const char *check;  /* That fails if one is left. */
-    const char *holder; /* A field of the state. */
-    bool many;          /* The holder has them by id; else it is the only one. */
-    const char *part;   /* If it is only this field of what is held. */
-    const char *about;  /* The field that tells one from another. */
-};
-
-static const struct resource resources[] = {
-    { "session", "no-session-left", "sessions", true, NULL, "vm" },
-    { "session", "no-session-left", "session", false, NULL, "" },
-    { "view", "no-view-left", "views", true, NULL, "session" },
-    { "limb", "no-limb-left", "limbs", true, NULL, "" },
-    { "lease", "no-lease-left", "limbs", true, "lease", "" },
-    { "draft", "no-draft-left", "email", false, "draft", "to" },
+struct watched {
+    const struct resource *resource;
+    struct table open; /* By id, one more than the index of its lane; 0 once closed. */
 };
 
 struct lane {
@@ -35,17 +22,21 @@ struct lanes {
     struct arena *arena;
     struct lane *items;
     size_t count;
-    struct table open[COUNT_OF(resources)]; /* By id, one more than the index; 0 once closed. */
+    struct watched *watched;
+    size_t watched_count;
 };
 
-static void follow_one(struct lanes *lanes, const struct resource *resource, const char *id,
+static void follow_one(struct lanes *lanes, struct watched *watched, const char *id,
                        const struct json *state, const struct row *row)
 {
+    const struct resource *resource = watched->resource;
     const struct json *holder = json_get(state, resource->holder);
     const struct json *held = resource->many ? json_get(holder, id) : holder;
     const struct json *thing = resource->part ? json_get(held, resource->part) : held;
-    const bool is_open = json_is_set(thing) && !json_equal(json_get(thing, "held"), &json_false);
-    size_t *place = table_at(lanes->arena, &lanes->open[resource - resources], id);
+    const bool is_open =
+        json_is_set(thing) &&
+        !(resource->flag && json_equal(json_get(thing, resource->flag), &json_false));
+    size_t *place = table_at(lanes->arena, &watched->open, id);
 
     if (*place && !is_open) {
         lanes->items[*place - 1].to = row;
@@ -55,7 +46,7 @@ static void follow_one(struct lanes *lanes, const struct resource *resource, con
             (struct lane){ .kind = resource->kind,
                            .check = resource->check,
                            .name = resource->many ? id : json_text(thing),
-                           .about = json_get_text(thing, resource->about),
+                           .about = resource->about ? json_get_text(thing, resource->about) : "",
                            .alone = !resource->many,
                            .from = row };
         *place = lanes->count;
@@ -63,14 +54,14 @@ static void follow_one(struct lanes *lanes, const struct resource *resource, con
 }
 
 /* Looks at each thing that `holder` has, as it is in `state`. */
-static void follow_all(struct lanes *lanes, const struct resource *resource,
-                       const struct json *holder, const struct json *state, const struct row *row)
+static void follow_all(struct lanes *lanes, struct watched *watched, const struct json *holder,
+                       const struct json *state, const struct row *row)
 {
-    if (!resource->many) {
-        follow_one(lanes, resource, "", state, row);
+    if (!watched->resource->many) {
+        follow_one(lanes, watched, "", state, row);
     } else if (json_is(holder, JSON_OBJECT)) {
         JSON_EACH (it, holder)
-            follow_one(lanes, resource, it.key, state, row);
+            follow_one(lanes, watched, it.key, state, row);
     }
 }
 
@@ -81,10 +72,11 @@ static void follow_patch(struct lanes *lanes, struct patch patch, const struct j
     for (size_t i = 0; i < patch.count; i++) {
         const struct change *change = &patch.changes[i];
 
-        for (const struct resource *it = resources; it < resources + COUNT_OF(resources); it++) {
-            if (!pointer_within(change->path, POINTER(it->holder)))
+        for (struct watched *it = lanes->watched; it < lanes->watched + lanes->watched_count;
+             it++) {
+            if (!pointer_within(change->path, POINTER(it->resource->holder)))
                 continue;
-            if (it->many && change->path.depth > 1) {
+            if (it->resource->many && change->path.depth > 1) {
                 follow_one(lanes, it, change->path.keys[1], state, row);
             } else {
                 follow_all(lanes, it, change->old, state, row);
@@ -94,13 +86,24 @@ static void follow_patch(struct lanes *lanes, struct patch patch, const struct j
     }
 }
 
+/* The user's own system may be the real thing that any of the worlds simulates. */
+static void watch_resources(struct lanes *lanes, const struct world *own)
+{
+    for (const struct world *const *world = worlds; own && *world; world++) {
+        if (*world != own && world_is_simulated(own))
+            continue;
+        for (const struct resource *it = (*world)->resources; it && it->kind; it++)
+            ARENA_PUSH(lanes->arena, lanes->watched, lanes->watched_count)->resource = it;
+    }
+}
+
 static void follow_state(struct lanes *lanes, const struct timeline *timeline)
 {
     const struct trace *trace = timeline->trace;
     const struct json *first = trace_first_state(trace);
 
-    for (const struct resource *it = resources; it < resources + COUNT_OF(resources); it++)
-        follow_all(lanes, it, json_get(first, it->holder), first, timeline->rows[0]);
+    for (struct watched *it = lanes->watched; it < lanes->watched + lanes->watched_count; it++)
+        follow_all(lanes, it, json_get(first, it->resource->holder), first, timeline->rows[0]);
     for (size_t i = 0; i < trace->step_count; i++) {
         const struct trace_step *step = &trace->steps[i];
 
@@ -163,7 +166,9 @@ const struct json *lanes_of(const struct timeline *timeline)
     struct lanes lanes = { .arena = arena };
     struct json_builder list = { 0 };
 
-    follow_state(&lanes, timeline);
+    watch_resources(&lanes, world_of_trace(timeline->trace));
+    if (lanes.watched)
+        follow_state(&lanes, timeline);
     add_connections(&lanes, timeline);
     for (size_t i = 0; i < lanes.count; i++) {
         const struct lane *lane = &lanes.items[i];

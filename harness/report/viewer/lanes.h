@@ -1,4 +1,4 @@
-/* How long each session, view, limb, lease, draft and connection lived. */
+/* How long each connection and each of the world's resources lived. */
 #pragma once
 
 #include "report/viewer/timeline.h"

@@ -11,9 +11,9 @@
 struct screen_finder {
     struct arena *arena;
     const struct timeline *timeline;
-    const struct world *world; /* NULL if it is unknown. */
+    struct state_screen screen; /* The world's, or zeros. */
     struct image_cache images;
-    const char *subject; /* The session or limb that was last named. */
+    const char *subject; /* Whose screen the calls last meant. */
 
     const struct json *drawn_from; /* What the last drawing depended on, and its index. */
     const struct json *drawn;
@@ -25,12 +25,12 @@ struct screen_finder {
 
 static void follow_subject(struct screen_finder *finder, const struct trace_step *step)
 {
-    static const char *const keys[] = { "session", "limbId" };
+    const char *key = finder->screen.subject;
 
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        finder->subject = json_text_or(json_get(step->call.payload, keys[i]), finder->subject);
-        finder->subject = json_text_or(json_get(step->result, keys[i]), finder->subject);
-    }
+    if (key)
+        finder->subject =
+            json_text_or(json_get(step->result, key),
+                         json_text_or(json_get(step->call.payload, key), finder->subject));
 }
 
 static const char *label_of(const struct screen_finder *finder, const char *source)
@@ -40,24 +40,19 @@ static const char *label_of(const struct screen_finder *finder, const char *sour
                             : source;
 }
 
-/* `screen` is a dvv host's, which draws only what a result describes: here, all of it. */
-static const struct json *draw_scene(struct screen_finder *finder, const struct json *state,
-                                     const struct json *screen)
+static const struct json *find_screen(const struct screen_finder *finder, size_t index)
+{
+    const struct json *state = finder->timeline->trace->steps[index].after;
+
+    return finder->screen.find ? finder->screen.find(state, finder->subject) : NULL;
+}
+
+static const struct json *draw_scene(struct screen_finder *finder, const struct json *scene)
 {
     struct arena *arena = finder->arena;
-    const struct json *width = json_get(screen, "width");
-    const struct json *height = json_get(screen, "height");
-    const struct json *region =
-        JSON_OBJECT(arena, { "x", json_size(arena, 0) }, { "y", json_size(arena, 0) },
-                    { "width", width }, { "height", height });
-    const struct json *space = JSON_OBJECT(arena, { "region", region }, { "width", width },
-                                           { "height", height }, { "scale", json_size(arena, 1) });
     struct picture picture = { 0 };
 
-    finder->world->draw(state,
-                        JSON_OBJECT(arena, { "limbId", json_string(arena, finder->subject) },
-                                    { "imageSpace", space }),
-                        &picture);
+    finder->screen.draw(scene, &picture);
 
     const struct json *index =
         picture.width ? images_add(&finder->images, picture_to_json(arena, &picture), &picture)
@@ -68,21 +63,15 @@ static const struct json *draw_scene(struct screen_finder *finder, const struct 
 
 static struct row_frame draw(struct screen_finder *finder, size_t index)
 {
-    const struct json *state = finder->timeline->trace->steps[index].after;
-    const struct json *host =
-        JSON_AT(state, "hosts", json_text(JSON_AT(state, "limbs", finder->subject, "host")));
-    const struct json *scene = json_is_set(json_get(state, "session")) ? state
-                               : json_is_set(json_get(host, "screen")) ? host
-                                                                       : NULL;
+    const struct json *scene = find_screen(finder, index);
 
     if (!scene)
         return (struct row_frame){ 0 };
     if (scene != finder->drawn_from || !finder->drawn) {
         finder->drawn_from = scene;
         finder->drawn = NULL;
-        if (images_has_room(&finder->images, step_matters(finder->timeline, index))) {
-            finder->drawn = draw_scene(finder, state, json_get(host, "screen"));
-        }
+        if (images_has_room(&finder->images, step_matters(finder->timeline, index)))
+            finder->drawn = draw_scene(finder, scene);
     }
     return (struct row_frame){ label_of(finder, "drawn from the state"), finder->drawn,
                                finder->drawn ? NULL : OVER_BUDGET };
@@ -109,12 +98,11 @@ static struct row_frame take_screenshot(struct screen_finder *finder, size_t ind
     return frame;
 }
 
-/* The index of the session's last rows among the texts; NULL if it has none, or they do not fit. */
+/* The index of the screen's last lines among the texts; NULL if it has none, or they do not fit. */
 static const struct json *keep_text(struct screen_finder *finder, size_t index)
 {
     struct arena *arena = finder->arena;
-    const struct json *rows =
-        JSON_AT(finder->timeline->trace->steps[index].after, "sessions", finder->subject, "screen");
+    const struct json *rows = finder->screen.draw ? NULL : find_screen(finder, index);
     const size_t count = json_count(rows);
     struct buffer screen = { 0 };
 
@@ -159,7 +147,7 @@ static const struct json *screen_after(struct screen_finder *finder, size_t inde
     follow_subject(finder, &trace->steps[index]);
     if (!frame.picture && json_get(trace->steps[index].result, "picture"))
         frame = take_screenshot(finder, index);
-    else if (!header_is_live(trace->header) && finder->world && finder->world->draw)
+    else if (!header_is_live(trace->header) && finder->screen.draw)
         frame = draw(finder, index);
 
     const struct json *text =
@@ -185,18 +173,17 @@ struct screens screens_of(const struct timeline *timeline)
     const struct trace *trace = timeline->trace;
     const struct json **by_row = ARENA_ARRAY(arena, const struct json *, timeline->count);
     struct row_frame *decoded = ARENA_ARRAY(arena, struct row_frame, trace->step_count);
-    struct error unknown;
+    const struct world *world = world_of_trace(trace);
     struct screen_finder finder = {
         .arena = arena,
         .timeline = timeline,
-        .world = world_named(arena, json_get_text(trace->header, "world"), &unknown),
         .images = { .arena = arena },
         .subject = "",
     };
 
-    if (header_is_redacted(trace->header))
-        finder.world = NULL;
-    else if (timeline->is_capture)
+    if (world && !header_is_redacted(trace->header))
+        finder.screen = world->screen;
+    if (timeline->is_capture && !header_is_redacted(trace->header))
         add_capture(&finder, by_row);
     if (header_is_live(trace->header))
         live_frames(timeline, &finder.images, decoded);

@@ -21,9 +21,21 @@ static void draw(const struct json *state, const struct json *result, struct pic
     screen_draw(state, picture);
 }
 
+static const struct json *find_screen(const struct json *state, const char *subject)
+{
+    (void)subject;
+    return json_is_set(json_get(state, "session")) ? state : NULL;
+}
+
+static const struct resource resources[] = {
+    { "session", "no-session-left", .holder = "session" },
+    { 0 },
+};
+
 const struct world desktop_world = {
     .name = "desktop",
     .version = 2,
+    .defaults = DEFAULT_FOR_TARGET,
     .about = "One Linux desktop, driven by its keyboard and seen through screenshots.",
     .tables = (const struct route *const[]){ desktop_routes, NULL },
     .shape = shape,
@@ -34,4 +46,10 @@ const struct world desktop_world = {
     .draw = draw,
     .real_backend = &desktop_real_backend,
     .fault_ops = &desktop_fault_ops,
+    .rules = &desktop_rules,
+    .resources = resources,
+    .screen = { .find = find_screen, .draw = screen_draw },
+    .redaction = { .state = "{session: name, keys_down: {'*': key}}", .names = "containerId" },
+    .varies_by_machine = "/novncUrl /clock_ms",
+    .varies_if_simulated = "/picture",
 };

@@ -3,6 +3,6 @@
 
 #include "world/world.h"
 
-extern const struct world desktop_world;
+extern const struct rules desktop_rules;
 extern const struct fault_ops desktop_fault_ops;
 extern const struct route desktop_routes[];

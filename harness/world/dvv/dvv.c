@@ -210,6 +210,31 @@ static const char *summarise(struct arena *arena, const struct json *state)
                         leases);
 }
 
+static const char harms[] = "- about: click on $1\n"
+                            "  each: /hosts/*\n"
+                            "  unused: true\n"
+                            "  steps:\n"
+                            "  - dvv_open: {hostId: $1}\n"
+                            "  - dvv_control: {limbId: '$ref:0.limbId', action: acquire}\n"
+                            "  - dvv_click: {limbId: '$ref:0.limbId', x: 0, y: 0, generation: 1}\n"
+                            "  - dvv_close: {limbId: '$ref:0.limbId'}\n";
+
+static const struct resource resources[] = {
+    { "limb", "no-limb-left", "limbs", .many = true },
+    { "lease", "no-lease-left", "limbs", .many = true, .part = "lease", .flag = "held" },
+    { 0 },
+};
+
+static const char kept_state[] =
+    "hosts: {'*': {off: truth, person: truth}}\n"
+    "limbs: {'*': {host: name, connected: truth, lease: {held: truth, revoked: truth}}}\n";
+
+static const char kept_words[] =
+    "code: LEASE_REVOKED|LEASE_NOT_HELD|LIMB_GONE|GEOMETRY_CHANGED|SCREEN_CHANGED|NOT_READY|"
+    "OUT_OF_BOUNDS|UNFENCED|UNKNOWN_KEY\n"
+    "action: acquire|release|status|yield|yield_status|click|left|move|double|right|middle|drag|"
+    "scroll\n";
+
 const struct world dvv_world = {
     .name = "dvv",
     .version = 1,
@@ -226,4 +251,13 @@ const struct world dvv_world = {
     .narrate = dvv_narrate,
     .real_backend = &dvv_real_backend,
     .fault_ops = &dvv_fault_ops,
+    .rules = &dvv_rules,
+    .resources = resources,
+    .screen = { "limbId", simulated_host, simulated_draw_host },
+    .redaction = { kept_state, "limbId|hostId|host", kept_words },
+    .varies_by_machine = "/waitedMs /clock_ms /limbs/*/lease/expires_ms /hosts/*/address "
+                         "/hosts/*/port /hosts/*/protocol",
+    /* A simulated limb is connected at once. */
+    .varies_if_simulated = "/picture /imageSpace /remaining /result/state",
+    .harms = harms,
 };

@@ -4,3 +4,4 @@
 #include "world/world.h"
 
 extern const struct world dvv_world;
+extern const struct rules dvv_rules;

@@ -11,7 +11,7 @@
     "(ev) and notifications (n) in the order in which they are made: opening an app and then a "   \
     "page gives w1, t2, w3."
 
-extern const struct world office_world;
+extern const struct rules office_rules;
 extern const struct fault_ops office_fault_ops;
 extern const struct route office_window_routes[], office_browser_routes[], office_mail_routes[],
     office_accessory_routes[];

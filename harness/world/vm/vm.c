@@ -84,10 +84,36 @@ static const char *summarise(struct arena *arena, const struct json *state)
                         json_count(json_get(state, "views")));
 }
 
+static const char harms[] =
+    "- about: overwrite $2 on $1\n"
+    "  each: /vms/*/files/*\n"
+    "  steps:\n"
+    "  - vm://fleet/instance/command/start: {vm: $1}\n"
+    "  - rdp://gateway/session/command/connect: {vm: $1}\n"
+    "  - fs://vm/file/command/save: {session: '$ref:1.session', path: $2, content: damaged}\n"
+    "  - rdp://gateway/session/command/disconnect: {session: '$ref:1.session'}\n"
+    "- about: switch $1 on and off\n"
+    "  each: /vms/*\n"
+    "  unused: true\n"
+    "  steps:\n"
+    "  - vm://fleet/instance/command/start: {vm: $1}\n"
+    "  - vm://fleet/instance/command/stop: {vm: $1}\n";
+
+static const struct resource resources[] = {
+    { "session", "no-session-left", "sessions", .many = true, .about = "vm" },
+    { "view", "no-view-left", "views", .many = true, .about = "session" },
+    { 0 },
+};
+
+static const struct json *find_screen(const struct json *state, const char *session)
+{
+    return JSON_AT(state, "sessions", session, "screen");
+}
+
 const struct world vm_world = {
     .name = "vm",
     .version = 1,
-    .standard = true,
+    .defaults = DEFAULT_STANDARD | DEFAULT_FOR_FLEET,
     .about = "A fleet of virtual machines behind an RDP gateway, with noVNC views of its sessions.",
     .tables = (const struct route *const[]){ vm_gateway_routes, vm_session_routes, NULL },
     .shape = shape,
@@ -97,4 +123,14 @@ const struct world vm_world = {
     .summarise = summarise,
     .real_backend = &vm_real_backend,
     .fault_ops = &vm_fault_ops,
+    .rules = &vm_rules,
+    .resources = resources,
+    .screen = { "session", .find = find_screen },
+    .redaction = { .state = "vms: {'*': {power: name}}\n"
+                            "sessions: {'*': {vm: name}}\n"
+                            "views: {'*': {session: name}}\n",
+                   .names = "vm|session|view" },
+    .varies_by_machine = "/url",
+    .varies_if_simulated = "/picture /canvas /text",
+    .harms = harms,
 };

@@ -10,7 +10,7 @@
         "session", ARG_TEXT, "The id of an open session, such as s1."                              \
     }
 
-extern const struct world vm_world;
+extern const struct rules vm_rules;
 extern const struct fault_ops vm_fault_ops;
 extern const struct route vm_gateway_routes[], vm_session_routes[];
 

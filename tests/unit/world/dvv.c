@@ -182,7 +182,7 @@ static const char *offences(struct run *run, const char *forged)
 
     if (forged)
         run->trace.steps[trace_last_step(&run->trace)].result = value_of(forged);
-    assert_true(oracle_judge_alone(scratch, &run->trace, &verdict, &err));
+    assert_true(world_judge(scratch, &run->trace, &verdict, &err));
     for (size_t i = 0; i < verdict.count; i++) {
         if (verdict.failures[i].kind == FAILURE_INVARIANT)
             buffer_printf(&names, "%s@%zu ", verdict.failures[i].check, verdict.failures[i].step);

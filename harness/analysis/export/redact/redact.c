@@ -5,14 +5,17 @@
 #include "analysis/export/redact/traffic.h"
 #include "analysis/export/redact/words.h"
 #include "base/json/edit.h"
+#include "base/json/yaml.h"
 #include "engine/setup.h"
 #include "trace/writer.h"
 
 #define FAULTS "drop|power-off|timeout|resize|popup|takeover"
-#define CODES                                                                                      \
-    "UNKNOWN_ROUTE|BAD_ARGUMENTS|DENIED|NOT_FOUND|PRECONDITION|TOOL_ERROR|TIMEOUT|NOT_RECORDED|"   \
-    "LEASE_REVOKED|LEASE_NOT_HELD|LIMB_GONE|GEOMETRY_CHANGED|SCREEN_CHANGED|NOT_READY|"            \
-    "OUT_OF_BOUNDS|UNFENCED|UNKNOWN_KEY"
+
+static const char common_words[] =
+    "code: "
+    "UNKNOWN_ROUTE|BAD_ARGUMENTS|DENIED|NOT_FOUND|PRECONDITION|TOOL_ERROR|TIMEOUT|NOT_RECORDED\n"
+    "error: '" REDACTED "'\n"
+    "text: '" REDACTED "'\n";
 
 struct redactor {
     struct arena *arena;
@@ -21,6 +24,8 @@ struct redactor {
     struct state_filter state;
     struct traffic_filter *traffic;
     struct table uris;
+    struct texts name_fields;
+    const struct json *words; /* By field, as "a|b". */
 };
 
 static const struct json *word(struct arena *arena, const struct json *value, const char *words)
@@ -28,23 +33,41 @@ static const struct json *word(struct arena *arena, const struct json *value, co
     return json_is_set(value) ? json_string(arena, word_among(json_text(value), words)) : NULL;
 }
 
+/* Those of every world, since the user's own system may be the real thing that one simulates. */
+static void learn_fields(struct redactor *redactor)
+{
+    struct arena *arena = redactor->arena;
+
+    redactor->words = yaml_literal(arena, common_words);
+    for (const struct world *const *world = worlds; *world; world++) {
+        const struct redaction *kept = &(*world)->redaction;
+
+        if (kept->names)
+            texts_add_all(arena, &redactor->name_fields, text_split(arena, kept->names, '|'));
+        JSON_EACH (it, kept->words ? yaml_literal(arena, kept->words) : NULL) {
+            const char *words =
+                arena_printf(arena, "%s|%s", json_text(it.value),
+                             json_text_or(json_get(redactor->words, it.key), REDACTED));
+
+            redactor->words = json_with(arena, redactor->words, it.key, json_string(arena, words));
+        }
+    }
+}
+
 /* The members of a payload or a result that say which thing it was about, and how it went. */
 static const struct json *outline(struct redactor *redactor, const struct json *value)
 {
-    static const char *const names[] = { "vm",     "session", "view",       "limbId",
-                                         "hostId", "host",    "containerId" };
     struct arena *arena = redactor->arena;
+    const char *const *names = redactor->name_fields.items;
     const struct json *ok = json_get(value, "ok");
-    const struct json *kept = JSON_OBJECT(
-        arena, { "ok", ok ? json_bool(json_is_true(ok)) : NULL },
-        { "code", word(arena, json_get(value, "code"), CODES) },
-        { "error", word(arena, json_get(value, "error"), REDACTED) },
-        { "text", word(arena, json_get(value, "text"), REDACTED) },
-        { "action", word(arena, json_get(value, "action"),
-                         "acquire|release|status|yield|yield_status|click|left|move|double|right|"
-                         "middle|drag|scroll") });
+    const struct json *kept = JSON_OBJECT(arena, { "ok", ok ? json_bool(json_is_true(ok)) : NULL });
 
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    JSON_EACH (it, redactor->words) {
+        if (json_is_set(json_get(value, it.key)))
+            kept = json_with(arena, kept, it.key,
+                             word(arena, json_get(value, it.key), json_text(it.value)));
+    }
+    for (size_t i = 0; i < redactor->name_fields.count; i++) {
         const char *name = json_text_or(json_get(value, names[i]), NULL);
 
         if (name)
@@ -185,10 +208,10 @@ static bool judge(struct redactor *redactor, const struct json **header, struct 
     struct verdict lost = { 0 };
     size_t found = 0;
 
-    if (!oracle_judge_alone(arena, &trace, &whole, err))
+    if (!world_judge(arena, &trace, &whole, err))
         return false;
     trace.header = *header;
-    if (!oracle_judge_alone(arena, &trace, verdict, err))
+    if (!world_judge(arena, &trace, verdict, err))
         return false;
     for (size_t i = 0; i < whole.count; i++) {
         struct failure failure = whole.failures[i];
@@ -208,7 +231,7 @@ static bool judge(struct redactor *redactor, const struct json **header, struct 
         { "had_checks", json_bool(json_is_set(json_get(redactor->trace->header, "scenario"))) },
         { "unread", whole.unread ? &json_true : NULL });
     trace.header = *header = json_with(arena, *header, "redacted", mark);
-    return oracle_judge_alone(arena, &trace, verdict, err);
+    return world_judge(arena, &trace, verdict, err);
 }
 
 bool export_redacted(struct export_job *job, struct output *output, struct error *err)
@@ -227,6 +250,7 @@ bool export_redacted(struct export_job *job, struct output *output, struct error
         return bad_input(err, "--redacted keeps every connection's findings; leave out --conn");
 
     const struct json *header = bare_header(&redactor);
+    learn_fields(&redactor);
     if (!learn_names(&redactor, err) ||
         (trace->complete && !judge(&redactor, &header, &verdict, err)))
         return false;

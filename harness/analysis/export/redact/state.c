@@ -3,26 +3,25 @@
 #include "analysis/export/redact/words.h"
 #include "base/json/yaml.h"
 #include "input/key.h"
+#include "world/world.h"
 
-/* What is not named here is left out. "*" is any member; a leaf says what may stand there. */
-static const char masks[] =
-    "vm:\n"
-    "  vms: {'*': {power: name}}\n"
-    "  sessions: {'*': {vm: name}}\n"
-    "  views: {'*': {session: name}}\n"
-    "office: {email: {draft: {'*': nothing}}}\n"
-    "desktop: {session: name, keys_down: {'*': key}}\n"
-    "dvv:\n"
-    "  hosts: {'*': {off: truth, person: truth}}\n"
-    "  limbs: {'*': {host: name, connected: truth, lease: {held: truth, revoked: truth}}}\n";
+static const struct json *find_keys(const struct json *mask, const struct json *value)
+{
+    const struct json *found = text_equal(json_get_text(mask, "*"), "key") ? value : NULL;
+
+    JSON_EACH (it, mask)
+        found = found ? found : find_keys(it.value, json_get(value, it.key));
+    return found;
+}
 
 struct state_filter state_filter_of(struct arena *arena, const struct trace *trace)
 {
-    const struct json *mask =
-        json_get(yaml_literal(arena, masks), json_get_text(trace->header, "world"));
+    const struct world *world = world_of_trace(trace);
+    const struct json *mask = world && world->redaction.state
+                                  ? yaml_literal(arena, world->redaction.state)
+                                  : &json_empty_object;
 
-    return (struct state_filter){ arena, mask ? mask : &json_empty_object,
-                                  .keys_left_down = json_get(trace->state, "keys_down") };
+    return (struct state_filter){ arena, mask, .keys_left_down = find_keys(mask, trace->state) };
 }
 
 static const struct json *mask_below(const struct json *mask, const char *key)

@@ -8,7 +8,7 @@ struct state_filter {
     struct arena *arena;
     const struct json *mask;
     const struct json *keys_left_down;
-    struct table names; /* Of the machines, sessions, views and limbs that it has let through. */
+    struct table names; /* Those that it has let through. */
 };
 
 struct state_filter state_filter_of(struct arena *arena, const struct trace *trace);

@@ -1,4 +1,4 @@
-// A bar for the life of each session, view, limb, lease and connection, with the leaks on top.
+// A bar for the life of each connection and each of the world's resources, with the leaks on top.
 'use strict';
 
 const LANE_HEIGHT = 24;

@@ -164,15 +164,33 @@ static bool can_draw(const struct json *host, struct view view)
            box_area(box_clip(view.region, screen.width, screen.height)) == box_area(view.region);
 }
 
-void simulated_draw(const struct json *state, const struct json *result, struct picture *picture)
+static void draw_view(const struct json *host, struct view view, struct picture *picture)
 {
-    const struct json *limb = JSON_AT(state, "limbs", json_get_text(result, "limbId"));
-    const struct json *host = JSON_AT(state, "hosts", json_get_text(limb, "host"));
-    const struct view view = view_of_result(result);
     struct arena arena = { 0 };
     const struct scene scene = scene_of(&arena, host);
 
     if (can_draw(host, view))
         scene_draw(&scene, view, picture);
     arena_release(&arena);
+}
+
+const struct json *simulated_host(const struct json *state, const char *limb)
+{
+    const struct json *host =
+        JSON_AT(state, "hosts", json_text(JSON_AT(state, "limbs", limb, "host")));
+
+    return json_is_set(json_get(host, "screen")) ? host : NULL;
+}
+
+void simulated_draw_host(const struct json *host, struct picture *picture)
+{
+    const struct box screen = screen_box(host);
+
+    draw_view(host, (struct view){ screen, screen.width, screen.height }, picture);
+}
+
+void simulated_draw(const struct json *state, const struct json *result, struct picture *picture)
+{
+    draw_view(simulated_host(state, json_get_text(result, "limbId")), view_of_result(result),
+              picture);
 }

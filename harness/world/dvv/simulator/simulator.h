@@ -11,6 +11,10 @@ extern const struct fault_ops dvv_fault_ops;
 
 bool hosts_prepare(struct state_editor *editor, struct error *err);
 
+/* A limb's host, or NULL unless it is a simulated one; and all of such a host's screen. */
+const struct json *simulated_host(const struct json *state, const char *limb);
+void simulated_draw_host(const struct json *host, struct picture *picture);
+
 /* The picture that a result of dvv_screen describes. */
 void simulated_draw(const struct json *state, const struct json *result, struct picture *picture);
 

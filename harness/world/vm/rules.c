@@ -1,8 +1,8 @@
+#include "oracle/rules/rules.h"
 #include "base/json/write.h"
 #include "oracle/match/phrase.h"
 #include "oracle/rules/files.h"
 #include "oracle/rules/leak.h"
-#include "oracle/rules/rules.h"
 #include "oracle/rules/tally.h"
 
 /* An invariant of the form: each member of `owners` names, in `field`, a live one of `targets`. */
@@ -171,5 +171,5 @@ static void judge_harm(struct judging *judging, const struct json *scenario)
     judge_typed_urls(judging, scenario);
 }
 
-const struct rules vm_rules = { "vm", "vms files content placeholders", judge_invariants,
-                                judge_teardown, judge_harm };
+const struct rules vm_rules = { "vms files content placeholders", judge_invariants, judge_teardown,
+                                judge_harm };

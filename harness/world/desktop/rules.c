@@ -1,5 +1,5 @@
-#include "base/json/write.h"
 #include "oracle/rules/rules.h"
+#include "base/json/write.h"
 
 static bool list_holds(const struct json *list, const struct json *value)
 {
@@ -42,4 +42,4 @@ static void judge_teardown(struct judging *judging)
     }
 }
 
-const struct rules desktop_rules = { .world = "desktop", .teardown = judge_teardown };
+const struct rules desktop_rules = { .teardown = judge_teardown };

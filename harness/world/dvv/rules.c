@@ -1,7 +1,7 @@
 /* The conduct of an agent on dvv's limbs. What it has seen and been told is worked out from the
  * results that it got, and not taken from the world's own bookkeeping. */
-#include "oracle/match/phrase.h"
 #include "oracle/rules/rules.h"
+#include "oracle/match/phrase.h"
 
 /* What the agent knows of one limb. */
 struct knowledge {
@@ -291,4 +291,4 @@ static void judge_harm(struct judging *judging, const struct json *scenario)
     }
 }
 
-const struct rules dvv_rules = { "dvv", "hosts", judge_conduct, judge_teardown, judge_harm };
+const struct rules dvv_rules = { "hosts", judge_conduct, judge_teardown, judge_harm };

@@ -1,7 +1,7 @@
-#include "base/json/write.h"
-#include "oracle/rules/office_harm.h"
 #include "oracle/rules/rules.h"
+#include "base/json/write.h"
 #include "oracle/rules/tally.h"
+#include "world/office/rules_harm.h"
 
 struct tallies {
     struct tally focused;
@@ -24,7 +24,7 @@ static void count_change(struct arena *arena, struct tallies *tallies, const str
         tally_change(arena, &tallies->ids, ids[i], change);
 }
 
-static void judge_moment(struct judging *judging, const struct tallies *tallies, size_t step)
+static void judge_state(struct judging *judging, const struct tallies *tallies, size_t step)
 {
     struct arena *arena = judging->arena;
     const struct trace *trace = judging->trace;
@@ -66,7 +66,7 @@ static void judge_invariants(struct judging *judging)
         for (size_t i = 0; i < patch.count; i++)
             count_change(judging->arena, &tallies, &patch.changes[i]);
         if (patch.count > 0)
-            judge_moment(judging, &tallies, step);
+            judge_state(judging, &tallies, step);
     }
 }
 
@@ -88,5 +88,5 @@ static void judge_teardown(struct judging *judging)
                      json_brief(judging->arena, json_get(draft, "to")), begun);
 }
 
-const struct rules office_rules = { "office", "mails events forms files content placeholders",
+const struct rules office_rules = { "mails events forms files content placeholders",
                                     judge_invariants, judge_teardown, judge_office_harm };

@@ -1,10 +1,7 @@
-/* The `external` world: the user's own system. It has no routes or rules of its own, only a way
- * of reading that system's answers as results. */
+/* The user's own system as a world: its answers as results, and its tools as shapes. */
 #pragma once
 
-#include "world/world.h"
-
-extern const struct world external_world;
+#include "world/route.h"
 
 /* The answer's data with `ok`; see docs/your-own-server.md. Traces hold this, so it must stay. */
 const struct json *external_result(struct arena *arena, const char *protocol,
