@@ -35,6 +35,7 @@ libraries = [
   dependency('libisal'),
   dependency('libpcre2-8'),
   dependency('libpng'),
+  dependency('liburiparser'),
   dependency('libutf8proc'),
   xxhash,
   dependency('libzstd'),

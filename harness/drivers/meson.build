@@ -11,6 +11,7 @@ vncclient = dependency('libvncclient', version: '>=0.9.13', kwargs: optional)
 freerdp = dependency('freerdp2', version: '>=2.10', include_type: 'system', kwargs: optional)
 winpr = dependency('winpr2', include_type: 'system', kwargs: optional)
 pcap = dependency('libpcap', kwargs: optional)
+seccomp = dependency('libseccomp', kwargs: optional)
 
 subdir('throwaway')
 subdir('import')
@@ -25,15 +26,18 @@ remote = declare_dependency(
   link_with: static_library(
     'remote',
     remote_sources + confine_sources,
-    dependencies: [core, openssl],
+    dependencies: [core, openssl, seccomp],
     implicit_include_directories: false,
   ),
-  dependencies: [core, openssl],
+  dependencies: [core, openssl, seccomp],
 )
 
 drivers = {
   'capture': {'sources': files('capture/main.c'), 'dependencies': [core, pcap]},
-  'desktop': {'sources': throwaway_sources + confine_sources, 'dependencies': [core, x11, xft]},
+  'desktop': {
+    'sources': throwaway_sources + confine_sources,
+    'dependencies': [core, seccomp, x11, xft],
+  },
   'film': {'sources': files('film/canvas.c', 'film/main.c'), 'dependencies': [remote, vncclient]},
   'http-client': {'sources': files('http/client.c'), 'dependencies': [core, curl]},
   'http-server': {

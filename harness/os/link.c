@@ -27,8 +27,8 @@ bool link_start(struct link *link, const char *name, const char *package, struct
 
 bool link_start_client(struct link *link, bool rdp, struct error *err)
 {
-    return rdp ? link_start(link, "rdp", "freerdp2-dev and libssl-dev", err)
-               : link_start(link, "vnc", "libvncserver-dev and libssl-dev", err);
+    return rdp ? link_start(link, "rdp", "freerdp2-dev, libssl-dev and libseccomp-dev", err)
+               : link_start(link, "vnc", "libvncserver-dev, libssl-dev and libseccomp-dev", err);
 }
 
 static bool died(struct link *link, struct error *err)

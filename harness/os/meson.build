@@ -2,6 +2,7 @@ harness_sources += files(
   'child.c',
   'deadline.c',
   'driver.c',
+  'endpoint.c',
   'guardian.c',
   'http.c',
   'link.c',

@@ -1,7 +1,8 @@
 #include "analysis/export/segment.h"
 
 #include <arpa/inet.h>
-#include <stdio.h>
+
+#include "os/endpoint.h"
 
 #define PCAP_MAGIC 0xa1b2c3d4U
 #define LINK_ETHERNET 1
@@ -15,19 +16,16 @@
 
 bool socket_address_read(const char *text, struct socket_address *address)
 {
-    const char *colon = text ? strrchr(text, ':') : NULL;
-    char host[64];
-    size_t port = 0;
+    struct endpoint end;
 
-    if (!colon || !text_to_count(colon + 1, &port) || port > UINT16_MAX)
+    if (!text || !endpoint_parse(text, &end) || end.port < 0)
         return false;
 
-    const bool six = *text == '[' && colon[-1] == ']';
-    snprintf(host, sizeof host, "%.*s", (int)(colon - text) - 2 * six, text + six);
-    host[strcspn(host, "%")] = '\0';
+    const bool six = *text == '[';
+    end.host[strcspn(end.host, "%")] = '\0';
     address->size = six ? 16 : 4;
-    address->port = (uint16_t)port;
-    return inet_pton(six ? AF_INET6 : AF_INET, host, address->bytes) == 1;
+    address->port = (uint16_t)end.port;
+    return inet_pton(six ? AF_INET6 : AF_INET, end.host, address->bytes) == 1;
 }
 
 static void add_big(struct buffer *out, uint64_t value, unsigned size)

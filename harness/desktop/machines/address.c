@@ -1,14 +1,12 @@
 #include "desktop/machines/address.h"
 
-#include <arpa/inet.h>
-#include <errno.h>
-#include <netdb.h>
 #include <poll.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "os/endpoint.h"
+
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789._-"
-#define ATTEMPT_MS 1000
+#define ATTEMPT_MS 2000
 #define PAUSE_MS 50
 
 static bool refuse_password(struct error *err)
@@ -34,6 +32,7 @@ static bool read_protocol(struct arena *arena, const char **text, struct address
             address->protocol = protocols[i].name;
             address->port = protocols[i].port;
             address->is_websocket = *prefix == 'w';
+            address->tls = text_equal(address->protocol, "wss");
             *text += strlen(prefix);
             return true;
         }
@@ -44,6 +43,7 @@ static bool read_protocol(struct arena *arena, const char **text, struct address
                          : ", as in vnc://127.0.0.1:5901");
 }
 
+/* Not by the rules of a URL, which would refuse DOMAIN\anna and anna@example.com. */
 static bool read_user(struct arena *arena, const char **text, struct address *address,
                       struct error *err)
 {
@@ -64,33 +64,28 @@ static bool read_user(struct arena *arena, const char **text, struct address *ad
     return true;
 }
 
-static bool is_ipv6(struct arena *arena, const char *host)
-{
-    struct in6_addr unused;
-
-    return inet_pton(AF_INET6, arena_strndup(arena, host, strcspn(host, "%")), &unused) == 1;
-}
-
 static bool read_host_and_port(struct arena *arena, const char *text, struct address *address,
                                struct error *err)
 {
-    const char *bracket = *text == '[' ? strchr(text, ']') : NULL;
-    const char *rest = bracket ? bracket + 1 : text + strcspn(text, ":");
-    size_t port = address->port;
+    const bool six = *text == '[';
+    const size_t host_size = six ? strcspn(text, "]") + 1 : strcspn(text, ":");
+    const char *written = arena_strndup(arena, text, strnlen(text, host_size));
+    const char *host = six ? written : text_fold(arena, written);
+    struct endpoint endpoint;
 
-    address->host = bracket ? arena_strndup(arena, text + 1, (size_t)(bracket - text - 1))
-                            : text_fold(arena, arena_strndup(arena, text, (size_t)(rest - text)));
-    if (is_ipv6(arena, text))
+    if (endpoint_parse(arena_printf(arena, "[%s]", text), &endpoint))
         return bad_input(err, "an IPv6 address needs brackets, as in vnc://[::1]:5901");
-    if (bracket ? !is_ipv6(arena, address->host)
-                : !*address->host || address->host[strspn(address->host, HOST_CHARACTERS)])
+    if (!*host || !endpoint_parse(host, &endpoint) || (!six && host[strspn(host, HOST_CHARACTERS)]))
         return bad_input(err, "the URL needs a host's name or address, as in vnc://127.0.0.1:5901");
-    if (*rest && (*rest != ':' || !text_to_count(rest + 1, &port) || port == 0 || port > 65535))
+    address->host = arena_strdup(arena, endpoint.host);
+    if (!endpoint_parse(text, &endpoint) || endpoint.port == 0)
         return bad_input(err, "the URL's port must be a number from 1 to 65535, after one colon");
-    if (port < 100 && text_equal(address->protocol, "vnc"))
-        return bad_input(err, "a vnc:// URL takes a port, not a display; display %zu is port %zu",
-                         port, 5900 + port);
-    address->port = (unsigned)port;
+    if (endpoint.port > 0)
+        address->port = (unsigned)endpoint.port;
+    if (address->port < 100 && text_equal(address->protocol, "vnc"))
+        return bad_input(err, "a vnc:// URL takes a port, not a display; display %u is port %u",
+                         address->port, 5900 + address->port);
+    address->authority = arena_printf(arena, "%s:%u", host, address->port);
     return true;
 }
 
@@ -124,56 +119,27 @@ bool address_parse(struct arena *arena, const char *text, struct address *addres
                             err) ||
         !check_path(arena, path, address, err))
         return false;
-
-    const char *host = *text == '[' ? arena_printf(arena, "[%s]", address->host) : address->host;
-    address->url = arena_printf(arena, "%s://%s:%u%s%s", address->protocol, host, address->port,
-                                *path == '?' ? "/" : "", address->is_websocket ? path : "");
+    address->path = *path == '/' ? path : arena_printf(arena, "/websockify%s", path);
+    address->url = arena_printf(arena, "%s://%s%s", address->protocol, address->authority,
+                                address->is_websocket ? path : "");
     return true;
-}
-
-/* Gives 0, or the reason as errno does. */
-static int knock(const struct addrinfo *place)
-{
-    const int fd = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    int cause = ETIMEDOUT;
-
-    if (fd < 0)
-        return errno;
-    if (connect(fd, place->ai_addr, place->ai_addrlen) != 0 && errno != EINPROGRESS)
-        cause = errno;
-    else if (poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, ATTEMPT_MS) > 0)
-        getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){ sizeof cause });
-    close(fd);
-    return cause;
-}
-
-/* NULL if it took a connection. A name may not resolve until its machine has booted. */
-static const char *why_unreachable(const struct address *address)
-{
-    const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
-    struct addrinfo *places = NULL;
-    char port[16];
-    int cause = EHOSTUNREACH;
-
-    snprintf(port, sizeof port, "%u", address->port);
-
-    const int failure = getaddrinfo(address->host, port, &hints, &places);
-    if (failure != 0)
-        return gai_strerror(failure);
-    for (const struct addrinfo *place = places; place && cause != 0; place = place->ai_next)
-        cause = knock(place);
-    freeaddrinfo(places);
-    return cause == 0 ? NULL : strerror(cause);
 }
 
 bool address_await(const struct address *address, deadline_t deadline, struct error *err)
 {
-    for (const char *reason; (reason = why_unreachable(address)); poll(NULL, 0, PAUSE_MS)) {
+    /* Any failure is tried again: a name may not resolve until its machine has booted. */
+    for (const char *reason = NULL;; poll(NULL, 0, PAUSE_MS)) {
+        const int fd =
+            endpoint_connect(address->host, address->port, deadline_in(ATTEMPT_MS), -1, &reason);
+
+        if (fd >= 0) {
+            close(fd);
+            return true;
+        }
         if (deadline_left(deadline) <= 0)
             return bad_surroundings(err,
                                     "port %u of %s took no connection in time (%s); --timeout "
                                     "gives it longer",
                                     address->port, address->host, reason);
     }
-    return true;
 }

@@ -11,8 +11,11 @@ struct address {
     const char *protocol; /* In lower case. */
     const char *host;     /* Without brackets. */
     unsigned port;
-    const char *user; /* Or NULL. */
+    const char *authority; /* HOST:PORT. */
+    const char *path;      /* What a WebSocket asks for, with its query. */
+    const char *user;      /* Or NULL. */
     bool is_websocket;
+    bool tls;
 };
 
 /* The strings live in `arena`. No message repeats the text, which may hold a password. */

@@ -46,7 +46,7 @@ struct throwaway *throwaway_open(struct error *err)
         out_of_memory();
 
     const struct json *answer =
-        link_start(&driver->link, "desktop", "libxft-dev", err)
+        link_start(&driver->link, "desktop", "libxft-dev and libseccomp-dev", err)
             ? ask(&driver->arena, &driver->desktop, "open", NULL, SERVERS_MS, err)
             : NULL;
     if (!answer) {

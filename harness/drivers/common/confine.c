@@ -1,33 +1,26 @@
 #include "drivers/common/confine.h"
 
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <seccomp.h>
 
-#include "base/arena.h"
-
-static bool refuse_call(unsigned number)
+static bool refuse_call(int call)
 {
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    const struct sock_fprog program = { COUNT_OF(steps), steps };
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    int result = filter ? seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), call, 0) : -ENOMEM;
 
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+    if (result == 0)
+        result = seccomp_load(filter);
+    seccomp_release(filter);
+    errno = -result;
+    return result == 0;
 }
 
 void confine_from_sockets(void)
 {
-    refuse_call(SYS_socket);
+    refuse_call(SCMP_SYS(socket));
 }
 
 bool confine_from_connecting(void)
 {
-    return refuse_call(SYS_connect);
+    return refuse_call(SCMP_SYS(connect));
 }

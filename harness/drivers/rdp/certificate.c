@@ -57,7 +57,7 @@ static bool judge(struct arena *arena, const struct client *client, X509 *certif
         return true;
 
     struct address address;
-    if (!address_read(arena, json_get_text(client->request, "url"), &address, err))
+    if (!address_parse(arena, json_get_text(client->request, "url"), &address, err))
         return false;
 
     const char *flaw = find_flaw(certificate, rest, address.host);

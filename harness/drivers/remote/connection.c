@@ -30,7 +30,7 @@ static bool start(struct connection *connection, struct error *err)
 
     if (replaying)
         confine_from_sockets();
-    else if (!address_read(&connection->arena, url, &connection->address, err))
+    else if (!address_parse(&connection->arena, url, &connection->address, err))
         return false;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
         return bad_surroundings(err, "cannot make a socket pair: %s", strerror(errno));

@@ -14,7 +14,7 @@ void tap_attach(struct tap *tap, const struct dialled *dialled, const struct add
 {
     tap->socket = dialled->fd;
     outbox_opened(tap->outbox, dialled->client, dialled->server);
-    if (address->websocket)
+    if (address->is_websocket)
         tap->tunnel = tunnel_open(address, settings, endpoint_is_loopback(dialled->server),
                                   &tap->to_server.bytes, &tap->to_library.bytes);
 }

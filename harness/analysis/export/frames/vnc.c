@@ -64,7 +64,8 @@ static bool send_heard(struct listener *listener, const struct json *fields, str
     const size_t size = listener->unsent.size;
 
     listener->unsent.size = 0;
-    return (link->child.pid || link_start(link, "film", "libvncserver-dev", err)) &&
+    return (link->child.pid ||
+            link_start(link, "film", "libvncserver-dev, libssl-dev and libseccomp-dev", err)) &&
            link_send(link, fields, listener->unsent.data, size, deadline_in(PATIENCE_MS), err);
 }
 

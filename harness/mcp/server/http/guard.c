@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "mcp/server/http/listener.h"
+#include "os/endpoint.h"
 
 #define TOKEN_VARIABLE "DESKPROOF_TOKEN"
 #define SHORTEST_TOKEN 8
@@ -32,7 +32,7 @@ static bool is_own_origin(const char *origin, const char *host)
         return false;
 
     const char *authority = strchr(origin, '/') + 2;
-    return names_loopback(authority) || strcasecmp(authority, host) == 0;
+    return endpoint_is_loopback(authority) || strcasecmp(authority, host) == 0;
 }
 
 const char *guard_objection(const struct guard *guard, const struct exchange *exchange)
@@ -41,7 +41,7 @@ const char *guard_objection(const struct guard *guard, const struct exchange *ex
     const char *origin = exchange_header(exchange, "Origin");
 
     /* Beyond loopback the machine's names are not known, and the token does this work. */
-    if (!host || (guard->loopback && !names_loopback(host)))
+    if (!host || (guard->loopback && !endpoint_is_loopback(host)))
         return "the Host header must name this machine, as localhost or 127.0.0.1 do";
     if (origin && !is_own_origin(origin, host))
         return "a page from another Origin may not call this server";

@@ -13,7 +13,3 @@ struct listener {
  * other than loopback is refused before any socket is made. */
 bool listener_open(struct arena *arena, const char *wanted, bool may_be_public,
                    struct listener *listener, struct error *err);
-
-/* Whether HOST or HOST:PORT can only mean this machine. No name is looked up, since whoever owns
- * a name can point it here. */
-bool names_loopback(const char *authority);
