@@ -37,6 +37,7 @@ libraries = [
   dependency('libpng'),
   dependency('liburiparser'),
   dependency('libutf8proc'),
+  dependency('xkbcommon', version: '>=1.0'),
   xxhash,
   dependency('libzstd'),
   dependency('sqlite3'),

@@ -2,8 +2,7 @@
 
 #include "base/json/write.h"
 #include "base/limits.h"
-#include "input/keysym.h"
-#include "input/xdotool.h"
+#include "input/key_names.h"
 
 static bool check_length(const char *text, struct error *err)
 {
@@ -32,36 +31,51 @@ bool inputs_add_text(struct arena *arena, struct inputs *inputs, const char *tex
     return true;
 }
 
-static bool is_lock_or_operator(uint32_t keysym)
+struct texts chord_names(struct arena *arena, const char *chord)
 {
-    return keysym == KEYSYM_PAUSE || keysym == KEYSYM_SCROLL_LOCK || keysym == KEYSYM_NUM_LOCK ||
-           keysym == KEYSYM_CAPS_LOCK ||
-           (keysym >= KEYSYM_KEYPAD + '*' && keysym <= KEYSYM_KEYPAD + '/');
+    struct texts names = text_split(arena, chord, '+');
+
+    if (names.count >= 2 && text_is_blank(names.items[names.count - 1]) &&
+        text_is_blank(names.items[names.count - 2]))
+        names.items[--names.count - 1] = "+";
+    return names;
 }
 
-static bool add_chord(struct arena *arena, struct inputs *inputs, const char *chord, bool all_names,
-                      struct error *err)
+static bool refuse_name(struct arena *arena, const char *name, struct error *err)
 {
-    const struct texts names = text_split(arena, chord, '+');
-    const size_t first = inputs->count;
+    return bad_input(err,
+                     "there is no key %s; write keys as xdotool does, such as Return, ctrl+l or "
+                     "ctrl+plus",
+                     text_quote(arena, name));
+}
+
+bool chord_parse(struct arena *arena, struct chord *chord, const char *text, struct error *err)
+{
+    const struct texts names = chord_names(arena, text);
 
     for (size_t i = 0; i < names.count; i++) {
-        const uint32_t keysym = xdotool_keysym(names.items[i]);
+        const uint32_t keysym = key_named(arena, names.items[i]);
 
-        if (keysym == KEYSYM_NONE || (!all_names && is_lock_or_operator(keysym)))
-            return bad_input(err,
-                             "there is no key %s; write keys as xdotool does, such as Return, "
-                             "ctrl+l or ctrl+plus",
-                             text_quote(arena, names.items[i]));
-        inputs_add_key(arena, inputs, keysym, true);
+        if (keysym == KEYSYM_NONE)
+            return refuse_name(arena, names.items[i], err);
+        *ARENA_PUSH(arena, chord->keys, chord->count) = keysym;
     }
-    /* Modifiers come up last, so that they hold for the whole of the key that they modify. */
-    for (size_t i = inputs->count; i > first; i--)
-        inputs_add_key(arena, inputs, inputs->items[i - 1].keysym, false);
     return true;
 }
 
-bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys, bool all_names,
+void inputs_hold_chord(struct arena *arena, struct inputs *inputs, struct chord chord)
+{
+    for (size_t i = 0; i < chord.count; i++)
+        inputs_add_key(arena, inputs, chord.keys[i], true);
+}
+
+void inputs_release_chord(struct arena *arena, struct inputs *inputs, struct chord chord)
+{
+    for (size_t i = chord.count; i > 0; i--)
+        inputs_add_key(arena, inputs, chord.keys[i - 1], false);
+}
+
+bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *keys,
                        struct error *err)
 {
     if (text_is_blank(keys))
@@ -71,8 +85,15 @@ bool inputs_add_chords(struct arena *arena, struct inputs *inputs, const char *k
 
     const struct texts chords = text_split(arena, keys, ' ');
     for (size_t i = 0; i < chords.count; i++) {
-        if (*chords.items[i] && !add_chord(arena, inputs, chords.items[i], all_names, err))
+        struct chord chord = { 0 };
+
+        /* "ctrl + a" is surely not meant as three keys. */
+        if (text_equal(chords.items[i], "+") && !text_equal(text_trim(arena, keys), "+"))
+            return refuse_name(arena, "", err);
+        if (*chords.items[i] && !chord_parse(arena, &chord, chords.items[i], err))
             return false;
+        inputs_hold_chord(arena, inputs, chord);
+        inputs_release_chord(arena, inputs, chord);
     }
     return true;
 }

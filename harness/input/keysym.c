@@ -5,44 +5,6 @@
 static const char us_plain[] = "`1234567890-=[]\\;',./abcdefghijklmnopqrstuvwxyz";
 static const char us_shifted[] = "~!@#$%^&*()_+{}|:\"<>?ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-static const struct {
-    const char *name;
-    uint32_t keysym;
-} names[] = {
-    { "space", ' ' },
-    { "BackSpace", KEYSYM_BACKSPACE },
-    { "Tab", KEYSYM_TAB },
-    { "Return", KEYSYM_RETURN },
-    { "Pause", KEYSYM_PAUSE },
-    { "Scroll_Lock", KEYSYM_SCROLL_LOCK },
-    { "Escape", KEYSYM_ESCAPE },
-    { "Home", KEYSYM_HOME },
-    { "Left", KEYSYM_LEFT },
-    { "Up", KEYSYM_UP },
-    { "Right", KEYSYM_RIGHT },
-    { "Down", KEYSYM_DOWN },
-    { "Page_Up", KEYSYM_PAGE_UP },
-    { "Page_Down", KEYSYM_PAGE_DOWN },
-    { "End", KEYSYM_END },
-    { "Print", KEYSYM_PRINT },
-    { "Insert", KEYSYM_INSERT },
-    { "Menu", KEYSYM_MENU },
-    { "Num_Lock", KEYSYM_NUM_LOCK },
-    { "KP_Enter", KEYSYM_KEYPAD_ENTER },
-    { "Shift_L", KEYSYM_SHIFT },
-    { "Shift_R", KEYSYM_SHIFT + 1 },
-    { "Control_L", KEYSYM_CONTROL },
-    { "Control_R", KEYSYM_CONTROL + 1 },
-    { "Caps_Lock", KEYSYM_CAPS_LOCK },
-    { "Meta_L", KEYSYM_META },
-    { "Meta_R", KEYSYM_META + 1 },
-    { "Alt_L", KEYSYM_ALT },
-    { "Alt_R", KEYSYM_ALT + 1 },
-    { "Super_L", KEYSYM_SUPER },
-    { "Super_R", KEYSYM_SUPER + 1 },
-    { "Delete", KEYSYM_DELETE },
-};
-
 static bool is_printable(uint32_t c)
 {
     return c >= ' ' && (c < 0x7f || c >= 0xa0) && c <= 0x10ffff && (c < 0xd800 || c > 0xdfff);
@@ -99,20 +61,13 @@ uint32_t keysym_keypad_digit(uint32_t keysym)
     return c == '.' || (c >= '0' && c <= '9') ? c : 0;
 }
 
-const char *keysym_x11_name(uint32_t keysym)
+unsigned keysym_modifier(uint32_t keysym)
 {
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (names[i].keysym == keysym)
-            return names[i].name;
-    }
-    return NULL;
-}
+    /* Each has a left key and a right one: Shift, Control, the locks, Meta, Alt, Super, Hyper. */
+    static const unsigned pairs[] = { MODIFIER_SHIFT, MODIFIER_CONTROL, 0,
+                                      MODIFIER_ALT,   MODIFIER_ALT,     MODIFIER_SUPER,
+                                      MODIFIER_SUPER };
+    const uint32_t pair = (keysym - KEYSYM_SHIFT) / 2;
 
-uint32_t keysym_of_x11_name(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (text_equal_any_case(names[i].name, name))
-            return names[i].keysym;
-    }
-    return KEYSYM_NONE;
+    return pair < COUNT_OF(pairs) ? pairs[pair] : 0;
 }

@@ -1,6 +1,7 @@
-/* X11 keysyms, which VNC and traces also use: their numbers, characters and names. */
+/* X11 keysyms, which VNC and traces also use: their numbers and characters. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -67,8 +68,18 @@ uint32_t keysym_off_keypad(uint32_t keysym);
 /* The digit or the point that a key of the keypad gives only under Num Lock, or 0. */
 uint32_t keysym_keypad_digit(uint32_t keysym);
 
-/* X11's name for the space bar or a key that types nothing, other than F1 and on; or NULL. */
-const char *keysym_x11_name(uint32_t keysym);
+/* Whether it is a key such as Return, Shift or one of the keypad, which no layout moves. */
+static inline bool keysym_is_function(uint32_t keysym)
+{
+    return keysym >> 8 == 0xff;
+}
 
-/* The reverse, in any letter case; or KEYSYM_NONE. */
-uint32_t keysym_of_x11_name(const char *name);
+enum modifier {
+    MODIFIER_SHIFT = 1,
+    MODIFIER_CONTROL = 2,
+    MODIFIER_ALT = 4,
+    MODIFIER_SUPER = 8,
+};
+
+/* The one that the key holds, or 0. */
+unsigned keysym_modifier(uint32_t keysym);

@@ -1,9 +1,10 @@
 harness_sources += files(
   'input.c',
   'key.c',
+  'key_names.c',
   'keyboard.c',
   'keyboard_warning.c',
   'keysym.c',
+  'mouse.c',
   'scancode.c',
-  'xdotool.c',
 )

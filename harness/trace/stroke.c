@@ -2,23 +2,12 @@
 
 #include "input/key.h"
 
-static unsigned modifier_of(uint32_t keysym)
-{
-    /* Each has a left key and a right one: Shift, Control, the locks, Meta, Alt, Super, Hyper. */
-    static const unsigned pairs[] = { MODIFIER_SHIFT, MODIFIER_CONTROL, 0,
-                                      MODIFIER_ALT,   MODIFIER_ALT,     MODIFIER_SUPER,
-                                      MODIFIER_SUPER };
-    const uint32_t pair = (keysym - KEYSYM_SHIFT) / 2;
-
-    return pair < COUNT_OF(pairs) ? pairs[pair] : 0;
-}
-
 unsigned keyset_modifiers(const struct keyset *keys)
 {
     unsigned bits = 0;
 
     for (size_t i = 0; i < keys->count; i++)
-        bits |= modifier_of(keys->keys[i]);
+        bits |= keysym_modifier(keys->keys[i]);
     return bits;
 }
 
@@ -82,7 +71,7 @@ struct stroke typist_take(struct typist *typist, const struct wire_event *event)
         typist->tapping = false;
     if (event->kind != WIRE_KEY)
         return none;
-    if (modifier_of(keysym))
+    if (keysym_modifier(keysym))
         return take_modifier(typist, keysym, event->down);
     if (keysym == KEYSYM_ALT_GR || keysym == KEYSYM_MODE_SWITCH) {
         typist->alt_gr = event->down;

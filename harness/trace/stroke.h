@@ -2,6 +2,7 @@
  * reads it through here, so they cannot disagree on what was typed. */
 #pragma once
 
+#include "input/keysym.h"
 #include "trace/event.h"
 
 #define KEYSET_MOST_KEYS 12 /* Every modifier, and a key. */
@@ -10,13 +11,6 @@
 struct keyset {
     uint32_t keys[KEYSET_MOST_KEYS];
     size_t count;
-};
-
-enum modifier {
-    MODIFIER_SHIFT = 1,
-    MODIFIER_CONTROL = 2,
-    MODIFIER_ALT = 4,
-    MODIFIER_SUPER = 8,
 };
 
 /* Its modifiers, as bits. */

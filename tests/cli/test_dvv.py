@@ -172,7 +172,7 @@ def test_a_malformed_call_sends_nothing(deskproof):
              wait("ever"), step("dvv_close"), step("dvv_screen", scale=0), region(w=0),
              step("dvv_screen", form="region"), step("dvv_screen", form="damage-crop", scale=1),
              key("+".join("a" * 17))]
-    unknown = [key(""), key("F21"), key("ctrl+"), key("ctrl+nothing"), click(modifiers=["hyper"])]
+    unknown = [key(""), key("F36"), key("ctrl+"), key("ctrl+nothing"), click(modifiers=["hyper"])]
     session = Session(deskproof, *READY, *wrong, *unknown)
     assert session.codes[3:] == ["BAD_ARGUMENTS"] * len(wrong) + ["UNKNOWN_KEY"] * len(unknown)
     assert session.events() == []

@@ -95,7 +95,7 @@ static const struct json *key(struct call *call, struct desktop *desktop)
     struct inputs inputs = { 0 };
     struct error err;
 
-    if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"), true, &err))
+    if (!inputs_add_chords(call->arena, &inputs, call_arg(call, "keys"), &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     if (!desktop_send(desktop, one_stroke(inputs), NULL, &err))
         return call_fail(call, CODE_PRECONDITION, &err);

@@ -1,7 +1,8 @@
 /* The tools that send input. Their gates come in DeskVNC's order: limb, screen fence, connection,
  * lease, geometry fence, bounds. */
 #include "base/json/edit.h"
-#include "input/keyboard.h"
+#include "input/keysym.h"
+#include "input/mouse.h"
 #include "world/dvv/handlers.h"
 #include "world/dvv/keys.h"
 
@@ -24,7 +25,7 @@ static const struct json *deliver(struct limb *limb, struct strokes strokes, siz
 }
 
 static const struct json *deliver_at_once(struct limb *limb, struct inputs inputs,
-                                          const struct chord *chord)
+                                          struct json_builder resolved)
 {
     struct arena *arena = limb->call->arena;
     size_t sent = 0;
@@ -32,7 +33,7 @@ static const struct json *deliver_at_once(struct limb *limb, struct inputs input
 
     if (!json_is_true(json_get(result, "ok")))
         return result;
-    return json_with(arena, result, "resolved", json_built_array(arena, chord->resolved));
+    return json_with(arena, result, "resolved", json_built_array(arena, resolved));
 }
 
 static const struct json *gate_keys(const struct limb *limb)
@@ -83,28 +84,22 @@ const struct json *dvv_key(struct call *call)
     struct limb limb;
     const struct json *refused = gate_limb(call, &limb);
     struct chord chord = { 0 };
+    struct json_builder resolved = { 0 };
     struct inputs inputs = { 0 };
 
-    if (refused || (refused = chord_read(call->arena, &chord, call_arg(call, "keys"))) ||
+    if (refused || (refused = chord_read(call->arena, &chord, &resolved, call_arg(call, "keys"))) ||
         (refused = gate_keys(&limb)))
         return refused;
-    chord_press(call->arena, &chord, &inputs);
-    chord_release(call->arena, &chord, &inputs);
-    return deliver_at_once(&limb, inputs, &chord);
+    inputs_hold_chord(call->arena, &inputs, chord);
+    inputs_release_chord(call->arena, &inputs, chord);
+    return deliver_at_once(&limb, inputs, resolved);
 }
 
 static unsigned button_named(const char *name)
 {
-    static const struct {
-        const char *name;
-        unsigned bit;
-    } buttons[] = { { "middle", BUTTON_MIDDLE }, { "right", BUTTON_RIGHT } };
-
-    for (size_t i = 0; i < COUNT_OF(buttons); i++) {
-        if (text_equal(buttons[i].name, name))
-            return buttons[i].bit;
-    }
-    return BUTTON_LEFT;
+    if (text_equal(name, "middle"))
+        return BUTTON_MIDDLE;
+    return text_equal(name, "right") ? BUTTON_RIGHT : BUTTON_LEFT;
 }
 
 static unsigned wheel_named(const char *direction)
@@ -114,40 +109,30 @@ static unsigned wheel_named(const char *direction)
     return *direction == 'l' ? WHEEL_LEFT : WHEEL_RIGHT;
 }
 
-static void add_pointer(struct call *call, struct inputs *inputs, bool at_target, unsigned buttons)
+static unsigned number_of(struct call *call, const char *name)
 {
-    inputs_add_pointer(call->arena, inputs,
-                       (unsigned)count_in(call_value(call, at_target ? "toX" : "x")),
-                       (unsigned)count_in(call_value(call, at_target ? "toY" : "y")), buttons);
-}
-
-static void add_clicks(struct call *call, struct inputs *inputs, unsigned button, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        add_pointer(call, inputs, false, button);
-        add_pointer(call, inputs, false, 0);
-    }
+    return (unsigned)count_in(call_value(call, name));
 }
 
 static void add_gesture(struct call *call, struct inputs *inputs, const char *action)
 {
-    /* Programs expect the pointer to arrive before a button goes down. */
-    add_pointer(call, inputs, false, 0);
-    if (text_equal(action, "drag")) {
-        const unsigned button = button_named(call_arg(call, "button"));
+    struct arena *arena = call->arena;
+    struct mouse mouse = { 0 };
 
-        add_pointer(call, inputs, false, button);
-        add_pointer(call, inputs, true, button);
-        add_pointer(call, inputs, true, 0);
-    } else if (text_equal(action, "scroll")) {
-        add_clicks(call, inputs, wheel_named(call_arg(call, "direction")),
-                   count_in(call_value(call, "clicks")));
-    } else if (!text_equal(action, "move")) {
-        add_clicks(call, inputs, button_named(action), text_equal(action, "double") ? 2 : 1);
-    }
+    mouse_move(arena, inputs, &mouse, number_of(call, "x"), number_of(call, "y"));
+    if (text_equal(action, "drag"))
+        mouse_drag(arena, inputs, &mouse, button_named(call_arg(call, "button")),
+                   number_of(call, "toX"), number_of(call, "toY"));
+    else if (text_equal(action, "scroll"))
+        mouse_click(arena, inputs, &mouse, wheel_named(call_arg(call, "direction")),
+                    number_of(call, "clicks"));
+    else if (!text_equal(action, "move"))
+        mouse_click(arena, inputs, &mouse, button_named(action),
+                    text_equal(action, "double") ? 2 : 1);
 }
 
-static const struct json *read_gesture(struct call *call, const char *action, struct chord *chord)
+static const struct json *read_gesture(struct call *call, const char *action, struct chord *chord,
+                                       struct json_builder *resolved)
 {
     const struct json *refused = NULL;
 
@@ -158,13 +143,16 @@ static const struct json *read_gesture(struct call *call, const char *action, st
         return refusal(call->arena, CODE_BAD_ARGUMENTS,
                        "the scroll has no \"direction\"; give up, down, left or right");
     JSON_EACH (it, call_value(call, "modifiers")) {
-        if ((refused = chord_read(call->arena, chord, json_text(it.value))))
+        if ((refused = chord_read(call->arena, chord, resolved, json_text(it.value))))
             return refused;
     }
     /* Any other key would get past the screen fence this way. */
-    if (!chord_only_modifies(chord))
-        return refusal(call->arena, CODE_BAD_ARGUMENTS,
-                       "\"modifiers\" holds a key that is not one; use shift, ctrl, alt or meta");
+    for (size_t i = 0; i < chord->count; i++) {
+        if (!keysym_modifier(chord->keys[i]))
+            return refusal(
+                call->arena, CODE_BAD_ARGUMENTS,
+                "\"modifiers\" holds a key that is not one; use shift, ctrl, alt or meta");
+    }
     return NULL;
 }
 
@@ -174,15 +162,16 @@ const struct json *dvv_click(struct call *call)
     struct limb limb;
     const struct json *refused = gate_limb(call, &limb);
     struct chord modifiers = { 0 };
+    struct json_builder resolved = { 0 };
     struct inputs inputs = { 0 };
 
-    if (refused || (refused = read_gesture(call, action, &modifiers)) ||
+    if (refused || (refused = read_gesture(call, action, &modifiers, &resolved)) ||
         (refused = gate_connected(&limb)) || (refused = gate_lease(&limb)) ||
         (refused = gate_geometry(&limb)) || (refused = gate_bounds(&limb, "x", "y")) ||
         (text_equal(action, "drag") && (refused = gate_bounds(&limb, "toX", "toY"))))
         return refused;
-    chord_press(call->arena, &modifiers, &inputs);
+    inputs_hold_chord(call->arena, &inputs, modifiers);
     add_gesture(call, &inputs, action);
-    chord_release(call->arena, &modifiers, &inputs);
-    return deliver_at_once(&limb, inputs, &modifiers);
+    inputs_release_chord(call->arena, &inputs, modifiers);
+    return deliver_at_once(&limb, inputs, resolved);
 }

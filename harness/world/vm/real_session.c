@@ -60,27 +60,17 @@ const struct json *vm_real_type(struct call *call, const struct json *result)
                       result, &err);
 }
 
-/* This world also knows keys by their names on Windows and a Mac. */
-static const char *in_xdotool_spelling(struct arena *arena, const char *keys)
+/* In this world a Mac's Command key does what Control does elsewhere. */
+static const char *without_command_key(struct arena *arena, const char *keys)
 {
-    static const char *const aliases[][2] = {
-        { "cmd", "ctrl" },       { "win", "super" },          { "windows", "super" },
-        { "del", "Delete" },     { "ins", "Insert" },         { "pgup", "Prior" },
-        { "pgdn", "Next" },      { "pageup", "Prior" },       { "pagedown", "Next" },
-        { "command", "ctrl" },   { "option", "alt" },         { "printscreen", "Print" },
-        { "prtsc", "Print" },    { "capslock", "Caps_Lock" }, { "spacebar", "space" },
-        { "arrowleft", "Left" }, { "arrowup", "Up" },         { "arrowright", "Right" },
-        { "arrowdown", "Down" },
-    };
-    const struct texts names = text_split(arena, keys, '+');
+    const struct texts names = chord_names(arena, keys);
     struct buffer chord = { 0 };
 
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
 
-        for (size_t j = 0; j < COUNT_OF(aliases); j++)
-            name = text_equal(name, aliases[j][0]) ? aliases[j][1] : name;
-        buffer_printf(&chord, "%s%s", i > 0 ? "+" : "", name);
+        buffer_printf(&chord, "%s%s", i > 0 ? "+" : "",
+                      text_equal(name, "cmd") || text_equal(name, "command") ? "ctrl" : name);
     }
     return buffer_finish(&chord, arena);
 }
@@ -88,14 +78,14 @@ static const char *in_xdotool_spelling(struct arena *arena, const char *keys)
 static bool is_paste(const char *chord)
 {
     return text_equal(chord, "ctrl+v") || text_equal(chord, "ctrl+shift+v") ||
-           text_equal_any_case(chord, "shift+Insert");
+           text_equal(chord, "shift+insert") || text_equal(chord, "shift+ins");
 }
 
 const struct json *vm_real_hotkey(struct call *call, const struct json *result)
 {
     const char *session = call_arg(call, "session");
     const char *key = vm_control_key(vm_chord(call));
-    const char *chord = in_xdotool_spelling(call->arena, vm_chord(call));
+    const char *chord = without_command_key(call->arena, vm_chord(call));
     const size_t copies = json_get_count(NOTE(call, "copies_of"), session);
     const bool pastes = is_paste(chord);
     struct inputs inputs = { 0 };
@@ -103,7 +93,7 @@ const struct json *vm_real_hotkey(struct call *call, const struct json *result)
     struct desktop *desktop = open_session(&remote, call);
     struct error err;
 
-    if (!inputs_add_chords(call->arena, &inputs, chord, true, &err))
+    if (!inputs_add_chords(call->arena, &inputs, chord, &err))
         return call_fail(call, CODE_BAD_ARGUMENTS, &err);
     if ((pastes && !(vm_give_clipboard(call, session, &err) && end_line(call, &remote, &err))) ||
         !desktop_send(desktop, one_stroke(inputs), NULL, &err))

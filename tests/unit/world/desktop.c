@@ -165,7 +165,7 @@ static const struct json *after_keys(struct state_editor *editor, const char *te
     struct error err;
 
     assert_true(inputs_add_text(scratch, &inputs, text, &err));
-    assert_true(!chords || inputs_add_chords(scratch, &inputs, chords, true, &err));
+    assert_true(!chords || inputs_add_chords(scratch, &inputs, chords, &err));
     return echoes_follow(editor, inputs, value_of(screen)).marked;
 }
 

@@ -17,9 +17,9 @@ static const char *events_of(const char *names)
     struct inputs inputs = { 0 };
     struct buffer text = { 0 };
 
-    assert_null(chord_read(scratch, &chord, names));
-    chord_press(scratch, &chord, &inputs);
-    chord_release(scratch, &chord, &inputs);
+    assert_null(chord_read(scratch, &chord, &(struct json_builder){ 0 }, names));
+    inputs_hold_chord(scratch, &inputs, chord);
+    inputs_release_chord(scratch, &inputs, chord);
     for (size_t i = 0; i < inputs.count; i++)
         buffer_printf(&text, "%c%x", inputs.items[i].down ? '+' : '-', inputs.items[i].keysym);
     return buffer_finish(&text, scratch);
@@ -62,9 +62,9 @@ static struct inputs random_inputs(uint64_t *seed)
         inputs_add_pointer(scratch, &inputs, x, y, 0);
         return inputs;
     }
-    chord_read(scratch, &chord, keys[pick(seed, COUNT_OF(keys))]);
-    chord_press(scratch, &chord, &inputs);
-    chord_release(scratch, &chord, &inputs);
+    chord_read(scratch, &chord, &(struct json_builder){ 0 }, keys[pick(seed, COUNT_OF(keys))]);
+    inputs_hold_chord(scratch, &inputs, chord);
+    inputs_release_chord(scratch, &inputs, chord);
     return inputs;
 }
 

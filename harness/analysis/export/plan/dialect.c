@@ -1,9 +1,7 @@
 #include "analysis/export/plan/dialect.h"
 
-#include "input/keysym.h"
-#include "input/xdotool.h"
+#include "input/key_names.h"
 #include "world/dvv/gate.h"
-#include "world/dvv/keys.h"
 
 #define NOVNC "desktop://novnc/"
 #define HOST_ID "desktop" /* What --target calls a machine that is given no name. */
@@ -18,11 +16,9 @@ static const struct json *spell(struct arena *arena, struct keyset chord, key_sp
     const char *text = "";
 
     for (size_t i = 0; i < chord.count; i++) {
-        const char *name = speller(arena, chord.keys[i]);
-
-        if (!name)
+        if (!chord.keys[i])
             return NULL;
-        text = arena_printf(arena, "%s%s%s", text, i ? "+" : "", name);
+        text = arena_printf(arena, "%s%s%s", text, i ? "+" : "", speller(arena, chord.keys[i]));
     }
     return json_string(arena, text);
 }
@@ -46,7 +42,7 @@ static void novnc_type(struct script *script, const char *text, bool enter)
 
 static bool novnc_press(struct script *script, struct keyset chord)
 {
-    const struct json *keys = spell(script->arena, chord, xdotool_name);
+    const struct json *keys = spell(script->arena, chord, key_xdotool_name);
 
     if (keys)
         script_add(script, NULL, NOVNC "input/command/key",
@@ -93,9 +89,7 @@ static const char *limb_key(struct arena *arena, uint32_t keysym)
     /* X11 calls Alt "Meta" while Shift is down. */
     if (keysym == KEYSYM_META || keysym == KEYSYM_META + 1)
         keysym += KEYSYM_ALT - KEYSYM_META;
-
-    const char *name = chord_key_name(arena, keysym);
-    return *name && !text_equal(name, UTF8_NUL) ? name : NULL;
+    return key_browser_name(arena, keysym);
 }
 
 static bool limb_press(struct script *script, struct keyset chord)
@@ -138,12 +132,8 @@ static void limb_point(struct script *script, const struct gesture *gesture)
         gesture->button ? json_string(arena, name_for_dvv(gesture->button)) : NULL;
     struct texts modifiers = { 0 };
 
-    for (size_t i = 0; i < gesture->modifiers.count; i++) {
-        const char *key = limb_key(arena, gesture->modifiers.keys[i]);
-
-        if (key)
-            texts_add(arena, &modifiers, key);
-    }
+    for (size_t i = 0; i < gesture->modifiers.count; i++)
+        texts_add(arena, &modifiers, limb_key(arena, gesture->modifiers.keys[i]));
     look(script);
     CALL("dvv_click", WORD("action", action_of(gesture)),
          { "x", json_size(arena, gesture->from.x) }, { "y", json_size(arena, gesture->from.y) },

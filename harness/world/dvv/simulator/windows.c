@@ -1,7 +1,6 @@
 #include "world/dvv/simulator/windows.h"
 
-#include "input/keysym.h"
-#include "world/dvv/keys.h"
+#include "input/key_names.h"
 #include "world/dvv/simulator/simulator.h"
 #include "world/dvv/simulator/window_state.h"
 
@@ -112,7 +111,7 @@ static void press_key(struct hands *hands, uint32_t keysym)
     const bool enter = plain && (keysym == KEYSYM_RETURN || keysym == KEYSYM_KEYPAD_ENTER);
 
     window_log(limb, "key", front, focused.name,
-               with_modifiers(hands, chord_key_name(hands->arena, keysym)));
+               with_modifiers(hands, key_browser_name(hands->arena, keysym)));
     if (text_equal(front, POPUP) && (enter || keysym == KEYSYM_ESCAPE))
         window_dismiss_popup(limb);
     else if (plain && keysym == KEYSYM_TAB)
@@ -149,7 +148,7 @@ static uint32_t typed_by(const struct hands *hands, uint32_t keysym)
 
 static void take_key(struct hands *hands, struct input input)
 {
-    if (key_is_modifier(input.keysym)) {
+    if (keysym_modifier(input.keysym)) {
         const unsigned bit = modifier_bit(input.keysym);
 
         hands->held = input.down ? hands->held | bit : hands->held & ~bit;

@@ -1,0 +1,38 @@
+#include "input/mouse.h"
+
+void mouse_move(struct arena *arena, struct inputs *inputs, struct mouse *mouse, unsigned x,
+                unsigned y)
+{
+    mouse->x = x;
+    mouse->y = y;
+    inputs_add_pointer(arena, inputs, x, y, mouse->buttons);
+}
+
+void mouse_press(struct arena *arena, struct inputs *inputs, struct mouse *mouse, unsigned button)
+{
+    mouse->buttons |= button;
+    inputs_add_pointer(arena, inputs, mouse->x, mouse->y, mouse->buttons);
+}
+
+void mouse_release(struct arena *arena, struct inputs *inputs, struct mouse *mouse, unsigned button)
+{
+    mouse->buttons &= ~button;
+    inputs_add_pointer(arena, inputs, mouse->x, mouse->y, mouse->buttons);
+}
+
+void mouse_click(struct arena *arena, struct inputs *inputs, struct mouse *mouse, unsigned button,
+                 size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        mouse_press(arena, inputs, mouse, button);
+        mouse_release(arena, inputs, mouse, button);
+    }
+}
+
+void mouse_drag(struct arena *arena, struct inputs *inputs, struct mouse *mouse, unsigned button,
+                unsigned x, unsigned y)
+{
+    mouse_press(arena, inputs, mouse, button);
+    mouse_move(arena, inputs, mouse, x, y);
+    mouse_release(arena, inputs, mouse, button);
+}
