@@ -4,6 +4,7 @@ unit_sources = files(
   'unit/desktop/pixels.c',
   'unit/engine/handlers.c',
   'unit/engine/properties.c',
+  'unit/input/keys.c',
   'unit/main.c',
   'unit/oracle/invariants.c',
   'unit/oracle/match.c',
