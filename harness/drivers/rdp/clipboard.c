@@ -1,37 +1,22 @@
-/* Text on the clipboard channel (MS-RDPECLIP). FreeRDP's own plug-in would answer from another
- * thread, at a moment that no replay could repeat. */
-#include <freerdp/channels/channels.h>
+/* Text on the clipboard channel (MS-RDPECLIP). */
 #include <freerdp/channels/cliprdr.h>
 
 #include "base/encoding.h"
-#include "base/limits.h"
 #include "drivers/rdp/rdp.h"
-#include "wire/cursor.h"
 
 #define UNICODE_TEXT 13
 #define SHORT_NAME_BYTES 32
 
-static void add_le16(struct buffer *out, size_t value)
-{
-    buffer_add(out, (const uint8_t[]){ (uint8_t)value, (uint8_t)(value >> 8) }, 2);
-}
-
 static bool send_message(struct client *client, unsigned type, unsigned flags, const void *body,
                          size_t size)
 {
-    freerdp *instance = client->context.instance;
     struct buffer message = { 0 };
 
-    add_le16(&message, type);
-    add_le16(&message, flags);
-    add_le16(&message, size);
-    add_le16(&message, size >> 16);
+    add_le(&message, type, 2);
+    add_le(&message, flags, 2);
+    add_le(&message, size, 4);
     buffer_add(&message, body, size);
-
-    const bool ok = instance->SendChannelData(instance, client->clipboard.channel,
-                                              (const BYTE *)message.data, message.size);
-    buffer_release(&message);
-    return ok;
+    return channel_send(client, &client->clipboard.channel, &message);
 }
 
 static bool announce(struct client *client)
@@ -97,9 +82,8 @@ static void on_text(struct client *client, struct cursor *units)
     buffer_release(&text);
 }
 
-static bool on_message(struct client *client, const struct buffer *message)
+static bool on_message(struct client *client, struct cursor header)
 {
-    struct cursor header = { .at = (const uint8_t *)message->data, .left = message->size };
     const unsigned type = cursor_le16(&header);
     const unsigned flags = cursor_le16(&header);
     struct cursor body = cursor_part(&header, cursor_le32(&header));
@@ -117,34 +101,12 @@ static bool on_message(struct client *client, const struct buffer *message)
     return true;
 }
 
-static BOOL on_chunk(freerdp *instance, UINT16 channel, const BYTE *bytes, size_t size,
-                     UINT32 flags, size_t total)
-{
-    struct client *client = client_of(instance->context);
-    struct buffer *incoming = &client->clipboard.incoming;
-
-    if (channel != freerdp_channels_get_id_by_name(instance, CLIPRDR_SVC_CHANNEL_NAME))
-        return TRUE;
-    client->clipboard.channel = channel;
-    if (flags & CHANNEL_FLAG_FIRST)
-        incoming->size = 0;
-    if (total > LIMIT_TEXT_BYTES || incoming->size + size > total)
-        return bad_surroundings(&client->failure, "the machine's clipboard is larger than %zu MiB",
-                                LIMIT_TEXT_BYTES / MIB);
-    buffer_add(incoming, bytes, size);
-    return !(flags & CHANNEL_FLAG_LAST) || on_message(client, incoming);
-}
-
 void clipboard_request_channel(struct client *client)
 {
-    rdpSettings *settings = client->context.settings;
-
-    settings->ChannelDefArray[settings->ChannelCount++] = (CHANNEL_DEF){
-        .name = CLIPRDR_SVC_CHANNEL_NAME,
-        .options =
-            CHANNEL_OPTION_INITIALIZED | CHANNEL_OPTION_ENCRYPT_RDP | CHANNEL_OPTION_SHOW_PROTOCOL,
-    };
-    client->context.instance->ReceiveChannelData = on_chunk;
+    client->clipboard.channel = (struct channel){ .name = CLIPRDR_SVC_CHANNEL_NAME,
+                                                  .carries = "the machine's clipboard",
+                                                  .on_message = on_message };
+    channel_request(client, &client->clipboard.channel);
 }
 
 /* xrdp in front of a VNC server drops all but Latin-1, and does not say that it is in front of one.
@@ -176,13 +138,13 @@ static void encode(struct buffer *out, const char *text)
         const uint32_t c = utf8_next(&text);
 
         if (c == '\n' && before != '\r')
-            add_le16(out, '\r');
+            add_le(out, '\r', 2);
         if (c > 0xffff)
-            add_le16(out, utf16_high(c));
-        add_le16(out, c > 0xffff ? utf16_low(c) : c);
+            add_le(out, utf16_high(c), 2);
+        add_le(out, c > 0xffff ? utf16_low(c) : c, 2);
         before = c;
     }
-    add_le16(out, 0);
+    add_le(out, 0, 2);
 }
 
 bool clipboard_copy(struct client *client, const char *text, struct error *err)

@@ -200,6 +200,8 @@ struct client *rdp_open(struct host *host, int fd, const struct json *request, s
     client->request = request;
     client->fd = fd;
     current = client;
+    /* They may come before the handshake has ended. */
+    ignored_register(client->context.update);
     clipboard_request_channel(client);
     host_stage(host, "negotiation");
     if (!settings_apply(client, err) || !shake_hands(client, err)) {
@@ -220,7 +222,7 @@ void rdp_close(struct client *client)
     close(client->fd);
     buffer_release(&client->events);
     buffer_release(&client->clipboard.ours);
-    buffer_release(&client->clipboard.incoming);
+    buffer_release(&client->clipboard.channel.incoming);
     current = NULL;
     gdi_free(instance);
     freerdp_context_free(instance);

@@ -166,35 +166,6 @@ static BOOL on_painted(rdpContext *context)
     return TRUE;
 }
 
-static BOOL on_color_cursor(rdpContext *context, const POINTER_COLOR_UPDATE *shape)
-{
-    return context && shape;
-}
-
-static BOOL on_large_cursor(rdpContext *context, const POINTER_LARGE_UPDATE *shape)
-{
-    return context && shape;
-}
-
-static BOOL on_new_cursor(rdpContext *context, const POINTER_NEW_UPDATE *shape)
-{
-    return context && shape;
-}
-
-static BOOL on_cached_cursor(rdpContext *context, const POINTER_CACHED_UPDATE *shape)
-{
-    return context && shape;
-}
-
-/* No cursor is drawn, and the library's cache of them leaks with each new shape. */
-static void ignore_cursors(rdpPointerUpdate *cursor)
-{
-    cursor->PointerColor = on_color_cursor;
-    cursor->PointerLarge = on_large_cursor;
-    cursor->PointerNew = on_new_cursor;
-    cursor->PointerCached = on_cached_cursor;
-}
-
 bool paint_start(struct client *client)
 {
     rdpUpdate *update = client->context.update;
@@ -207,8 +178,8 @@ bool paint_start(struct client *client)
     update->secondary->CacheBitmapV2 = on_bitmap_to_cache;
     update->primary->MemBlt = on_cached_bitmap;
     update->BitmapUpdate = on_bitmap;
+    ignored_register(update);
     update->EndPaint = on_painted;
-    ignore_cursors(update->pointer);
     update->DesktopResize = on_resize;
     if (client->server == SERVER_XRDP)
         update->primary->GlyphIndex = on_xrdp_glyph;

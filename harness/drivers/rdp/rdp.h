@@ -3,6 +3,7 @@
 
 #include <freerdp/freerdp.h>
 
+#include "drivers/rdp/channel.h"
 #include "drivers/rdp/keyboard.h"
 #include "drivers/rdp/strips.h"
 #include "drivers/remote/client.h"
@@ -26,10 +27,9 @@ struct paint {
 };
 
 struct clipboard {
-    UINT16 channel;
+    struct channel channel;
     bool is_ready;
-    struct buffer ours;     /* The last copy, as it goes on the wire; empty if there was none. */
-    struct buffer incoming; /* The chunks of a message so far. */
+    struct buffer ours; /* The last copy, as it goes on the wire; empty if there was none. */
 };
 
 struct client {
@@ -75,6 +75,9 @@ bool settings_apply(struct client *client, struct error *err);
 /* certificate.c: `pem` holds the server's certificate and then its chain. */
 bool certificate_check(const struct client *client, const void *pem, size_t size,
                        struct error *err);
+
+/* ignored.c */
+void ignored_register(rdpUpdate *update);
 
 /* paint.c */
 bool paint_start(struct client *client);
