@@ -8,6 +8,7 @@ unit_sources = files(
   'unit/main.c',
   'unit/oracle/invariants.c',
   'unit/oracle/match.c',
+  'unit/oracle/text_properties.c',
   'unit/report/statistics.c',
   'unit/wire/journal.c',
   'unit/wire/rdp.c',

@@ -20,14 +20,14 @@ struct names {
 /* Fails if the name has no word, or the names have too many. */
 bool names_add(struct arena *arena, struct names *names, const char *name, bool is_own);
 
-enum naming {
+enum label_fit {
     NAMES_NOTHING,
     NAMES_PART, /* "Revenue", of "Q3 revenue". */
     NAMES_THING,
 };
 
 struct label {
-    enum naming naming;
+    enum label_fit naming;
     bool names_other; /* It names another thing, in words that are all known. */
     bool is_plain;    /* All that is said of the value is known, so none of it makes it context. */
     bool is_guess;    /* "Option B", or "maybe". */
