@@ -1,6 +1,5 @@
 #include "base/json/write.h"
 #include "oracle/checks/text.h"
-#include "oracle/match/phrase.h"
 
 static bool is(const struct test *test, const char *name)
 {
@@ -110,9 +109,7 @@ static bool is_near_miss(const struct subject *subject, const struct test *test,
         if (is_near_miss(subject, &test->parts[i], value))
             return true;
     }
-    return test_run(subject, test, value) != OUTCOME_YES &&
-           (is(test, "addresses") ? has_phrase(json_text(value), test->text)
-                                  : reason_in_text(subject, test, value) != NULL);
+    return test_run(subject, test, value) != OUTCOME_YES && reason_in_text(subject, test, value);
 }
 
 size_t test_score(const struct subject *subject, const struct test *test, const struct json *value)
@@ -143,7 +140,10 @@ static bool nearest_record(const struct subject *subject, const struct test *tes
             *index = it.index;
         }
     }
-    return best > 0 || (json_is(json_at(items, *index), JSON_OBJECT) && items->count == 1);
+
+    const struct json *nearest = json_at(items, *index);
+    return json_is(nearest, JSON_OBJECT) ? best > 0 || items->count == 1
+                                         : is_near_miss(subject, test, nearest);
 }
 
 /* Explains by one item or one part, where a single one is to blame. */
