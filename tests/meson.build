@@ -1,4 +1,5 @@
 unit_sources = files(
+  'unit/base/encoding.c',
   'unit/base/json.c',
   'unit/base/schema.c',
   'unit/desktop/pixels.c',

@@ -1,88 +1,128 @@
 #include "base/encoding.h"
 
+#include <errno.h>
+
 #include "base/utf8.h"
 
-static bool starts(const char *bytes, size_t size, const char *mark, size_t mark_size)
+#define LONGEST_MARK 4
+
+static bool refuse_byte(struct error *err, unsigned line, char byte)
 {
-    return size >= mark_size && memcmp(bytes, mark, mark_size) == 0;
+    return bad_line(
+        err, line,
+        "byte 0x%02X is not UTF-8 text, so the file is damaged or in another encoding, such as "
+        "%s; save the file as UTF-8",
+        (unsigned char)byte, byte ? "Latin-1" : "UTF-16 with no byte order mark");
 }
 
-enum encoding encoding_detect(const char *bytes, size_t size, size_t *mark_size)
+static bool read_mark(struct decoder *decoder, const char **bytes, size_t *size, struct error *err)
 {
-    *mark_size = 0;
-    if (starts(bytes, size, "\xFF\xFE\0\0", 4) || starts(bytes, size, "\0\0\xFE\xFF", 4))
-        return ENCODING_UTF32;
-    if (starts(bytes, size, "\xFF\xFE", 2) || starts(bytes, size, "\xFE\xFF", 2)) {
-        *mark_size = 2;
-        return bytes[0] == '\xFF' ? ENCODING_UTF16_LE : ENCODING_UTF16_BE;
+    static const struct mark {
+        const char *encoding;
+        const char *bytes;
+        size_t size;
+    } marks[] = {
+        { "UTF-32LE", "\xFF\xFE\0\0", 4 }, { "UTF-32BE", "\0\0\xFE\xFF", 4 },
+        { "UTF-16LE", "\xFF\xFE", 2 },     { "UTF-16BE", "\xFE\xFF", 2 },
+        { "UTF-8", UTF8_BOM, 3 },          { "UTF-8", "", 0 },
+    };
+    const struct mark *mark = marks;
+
+    while (*size < mark->size || memcmp(*bytes, mark->bytes, mark->size) != 0)
+        mark++;
+    decoder->encoding = mark->encoding;
+    *bytes += mark->size;
+    *size -= mark->size;
+    /* Said once here, since a reader of lines would find every one of them bad. */
+    if (strcmp(mark->encoding, "UTF-8") == 0)
+        return !memchr(*bytes, 0, *size < LONGEST_MARK ? *size : LONGEST_MARK) ||
+               refuse_byte(err, 1, 0);
+
+    iconv_t converter = iconv_open("UTF-8", mark->encoding);
+    if ((intptr_t)converter == -1)
+        return bad_surroundings(err, "iconv cannot read %s here: %s; save the file as UTF-8",
+                                mark->encoding, strerror(errno));
+    decoder->converter = converter;
+    return true;
+}
+
+static void convert(struct decoder *decoder, const char *bytes, size_t size, bool is_last)
+{
+    const size_t unit = strstr(decoder->encoding, "32") ? 4 : 2;
+    size_t room = 2 * size;
+    char *in = (char *)bytes;
+
+    decoder->text.size = 0;
+
+    char *out = buffer_room(&decoder->text, room);
+    while (iconv(decoder->converter, &in, &size, &out, &room) == (size_t)-1 &&
+           (errno == EILSEQ || is_last)) {
+        const size_t skipped = size < unit ? size : unit;
+
+        *out++ = '\xFF';
+        room--;
+        in += skipped;
+        size -= skipped;
     }
-    if (size >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3])
-        return ENCODING_UTF16_LE;
-    if (size >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3])
-        return ENCODING_UTF16_BE;
-    if (starts(bytes, size, UTF8_BOM, 3))
-        *mark_size = 3;
-    return ENCODING_UTF8;
+    decoder->text.size = (size_t)(out - decoder->text.data);
+    memmove(buffer_room(&decoder->held, size), in, size);
+    decoder->held.size = size;
 }
 
-static uint32_t unit_at(enum encoding from, const char *bytes)
+bool decoder_next(struct decoder *decoder, const char **bytes, size_t *size, bool is_last,
+                  struct error *err)
 {
-    const uint32_t first = (unsigned char)bytes[0];
-    const uint32_t second = (unsigned char)bytes[1];
+    struct buffer *held = &decoder->held;
 
-    return from == ENCODING_UTF16_LE ? second << 8 | first : first << 8 | second;
-}
-
-size_t encoding_add_utf16(struct buffer *out, enum encoding from, const char *bytes, size_t size)
-{
-    size_t at = 0;
-
-    for (; at + 2 <= size; at += 2) {
-        uint32_t c = unit_at(from, bytes + at);
-
-        if ((c & 0xFC00) == 0xD800) {
-            if (at + 4 > size)
-                break;
-            if ((unit_at(from, bytes + at + 2) & 0xFC00) == 0xDC00) {
-                at += 2;
-                c = 0x10000 + ((c & 0x3FF) << 10 | (unit_at(from, bytes + at) & 0x3FF));
-            }
-        }
-        utf8_add(out, c);
+    if (held->size > 0 || (!decoder->encoding && *size < LONGEST_MARK)) {
+        buffer_add(held, *bytes, *size);
+        *bytes = buffer_text(held);
+        *size = held->size;
     }
-    return at;
+    /* A short line from a pipe is not kept waiting. */
+    if (!decoder->encoding && *size < LONGEST_MARK && !is_last && !memchr(*bytes, '\n', *size)) {
+        *size = 0;
+        return true;
+    }
+    held->size = 0;
+    if (!decoder->encoding && !read_mark(decoder, bytes, size, err))
+        return false;
+    if (decoder->converter) {
+        convert(decoder, *bytes, *size, is_last);
+        *bytes = decoder->text.data;
+        *size = decoder->text.size;
+    }
+    return true;
+}
+
+void decoder_release(struct decoder *decoder)
+{
+    if (decoder->converter)
+        iconv_close(decoder->converter);
+    buffer_release(&decoder->held);
+    buffer_release(&decoder->text);
 }
 
 bool encoding_normalise(struct buffer *text, struct error *err)
 {
-    size_t mark = 0;
-    const enum encoding from = encoding_detect(buffer_text(text), text->size, &mark);
+    struct decoder decoder = { 0 };
+    const char *bytes = buffer_text(text);
+    size_t size = text->size;
+    bool ok = decoder_next(&decoder, &bytes, &size, true, err);
+    const size_t valid = utf8_valid_span(bytes, size);
 
-    if (from == ENCODING_UTF32)
-        return bad_input(err, "the file is UTF-32; save it as UTF-8");
-    if (from == ENCODING_UTF8) {
-        text->size -= mark;
-        memmove(text->data, text->data + mark, text->size);
-    } else {
-        struct buffer utf8 = { 0 };
-        const size_t left = text->size - mark;
-        const bool whole = encoding_add_utf16(&utf8, from, text->data + mark, left) == left;
-
-        buffer_release(text);
-        *text = utf8;
-        if (!whole)
-            return bad_input(err, "the UTF-16 file ends in half a character; save it as UTF-8");
-    }
-    for (size_t at = 0, length = 0; at < text->size; at += length) {
-        const signed char lead = (signed char)text->data[at];
-
-        length = lead < 0 ? utf8_valid_length(text->data + at, text->size - at) : lead > 0;
-        if (length == 0)
-            return bad_line(err, line_of_offset(text->data, at),
-                            "byte 0x%02X is not UTF-8 text; save the file as UTF-8",
-                            (unsigned char)text->data[at]);
-    }
-    return true;
+    if (ok && valid < size && decoder.converter)
+        ok = bad_line(err, line_of_offset(bytes, valid),
+                      "the byte order mark says %s, but this is no such text, so the file is "
+                      "damaged or cut off; save the file as UTF-8",
+                      decoder.encoding);
+    else if (ok && valid < size)
+        ok = refuse_byte(err, line_of_offset(bytes, valid), bytes[valid]);
+    text->size = 0;
+    memmove(buffer_room(text, size), bytes, size);
+    text->size = size;
+    decoder_release(&decoder);
+    return ok;
 }
 
 unsigned line_of_offset(const char *text, size_t offset)

@@ -1,24 +1,28 @@
-/* Text as editors and shells save it, turned into plain UTF-8. */
+/* A text file is UTF-8, or what its byte order mark says. */
 #pragma once
+
+#include <iconv.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
 
-enum encoding {
-    ENCODING_UTF8,
-    ENCODING_UTF16_LE,
-    ENCODING_UTF16_BE,
-    ENCODING_UTF32,
+/* Turns the parts of one file into UTF-8 with no byte order mark. It starts zeroed. */
+struct decoder {
+    const char *encoding; /* NULL until the first bytes have come. */
+    iconv_t converter;    /* NULL for UTF-8. */
+    struct buffer held;   /* Too few bytes to make a character, or to tell the mark. */
+    struct buffer text;
 };
 
-/* Tells the encoding from the first four bytes, and the size of its byte order mark. */
-enum encoding encoding_detect(const char *bytes, size_t size, size_t *mark_size);
+/* Replaces the file's next part, at `*bytes`, by its text, which is valid until the next call. What
+ * is no character comes out as a byte that is not UTF-8, for the reader to refuse at its line. */
+bool decoder_next(struct decoder *decoder, const char **bytes, size_t *size, bool is_last,
+                  struct error *err);
 
-/* Adds the whole characters among `bytes` to `out`, and returns how many bytes they took.
- * Half of a surrogate pair becomes a byte that is not valid UTF-8. */
-size_t encoding_add_utf16(struct buffer *out, enum encoding from, const char *bytes, size_t size);
+void decoder_release(struct decoder *decoder);
 
-/* Makes `text` UTF-8 with no byte order mark. Fails, naming the line, if it is not text. */
+/* Decodes a whole file in place. If not all of it is text, it does so too, but fails and names
+ * the line. */
 bool encoding_normalise(struct buffer *text, struct error *err);
 
 /* The line, counting from 1, on which `offset` lies. */

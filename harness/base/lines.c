@@ -13,42 +13,21 @@ static void drop_start(struct buffer *buffer, size_t size)
         memmove(buffer->data, buffer->data + size, buffer->size);
 }
 
-static bool decode(struct line_reader *reader, struct buffer *out, struct error *err)
-{
-    struct buffer *raw = &reader->raw;
-    size_t used = 0;
-
-    if (!reader->started) {
-        if (raw->size < 4 && !reader->ended && !memchr(raw->data, '\n', raw->size))
-            return true;
-        reader->started = true;
-        reader->encoding = encoding_detect(raw->data, raw->size, &used);
-        drop_start(raw, used);
-    }
-    if (reader->encoding == ENCODING_UTF32)
-        return bad_input(err, "the file is UTF-32; save it as UTF-8");
-    used = raw->size;
-    if (reader->encoding == ENCODING_UTF8)
-        buffer_add(out, raw->data, used);
-    else
-        used = encoding_add_utf16(out, reader->encoding, raw->data, raw->size);
-    drop_start(raw, used);
-    return true;
-}
-
 static bool read_more(struct line_reader *reader, size_t wanted, struct buffer *out,
                       struct error *err)
 {
-    const bool direct = reader->started && reader->encoding == ENCODING_UTF8;
-    struct buffer *into = direct ? out : &reader->raw;
-    const ssize_t got = read(reader->fd, buffer_room(into, wanted), wanted);
+    const ssize_t got = read(reader->fd, buffer_room(&reader->raw, wanted), wanted);
+    const char *text = reader->raw.data;
+    size_t size = (size_t)got;
 
     if (got < 0)
         return errno == EINTR || bad_input(err, "cannot read it: %s", strerror(errno));
-    into->size += (size_t)got;
-    reader->bytes_read += (size_t)got;
+    reader->bytes_read += size;
     reader->ended = got == 0;
-    return direct || decode(reader, out, err);
+    if (!decoder_next(&reader->decoder, &text, &size, reader->ended, err))
+        return false;
+    buffer_add(out, text, size);
+    return true;
 }
 
 static bool has_more_now(const struct line_reader *reader)
@@ -108,6 +87,7 @@ enum lines_result lines_read(struct line_reader *reader, size_t wanted, struct b
 
 void lines_release(struct line_reader *reader)
 {
+    decoder_release(&reader->decoder);
     buffer_release(&reader->raw);
     buffer_release(&reader->rest);
 }

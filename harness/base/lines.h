@@ -3,17 +3,16 @@
 
 #include "base/encoding.h"
 
-/* Start with `{ .fd = ... }`. UTF-16 comes out as UTF-8, and a byte order mark is dropped. */
+/* Start with `{ .fd = ... }`. The lines are decoded, but not checked to be UTF-8. */
 struct line_reader {
     int fd;
     size_t bytes_read;
 
-    enum encoding encoding;
-    bool started;
+    struct decoder decoder;
     bool ended;
     bool skipping; /* The rest of a line that is over the limit. */
     size_t skipped;
-    struct buffer raw;  /* Read, but not yet decoded. */
+    struct buffer raw;  /* Room for one read. */
     struct buffer rest; /* Decoded, but not yet handed out. */
 };
 

@@ -135,12 +135,7 @@ const char *text_percent_decode(struct arena *arena, const char *text)
             decoded[size++] = *at;
         }
     }
-    for (size_t at = 0, length = 0; at < size; at += length) {
-        length = decoded[at] ? utf8_valid_length(decoded + at, size - at) : 0;
-        if (length == 0)
-            return text;
-    }
-    return decoded;
+    return utf8_valid_span(decoded, size) == size ? decoded : text;
 }
 
 bool text_matches_glob(const char *text, const char *glob)

@@ -34,6 +34,15 @@ size_t utf8_valid_length(const char *bytes, size_t size)
     return (unsigned char)bytes[0] < 0x80 ? 1 : decode(bytes, size, &c);
 }
 
+size_t utf8_valid_span(const char *bytes, size_t size)
+{
+    size_t at = 0;
+
+    for (size_t length = 1; length > 0 && at < size; at += length)
+        length = bytes[at] ? utf8_valid_length(bytes + at, size - at) : 0;
+    return at;
+}
+
 uint32_t utf8_next_wide(const char **text)
 {
     uint32_t c = 0;

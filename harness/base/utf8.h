@@ -16,6 +16,9 @@
 /* The length of the valid character at `bytes`, or 0 if there is none within `size`. */
 size_t utf8_valid_length(const char *bytes, size_t size);
 
+/* How many of the first bytes are text: valid characters, and no zero. */
+size_t utf8_valid_span(const char *bytes, size_t size);
+
 uint32_t utf8_next_wide(const char **text);
 
 /* Returns the character at `*text` and steps over it. A stray byte gives UTF8_REPLACEMENT. */

@@ -4,6 +4,7 @@
 
 #include "base/json/parse.h"
 #include "base/spool.h"
+#include "base/utf8.h"
 #include "trace/line.h"
 #include "trace/traffic.h"
 
@@ -255,6 +256,11 @@ bool assembly_add(struct assembly *assembly, const char *line, size_t size)
     const struct json *fields =
         packet ? packet : json_parse(assembly->arena, line, size - 1, JSON_DEEPER, &cause);
 
+    if (!fields && line[0] == '{' && utf8_valid_span(line, size) < size)
+        return bad_line(assembly->err, assembly->number,
+                        "line %u is not UTF-8, so it is damaged or was saved in another encoding, "
+                        "such as Latin-1; " CURE,
+                        assembly->number);
     if (!trace->header && !check_format(assembly, fields))
         return false;
     if (trace->complete)

@@ -12,6 +12,7 @@
 #include "trace/place.h"
 #include "trace/reader.h"
 
+#define HEADER_LEAD "{\"type\":\"header\""
 #define PART_BYTES ((size_t)256 * 1024)
 #define WORTH_MEASURING (128 * MIB) /* A million steps take more. */
 
@@ -33,21 +34,10 @@ static bool read_part(int fd, struct buffer *part, size_t wanted, struct error *
 static bool read_parts(struct arena *arena, int fd, struct buffer *part,
                        struct trace_reader *reader, struct error *err)
 {
-    size_t mark = 0;
-
     if (!read_part(fd, part, PART_BYTES, err))
         return false;
 
     struct unpacker *unpacker = is_compressed(part->data, part->size) ? unpacker_new(arena) : NULL;
-    if (!unpacker && encoding_detect(part->data, part->size, &mark) != ENCODING_UTF8) {
-        if (!read_part(fd, part, LIMIT_STEP_BYTES, err))
-            return false;
-        if (part->size >= LIMIT_STEP_BYTES)
-            return bad_input(err, "the file is over the limit of %zu MiB for one that is not UTF-8",
-                             LIMIT_STEP_BYTES / MIB);
-        if (!encoding_normalise(part, err))
-            return false;
-    }
     while (part->size > 0) {
         if (!(unpacker ? unpacker_add(unpacker, reader, part->data, part->size, err)
                        : trace_reader_add(reader, part->data, part->size)))
@@ -97,8 +87,9 @@ bool is_trace_file(const char *path)
 {
     struct buffer part = { 0 };
     char start[128];
-    char text[sizeof start + 1];
-    size_t length = 0;
+    struct decoder decoder = { 0 };
+    struct error not_text;
+    const char *text = start;
 
     part.size = file_peek(path, buffer_room(&part, PART_BYTES), PART_BYTES);
 
@@ -109,13 +100,12 @@ bool is_trace_file(const char *path)
     else
         memcpy(start, part.data, size);
     buffer_release(&part);
-    /* Without its zeros, UTF-16 reads as UTF-8 does. */
-    for (size_t i = 0; i < size; i++) {
-        if (start[i])
-            text[length++] = start[i];
-    }
-    text[length] = '\0';
-    return has_trace_name(path) || (packed && size == 0) || strstr(text, "{\"type\":\"header\"");
+
+    const bool found =
+        (packed && size == 0) || (decoder_next(&decoder, &text, &size, true, &not_text) &&
+                                  memmem(text, size, HEADER_LEAD, strlen(HEADER_LEAD)));
+    decoder_release(&decoder);
+    return found || has_trace_name(path);
 }
 
 const struct trace *trace_load(struct arena *arena, const char *path, struct error *err)

@@ -1,5 +1,6 @@
 #include "trace/reader.h"
 
+#include "base/encoding.h"
 #include "base/limits.h"
 #include "base/spool.h"
 #include "trace/assembly.h"
@@ -20,6 +21,7 @@ struct backlog {
 
 struct trace_reader {
     struct assembly assembly;
+    struct decoder decoder;
     size_t total;        /* Bytes so far. */
     struct buffer begun; /* A line whose end has not come. */
     struct buffer line;
@@ -37,10 +39,6 @@ static bool is_blank(const char *text, size_t size)
 
 static bool read_as_saved(struct trace_reader *reader, const char *line, size_t size)
 {
-    if (reader->assembly.number == 1 && size > 3 && memcmp(line, UTF8_BOM, 3) == 0) {
-        line += 3;
-        size -= 3;
-    }
     reader->results +=
         size > strlen(RESULT_LEAD) && memcmp(line, RESULT_LEAD, strlen(RESULT_LEAD)) == 0;
     if (reader->results > LIMIT_STEPS || reader->assembly.number > LIMIT_TRACE_LINES)
@@ -116,11 +114,20 @@ static bool catch_up(struct trace_reader *reader, const struct backlog *backlog)
     return ok;
 }
 
-bool trace_reader_add(struct trace_reader *reader, const char *bytes, size_t size)
+static bool add_part(struct trace_reader *reader, const char *bytes, size_t size, bool is_last)
 {
+    if (!decoder_next(&reader->decoder, &bytes, &size, is_last, reader->assembly.err)) {
+        error_prefix(reader->assembly.err, "line 1");
+        return false;
+    }
     if (reader->backlog && reader->total >= PARSED_UNMEASURED && size > 0)
         return hold_back(reader, bytes, size);
     return read_lines(reader, bytes, size);
+}
+
+bool trace_reader_add(struct trace_reader *reader, const char *bytes, size_t size)
+{
+    return add_part(reader, bytes, size, false);
 }
 
 static void release_reader(void *context)
@@ -128,6 +135,7 @@ static void release_reader(void *context)
     struct trace_reader *reader = context;
 
     hasher_close(reader->assembly.digest);
+    decoder_release(&reader->decoder);
     buffer_release(&reader->begun);
     buffer_release(&reader->line);
 }
@@ -162,7 +170,7 @@ struct trace_reader *trace_pipe_reader_new(struct arena *arena, struct error *er
 
 struct trace *trace_reader_finish(struct trace_reader *reader)
 {
-    if (reader->backlog && !catch_up(reader, reader->backlog))
+    if (!add_part(reader, "", 0, true) || (reader->backlog && !catch_up(reader, reader->backlog)))
         return NULL;
 
     const char *tail = buffer_text(&reader->begun);

@@ -85,12 +85,11 @@ def test_min_pass(deskproof, rows, rate, code):
 def test_rows_as_people_save_them_read_alike_and_count_once(deskproof):
     clean = jsonl([GOOD, BAD]) + json.dumps({**BAD, "id": "żółć 😀"}, ensure_ascii=False)
     forms = [clean, "\ufeff" + clean.replace("\n", "\r\n \r\n"), clean.encode("utf-16"),
-             clean.encode("utf-16-be"), clean.replace("\n", "\n\ufeff"), clean.replace("\n", "\r"),
+             clean.encode("utf-32"), clean.replace("\n", "\n\ufeff"), clean.replace("\n", "\r"),
              clean.replace("\n", "\n\r")]
     results = [grade(deskproof, form, "--db", "r.db") for form in forms]
     assert results == [results[0]] * len(forms)
     assert query(deskproof, "SELECT count(*) FROM runs") == [(3,)]
-    assert "UTF-32" in grade(deskproof, clean.encode("utf-32"), code=2)[0]["error"]
 
 
 def test_the_store_keeps_every_field_and_its_traces_open_by_digest(deskproof):

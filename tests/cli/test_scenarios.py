@@ -43,7 +43,7 @@ def test_json_and_files_as_people_save_them_read_alike(deskproof):
     as_json = json.dumps(yaml.safe_load(text), indent="\t")
     forms = [("yaml", text), ("YML", "\ufeff\n" + text.replace("\n", "\r\n")), ("json", as_json),
              ("yaml", text.replace("world: office", "world: Office").encode("utf-16")),
-             ("json", as_json.encode("utf-16-be"))]
+             ("json", ("\ufeff" + as_json).encode("utf-16-be"))]
     digests = set()
     for number, (ending, content) in enumerate(forms):
         deskproof.write(f"{number}/price-list.{ending}", content)

@@ -151,7 +151,10 @@ void json_explain(const char *text, const struct json_stop *stop, struct error *
     if (stop->fault == JSON_CUT_OFF)
         (void)bad_line(err, line, "the JSON is cut off before its end");
     else if (stop->fault == JSON_NOT_UTF8)
-        (void)bad_line(err, line, "column %zu is not UTF-8; save the text as UTF-8", column);
+        (void)bad_line(err, line,
+                       "column %zu is not UTF-8, so the text is damaged or in another encoding, "
+                       "such as Latin-1; save it as UTF-8",
+                       column);
     else if (stop->fault == JSON_DUPLICATE_KEY)
         (void)bad_line(err, line, "the key \"%.80s\" is there twice; keep one", stop->detail);
     else if (stop->fault == JSON_TOO_DEEP)

@@ -70,7 +70,10 @@ static void on_text(struct client *client, struct cursor *units)
 
     while (size + 2 <= units->left && (units->at[size] || units->at[size + 1]))
         size += 2;
-    encoding_add_utf16(&raw, ENCODING_UTF16_LE, (const char *)units->at, size);
+    buffer_add_text(&raw, "\xFF\xFE");
+    buffer_add(&raw, units->at, size);
+    /* Half of a surrogate pair is no reason to lose the rest. */
+    encoding_normalise(&raw, &(struct error){ 0 });
     for (const char *at = buffer_text(&raw); *at;) {
         const uint32_t c = utf8_next(&at);
 
