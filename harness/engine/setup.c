@@ -72,8 +72,6 @@ static bool open_world(struct arena *arena, struct setup *setup, struct error *e
         return bad_input(err, "the header's state is not a whole state of the %s world",
                          setup->world->name);
     setup->first.state = state;
-    if (json_to_double(json_get(header, "world_version")) < setup->world->version)
-        state_note(&setup->first, POINTER("old_version"), json_get(header, "world_version"));
     setup->transparent = !simulated && json_is_true(json_get(header, "transparent"));
     setup->toolbox = simulated ? toolbox_of(arena, setup->world)
                                : toolbox_of_system(arena, json_get_text(header, "protocol"),

@@ -104,7 +104,7 @@ TEST(the_shell_prints_what_a_real_one_would_or_says_why_not)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct pane pane = { 0 };
 
-        shell_run(scratch, cases[i][0], true, &pane);
+        shell_run(scratch, cases[i][0], &pane);
         assert_json(pane_to_json(scratch, &pane), cases[i][1]);
     }
 }

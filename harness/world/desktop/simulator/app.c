@@ -65,7 +65,7 @@ static void enter(struct arena *arena, struct app *app)
 {
     pane_put(&app->pane, '\n');
     if (app->terminal) {
-        shell_run(arena, input_text(arena, app), app->can_clear, &app->pane);
+        shell_run(arena, input_text(arena, app), &app->pane);
         prompt(app);
     }
 }

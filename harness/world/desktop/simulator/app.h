@@ -11,7 +11,6 @@
 struct app {
     const char *name;
     bool terminal;
-    bool can_clear; /* Set it before a key is pressed. */
     struct pane pane;
     uint32_t input[APP_INPUT_CHARACTERS]; /* A terminal's line that has not been entered yet. */
     size_t input_count;

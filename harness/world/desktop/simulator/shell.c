@@ -136,7 +136,7 @@ static bool run_printf(struct texts words, struct pane *out)
     return true;
 }
 
-static bool run_command(struct arena *arena, struct texts words, bool can_clear, struct pane *out)
+static bool run_command(struct arena *arena, struct texts words, struct pane *out)
 {
     if (text_equal(words.items[0], "printf"))
         return run_printf(words, out);
@@ -144,7 +144,7 @@ static bool run_command(struct arena *arena, struct texts words, bool can_clear,
         run_echo(words, out);
         return true;
     }
-    if (can_clear && text_equal(words.items[0], "clear")) {
+    if (text_equal(words.items[0], "clear")) {
         *out = (struct pane){ 0 };
         return true;
     }
@@ -152,7 +152,7 @@ static bool run_command(struct arena *arena, struct texts words, bool can_clear,
     return false;
 }
 
-void shell_run(struct arena *arena, const char *line, bool can_clear, struct pane *out)
+void shell_run(struct arena *arena, const char *line, struct pane *out)
 {
     struct script script = { 0 };
     const char *flaw = parse(arena, line, &script);
@@ -166,6 +166,6 @@ void shell_run(struct arena *arena, const char *line, bool can_clear, struct pan
         const struct command *command = &script.commands[i];
 
         if (command->words.count > 0 && (succeeded || !command->needs_success))
-            succeeded = run_command(arena, command->words, can_clear, out);
+            succeeded = run_command(arena, command->words, out);
     }
 }

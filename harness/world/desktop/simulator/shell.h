@@ -5,4 +5,4 @@
 #include "world/desktop/simulator/pane.h"
 
 /* Runs one line, and writes what it prints to `out`. */
-void shell_run(struct arena *arena, const char *line, bool can_clear, struct pane *out);
+void shell_run(struct arena *arena, const char *line, struct pane *out);

@@ -103,7 +103,6 @@ static void press(struct simulator *simulator, uint32_t keysym)
         state_remove(editor, POINTER("windows", front_key(editor)));
         load_front(simulator);
     } else if (!alt && !holds(simulator, KEYSYM_SUPER)) {
-        simulator->front.can_clear = !simulator_is_first_version(editor);
         app_press(editor->arena, &simulator->front,
                   holds(simulator, KEYSYM_SHIFT) ? keysym_shifted(keysym) : keysym,
                   holds(simulator, KEYSYM_CONTROL));

@@ -18,12 +18,6 @@ struct simulator {
     size_t keys_down_count;
 };
 
-/* A trace of the world's version 1 replays by its rules: no `clear`, and fewer names of keys. */
-static inline bool simulator_is_first_version(const struct state_editor *editor)
-{
-    return json_get(editor->notes, "old_version") != NULL;
-}
-
 /* Nothing needs to be freed. */
 struct desktop *simulator_open(struct simulator *simulator, struct state_editor *editor);
 
