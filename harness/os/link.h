@@ -15,6 +15,11 @@ struct link {
 /* Starts "deskproof-NAME". `name` is kept. If it was not built, the error names `package`. */
 bool link_start(struct link *link, const char *name, const char *package, struct error *err);
 
+/* Of what those clients send, given the same requests and the same server. A connection's settings
+ * record it, so that a replay at the wire sends what was sent then. Revision 1, which recorded
+ * none, paced no input and showed a screen that had come in part. */
+#define DRIVER_REVISION 2
+
 /* The same for the client of a desktop: RDP's, or else VNC's. */
 bool link_start_client(struct link *link, bool rdp, struct error *err);
 

@@ -123,7 +123,7 @@ static const struct json *exchange(struct live_connection *connection, struct ar
                                    const struct json *request, size_t timeout_ms,
                                    struct picture *picture, struct error *err)
 {
-    const deadline_t deadline = deadline_in(timeout_ms + SLACK_MS);
+    deadline_t deadline = deadline_in(timeout_ms + SLACK_MS);
     struct link *driver = &connection->driver;
     struct message message;
 
@@ -144,6 +144,10 @@ static const struct json *exchange(struct live_connection *connection, struct ar
             keep_pixels(picture, answer, &message);
         if (answer)
             return json_copy(arena, answer);
+        /* Paced input takes as long as it is. */
+        if (text_equal(json_get_text(request, "op"), "input") &&
+            text_equal(json_get_text(message.fields, "from"), "client"))
+            deadline = deadline_in(timeout_ms + SLACK_MS);
         take_from_driver(connection, &message);
     }
 }
@@ -164,12 +168,38 @@ static const struct json *hear_witness(struct live_connection *connection, struc
     return json_with(arena, answer, "witness", json_string(arena, last ? "kernel" : "tap"));
 }
 
+/* A replay at the wire needs every pause, so those that a poll hears of wait for the next answer
+ * that goes into the trace. */
+static const struct json *carry_pauses(struct live_connection *connection, struct arena *arena,
+                                       bool is_recorded, const struct json *answer)
+{
+    struct buffer *kept = &connection->pauses;
+    const struct json *all = &json_empty_array;
+    size_t seen;
+
+    JSON_EACH (it, json_get(answer, "pauses")) {
+        seen = json_count_or(it.value, 0);
+        buffer_add(kept, &seen, sizeof seen);
+    }
+    if (!is_recorded || kept->size == 0)
+        return answer;
+    for (size_t at = 0; at < kept->size; at += sizeof seen) {
+        memcpy(&seen, kept->data + at, sizeof seen);
+        all = json_append(arena, all, json_size(arena, seen));
+    }
+    kept->size = 0;
+    return json_with(arena, answer, "pauses", all);
+}
+
 const struct json *connection_ask(struct live_connection *connection, struct arena *arena,
                                   const struct json *request, struct picture *picture,
                                   struct error *err)
 {
     const char *op = json_get_text(request, "op");
     const bool closes = text_equal(op, "close");
+    const bool is_recorded =
+        closes || (json_get(request, "conn") &&
+                   (!connection->remotes->outside.is_polling || json_get(request, "ahead")));
     size_t timeout_ms = connection->timeout_ms;
 
     if (connection->counts_typing && !typing_count(connection->typing, arena, request, err))
@@ -183,6 +213,8 @@ const struct json *connection_ask(struct live_connection *connection, struct are
 
     const struct json *answer = exchange(connection, arena, request, timeout_ms, picture, err);
     connection->asked = false;
+    if (answer)
+        answer = carry_pauses(connection, arena, is_recorded, answer);
     if (answer && closes)
         answer = hear_witness(connection, arena, answer);
     if (!answer || closes)
@@ -211,6 +243,7 @@ const struct json *connection_start(struct live_connection *connection, struct a
     if (!cannot_capture && !link_start(&connection->witness, "capture", "libpcap-dev", &no_witness))
         cannot_capture = true;
     connection->counts_typing = typing_is_counted(settings);
+    settings = json_with(arena, settings, "revision", json_size(arena, DRIVER_REVISION));
 
     const struct json *answer =
         connection_ask(connection, arena,
@@ -232,5 +265,6 @@ void connection_end(struct live_connection *connection)
 {
     link_end(&connection->driver);
     link_end(&connection->witness);
+    buffer_release(&connection->pauses);
     arena_release(&connection->scratch);
 }

@@ -20,6 +20,7 @@ struct live_connection {
     bool watching; /* The witness has been told what to watch, and has not yet said that it does. */
     bool asked;    /* An answer is awaited, so only the one who asked reads the driver. */
     bool counts_typing;
+    struct buffer pauses; /* Of size_t: those of answers that are not in the trace. */
     struct arena scratch;
 };
 

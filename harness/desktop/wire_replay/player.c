@@ -52,6 +52,8 @@ static bool connect_again(struct player *player, struct error *err)
     const struct json *settings =
         json_with(arena, json_get(recorded, "settings"), "password", json_string(arena, password));
 
+    if (!json_get(settings, "revision"))
+        settings = json_with(arena, settings, "revision", json_size(arena, 1));
     player->connected = true;
     return ask(player, "connect",
                json_with(arena, settings, "replay", json_string(arena, player->recording->server)),
@@ -82,6 +84,18 @@ static bool feed(struct player *player, size_t end, bool last, struct error *err
     }
     if (!last && json_get(reply.fields, "error"))
         return bad_input(err, "%s", json_get_text(reply.fields, "error"));
+    return true;
+}
+
+/* Repeats what the driver did by itself, at each of the `times`. */
+static bool repeat(struct player *player, const char *op, const struct json *times,
+                   struct error *err)
+{
+    JSON_EACH (it, times) {
+        if (!feed(player, json_count_or(it.value, 0), false, err) ||
+            !ask(player, op, &json_empty_object, err))
+            return false;
+    }
     return true;
 }
 
@@ -124,9 +138,12 @@ bool player_follow(struct player *player, const struct json *request, const stru
         return true;
     if (!player->connected && !connect_again(player, err))
         return false;
+    if (!repeat(player, "pause", json_get(answer, "pauses"), err))
+        return false;
     if ((op || has_come) && !feed(player, json_get_count(answer, "seen"), false, err))
         return false;
-    if (op && !ask(player, op, request, err))
+    if ((op && !ask(player, op, request, err)) ||
+        !repeat(player, "piece", json_get(answer, "pieces"), err))
         return false;
     return !json_get(answer, "ended") || close_again(player, answer, err);
 }

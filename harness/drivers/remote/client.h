@@ -45,6 +45,14 @@ struct client_kind {
      * screen. The answer leads to host_answered. */
     bool (*probe)(struct client *client, struct error *err);
 
+    /* As `probe`, between the pieces of paced input, where the screen is of no interest. NULL if
+     * there is no quicker way. */
+    bool (*ping)(struct client *client, struct error *err);
+
+    /* Stops the updates of the screen while nobody looks at it, or asks for all that has changed
+     * since, and then a probe follows. Nothing else is sent in a pause. May be NULL. */
+    bool (*pause)(struct client *client, bool paused, struct error *err);
+
     /* Says goodbye if the protocol has a way to, closes `fd` and frees the client. The host has
      * already sent the releases of whatever was down. */
     void (*close)(struct client *client);
@@ -56,7 +64,17 @@ struct client_kind {
 /* The driver's whole life. Returns its exit code. */
 int host_main(const struct client_kind *kind);
 
+/* The `revision` of the settings. It is below DRIVER_REVISION in the replay of an older trace,
+ * whose bytes a client must send again. */
+unsigned host_revision(const struct host *host);
+
 /* What a client tells the host. */
+
+/* The server loses keys that come too fast, so each press and release is to be sent by itself. */
+void host_pace_keys(struct host *host);
+
+/* From `send`, after host_pace_keys: how long the server needs for this, once it has read it. */
+void host_keys_take(struct host *host, unsigned milliseconds);
 
 /* Names what is being waited for, such as "authentication", for an error or a time-out. */
 void host_stage(struct host *host, const char *stage);
@@ -77,6 +95,9 @@ bool host_screen_fits(unsigned width, unsigned height, struct error *err);
  * call of this, which a resize makes. */
 void host_screen(struct host *host, const uint8_t *pixels, unsigned width, unsigned height,
                  size_t stride);
+
+/* Whether each of those pixels has been painted. No picture is given before. */
+bool host_screen_is_whole(const struct host *host);
 
 /* A part of those pixels may have changed; and, with the second, an update is whole. */
 void host_painted(struct host *host, struct box box);

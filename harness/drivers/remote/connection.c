@@ -109,6 +109,28 @@ bool connection_is_answered(const struct connection *connection)
            connection->progress.answers > connection->progress.answers_at_job;
 }
 
+bool connection_want_screen(struct connection *connection)
+{
+    if (connection->phase != PHASE_CONNECTED || connection->tap.replaying)
+        return true;
+    if (!worker_want_screen(connection->worker, true) && !connection->progress.stale) {
+        connection->stale_since = 0;
+        return true;
+    }
+    if (!connection->stale_since)
+        connection->stale_since = connection->now;
+    /* Nobody knows what the screen did in the meantime. */
+    connection->progress.stale = true;
+    connection->quiet_since = connection->now;
+    return false;
+}
+
+void connection_leave_screen(struct connection *connection)
+{
+    if (connection->steady)
+        worker_want_screen(connection->worker, false);
+}
+
 bool connection_is_caught_up(const struct connection *connection)
 {
     return queue_size(&connection->tap.to_library) == 0 &&
@@ -204,10 +226,13 @@ static void catch_up(struct connection *connection)
     const struct progress *progress = &connection->progress;
     const size_t changes = progress->counts.changes;
     const size_t delivered = connection->tap.delivered;
+    const size_t pieces = connection->timing.pieces.size;
     struct error err;
 
     /* In this order, so that what the worker reports as done has been pumped. */
-    worker_look(connection->worker, &connection->progress);
+    worker_look(connection->worker, &connection->progress, &connection->timing);
+    if (connection->timing.pieces.size != pieces)
+        connection->piece_at = connection->now;
     if (progress->dialled && !connection->attached) {
         connection->attached = true;
         tap_attach(&connection->tap, worker_dialled(connection->worker), &connection->address,
@@ -256,8 +281,10 @@ void connection_advance(struct connection *connection)
         else if (is_overdue(connection, connection->deadline))
             connection_time_out(connection, stage_of(connection), connection->timeout_ms);
     }
-    if (connection->phase == PHASE_CONNECTED && !connection->steady)
+    if (connection->phase == PHASE_CONNECTED && !connection->steady) {
         connection->steady = has_settled(connection);
+        connection_leave_screen(connection);
+    }
     if (connection->phase == PHASE_RELEASING &&
         (connection_is_answered(connection) || is_overdue(connection, connection->deadline)))
         stop(connection);
@@ -268,13 +295,14 @@ void connection_advance(struct connection *connection)
 bool connection_release(struct connection *connection)
 {
     if (connection->worker) {
-        worker_look(connection->worker, &connection->progress);
+        worker_look(connection->worker, &connection->progress, &connection->timing);
         if (!connection->progress.finished) {
             worker_abandon(connection->worker);
             return false;
         }
     }
     worker_free(connection->worker);
+    timing_release(&connection->timing);
     arena_release(&connection->job_arena);
     arena_release(&connection->arena);
     return true;

@@ -25,6 +25,7 @@ struct connection {
     size_t timeout_ms;
     struct host *worker;
     struct progress progress;
+    struct timing timing; /* As far as no answer has told of it. */
     struct tap tap;
     bool attached;
 
@@ -35,6 +36,8 @@ struct connection {
     deadline_t alarm; /* The first time that connection_is_past was asked about in vain. */
     deadline_t deadline, starve_at, quiet_since;
     deadline_t connected_at, fed_at; /* The second is when the server's last bytes came. */
+    deadline_t piece_at;             /* When the last piece of input was sent. */
+    deadline_t stale_since;          /* When the screen was first wanted in vain, or 0. */
     bool steady;                     /* The painting that follows the connection is over. */
 
     struct arena job_arena;
@@ -61,6 +64,10 @@ void connection_give(struct connection *connection, enum job_kind kind, const st
 /* Whether the last job is done and on the wire; and whether its probe has been answered. */
 bool connection_has_sent(const struct connection *connection);
 bool connection_is_answered(const struct connection *connection);
+
+/* For as long as a request is served. Returns whether the picture and the counts are up to date. */
+bool connection_want_screen(struct connection *connection);
+void connection_leave_screen(struct connection *connection);
 
 /* Whether the library has handled every byte that has come. */
 bool connection_is_caught_up(const struct connection *connection);

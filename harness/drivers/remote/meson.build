@@ -5,6 +5,7 @@ remote_sources = files(
   'held.c',
   'host.c',
   'outbox.c',
+  'pacing.c',
   'part.c',
   'request.c',
   'screen.c',

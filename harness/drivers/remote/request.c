@@ -5,6 +5,7 @@
 
 #define LOOK_MS 20
 #define LOOKS_IN_VAIN 10
+#define CATCH_UP_MS 250
 
 static void put(struct request *request, const char *key, const struct json *value)
 {
@@ -24,6 +25,21 @@ static void put_text(struct request *request, const char *key, const char *text)
 static size_t number(const struct request *request, const char *key, size_t otherwise)
 {
     return json_count_or(json_get(request->message.fields, key), otherwise);
+}
+
+/* Empties the list. */
+static void put_times(struct request *request, const char *key, struct buffer *list)
+{
+    const struct json *times = &json_empty_array;
+    size_t seen;
+
+    for (size_t at = 0; at < list->size; at += sizeof seen) {
+        memcpy(&seen, list->data + at, sizeof seen);
+        times = json_append(request->arena, times, json_size(request->arena, seen));
+    }
+    if (list->size > 0)
+        put(request, key, times);
+    list->size = 0;
 }
 
 static void put_state(struct request *request, const struct connection *connection)
@@ -61,6 +77,8 @@ static bool answer_with(struct request *request, struct connection *connection,
                         struct counts counts, const void *bytes, size_t size)
 {
     put_state(request, connection);
+    put_times(request, "pauses", &connection->timing.pauses);
+    put_times(request, "pieces", &connection->timing.pieces);
     put_size(request, "width", counts.width);
     put_size(request, "height", counts.height);
     put_size(request, "changes", counts.changes);
@@ -95,9 +113,11 @@ static bool serve_connect(struct request *request, struct connection *connection
 static bool is_late(struct request *request, struct connection *connection)
 {
     const size_t limit = number(request, "timeout_ms", connection->timeout_ms);
+    /* Each piece of paced input has the whole time. */
+    const deadline_t since =
+        connection->piece_at > request->came ? connection->piece_at : request->came;
 
-    return !connection->tap.replaying &&
-           connection_is_past(connection, request->came + (deadline_t)limit);
+    return !connection->tap.replaying && connection_is_past(connection, since + (deadline_t)limit);
 }
 
 /* Gives the job, and returns true once it `is_done` or the connection has closed. */
@@ -165,6 +185,16 @@ static bool serve_release(struct request *request, struct connection *connection
     return serve_sending(request, connection, JOB_RELEASE, "input");
 }
 
+static bool serve_piece(struct request *request, struct connection *connection)
+{
+    return serve_sending(request, connection, JOB_PIECE, "input");
+}
+
+static bool serve_pause(struct request *request, struct connection *connection)
+{
+    return serve_sending(request, connection, JOB_PAUSE, "input");
+}
+
 static bool is_settled(struct request *request, struct connection *connection, const char *until)
 {
     const struct counts *counts = &connection->progress.counts;
@@ -180,7 +210,7 @@ static bool is_settled(struct request *request, struct connection *connection, c
         return connection->steady;
     /* An update that is still on its way is no stillness. */
     return text_equal(until, "connected") ||
-           (text_equal(until, "stable") &&
+           (text_equal(until, "stable") && !connection->progress.stale &&
             connection_is_past(connection, connection->quiet_since + quiet) &&
             connection_is_caught_up(connection));
 }
@@ -308,20 +338,45 @@ static const struct operation {
     { "copy", serve_copy, false },       { "paste", serve_paste, false },
     { "frame", serve_frame, false },     { "close", serve_close, false },
     { "feed", serve_feed, true },        { "probe", serve_probe, true },
-    { "release", serve_release, true },
+    { "release", serve_release, true },  { "piece", serve_piece, true },
+    { "pause", serve_pause, true },
 };
 
-bool request_serve(struct request *request, struct connection *connection)
+/* Whether the request has to wait for the screen to be brought up to date. A wait with a time limit
+ * of its own is not held up for long: it just does not find the screen stable. */
+static bool awaits_screen(struct request *request, struct connection *connection)
+{
+    const char *op = json_get_text(request->message.fields, "op");
+    const char *until = json_get_text(request->message.fields, "until");
+
+    if (text_equal(op, "close") || request->started || connection_want_screen(connection))
+        return false;
+    if (text_equal(op, "wait") && !text_equal(until, "answered"))
+        return !connection_is_past(connection, connection->stale_since + CATCH_UP_MS);
+    if (is_late(request, connection))
+        connection_time_out(connection, "picture",
+                            number(request, "timeout_ms", connection->timeout_ms));
+    return true;
+}
+
+static bool dispatch(struct request *request, struct connection *connection)
 {
     const char *name = json_get_text(request->message.fields, "op");
 
-    /* The packets of the end come before the answer that tells of it. */
-    if (connection->phase == PHASE_RELEASING || connection->phase == PHASE_ENDING)
-        return false;
     for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (text_equal(name, operations[i].name) &&
             (connection->tap.replaying || !operations[i].only_in_replay))
             return operations[i].serve(request, connection);
     }
     return refuse(request, connection, "the driver has no such request; install it again");
+}
+
+bool request_serve(struct request *request, struct connection *connection)
+{
+    /* The packets of the end come before the answer that tells of it. */
+    if (connection->phase == PHASE_RELEASING || connection->phase == PHASE_ENDING ||
+        awaits_screen(request, connection) || !dispatch(request, connection))
+        return false;
+    connection_leave_screen(connection);
+    return true;
 }

@@ -43,6 +43,22 @@ void screen_use(struct screen *screen, const uint8_t *pixels, unsigned width, un
     screen->stride = stride;
     screen->new_source = true;
     screen->painted_count = 0;
+    screen->missing = screen->shows_parts ? 0 : (size_t)width * height;
+    if (screen->missing > 0)
+        memset(buffer_room(&screen->arrived, screen->missing), false, screen->missing);
+}
+
+static void note_arrival(struct screen *screen, struct box box)
+{
+    for (unsigned y = box.y; y < box.y + box.height; y++) {
+        char *row = screen->arrived.data + (size_t)y * screen->width + box.x;
+
+        for (unsigned x = 0; x < box.width; x++)
+            screen->missing -= !row[x];
+        memset(row, true, box.width);
+    }
+    if (screen->missing == 0)
+        buffer_release(&screen->arrived);
 }
 
 void screen_paint(struct screen *screen, struct box box)
@@ -50,6 +66,8 @@ void screen_paint(struct screen *screen, struct box box)
     box = box_clip(box, screen->width, screen->height);
     if (box.width == 0)
         return;
+    if (screen->missing > 0)
+        note_arrival(screen, box);
     if (screen->painted_count == SCREEN_BOXES)
         box = box_around(box, screen->painted[--screen->painted_count]);
     screen->painted[screen->painted_count++] = box;
@@ -135,7 +153,7 @@ void screen_end_update(struct screen *screen)
     bool changed = false;
 
     /* A new size is announced before its pixels come, and a blank screen was never there. */
-    if (screen->painted_count == 0)
+    if (screen->painted_count == 0 || screen->missing > 0)
         return;
     if (resized) {
         picture_resize(&screen->whole, screen->width, screen->height);
@@ -189,5 +207,6 @@ void screen_release(struct screen *screen)
     repaint_release(&screen->repaint);
     repaint_release(&screen->parts);
     buffer_release(&screen->unshown_damage);
+    buffer_release(&screen->arrived);
     buffer_release(&screen->row);
 }

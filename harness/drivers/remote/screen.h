@@ -11,13 +11,16 @@ struct rows {
     unsigned top, bottom;
 };
 
-/* Start with only `mask` set. */
+/* Start with only the first two set. */
 struct screen {
     const struct json *mask; /* A list of areas that stay black. */
+    bool shows_parts;        /* As revision 1 did, it waits for no pixel of a new source. */
     const uint8_t *source;
     unsigned width, height;
     size_t stride;
     bool new_source;
+    size_t missing;        /* How many of its pixels have not been painted yet. */
+    struct buffer arrived; /* While there are any: a byte for each pixel. */
     struct box painted[SCREEN_BOXES];
     size_t painted_count;
     bool goes_on; /* As host_update_goes_on says. */

@@ -10,6 +10,14 @@
 #include <unistd.h>
 
 #include "drivers/remote/held.h"
+#include "drivers/remote/pacing.h"
+#include "os/link.h"
+
+/* What updates may cost while nobody looks: the server's bytes, and so much more for each message.
+ * It is enough for the usual effects of an action, so that the next call finds the picture ready.
+ */
+#define IDLE_ALLOWANCE ((size_t)256 * 1024)
+#define MESSAGE_COST 4096
 
 struct host {
     struct worker_plan plan;
@@ -26,15 +34,42 @@ struct host {
     struct buffer clipboard;
     size_t copies, answers;
     bool unprobed, probing;
+    bool paused, resuming, released;
+    struct pacing pacing;
+    bool sending;     /* The job is input, and the machine has not taken all of it yet. */
+    unsigned rest_ms; /* How long after the answer to the last piece that goes on. */
+    deadline_t answered_at;
     unsigned keyboard_warnings; /* Of the job at hand. */
 
     pthread_mutex_t lock; /* For the rest. */
     struct progress progress;
     struct shown shown;
+    struct timing timing;
     size_t delivered;
+    size_t idle_cost; /* Since the screen was last wanted. */
     struct job job;
-    bool job_waits, stopping;
+    bool job_waits, stopping, unwanted;
 };
+
+static bool is_replay(const struct host *host)
+{
+    return !host->plan.address;
+}
+
+unsigned host_revision(const struct host *host)
+{
+    return (unsigned)json_count_or(json_get(host->plan.settings, "revision"), DRIVER_REVISION);
+}
+
+void host_pace_keys(struct host *host)
+{
+    host->pacing.each_key = true;
+}
+
+void host_keys_take(struct host *host, unsigned milliseconds)
+{
+    host->rest_ms = milliseconds;
+}
 
 void host_stage(struct host *host, const char *stage)
 {
@@ -69,6 +104,11 @@ void host_screen(struct host *host, const uint8_t *pixels, unsigned width, unsig
     screen_use(&host->screen, pixels, width, height, stride);
 }
 
+bool host_screen_is_whole(const struct host *host)
+{
+    return host->screen.missing == 0;
+}
+
 void host_painted(struct host *host, struct box box)
 {
     screen_paint(&host->screen, box);
@@ -87,7 +127,9 @@ void host_update_goes_on(struct host *host)
 void host_answered(struct host *host)
 {
     host->answers++;
-    host->probing = false;
+    if (host->probing)
+        host->answered_at = deadline_in(0);
+    host->probing = host->resuming = false;
 }
 
 void host_clipboard(struct host *host, const char *text)
@@ -117,7 +159,9 @@ static void publish(struct host *host)
                                      .repaints = host->screen.repaints,
                                      .resizes = host->screen.resizes,
                                      .copies = host->copies };
+    host->idle_cost += shown->counts.seen - host->progress.counts.seen + MESSAGE_COST;
     host->progress.counts = shown->counts;
+    host->progress.stale = host->paused || host->resuming || host->screen.missing > 0;
     host->progress.answers = host->answers;
     host->progress.opened = host->client != NULL;
     host->progress.unconfirmed =
@@ -133,18 +177,51 @@ static void raise_flag(struct host *host, bool *flag)
     eventfd_write(host->plan.wake, 1);
 }
 
-/* Sends `events`, or if that is NULL the releases of what is down. */
-static bool send_inputs(struct host *host, const struct json *events, struct error *err)
+static bool send_inputs(struct host *host, struct inputs inputs, struct error *err)
 {
-    struct arena arena = { 0 };
-    const struct inputs inputs =
-        events ? inputs_from_json(&arena, events) : held_releases(&arena, &host->held);
     const bool sent = inputs.count == 0 || host->plan.kind->send(host->client, inputs, err);
 
     if (sent)
         held_note(&host->held, inputs);
+    return sent;
+}
+
+static bool send_releases(struct host *host, struct error *err)
+{
+    struct arena arena = { 0 };
+    const bool sent = send_inputs(host, held_releases(&arena, &host->held), err);
+
     arena_release(&arena);
     return sent;
+}
+
+/* A pause counts from the server's word that it has the piece, so pieces never pile up in a slow
+ * network or machine. */
+static bool send_piece(struct host *host, bool has_paused, struct error *err)
+{
+    const struct client_kind *kind = host->plan.kind;
+    struct arena arena = { 0 };
+
+    host->rest_ms = 0;
+    host->unprobed = true;
+
+    const bool sent = send_inputs(host, pacing_take(&arena, &host->pacing, has_paused), err);
+    arena_release(&arena);
+    host->rest_ms += pacing_pause_ms(&host->pacing);
+    if (!sent || (host->rest_ms == 0 && !pacing_has_more(&host->pacing)))
+        return sent;
+    host->sending = !is_replay(host);
+    host->probing = true;
+    return (kind->ping ? kind->ping : kind->probe)(host->client, err);
+}
+
+static bool begin_input(struct host *host, const struct json *events, struct error *err)
+{
+    struct arena arena = { 0 };
+
+    pacing_plan(&host->pacing, host->held.pointer, inputs_from_json(&arena, events));
+    arena_release(&arena);
+    return send_piece(host, false, err);
 }
 
 /* Notes the doubts about `events`, and refuses them if the machine's `keyboard` allows none. */
@@ -174,6 +251,20 @@ static bool probe(struct host *host, struct error *err)
     return host->plan.kind->probe(host->client, err);
 }
 
+static bool toggle_pause(struct host *host, struct error *err)
+{
+    const struct client_kind *kind = host->plan.kind;
+
+    host->resuming = host->paused;
+    host->paused = !host->paused;
+    if ((kind->pause && !kind->pause(host->client, host->paused, err)) ||
+        (!host->paused && !probe(host, err)))
+        return false;
+    publish(host);
+    eventfd_write(host->plan.wake, 1);
+    return true;
+}
+
 static bool attempt(struct host *host, struct job job, struct error *err)
 {
     const struct json *events = json_get(job.request, "events");
@@ -183,13 +274,17 @@ static bool attempt(struct host *host, struct job job, struct error *err)
     case JOB_INPUT:
         host->unprobed = true;
         return check_inputs(host, json_get(job.request, "check"), err) &&
-               check_inputs(host, events, err) &&
-               send_inputs(host, events ? events : &json_empty_array, err);
+               check_inputs(host, events, err) && begin_input(host, events, err);
+    case JOB_PIECE:
+        return send_piece(host, true, err);
+    case JOB_PAUSE:
+        return toggle_pause(host, err);
     case JOB_COPY:
         host->unprobed = true;
         return host->plan.kind->copy(host->client, json_get_text(job.request, "text"), err);
     case JOB_RELEASE:
-        return send_inputs(host, NULL, err) && probe(host, err);
+        host->released = true;
+        return send_releases(host, err) && probe(host, err);
     default:
         return probe(host, err);
     }
@@ -207,7 +302,41 @@ static bool do_job(struct host *host, struct job job, struct error *err)
     host->progress.refusal = *err;
     host->progress.keyboard_warnings = done ? host->keyboard_warnings : 0;
     pthread_mutex_unlock(&host->lock);
-    raise_flag(host, &host->progress.job_done);
+    if (!host->sending)
+        raise_flag(host, &host->progress.job_done);
+    return true;
+}
+
+/* Under the lock. */
+static void note_time(const struct host *host, struct buffer *list)
+{
+    buffer_add(list, &host->progress.counts.seen, sizeof(size_t));
+}
+
+/* For poll(2): how long until paced input goes on. */
+static int time_to_rest(const struct host *host)
+{
+    if (!host->sending || host->probing)
+        return -1;
+
+    /* The clock is cut to milliseconds. */
+    const deadline_t left = deadline_left(host->answered_at + host->rest_ms + 1);
+    return left > 0 ? (int)left : 0;
+}
+
+static bool go_on_sending(struct host *host, struct error *err)
+{
+    host->sending = false;
+    if (pacing_has_more(&host->pacing)) {
+        pthread_mutex_lock(&host->lock);
+        note_time(host, &host->timing.pieces);
+        pthread_mutex_unlock(&host->lock);
+        if (!send_piece(host, true, err))
+            return false;
+    }
+    publish(host);
+    if (!host->sending)
+        raise_flag(host, &host->progress.job_done);
     return true;
 }
 
@@ -217,7 +346,7 @@ static bool receive(struct host *host, struct error *err)
     eventfd_t unused;
 
     if (host->plan.kind->buffered(host->client) == 0) {
-        poll(fds, COUNT_OF(fds), -1);
+        poll(fds, COUNT_OF(fds), time_to_rest(host));
         if (fds[1].revents)
             eventfd_read(host->orders, &unused);
         if (fds[1].revents || !fds[0].revents)
@@ -230,14 +359,35 @@ static bool receive(struct host *host, struct error *err)
     return true;
 }
 
+static bool go_on(struct host *host, struct error *err)
+{
+    return time_to_rest(host) == 0 ? go_on_sending(host, err) : receive(host, err);
+}
+
+/* Under the lock: whether a pause is to begin or end now. If so, that is noted. */
+static bool decide_on_pause(struct host *host)
+{
+    const bool is_idle = host->unwanted && !host->job_waits && !host->sending;
+    const bool may_pause = host->plan.kind->pause && host->idle_cost > IDLE_ALLOWANCE &&
+                           !host->probing && !host->released && !host->progress.stale;
+
+    if (is_replay(host) || (host->stopping && !host->job_waits) ||
+        (host->paused ? is_idle : !is_idle || !may_pause))
+        return false;
+    note_time(host, &host->timing.pauses);
+    host->progress.stale = true;
+    return true;
+}
+
 /* Returns true once it is told to stop. */
 static bool serve(struct host *host, struct error *err)
 {
     for (;;) {
         pthread_mutex_lock(&host->lock);
         const struct job job = host->job;
-        const bool has_job = host->job_waits;
-        const bool stopping = host->stopping;
+        const bool toggles = decide_on_pause(host);
+        const bool has_job = host->job_waits && !toggles;
+        const bool stops = host->stopping && !host->job_waits;
         if (has_job) {
             host->job_waits = false;
             host->progress.job_begun = true;
@@ -246,9 +396,11 @@ static bool serve(struct host *host, struct error *err)
         }
         pthread_mutex_unlock(&host->lock);
 
-        if (!has_job && stopping)
+        if (stops)
             return true;
-        if (!(has_job ? do_job(host, job, err) : receive(host, err)))
+        if (!(toggles   ? toggle_pause(host, err)
+              : has_job ? do_job(host, job, err)
+                        : go_on(host, err)))
             return false;
     }
 }
@@ -292,7 +444,7 @@ static void *work(void *context)
     publish(host);
     if (host->client) {
         /* Also after a failure: a server that no longer sends may still listen. */
-        send_inputs(host, NULL, &unused);
+        send_releases(host, &unused);
         host->plan.kind->close(host->client);
     }
     pthread_mutex_lock(&host->lock);
@@ -313,6 +465,8 @@ struct host *worker_start(struct worker_plan plan, struct error *err)
     host->stat = -1;
     host->progress.stage = "connect";
     host->screen.mask = json_get(plan.settings, "mask");
+    host->screen.shows_parts = host_revision(host) < 2;
+    host->pacing.drags = host_revision(host) >= 2;
     host->orders = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     host->gauge = fcntl(plan.fd, F_DUPFD_CLOEXEC, 0);
     pthread_mutex_init(&host->lock, NULL);
@@ -327,11 +481,38 @@ struct host *worker_start(struct worker_plan plan, struct error *err)
     return NULL;
 }
 
-void worker_look(struct host *host, struct progress *progress)
+static void move_list(struct buffer *to, struct buffer *from)
+{
+    buffer_add(to, from->data, from->size);
+    from->size = 0;
+}
+
+void worker_look(struct host *host, struct progress *progress, struct timing *timing)
 {
     pthread_mutex_lock(&host->lock);
     *progress = host->progress;
+    move_list(&timing->pauses, &host->timing.pauses);
+    move_list(&timing->pieces, &host->timing.pieces);
     pthread_mutex_unlock(&host->lock);
+}
+
+bool worker_want_screen(struct host *host, bool wanted)
+{
+    pthread_mutex_lock(&host->lock);
+    const bool stale = host->progress.stale;
+    const bool wakes = stale && wanted && host->unwanted;
+    host->unwanted = !wanted;
+    host->idle_cost = 0;
+    pthread_mutex_unlock(&host->lock);
+    if (wakes)
+        eventfd_write(host->orders, 1);
+    return stale;
+}
+
+void timing_release(struct timing *timing)
+{
+    buffer_release(&timing->pauses);
+    buffer_release(&timing->pieces);
 }
 
 const struct dialled *worker_dialled(const struct host *host)
@@ -403,6 +584,8 @@ void worker_free(struct host *host)
     close(host->stat);
     screen_release(&host->screen);
     held_release(&host->held);
+    pacing_release(&host->pacing);
+    timing_release(&host->timing);
     buffer_release(&host->clipboard);
     picture_release(&host->shown.picture);
     picture_release(&host->shown.part);

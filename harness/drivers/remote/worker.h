@@ -12,6 +12,9 @@ struct job {
         JOB_COPY,
         JOB_PROBE,
         JOB_RELEASE, /* Lets go of what is down, and probes. */
+        /* A replay's, for what the worker otherwise does when it sees fit. */
+        JOB_PIECE, /* Sends the next piece of the input. */
+        JOB_PAUSE, /* Begins a pause in the updates, or ends it. */
     } kind;
     const struct json *request; /* It must last until the job is done. */
 };
@@ -26,6 +29,7 @@ struct progress {
     const char *stage;
     bool dialled, opened, encrypted;
     bool unconfirmed; /* Something is down, or was sent and not followed by an answered probe. */
+    bool stale;       /* The picture and the counts are behind the machine's screen. */
     size_t answers;
 
     /* Of the last job. `at_job` is from before anything could come of it. */
@@ -41,6 +45,13 @@ struct progress {
     struct error failure;
 };
 
+/* What the worker did when it saw fit, and a replay has to be told. Each is a list of `seen`, as
+ * size_t. */
+struct timing {
+    struct buffer pauses; /* Where one began or ended. */
+    struct buffer pieces; /* Where each piece of input but the first was sent. */
+};
+
 struct worker_plan {
     const struct client_kind *kind;
     const struct json *settings;
@@ -53,7 +64,14 @@ struct worker_plan {
 /* What the plan points to must last until worker_free. NULL on failure. */
 struct host *worker_start(struct worker_plan plan, struct error *err);
 
-void worker_look(struct host *host, struct progress *progress);
+/* Adds what is new to `timing`. */
+void worker_look(struct host *host, struct progress *progress, struct timing *timing);
+
+/* Says whether anybody needs the screen, which is so at first. If not, the updates pause once they
+ * have cost enough. Returns `stale`; if it is not and the screen is wanted, no pause begins. */
+bool worker_want_screen(struct host *host, bool wanted);
+
+void timing_release(struct timing *timing);
 
 /* Once `dialled`. The socket becomes the caller's. */
 const struct dialled *worker_dialled(const struct host *host);

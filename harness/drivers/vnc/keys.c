@@ -72,8 +72,10 @@ static void press(struct keys *keys, uint32_t asked, struct buffer *out)
     const struct press *repeated = find_press(keys, asked);
     struct press key = { asked, keysym_to_send(asked, shift) };
 
-    /* x11vnc would press the key, whatever Num Lock makes of it. In a chord, the key is meant. */
-    if (!keys->locks_reported && keys->pressed.size == 0 && keysym_keypad_digit(asked))
+    /* x11vnc and QEMU would press the key, whatever Num Lock makes of it. In a chord, the key is
+     * meant. */
+    if ((!keys->locks_reported || keys->as_scancodes) && keys->pressed.size == 0 &&
+        keysym_keypad_digit(asked))
         key.sent = keysym_keypad_digit(asked);
     if (repeated)
         key = *repeated;
@@ -101,6 +103,11 @@ static bool check_input(const struct keys *keys, const struct input *input, stru
 
     if (!input->keysym && (input->x > UINT16_MAX || input->y > UINT16_MAX))
         return bad_input(err, "%u,%u is outside any screen", input->x, input->y);
+    if (c >= 0x80 && input->down && keys->as_scancodes && !text_equal(keys->layout, "any"))
+        return bad_input(err,
+                         "QEMU drops U+%04X, which is not on its US keyboard; if it was started "
+                         "with another layout, give the machine `keyboard: any` in the fleet file",
+                         c);
     return c < 0x80 || !input->down || !text_equal(keys->layout, "us") ||
            bad_input(err, "U+%04X is not on this machine's US keyboard; use the clipboard", c);
 }
@@ -153,7 +160,10 @@ void keys_write(struct keys *keys, struct inputs inputs, struct buffer *out)
 
 void keys_note_caps_lock(struct keys *keys, bool on)
 {
-    keys->caps_lock = on;
+    /* QEMU repeats it with each ping, when its guest may not have seen the key yet. */
+    if (!keys->as_scancodes || !keys->locks_reported || on != keys->reported_caps_lock)
+        keys->caps_lock = on;
+    keys->reported_caps_lock = on;
     keys->locks_reported = true;
 }
 

@@ -10,6 +10,8 @@ struct keys {
     const char *layout; /* The machine's `keyboard`, or "". */
     bool caps_lock;     /* As the server last reported it, or the inputs have left it since. */
     bool locks_reported;
+    bool reported_caps_lock;
+    bool as_scancodes; /* The server turns each symbol into a key of a US keyboard, as QEMU does. */
     bool tidied;
     bool own_shift;        /* Shift is down for a symbol, and not because it was asked for. */
     struct buffer pressed; /* What was asked for, and what was sent for it. */

@@ -7,6 +7,8 @@
 #define ENCODING_LED_STATE 0xFFFFFEFBU
 #define ENCODING_EXTENDED_CLIPBOARD 0xC0A1E5CEU
 #define LED_CAPS_LOCK 4
+/* QEMU gives its guest one key event in this time, and drops those that its queue cannot hold. */
+#define QEMU_KEY_MS 10
 
 /* With no quality level among them, Tight is lossless. The cursor's shape is asked for only so that
  * the server leaves it out of the picture. */
@@ -57,6 +59,7 @@ static rfbBool make_screen(rfbClient *rfb)
     rfb->frameBuffer = calloc((size_t)width * height, PIXEL_BYTES);
     if (!rfb->frameBuffer)
         out_of_memory();
+    client->part = PART_NONE;
     rfb->updateRect.x = rfb->updateRect.y = 0;
     rfb->updateRect.w = rfb->width;
     rfb->updateRect.h = rfb->height;
@@ -68,8 +71,14 @@ static void note_rectangle(rfbClient *rfb, int x, int y, int width, int height)
 {
     struct client *client = client_of(rfb);
 
+    if (client->no_pixels) {
+        client->no_pixels = false;
+        return;
+    }
     host_painted(client->host,
                  (struct box){ (unsigned)x, (unsigned)y, (unsigned)width, (unsigned)height });
+    if (client->part == PART_NONE && width > 0 && height > 0)
+        client->part = PART_CAME;
     if (x == 0 && y == 0 && width > 0 && height > 0) {
         client->probe_covered = true;
         client->probe_exact |= width == 1 && height == 1;
@@ -79,6 +88,26 @@ static void note_rectangle(rfbClient *rfb, int x, int y, int width, int height)
 static bool ask_for_corner(struct client *client, struct error *err)
 {
     return SendFramebufferUpdateRequest(client->rfb, 0, 0, 1, 1, FALSE) || vnc_failed(client, err);
+}
+
+/* For what has changed, or for all of a screen that has not all come. */
+static bool ask_for_screen(struct client *client, struct error *err)
+{
+    rfbClient *rfb = client->rfb;
+
+    return SendFramebufferUpdateRequest(rfb, 0, 0, rfb->width, rfb->height,
+                                        host_screen_is_whole(client->host) ? TRUE : FALSE) ||
+           vnc_failed(client, err);
+}
+
+/* The library asks for the next update after each, unless the server is said not to take that. */
+static bool vnc_pause(struct client *client, bool paused, struct error *err)
+{
+    uint8_t *taken = &client->rfb->supportedMessages.client2server[0];
+
+    *taken &= (uint8_t) ~(1U << rfbFramebufferUpdateRequest);
+    *taken |= (uint8_t)(!paused << rfbFramebufferUpdateRequest);
+    return paused || ask_for_screen(client, err);
 }
 
 /* The probe asks for the corner pixel. A larger rectangle over it may have been on its way already,
@@ -100,6 +129,15 @@ static bool follow_probe(struct client *client, struct error *err)
     return true;
 }
 
+/* A server that sent a part of a new screen may take the rest for known. */
+static bool follow_part(struct client *client, struct error *err)
+{
+    if (client->part != PART_CAME || host_screen_is_whole(client->host))
+        return true;
+    client->part = PART_ASKED_AGAIN;
+    return ask_for_screen(client, err);
+}
+
 static bool vnc_probe(struct client *client, struct error *err)
 {
     client->probe = PROBE_SENT;
@@ -115,11 +153,17 @@ static void note_modifiers(rfbClient *rfb, int state, int unused)
 
 static rfbBool read_leds(rfbClient *rfb, rfbFramebufferUpdateRectHeader *rectangle)
 {
+    struct client *client = client_of(rfb);
     char leds = 0;
 
     if (rectangle->encoding != ENCODING_LED_STATE || !ReadFromRFBServer(rfb, &leds, 1))
         return FALSE;
-    keys_note_caps_lock(&client_of(rfb)->keys, leds & LED_CAPS_LOCK);
+    keys_note_caps_lock(&client->keys, leds & LED_CAPS_LOCK);
+    /* The library goes on to call it painted, and QEMU gives it the size of the corner pixel. */
+    client->no_pixels = host_revision(client->host) >= 2;
+    if (client->pinged)
+        host_answered(client->host);
+    client->pinged = false;
     return TRUE;
 }
 
@@ -164,17 +208,33 @@ static void configure(struct client *client, int fd)
     rfb->HandleKeyboardLedState = note_modifiers;
 }
 
-/* The library's own list differs between its versions, which would break replays. */
-static bool send_format_and_encodings(struct client *client, struct error *err)
+static bool send_encodings(struct client *client, struct error *err)
 {
-    client->rfb->supportedMessages.client2server[0] &= (uint8_t) ~(1U << rfbSetEncodings);
-    if (!SetFormatAndEncodings(client->rfb))
-        return vnc_failed(client, err);
     rfb_add16(&client->out, rfbSetEncodings << 8);
     rfb_add16(&client->out, COUNT_OF(encodings));
     for (size_t i = 0; i < COUNT_OF(encodings); i++)
         rfb_add32(&client->out, encodings[i]);
     return vnc_flush(client, err);
+}
+
+/* The library's own list differs between its versions, which would break replays. */
+static bool send_format_and_encodings(struct client *client, struct error *err)
+{
+    client->rfb->supportedMessages.client2server[0] &= (uint8_t) ~(1U << rfbSetEncodings);
+    return SetFormatAndEncodings(client->rfb) ? send_encodings(client, err)
+                                              : vnc_failed(client, err);
+}
+
+/* QEMU answers a probe only with its next refresh, but the encodings at once, with the locks. */
+static bool vnc_ping(struct client *client, struct error *err)
+{
+    client->pinged = client->keys.as_scancodes && client->keys.locks_reported;
+    return client->pinged ? send_encodings(client, err) : vnc_probe(client, err);
+}
+
+static bool is_qemu(const rfbClient *rfb)
+{
+    return text_equal(rfb->desktopName, "QEMU") || text_starts(rfb->desktopName, "QEMU (");
 }
 
 static bool shake_hands(struct client *client, struct error *err)
@@ -188,6 +248,9 @@ static bool shake_hands(struct client *client, struct error *err)
     if (!ok)
         return vnc_failed(client, err);
     host_stage(client->host, "first picture");
+    client->keys.as_scancodes = host_revision(client->host) >= 2 && is_qemu(rfb);
+    if (client->keys.as_scancodes)
+        host_pace_keys(client->host);
     rfb->width = rfb->si.framebufferWidth;
     rfb->height = rfb->si.framebufferHeight;
     if (!make_screen(rfb))
@@ -239,7 +302,9 @@ static bool vnc_receive(struct client *client, struct error *err)
     /* So short a read went through the library's buffer, and can be put back. */
     rfb->bufoutptr--;
     rfb->buffered++;
-    return HandleRFBServerMessage(rfb) ? follow_probe(client, err) : vnc_failed(client, err);
+    if (!HandleRFBServerMessage(rfb))
+        return vnc_failed(client, err);
+    return follow_part(client, err) && follow_probe(client, err);
 }
 
 static size_t vnc_buffered(struct client *client)
@@ -250,6 +315,9 @@ static size_t vnc_buffered(struct client *client)
 static bool vnc_send(struct client *client, struct inputs inputs, struct error *err)
 {
     keys_write(&client->keys, inputs, &client->out);
+    if (client->keys.as_scancodes && inputs.items[inputs.count - 1].keysym)
+        host_keys_take(client->host,
+                       (unsigned)(client->out.size / sz_rfbKeyEventMsg) * QEMU_KEY_MS);
     return vnc_flush(client, err);
 }
 
@@ -273,6 +341,8 @@ int main(void)
                                             .keyboard_warnings = vnc_keyboard_warnings,
                                             .copy = vnc_copy,
                                             .probe = vnc_probe,
+                                            .ping = vnc_ping,
+                                            .pause = vnc_pause,
                                             .close = vnc_close,
                                             .settle_ms = 50 };
 

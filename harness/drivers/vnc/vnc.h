@@ -20,6 +20,15 @@ struct client {
         PROBE_REPEATED,
     } probe;
     bool probe_covered, probe_exact; /* In the update that is being read. */
+    bool pinged;                     /* The next report of the locks is an answer. */
+    bool no_pixels;                  /* The rectangle that is being read is such a report. */
+
+    /* Of the screen, since it was last given a size. */
+    enum {
+        PART_NONE,
+        PART_CAME,
+        PART_ASKED_AGAIN,
+    } part;
 
     bool extended_clipboard; /* The server takes UTF-8. */
     struct buffer offered;   /* What was last copied that way, for when the server asks again. */
