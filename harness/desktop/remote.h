@@ -40,9 +40,10 @@ struct remote {
     struct sharing sharing;
 
     /* Set these before a call, to change what it does. */
-    bool view;        /* Connect over WebSocket, to watch. */
-    const char *user; /* Rather than the machine's own. */
-    bool by_name;     /* Launch takes an app's name, not a command line. */
+    bool view;           /* Connect over WebSocket, to watch. */
+    const char *user;    /* Rather than the machine's own. */
+    bool by_name;        /* Launch takes an app's name, not a command line. */
+    bool without_titles; /* The lines that are read leave out those of windows' titles. */
 
     /* From the driver's answers. */
     struct screen_status status;

@@ -155,9 +155,17 @@ const struct json *remote_read_after_input(struct remote *remote, size_t patienc
         return NULL;
 
     const struct json *answer = outside_ask(remote->outside, remote->arena, "ocr", NULL, err);
-    const char *text = json_get_text(answer, "text");
     if (!answer)
         return NULL;
-    return *text ? json_strings(remote->arena, text_split(remote->arena, text, '\n'))
-                 : &json_empty_array;
+
+    const char *text = json_get_text(answer, "text");
+    const struct texts lines = *text ? text_split(remote->arena, text, '\n') : (struct texts){ 0 };
+    const struct json *titles = remote->without_titles ? json_get(answer, "titles") : NULL;
+    struct texts kept = { 0 };
+
+    for (size_t i = 0; i < lines.count; i++) {
+        if (json_count_or(json_at(titles, i - kept.count), SIZE_MAX) != i)
+            texts_add(remote->arena, &kept, lines.items[i]);
+    }
+    return json_strings(remote->arena, kept);
 }

@@ -1,6 +1,7 @@
 harness_sources += files(
   'box.c',
   'damage.c',
+  'ocr/cursor.c',
   'ocr/fixed_font.c',
   'ocr/layout.c',
   'ocr/marks.c',
@@ -8,6 +9,7 @@ harness_sources += files(
   'ocr/sheet.c',
   'ocr/strip.c',
   'ocr/tesseract.c',
+  'ocr/title_bar.c',
   'picture.c',
   'png.c',
   'scale.c',

@@ -6,6 +6,10 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* The colours of its title bars, by which OCR knows a title wherever a window has been moved. */
+#define THROWAWAY_ACTIVE_TITLE "#cfe0f7"
+#define THROWAWAY_INACTIVE_TITLE "#ececec"
+
 /* Fails, naming the packages, if a program that it needs is missing. Leaves NULL in `*unconfined`
  * if apps can be confined here, and otherwise the reason. */
 bool throwaway_check(struct arena *arena, const char **unconfined, struct error *err);

@@ -3,6 +3,7 @@
 #include "base/json/edit.h"
 #include "base/json/write.h"
 #include "base/table.h"
+#include "desktop/machines/throwaway.h"
 #include "desktop/remote/kind.h"
 #include "desktop/remote/machine_requests.h"
 #include "desktop/remote/shared.h"
@@ -31,8 +32,9 @@ struct real {
 
     struct picture picture;
     struct hash shown; /* Of that picture. */
-    struct hash read;  /* Of the last one that OCR read, as `text`. */
-    struct buffer text;
+    struct hash read;  /* Of the last one that OCR read, as `reading`. */
+    const struct json *reading;
+    struct arena reading_arena;
 
     pthread_t pump;
     pthread_cond_t closing;
@@ -132,17 +134,15 @@ static const struct json *ask_connection(struct real *real, struct arena *arena,
 
 static const struct json *read_picture(struct real *real, struct arena *arena, struct error *err)
 {
-    if (!text_equal(real->shown.hex, real->read.hex)) {
-        const char *text = ocr_screen(arena, &real->picture, err);
+    if (!real->reading || !text_equal(real->shown.hex, real->read.hex)) {
+        const struct texts colours = TEXTS(THROWAWAY_ACTIVE_TITLE, THROWAWAY_INACTIVE_TITLE);
 
-        if (!text)
-            return NULL;
+        arena_reset(&real->reading_arena);
+        real->reading = ocr_screen(&real->reading_arena, &real->picture,
+                                   fleet_is_live(real->fleet) ? colours : (struct texts){ 0 }, err);
         real->read = real->shown;
-        real->text.size = 0;
-        buffer_add_text(&real->text, text);
     }
-    return JSON_OBJECT(
-        arena, { "text", json_string(arena, arena_strdup(arena, buffer_text(&real->text))) });
+    return real->reading ? json_copy(arena, real->reading) : NULL;
 }
 
 static const struct json *notify(struct arena *arena, const struct json *request)
@@ -235,7 +235,7 @@ static void close_all(struct remotes *remotes)
         machine_close(real->machines[i]->machine);
     pthread_cond_destroy(&real->closing);
     picture_release(&real->picture);
-    buffer_release(&real->text);
+    arena_release(&real->reading_arena);
     arena_release(&real->arena);
 }
 

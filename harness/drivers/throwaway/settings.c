@@ -1,6 +1,7 @@
 #include "drivers/throwaway/settings.h"
 
 #include "base/file.h"
+#include "desktop/machines/throwaway.h"
 #include "drivers/throwaway/temp_folder.h"
 
 /* Heights are percentages of the screen. */
@@ -46,8 +47,8 @@ static const char theme[] = "border.width: 1\n"
                             "window.handle.width: 0\n"
                             "window.client.padding.width: 0\n"
                             "window.*.title.bg: flat solid\n"
-                            "window.active.title.bg.color: #cfe0f7\n"
-                            "window.inactive.title.bg.color: #ececec\n"
+                            "window.active.title.bg.color: " THROWAWAY_ACTIVE_TITLE "\n"
+                            "window.inactive.title.bg.color: " THROWAWAY_INACTIVE_TITLE "\n"
                             "window.*.label.bg: parentrelative\n"
                             "window.*.label.text.color: #000000\n";
 

@@ -1,5 +1,7 @@
 #include "image/ocr/fixed_font.h"
 
+#include <limits.h>
+
 #define CELL_WIDTH 6
 #define CELL_HEIGHT 13
 
@@ -40,34 +42,75 @@ static const char *const glyphs[] = {
     "00300808080806080808083000", "0000122a240000000000000000",
 };
 
-/* Gives 0 if the cell holds no character. */
-static char read_cell(const struct strip *strip, int left, int top)
+/* What a cursor may hide of a letter: some columns of each row, and all of the last rows. */
+struct cover {
+    unsigned columns;
+    int rows;
+};
+
+#define FULL_ROW 0x3f
+
+/* Nothing; a hollow box; a bar; an underline. */
+static const struct cover covers[] = { { 0, 0 }, { 0x21, 1 }, { 0x30, 0 }, { 0, 2 } };
+
+static unsigned glyph_row(const char *glyph, int y)
 {
-    static const char digits[] = "0123456789abcdef";
-    char rows[2 * CELL_HEIGHT + 1] = "";
-    char *next = rows;
+    const char *digits = glyph + (size_t)y * 2;
 
-    for (int y = top; y < top + CELL_HEIGHT; y++) {
-        unsigned bits = 0;
-
-        for (int x = left; x < left + CELL_WIDTH; x++)
-            bits = bits << 1 | strip_is_inked(strip, x, y);
-        *next++ = digits[bits >> 4];
-        *next++ = digits[bits & 15];
-    }
-    for (size_t i = 0; i < COUNT_OF(glyphs); i++) {
-        if (text_equal(rows, glyphs[i]))
-            return (char)(' ' + i);
-    }
-    return 0;
+    return (unsigned)(digits[0] - '0') << 4 |
+           (unsigned)(digits[1] >= 'a' ? digits[1] - 'a' + 10 : digits[1] - '0');
 }
 
-/* A run of spaces becomes one, as it does in what Tesseract reads. */
-static bool read_cells(const struct strip *strip, int left, int top, char *text)
+/* How many of the glyph's pixels are hidden, or INT_MAX if the cell shows something else. */
+static int hidden_pixels(const unsigned *cell, const char *glyph, struct cover cover)
+{
+    int count = 0;
+
+    for (int y = 0; y < CELL_HEIGHT; y++) {
+        const unsigned hidden = y < CELL_HEIGHT - cover.rows ? cover.columns : FULL_ROW;
+        const unsigned row = glyph_row(glyph, y);
+
+        if ((cell[y] ^ row) & ~hidden)
+            return INT_MAX;
+        count += __builtin_popcount(row & hidden);
+    }
+    return count;
+}
+
+/* Gives 0 if the cell holds no character. Where a cover leaves a choice, as between n and h, the
+ * one of which more shows is taken. */
+static char read_cell(const struct strip *strip, int left, int top, struct cover cover)
+{
+    unsigned cell[CELL_HEIGHT] = { 0 };
+    int fewest = INT_MAX;
+    char found = 0;
+
+    for (int y = 0; y < CELL_HEIGHT; y++) {
+        for (int x = 0; x < CELL_WIDTH; x++)
+            cell[y] = cell[y] << 1 | strip_is_inked(strip, left + x, top + y);
+    }
+    for (size_t i = 0; i < COUNT_OF(glyphs) && fewest > 0; i++) {
+        const int hidden = hidden_pixels(cell, glyphs[i], cover);
+
+        if (hidden < fewest) {
+            fewest = hidden;
+            found = (char)(' ' + i);
+        }
+    }
+    return found;
+}
+
+/* One cell may be under the cover. A run of spaces becomes one, as it does in what Tesseract reads.
+ */
+static bool read_cells(const struct strip *strip, int left, int top, struct cover cover, char *text)
 {
     for (char last = ' '; left < strip->width - STRIP_BORDER; left += CELL_WIDTH) {
-        const char c = read_cell(strip, left, top);
+        char c = read_cell(strip, left, top, covers[0]);
 
+        if (!c) {
+            c = read_cell(strip, left, top, cover);
+            cover = covers[0];
+        }
         if (!c)
             return false;
         if (c != ' ' || last != ' ')
@@ -82,10 +125,12 @@ const char *fixed_font_read(struct arena *arena, const struct strip *strip)
 {
     char *text = arena_take(arena, (size_t)strip->width / CELL_WIDTH + 3);
 
-    for (int top = strip->height - STRIP_BORDER - CELL_HEIGHT; top <= STRIP_BORDER; top++) {
-        for (int left = STRIP_BORDER; left > STRIP_BORDER - CELL_WIDTH; left--) {
-            if (read_cells(strip, left, top, text))
-                return text_trim(arena, text);
+    for (size_t i = 0; i < COUNT_OF(covers); i++) {
+        for (int top = strip->height - STRIP_BORDER - CELL_HEIGHT; top <= STRIP_BORDER; top++) {
+            for (int left = STRIP_BORDER; left > STRIP_BORDER - CELL_WIDTH; left--) {
+                if (read_cells(strip, left, top, covers[i], text))
+                    return text_trim(arena, text);
+            }
         }
     }
     return NULL;

@@ -4,5 +4,6 @@
 
 #include "image/ocr/strip.h"
 
-/* NULL unless every pixel of the strip belongs to an ASCII character of that font. */
+/* NULL unless every pixel of the strip belongs to an ASCII character of that font, or to a cursor.
+ */
 const char *fixed_font_read(struct arena *arena, const struct strip *strip);

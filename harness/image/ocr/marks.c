@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
-#define GRADIENT_STEP 8 /* Neighbours that differ by no more are of one area. */
+#include "image/ocr/cursor.h"
+
 #define LARGEST_LETTER 60
 #define FAINTEST 48
 
-/* An area's number is 1 more than the index of its first pixel. */
+/* What `areas` holds for a pixel, other than the number of its ground. */
 #define UNSEEN 0
 #define INK UINT32_MAX
 #define TAKEN (UINT32_MAX - 1)
@@ -50,8 +51,7 @@ static void empty(struct patch *patch, const struct screen *screen)
 
 static bool is_of_one_area(const struct screen *screen, uint32_t pixel, uint32_t next)
 {
-    return screen->areas[next] == UNSEEN &&
-           abs(screen->grey[next] - screen->grey[pixel]) <= GRADIENT_STEP;
+    return screen->areas[next] == UNSEEN && is_same_shade(screen->grey[next], screen->grey[pixel]);
 }
 
 /* Most of a screen is ground, so it pays to take all that is joined to a pixel in its row. */
@@ -74,20 +74,20 @@ static void add_run(struct screen *screen, uint32_t pixel, uint32_t area, struct
     }
 }
 
-static void gather_area(struct screen *screen, uint32_t first, struct patch *patch)
+static void gather_area(struct screen *screen, uint32_t first, uint32_t area, struct patch *patch)
 {
     const uint32_t width = (uint32_t)screen->width;
     const uint32_t last_row = width * (uint32_t)(screen->height - 1);
 
     empty(patch, screen);
-    add_run(screen, first, first + 1, patch);
+    add_run(screen, first, area, patch);
     for (size_t i = 0; i < patch->count; i++) {
         const uint32_t at = patch->pixels[i];
 
         if (at >= width && is_of_one_area(screen, at, at - width))
-            add_run(screen, at - width, first + 1, patch);
+            add_run(screen, at - width, area, patch);
         if (at < last_row && is_of_one_area(screen, at, at + width))
-            add_run(screen, at + width, first + 1, patch);
+            add_run(screen, at + width, area, patch);
     }
 }
 
@@ -122,58 +122,32 @@ static bool is_ground(const struct patch *patch)
            (width >= 16 && height >= 14 && (int)patch->count * 3 >= width * height * 2);
 }
 
-static bool fills(const struct screen *screen, uint32_t area, struct extent part)
+static void find_ink(struct arena *arena, struct screen *screen, struct patch *patch,
+                     struct marks *marks)
 {
-    for (int y = part.top; y < part.bottom; y++) {
-        for (int x = part.left; x < part.right; x++) {
-            if (screen->areas[y * screen->width + x] != area)
-                return false;
-        }
-    }
-    return true;
-}
+    size_t count = 0;
 
-/* A terminal's cursor is a box, solid or hollow, about twice as high as wide. The last letter may
- * touch it. Gives an empty extent if the area holds none. */
-static struct extent find_cursor(const struct screen *screen, uint32_t area, struct extent box)
-{
-    const int height = extent_height(box);
-
-    while (box.left < box.right &&
-           !fills(screen, area, (struct extent){ box.left, box.top, box.left + 1, box.bottom }))
-        box.left++;
-    while (box.left < box.right &&
-           !fills(screen, area, (struct extent){ box.right - 1, box.top, box.right, box.bottom }))
-        box.right--;
-
-    const int width = extent_width(box);
-    const bool found =
-        width >= 5 && height * 2 >= width * 3 && height <= width * 3 &&
-        fills(screen, area, (struct extent){ box.left, box.top, box.right, box.top + 1 }) &&
-        fills(screen, area, (struct extent){ box.left, box.bottom - 1, box.right, box.bottom });
-    return found ? box : (struct extent){ 0 };
-}
-
-static void find_ink(struct screen *screen, struct patch *patch)
-{
     for (uint32_t first = 0; first < (uint32_t)(screen->width * screen->height); first++) {
         if (screen->areas[first] != UNSEEN)
             continue;
-        gather_area(screen, first, patch);
-        if (is_ground(patch))
+        gather_area(screen, first, (uint32_t)count + 1, patch);
+        if (is_ground(patch)) {
+            ARENA_PUSH(arena, marks->grounds, count)->extent = patch->extent;
             continue;
-
-        const struct extent cursor = find_cursor(screen, first + 1, patch->extent);
-        for (size_t i = 0; i < patch->count; i++) {
-            const int x = (int)patch->pixels[i] % screen->width;
-
-            if (x < cursor.left || x >= cursor.right)
-                screen->areas[patch->pixels[i]] = INK;
         }
+        for (size_t i = 0; i < patch->count; i++)
+            screen->areas[patch->pixels[i]] = INK;
     }
 }
 
-/* A mark may touch a rule or the cursor, so its ground is what most of its neighbours are. */
+const struct ground *marks_ground_at(const struct marks *marks, int x, int y)
+{
+    const uint32_t area = marks->areas[y * marks->width + x];
+
+    return area < TAKEN ? &marks->grounds[area - 1] : NULL;
+}
+
+/* A mark may touch a rule, so its ground is what most of its neighbours are. */
 static void find_ground(const struct screen *screen, struct mark *mark)
 {
     size_t lead = 0;
@@ -214,11 +188,12 @@ struct marks marks_find(struct arena *arena, const struct picture *picture)
     struct screen screen = { (int)picture->width, (int)picture->height, arena_take(arena, size),
                              ARENA_ARRAY(arena, uint32_t, size) };
     struct patch patch = { .pixels = arena_take(arena, size * sizeof(uint32_t)) };
-    struct marks marks = { .grey = screen.grey, .width = screen.width };
+    struct marks marks = { screen.grey, screen.areas, screen.width, .height = screen.height };
 
     for (size_t i = 0; i < size; i++, colour += PICTURE_CHANNELS)
         screen.grey[i] = (uint8_t)((77 * colour[0] + 150 * colour[1] + 29 * colour[2]) >> 8);
-    find_ink(&screen, &patch);
+    cursors_erase(screen.grey, screen.width, screen.height);
+    find_ink(arena, &screen, &patch, &marks);
     for (uint32_t first = 0; first < size; first++) {
         if (screen.areas[first] != INK)
             continue;

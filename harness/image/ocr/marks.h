@@ -12,22 +12,38 @@ struct extent {
 /* Touching pixels that stand out from their ground: a letter, a part of one, or a few of them. */
 struct mark {
     struct extent extent;
-    uint32_t ground;        /* The same for all the marks on one panel, cell or bar. */
+    uint32_t ground;        /* The number of what it is written on, from 1. */
     int shade;              /* Of that ground, from 0 to 255. */
     int contrast;           /* The furthest that a pixel is from `shade`. */
     const uint32_t *pixels; /* Indexes into `grey`. */
     size_t count;
 };
 
+/* A panel, a cell, a bar or a frame: an area of one shade, or of a gentle gradient. */
+struct ground {
+    struct extent extent;
+};
+
 struct marks {
     const uint8_t *grey;
-    int width;
+    const uint32_t *areas; /* For marks_ground_at. */
+    int width, height;
+    struct ground *grounds;
     struct mark *items;
     size_t count;
 };
 
-/* Rules, frames and a terminal's cursor are no marks. The result lives in `arena`. */
+/* Rules, frames and text cursors are no marks. The result lives in `arena`. */
 struct marks marks_find(struct arena *arena, const struct picture *picture);
+
+/* NULL where there is ink. */
+const struct ground *marks_ground_at(const struct marks *marks, int x, int y);
+
+/* Neighbours of which this holds are of one area. */
+static inline bool is_same_shade(int a, int b)
+{
+    return a - b <= 8 && b - a <= 8;
+}
 
 static inline int extent_width(struct extent extent)
 {

@@ -60,3 +60,13 @@ size_t sheet_compose(const struct strip *strips, size_t count, struct buffer *pg
     }
     return taken;
 }
+
+const struct strip *sheet_strip_at(const struct strip *strips, size_t count, size_t y)
+{
+    for (size_t end = MARGIN / 2; --count > 0; strips++) {
+        end += enlarged(strips, strips->height) + MARGIN;
+        if (y < end)
+            break;
+    }
+    return strips;
+}

@@ -5,18 +5,39 @@
 #define READING_MS 120000
 #define NOT_INSTALLED 127
 
-static const char *tidy_lines(struct arena *arena, const char *text)
+/* The columns of Tesseract's table, which has a row for each line and then one for each word. */
+enum {
+    COLUMN_LEVEL,
+    COLUMN_TOP = 7,
+    COLUMN_HEIGHT = 9,
+    COLUMN_TEXT = 11,
+};
+
+static void read_table(struct arena *arena, const char *table, struct page_lines *lines)
 {
-    const struct texts lines = text_split(arena, text, '\n');
-    struct buffer tidy = { 0 };
+    const struct texts rows = text_split(arena, table, '\n');
+    bool starts_line = true;
 
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = text_trim(arena, lines.items[i]);
+    for (size_t i = 1; i < rows.count; i++) {
+        const struct texts row = text_split(arena, rows.items[i], '\t');
+        const char *word = row.count > COLUMN_TEXT ? text_trim(arena, row.items[COLUMN_TEXT]) : "";
+        size_t top = 0;
+        size_t height = 0;
 
-        if (*line)
-            buffer_printf(&tidy, "%s%s", tidy.size ? "\n" : "", line);
+        starts_line |= row.count > 0 && text_equal(row.items[COLUMN_LEVEL], "4");
+        if (!*word)
+            continue;
+        if (!starts_line) {
+            struct page_line *line = &lines->items[lines->count - 1];
+
+            line->text = arena_printf(arena, "%s %s", line->text, word);
+        } else if (text_to_count(row.items[COLUMN_TOP], &top) &&
+                   text_to_count(row.items[COLUMN_HEIGHT], &height)) {
+            *ARENA_PUSH(arena, lines->items, lines->count) =
+                (struct page_line){ word, top + height / 2 };
+            starts_line = false;
+        }
     }
-    return buffer_finish(&tidy, arena);
 }
 
 /* `heard` tells that it took the whole image. Only a Tesseract that cannot start exits before that.
@@ -34,25 +55,26 @@ static bool check_exit(struct child *child, bool heard, struct error *err)
     return child->status == 0 || bad_input(err, "that image is damaged; choose another");
 }
 
-const char *tesseract_read(struct arena *arena, const void *bytes, size_t size,
-                           enum page_layout layout, struct error *err)
+bool tesseract_read(struct arena *arena, const void *bytes, size_t size, enum page_layout layout,
+                    struct page_lines *lines, struct error *err)
 {
     /* Its threads make it many times slower on a busy machine. */
     const struct texts words =
         TEXTS("env", "OMP_THREAD_LIMIT=1", "tesseract", "stdin", "stdout", "--psm",
-              layout == LAYOUT_BLOCK ? "6" : "3", "-c", "page_separator=");
+              layout == LAYOUT_BLOCK ? "6" : "3", "-c", "tessedit_create_tsv=1");
     const deadline_t deadline = deadline_in(READING_MS);
-    const char *text = NULL;
     struct child child;
 
+    *lines = (struct page_lines){ 0 };
     if (!child_start(&child, words, CHILD_CAPTURE_ERRORS, err))
-        return NULL;
+        return false;
     child.name = "tesseract";
 
     const bool heard =
         child_send(&child, bytes, size, deadline, err) && child_read_all(&child, deadline, err);
-    if (check_exit(&child, heard, err))
-        text = tidy_lines(arena, buffer_text(&child.received));
+    const bool ok = check_exit(&child, heard, err);
+    if (ok)
+        read_table(arena, buffer_text(&child.received), lines);
     child_release(&child);
-    return text;
+    return ok;
 }

@@ -9,7 +9,16 @@ enum page_layout {
     LAYOUT_BLOCK, /* Lines, one below another. */
 };
 
-/* Gives what ocr.h describes. The caller must know that `bytes` start as an image does: Tesseract
+/* None is blank. */
+struct page_lines {
+    struct page_line {
+        const char *text;
+        size_t y; /* Of the middle of its first word. */
+    } * items;
+    size_t count;
+};
+
+/* Fails as ocr.h describes. The caller must know that `bytes` start as an image does: Tesseract
  * takes any others for a list of files and URLs. An image that it rejects is STATUS_BAD_INPUT. */
-const char *tesseract_read(struct arena *arena, const void *bytes, size_t size,
-                           enum page_layout layout, struct error *err);
+bool tesseract_read(struct arena *arena, const void *bytes, size_t size, enum page_layout layout,
+                    struct page_lines *lines, struct error *err);

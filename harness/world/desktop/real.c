@@ -121,6 +121,8 @@ struct desktop *real_desktop_open(struct real_desktop *real, struct call *call)
 
     *real = (struct real_desktop){ .desktop = { &back_end, false }, .call = call };
     remote_init(&real->remote, call->arena, call->outside, machine ? machine : MACHINE, conn);
+    /* Any program can set a title, so one must not pass for what a window holds. */
+    real->remote.without_titles = true;
     return &real->desktop;
 }
 
