@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from program import BINARY, ENV, ROOT, reference_plan, reseal, step
+from scripted_model import good_plan
 
 WORD = "café"
 MARKED = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
@@ -39,7 +40,7 @@ def read(request, deskproof):
         extra = []
         if name == ".env":
             model = request.getfixturevalue("model")
-            model.script(json.dumps(PLAN))
+            model.script(good_plan())
             extra = [model.url]
         deskproof.write("call.json", [step("a://b/c/command/d")])
         deskproof.write(name, encode(text))
