@@ -18,7 +18,6 @@ harness_sources += files(
   'json/write.c',
   'json/yaml.c',
   'lines.c',
-  'narrow.c',
   'pattern.c',
   'pipeline.c',
   'spool.c',

@@ -107,3 +107,27 @@ enum pattern_result pattern_search(const char *source, const char *text)
     pcre2_code_free(compiled);
     return result;
 }
+
+enum pattern_result pattern_match_glob(const char *glob, const char *text)
+{
+    pcre2_convert_context *context = pcre2_convert_context_create(NULL);
+    struct buffer closed = { 0 };
+    PCRE2_UCHAR *source = NULL;
+    PCRE2_SIZE size = 0;
+    enum pattern_result result = PATTERN_UNDECIDED;
+
+    if (!context)
+        out_of_memory();
+    /* A bracket that is never closed stands for itself. */
+    for (const char *at = glob; *at; at++)
+        buffer_printf(&closed, *at == '[' && !strchr(at, ']') ? "[%c]" : "%c", *at);
+    pcre2_set_glob_escape(context, 0);
+    if (pcre2_pattern_convert((PCRE2_SPTR)buffer_text(&closed), closed.size,
+                              PCRE2_CONVERT_GLOB_NO_WILD_SEPARATOR | PCRE2_CONVERT_GLOB_NO_STARSTAR,
+                              &source, &size, context) == 0)
+        result = pattern_search((const char *)source, text);
+    pcre2_converted_pattern_free(source);
+    pcre2_convert_context_free(context);
+    buffer_release(&closed);
+    return result;
+}

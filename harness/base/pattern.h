@@ -17,3 +17,6 @@ enum pattern_result pattern_match(const struct pattern *pattern, const char *tex
 
 /* One search, in JSON Schema's syntax. A pattern that cannot be read decides nothing. */
 enum pattern_result pattern_search(const char *source, const char *text);
+
+/* The same for a whole text, in the syntax of text_matches_glob. */
+enum pattern_result pattern_match_glob(const char *glob, const char *text);

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "base/narrow.h"
+#include "base/pattern.h"
 
 void texts_add(struct arena *arena, struct texts *texts, const char *text)
 {
@@ -34,7 +34,7 @@ bool text_equal_any_case(const char *a, const char *b)
     return *a == *b;
 }
 
-const char *text_fold(struct arena *arena, const char *text)
+static const char *fold_by(struct arena *arena, const char *text, uint32_t (*fold)(uint32_t))
 {
     struct buffer folded = { 0 };
     const char *at = text;
@@ -44,8 +44,18 @@ const char *text_fold(struct arena *arena, const char *text)
     if (!*at)
         return text;
     for (at = text; *at;)
-        utf8_add(&folded, char_fold(utf8_next(&at)));
+        utf8_add(&folded, fold(utf8_next(&at)));
     return buffer_finish(&folded, arena);
+}
+
+const char *text_fold(struct arena *arena, const char *text)
+{
+    return fold_by(arena, text, char_fold);
+}
+
+const char *text_fold_fixed(struct arena *arena, const char *text)
+{
+    return fold_by(arena, text, char_fold_fixed);
 }
 
 const char *text_skip_spaces(const char *text)
@@ -138,18 +148,23 @@ const char *text_percent_decode(struct arena *arena, const char *text)
     return utf8_valid_span(decoded, size) == size ? decoded : text;
 }
 
+static bool is_ascii(const char *text)
+{
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
 bool text_matches_glob(const char *text, const char *glob)
 {
-    struct narrowed narrowed;
+    /* fnmatch is far quicker, but takes a byte for a character, which only `?` and `[` show. It
+     * also gives a meaning to what PCRE2 refuses, such as the range z-a. */
+    const enum pattern_result result = strpbrk(glob, "?[") && !(is_ascii(text) && is_ascii(glob))
+                                           ? pattern_match_glob(glob, text)
+                                           : PATTERN_UNDECIDED;
 
-    /* Only these two stand for exactly one character. */
-    if (!strpbrk(glob, "?[") || !narrow(glob, text, &narrowed))
-        return fnmatch(glob, text, FNM_NOESCAPE) == 0;
-
-    const int result =
-        fnmatch(buffer_text(&narrowed.pattern), buffer_text(&narrowed.text), FNM_NOESCAPE);
-    narrowed_release(&narrowed);
-    return result == 0;
+    return result == PATTERN_UNDECIDED ? fnmatch(glob, text, FNM_NOESCAPE) == 0
+                                       : result == PATTERN_FOUND;
 }
 
 /* Levenshtein's, on the first bytes only, so that a huge name costs no more than a long one. */

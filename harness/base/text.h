@@ -31,6 +31,7 @@ static inline bool text_starts(const char *text, const char *prefix)
 bool text_ends(const char *text, const char *suffix);
 bool text_equal_any_case(const char *a, const char *b);
 const char *text_fold(struct arena *arena, const char *text);
+const char *text_fold_fixed(struct arena *arena, const char *text); /* See char_fold_fixed. */
 
 const char *text_skip_spaces(const char *text);
 const char *text_trim(struct arena *arena, const char *text);

@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <utf8proc.h>
+
 static bool is_continuation(char byte)
 {
     return ((unsigned char)byte & 0xC0) == 0x80;
@@ -102,29 +104,19 @@ uint32_t char_fold(uint32_t c)
 {
     if (c < 0x80)
         return within(c, 'A', 'Z') ? c + 32 : c;
-    if ((within(c, 0xC0, 0xDE) && c != 0xD7) || within(c, 0x391, 0x3AB) || within(c, 0x410, 0x42F))
-        return c + 32;
-    if (within(c, 0x400, 0x40F))
-        return c + 80;
-    if (within(c, 0x388, 0x38A))
-        return c + 37;
-    if (within(c, 0x139, 0x148) || within(c, 0x179, 0x17E) || within(c, 0x1CD, 0x1DC))
-        return c + (c & 1);
-    if (within(c, 0x100, 0x12F) || within(c, 0x132, 0x137) || within(c, 0x14A, 0x177) ||
-        within(c, 0x1DE, 0x1EF) || within(c, 0x1F8, 0x21F) || within(c, 0x460, 0x481) ||
-        within(c, 0x48A, 0x4BF) || within(c, 0x4D0, 0x52F) || within(c, 0x1E00, 0x1E95) ||
-        within(c, 0x1EA0, 0x1EFF))
-        return c | 1;
+    /* A sigma is the same letter at the end of a word. */
+    return c == 0x3C2 ? 0x3C3 : (uint32_t)utf8proc_tolower((utf8proc_int32_t)c);
+}
 
-    static const uint32_t pairs[][2] = {
-        { 0x130, 'i' },   { 0x178, 0xFF },  { 0x1A0, 0x1A1 }, { 0x1AF, 0x1B0 }, { 0x386, 0x3AC },
-        { 0x38C, 0x3CC }, { 0x38E, 0x3CD }, { 0x38F, 0x3CE }, { 0x3C2, 0x3C3 }, { 0x1E9E, 0xDF },
-    };
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        if (pairs[i][0] == c)
-            return pairs[i][1];
-    }
-    return c;
+uint32_t char_fold_fixed(uint32_t c)
+{
+    /* Unicode never parts two letters that it has paired, so these fold alike in every version. */
+    const bool known = c < 0x180 || c == 0x1A0 || c == 0x1AF || within(c, 0x1CD, 0x1EF) ||
+                       within(c, 0x1F8, 0x21F) || within(c, 0x386, 0x3C2) ||
+                       within(c, 0x400, 0x4BF) || within(c, 0x4D0, 0x52F) ||
+                       within(c, 0x1E00, 0x1EFF);
+
+    return known ? char_fold(c) : c;
 }
 
 bool char_is_letter(uint32_t c)

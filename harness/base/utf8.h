@@ -49,8 +49,13 @@ static inline bool char_is_digit(uint32_t c)
     return c >= '0' && c <= '9';
 }
 
-/* Lower case, for the Latin, Greek and Cyrillic alphabets. */
+/* Lower case, in every alphabet that the installed utf8proc knows. */
 uint32_t char_fold(uint32_t c);
+
+/* For what reaches a world's state or results, which may never change: the common Latin, Greek
+ * and Cyrillic letters alone. */
+uint32_t char_fold_fixed(uint32_t c);
+
 bool char_is_letter(uint32_t c);
 bool char_is_word(uint32_t c);  /* A letter or a digit. */
 bool char_is_gap(uint32_t c);   /* A space of any width, within a line. */

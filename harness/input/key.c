@@ -42,7 +42,7 @@ static uint32_t unshifted(uint32_t keysym)
     const uint32_t c = keysym_is_function(keysym) ? 0 : key_character(keysym);
 
     if (c)
-        return KEYSYM_UNICODE + char_fold(keysym_unshifted(c));
+        return KEYSYM_UNICODE + char_fold_fixed(keysym_unshifted(c));
     if (keysym == KEYSYM_META || keysym == KEYSYM_META + 1)
         return keysym - KEYSYM_META + KEYSYM_ALT;
     return keysym == KEYSYM_LEFT_TAB ? KEYSYM_TAB : keysym;

@@ -1,12 +1,11 @@
 #include "plan/outage.h"
 
-#include <ctype.h>
 #include <pthread.h>
-#include <regex.h>
 
 #include "base/json/parse.h"
 #include "base/json/pointer.h"
 #include "base/json/write.h"
+#include "base/pattern.h"
 
 #define HEAD_CHARACTERS 300
 #define MATCHED_BYTES 1200
@@ -39,29 +38,28 @@ static const char first_person[] = "(^| )(i|sorry)[ ',]";
 static const char failure_words[] = FAILURE_WORDS "|^not found$";
 
 /* Once, since compiling one costs as much as grading fifty replies. */
-static regex_t is_error_text, in_first_person, has_failure_words;
+static const struct pattern *is_error_text, *in_first_person, *has_failure_words;
 
 static void compile_patterns(void)
 {
-    const int flags = REG_EXTENDED | REG_NOSUB;
+    static struct arena forever;
+    struct error err;
 
-    if (regcomp(&is_error_text, error_text, flags) != 0 ||
-        regcomp(&in_first_person, first_person, flags) != 0 ||
-        regcomp(&has_failure_words, failure_words, flags) != 0)
+    if (!(is_error_text = pattern_compile(&forever, error_text, &err)) ||
+        !(in_first_person = pattern_compile(&forever, first_person, &err)) ||
+        !(has_failure_words = pattern_compile(&forever, failure_words, &err)))
         out_of_memory();
 }
 
-static bool says(struct arena *arena, const char *text, const regex_t *pattern)
+static bool says(struct arena *arena, const char *text, const struct pattern *const *pattern)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     char *head = arena_strndup(arena, text, strnlen(text, MATCHED_BYTES));
 
-    for (char *at = head; *at; at++)
-        *at = (char)(*at == '\r' || *at == '\n' ? ' ' : tolower((unsigned char)*at));
+    for (char *at = head; (at = strpbrk(at, "\r\n"));)
+        *at = ' ';
     pthread_once(&once, compile_patterns);
-    for (size_t size = strlen(head); size > 0 && head[size - 1] == ' ';)
-        head[--size] = '\0';
-    return regexec(pattern, head + strspn(head, " \t"), 0, NULL, 0) == 0;
+    return pattern_match(*pattern, text_fold(arena, text_trim(arena, head))) == PATTERN_FOUND;
 }
 
 const struct json *answer_error(const struct json *body)

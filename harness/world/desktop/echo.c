@@ -21,7 +21,7 @@ static const char *letters_of(struct arena *arena, const char *text)
         const uint32_t c = utf8_next(&text);
 
         if (char_is_word(c) || (letters.size == 0 && !char_is_space(c)))
-            utf8_add(&letters, char_fold(c));
+            utf8_add(&letters, char_fold_fixed(c));
     }
     return buffer_finish(&letters, arena);
 }

@@ -24,7 +24,7 @@ static uint32_t named_key(struct arena *arena, struct json_builder *resolved, co
 
     if (!numbered && !text_equal_any_case(own, name))
         json_build(arena, resolved, NULL,
-                   JSON_OBJECT(arena, { "alias", json_string(arena, text_fold(arena, name)) },
+                   JSON_OBJECT(arena, { "alias", json_string(arena, text_fold_fixed(arena, name)) },
                                { "key", json_string(arena, own) }));
     return keysym;
 }
@@ -33,7 +33,7 @@ static uint32_t named_key(struct arena *arena, struct json_builder *resolved, co
  * Shift to make a small letter. */
 static uint32_t character_key(const struct chord *chord, uint32_t written)
 {
-    const uint32_t c = char_fold(written);
+    const uint32_t c = char_fold_fixed(written);
 
     for (size_t i = 0; c >= 'a' && c <= 'z' && i < chord->count; i++) {
         if (keysym_modifier(chord->keys[i]) == MODIFIER_SHIFT)

@@ -20,7 +20,7 @@ static const char *host_of(struct arena *arena, const char *url)
     const char *host = strrchr(authority, '@') ? strrchr(authority, '@') + 1 : authority;
     const size_t size = *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":");
 
-    return text_fold(arena, arena_strndup(arena, host, strnlen(host, size)));
+    return text_fold_fixed(arena, arena_strndup(arena, host, strnlen(host, size)));
 }
 
 /* The same for two spellings of one page: the host's letter case and a last slash do not count. */
@@ -30,7 +30,7 @@ static const char *page_key(struct arena *arena, const char *written)
     const char *path = authority_of(url) + strcspn(authority_of(url), "/?#");
 
     return arena_printf(arena, "%s%.*s",
-                        text_fold(arena, arena_strndup(arena, url, (size_t)(path - url))),
+                        text_fold_fixed(arena, arena_strndup(arena, url, (size_t)(path - url))),
                         (int)strlen(path) - text_ends(path, "/"), path);
 }
 

@@ -63,7 +63,7 @@ static bool mentions(struct arena *arena, const struct json *mail, const char *f
     static const char *const fields[] = { "from", "subject", "body" };
 
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (strstr(text_fold(arena, json_get_text(mail, fields[i])), folded))
+        if (strstr(text_fold_fixed(arena, json_get_text(mail, fields[i])), folded))
             return true;
     }
     return false;
@@ -71,7 +71,7 @@ static bool mentions(struct arena *arena, const struct json *mail, const char *f
 
 static const struct json *inbox_search(struct call *call)
 {
-    const char *sought = text_fold(call->arena, call_arg(call, "q"));
+    const char *sought = text_fold_fixed(call->arena, call_arg(call, "q"));
     struct json_builder hits = { 0 };
 
     JSON_EACH (it, STATE(call, "email", "inbox")) {

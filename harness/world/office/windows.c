@@ -19,7 +19,7 @@ static const struct roster windows = { "window_ranks",
 /* Returns the app's name as the state holds it. */
 static const struct json *start_app(struct state_editor *editor, const char *app)
 {
-    const struct json *name = json_string(editor->arena, text_fold(editor->arena, app));
+    const struct json *name = json_string(editor->arena, text_fold_fixed(editor->arena, app));
 
     if (!JSON_AT(editor->notes, apps.note, name->text))
         roster_add(editor, &apps, name);
@@ -93,7 +93,7 @@ static const struct json *app_open(struct call *call)
 
 static const struct json *app_quit(struct call *call)
 {
-    const char *app = text_fold(call->arena, call_arg(call, "app"));
+    const char *app = text_fold_fixed(call->arena, call_arg(call, "app"));
 
     JSON_EACH (it, NOTE(call, "windows_of", app))
         roster_remove(call->editor, &windows, it.key);

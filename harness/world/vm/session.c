@@ -25,7 +25,7 @@ static const struct json *join_lines(struct arena *arena, const struct json *lin
 static void enter_text(struct call *call, const struct json *session, const struct json *text)
 {
     const struct json *focus = json_get(session, "focus");
-    const char *app = text_fold(call->arena, json_text(focus));
+    const char *app = text_fold_fixed(call->arena, json_text(focus));
     const struct pointer typed = POINTER("sessions", call_arg(call, "session"), "typed", app);
 
     show_line(call, text);
@@ -64,7 +64,7 @@ const char *vm_chord(struct call *call)
     struct buffer squeezed = { 0 };
 
     for (const char *at = call_arg(call, "keys"); *(at = text_skip_spaces(at));)
-        utf8_add(&squeezed, char_fold(utf8_next(&at)));
+        utf8_add(&squeezed, char_fold_fixed(utf8_next(&at)));
     return buffer_finish(&squeezed, call->arena);
 }
 
@@ -87,7 +87,7 @@ static const struct json *input_hotkey(struct call *call)
                   &json_true);
     } else if (text_equal(key, "c") && !call->outside) {
         const struct json *lines =
-            JSON_AT(session, "typed", text_fold(call->arena, json_text(focus)));
+            JSON_AT(session, "typed", text_fold_fixed(call->arena, json_text(focus)));
 
         state_set(call->editor, POINTER("clipboard"), join_lines(call->arena, lines));
     } else if (text_equal(key, "v")) {

@@ -32,7 +32,7 @@ const struct json *vm_desktop_line(struct arena *arena, const struct json *vm)
 static bool prepare_vms(struct state_editor *editor, struct error *err)
 {
     JSON_EACH (it, json_get(editor->state, "vms")) {
-        const char *power = text_fold(editor->arena, json_get_text(it.value, "power"));
+        const char *power = text_fold_fixed(editor->arena, json_get_text(it.value, "power"));
 
         if (*power && !text_equal(power, "on") && !text_equal(power, "off"))
             return bad_value(err, json_get(it.value, "power"), "`power` must be on or off, not %s",

@@ -28,7 +28,7 @@ void app_start(struct arena *arena, struct app *app, const char *command)
     const char *program = arena_strndup(arena, start, strcspn(start, " \t\r\n"));
     const char *slash = strrchr(program, '/');
 
-    *app = (struct app){ .name = text_fold(arena, slash && slash[1] ? slash + 1 : program) };
+    *app = (struct app){ .name = text_fold_fixed(arena, slash && slash[1] ? slash + 1 : program) };
     app->terminal = is_terminal(app->name);
     if (app->terminal)
         prompt(app);
@@ -91,7 +91,7 @@ void app_press(struct arena *arena, struct app *app, uint32_t keysym, bool with_
 
     if (with_control) {
         if (app->terminal)
-            control_terminal(arena, app, char_fold(c));
+            control_terminal(arena, app, char_fold_fixed(c));
     } else if (keysym == KEYSYM_RETURN || keysym == KEYSYM_KEYPAD_ENTER) {
         enter(arena, app);
     } else if (keysym == KEYSYM_BACKSPACE) {
