@@ -2,7 +2,8 @@
 
 bool wait_is_met_by(struct arena *arena, const struct wait *wait, const char *text)
 {
-    const bool shown = strstr(text_fold_fixed(arena, text), text_fold(arena, wait->text)) != NULL;
+    const bool shown =
+        strstr(text_fold_fixed(arena, text), text_fold_fixed(arena, wait->text)) != NULL;
 
     return shown == (wait->until == UNTIL_TEXT);
 }
