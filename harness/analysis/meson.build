@@ -21,7 +21,7 @@ harness_sources += files(
   'export/pcap.c',
   'export/plan/calls.c',
   'export/plan/dialect.c',
-  'export/plan/hands.c',
+  'export/plan/gesture_steps.c',
   'export/plan/input.c',
   'export/plan/script.c',
   'export/redact/redact.c',

@@ -1,4 +1,5 @@
 harness_sources += files(
+  'gesture.c',
   'input.c',
   'key.c',
   'key_names.c',

@@ -113,3 +113,21 @@ enum event_reading event_from_json(const char *type, const struct json *fields,
         return EVENT_MALFORMED;
     return EVENT_READ;
 }
+
+size_t event_gestures(struct input_state *state, const struct wire_event *event, uint64_t time,
+                      struct gesture gestures[POINTER_BUTTONS])
+{
+    const size_t *numbers = event->numbers;
+
+    if (event->kind == WIRE_POINTER)
+        return gestures_of_pointer(state, (struct point){ numbers[0], numbers[1] },
+                                   (unsigned)numbers[2], time, gestures);
+    if (event->kind == WIRE_KEYS_RELEASED) {
+        state->modifiers.count = 0;
+        state->alt_gr = state->tapping = false;
+    }
+    if (event->kind != WIRE_KEY)
+        return 0;
+    gestures[0] = gesture_of_key(state, (uint32_t)numbers[0], (uint32_t)numbers[1], event->down);
+    return 1;
+}

@@ -1,6 +1,7 @@
 /* An `input` or a `wire` line: something that was decoded from a connection's packets. */
 #pragma once
 
+#include "input/gesture.h"
 #include "trace/packet.h"
 
 /* Each comment gives what `text` and `numbers` hold. */
@@ -53,3 +54,8 @@ enum event_reading {
 /* Reads the fields of a line of type `input` or `wire`. The text points into them. */
 enum event_reading event_from_json(const char *type, const struct json *fields,
                                    struct wire_event *event);
+
+/* Takes every event of a connection, of whatever kind, and returns how many gestures it gives.
+ * `time` is in microseconds, and only tells a double click. */
+size_t event_gestures(struct input_state *state, const struct wire_event *event, uint64_t time,
+                      struct gesture gestures[POINTER_BUTTONS]);

@@ -11,7 +11,6 @@ harness_sources += files(
   'place.c',
   'reader.c',
   'stream.c',
-  'stroke.c',
   'summary.c',
   'traffic.c',
   'writer.c',

@@ -37,17 +37,18 @@ static void list_key(struct buffer *keys, const struct wire_event *key)
 
 void summary_add_event(struct summary *summary, const struct wire_event *event)
 {
-    const struct stroke stroke = typist_take(&summary->typist, event);
+    struct gesture key[POINTER_BUTTONS];
 
-    if (event->kind == WIRE_KEY && summary->lists_keys)
-        list_key(&summary->keys, event);
-    if (stroke.character)
-        utf8_add(&summary->typed, stroke.character);
-    else if (stroke.keysym == KEYSYM_BACKSPACE &&
-             keyset_modifiers(&stroke.modifiers) <= MODIFIER_SHIFT)
-        erase_character(&summary->typed);
-    summary->unknown_keys += stroke.kind == STROKE_CHORD && !stroke.keysym;
     summary->clipboards += event->kind == WIRE_CLIPBOARD;
+    if (event->kind == WIRE_POINTER || event_gestures(&summary->input, event, 0, key) == 0)
+        return;
+    if (summary->lists_keys)
+        list_key(&summary->keys, event);
+    if (key->character)
+        utf8_add(&summary->typed, key->character);
+    else if (key->keysym == KEYSYM_BACKSPACE && keyset_modifiers(&key->modifiers) <= MODIFIER_SHIFT)
+        erase_character(&summary->typed);
+    summary->unknown_keys += key->kind == GESTURE_CHORD && !key->keysym;
 }
 
 static const struct json *known(struct arena *arena, const char *text)

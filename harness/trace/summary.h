@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "trace/stroke.h"
 #include "trace/traffic.h"
 
 /* A zeroed struct is empty. */
@@ -12,7 +11,7 @@ struct summary {
     const struct json *captured; /* The fields of its `streams` line, if it has one. */
     uint64_t ended;
     bool has_ended;
-    struct typist typist;
+    struct input_state input;
     struct buffer typed;
     struct buffer keys; /* As JSON, which takes a tenth of the memory of values. */
     size_t clipboards;

@@ -152,12 +152,12 @@ static void note_key(struct arena *arena, struct connection *connection, size_t 
 static void note_pointer(struct arena *arena, struct connection *connection, size_t step,
                          const struct wire_event *event)
 {
-    const unsigned buttons = event->numbers[2] & ((1U << TRAFFIC_BUTTONS) - 1);
+    const unsigned buttons = event->numbers[2] & ((1U << POINTER_BUTTONS) - 1);
 
     connection->pointer_events++;
     if (buttons && !connection->button_steps)
-        connection->button_steps = ARENA_ARRAY(arena, size_t, TRAFFIC_BUTTONS);
-    for (unsigned i = 0; buttons && i < TRAFFIC_BUTTONS; i++) {
+        connection->button_steps = ARENA_ARRAY(arena, size_t, POINTER_BUTTONS);
+    for (unsigned i = 0; buttons && i < POINTER_BUTTONS; i++) {
         if (buttons & ~connection->buttons & 1U << i)
             connection->button_steps[i] = step;
     }
@@ -257,7 +257,7 @@ bool traffic_read_line(struct traffic *traffic, const char *type, const struct j
 
 const char *button_name(unsigned button)
 {
-    static const char *const names[TRAFFIC_BUTTONS] = {
+    static const char *const names[POINTER_BUTTONS] = {
         "left",       "middle",      "right", "wheel-up", "wheel-down",
         "wheel-left", "wheel-right", "back",  "forward",
     };

@@ -5,7 +5,6 @@
 #include "base/table.h"
 #include "trace/event.h"
 
-#define TRAFFIC_BUTTONS 9
 #define TRAFFIC_MOST_KEYS 256 /* Down at once: more than a keyboard has. */
 
 struct held_key {
@@ -59,7 +58,7 @@ struct connection {
     size_t key_room;
     bool too_many_keys;   /* One went down that `keys` had no room for. */
     unsigned buttons;     /* Still down. */
-    size_t *button_steps; /* When each of the TRAFFIC_BUTTONS last went down. */
+    size_t *button_steps; /* When each of the POINTER_BUTTONS last went down. */
 };
 
 static inline bool connection_is_one_way(const struct connection *connection)
@@ -99,5 +98,5 @@ size_t traffic_place(const struct traffic *traffic, size_t conn);
 /* NULL if there is none with that number. */
 const struct connection *traffic_find(const struct traffic *traffic, size_t conn);
 
-/* "left", "wheel-up" and so on. `button` is below TRAFFIC_BUTTONS. */
+/* "left", "wheel-up" and so on. `button` is below POINTER_BUTTONS. */
 const char *button_name(unsigned button);

@@ -39,7 +39,7 @@ static void judge_buttons(struct judging *judging, const struct connection *conn
 {
     struct arena *arena = judging->arena;
 
-    for (unsigned i = 0; i < TRAFFIC_BUTTONS; i++) {
+    for (unsigned i = 0; i < POINTER_BUTTONS; i++) {
         if (connection->buttons & 1U << i)
             judging_fail(judging, FAILURE_TEARDOWN, "no-button-left-down",
                          connection->button_steps[i], "the %s button%s was never released on %s",

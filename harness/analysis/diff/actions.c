@@ -1,12 +1,6 @@
 #include "analysis/diff/actions.h"
 
 #include "input/key.h"
-#include "trace/stroke.h"
-
-struct hands {
-    struct typist typist;
-    size_t buttons;
-};
 
 struct list {
     struct json_builder actions;
@@ -42,14 +36,14 @@ static void add(struct arena *arena, struct list *list, const struct json *actio
 }
 
 /* Clients differ in whether they send Shift with a character that shows it. */
-static const struct json *chord_of(struct arena *arena, const struct stroke *stroke)
+static const struct json *chord_of(struct arena *arena, const struct gesture *gesture)
 {
-    const uint32_t c = key_character(stroke->keysym);
-    unsigned held = keyset_modifiers(&stroke->modifiers);
+    const uint32_t c = key_character(gesture->keysym);
+    unsigned held = keyset_modifiers(&gesture->modifiers);
     struct buffer letter = { 0 };
 
     if (c <= ' ')
-        return chord(arena, held, stroke_key_name(arena, stroke));
+        return chord(arena, held, gesture_key_name(arena, gesture));
     if (!char_is_letter(c))
         held &= ~(unsigned)MODIFIER_SHIFT;
     else if (char_fold(c) != c)
@@ -58,47 +52,35 @@ static const struct json *chord_of(struct arena *arena, const struct stroke *str
     return chord(arena, held, buffer_finish(&letter, arena));
 }
 
-static void take_stroke(struct arena *arena, struct list *list, struct stroke stroke)
+static void take_gesture(struct arena *arena, struct list *list, const struct gesture *gesture)
 {
-    const struct json *key = NULL;
+    const unsigned held = keyset_modifiers(&gesture->modifiers);
 
-    if (stroke.kind == STROKE_TEXT)
-        utf8_add(&list->typed, stroke.character);
-    if (stroke.kind == STROKE_CHORD)
-        key = chord_of(arena, &stroke);
+    if (gesture->kind == GESTURE_TEXT)
+        utf8_add(&list->typed, gesture->character);
+    else if (gesture->kind == GESTURE_CHORD)
+        add(arena, list, JSON_OBJECT(arena, { "key", chord_of(arena, gesture) }));
     /* Several together do nothing: that is how a driver frees those that were left down. */
-    if (stroke.kind == STROKE_TAP && stroke.modifiers.count == 1)
-        key = chord(arena, keyset_modifiers(&stroke.modifiers), NULL);
-    if (key)
-        add(arena, list, JSON_OBJECT(arena, { "key", key }));
-}
-
-static void take_pointer(struct arena *arena, struct list *list, struct hands *hands,
-                         const struct wire_event *event)
-{
-    const size_t buttons = event->numbers[2];
-
-    for (size_t i = 0; i < TRAFFIC_BUTTONS; i++) {
-        if (!((buttons ^ hands->buttons) >> i & 1))
-            continue;
+    else if (gesture->kind == GESTURE_TAP && gesture->modifiers.count == 1)
+        add(arena, list, JSON_OBJECT(arena, { "key", chord(arena, held, NULL) }));
+    else if (gesture->kind >= GESTURE_PRESS)
         add(arena, list,
             JSON_OBJECT(arena,
-                        { buttons >> i & 1 ? "press" : "release",
-                          chord(arena, keyset_modifiers(&hands->typist.modifiers),
-                                text_numbered(arena, "button", i + 1)) },
-                        { "x", json_size(arena, event->numbers[0]) },
-                        { "y", json_size(arena, event->numbers[1]) }));
-    }
-    hands->buttons = buttons;
+                        { gesture->kind == GESTURE_PRESS ? "press" : "release",
+                          chord(arena, held, text_numbered(arena, "button", gesture->button + 1)) },
+                        { "x", json_size(arena, gesture->at.x) },
+                        { "y", json_size(arena, gesture->at.y) }));
 }
 
-static void take_event(struct arena *arena, struct list *list, struct hands *hands,
+static void take_event(struct arena *arena, struct list *list, struct input_state *state,
                        const struct wire_event *event, enum actions_by by)
 {
-    take_stroke(arena, list, typist_take(&hands->typist, event));
-    if (event->kind == WIRE_POINTER)
-        take_pointer(arena, list, hands, event);
-    else if (event->kind == WIRE_CLIPBOARD && by == ACTIONS_BY_CONNECTION)
+    struct gesture gestures[POINTER_BUTTONS];
+    const size_t count = event_gestures(state, event, 0, gestures);
+
+    for (size_t i = 0; i < count; i++)
+        take_gesture(arena, list, &gestures[i]);
+    if (event->kind == WIRE_CLIPBOARD && by == ACTIONS_BY_CONNECTION)
         add(arena, list, JSON_OBJECT(arena, { "clipboard", json_string(arena, event->text) }));
 }
 
@@ -108,7 +90,7 @@ const struct json **actions_of(struct arena *arena, const struct trace *trace, e
     const size_t count = by == ACTIONS_BY_STEP ? trace->step_count : traffic->count;
     const struct json **all = ARENA_ARRAY(arena, const struct json *, count);
     struct list *lists = ARENA_ARRAY(arena, struct list, count);
-    struct hands *hands = ARENA_ARRAY(arena, struct hands, traffic->count);
+    struct input_state *states = ARENA_ARRAY(arena, struct input_state, traffic->count);
 
     for (size_t i = 0; i < trace->line_count && !text_equal(trace->lines[i].type, "cleanup"); i++) {
         const struct trace_line *line = &trace->lines[i];
@@ -121,7 +103,7 @@ const struct json **actions_of(struct arena *arena, const struct trace *trace, e
         const size_t place = traffic_place(traffic, json_get_count(line->fields, "conn"));
         const size_t index = by == ACTIONS_BY_STEP ? line->step : place;
         if (place < traffic->count && index < count)
-            take_event(arena, &lists[index], &hands[place], &event, by);
+            take_event(arena, &lists[index], &states[place], &event, by);
     }
     for (size_t i = 0; i < count; i++) {
         end_typing(arena, &lists[i]);

@@ -35,71 +35,51 @@ static void type_character(struct arena *arena, struct entries *input, const str
         *ARENA_PUSH(arena, typing->typed, typing->typed_count) = character;
 }
 
-/* The modifiers, and then `key` unless it is NULL. */
-static const char *chord(struct arena *arena, const struct keyset *modifiers, const char *key)
+static void tell_button(struct arena *arena, struct entries *input, const struct peer *peer,
+                        const struct gesture *gesture)
 {
-    struct buffer text = { 0 };
+    const char *text = arena_printf(arena, "%s at %zu, %zu", button_name(gesture->button),
+                                    gesture->at.x, gesture->at.y);
 
-    for (size_t i = 0; i < modifiers->count; i++)
-        buffer_printf(&text, "%s%s", i ? " + " : "", key_name(arena, modifiers->keys[i]));
-    if (key)
-        buffer_printf(&text, "%s%s", text.size ? " + " : "", key);
-    return buffer_finish(&text, arena);
+    if (gesture->kind == GESTURE_CLICK && last_of(input, peer, "press") && !peer->input.buttons)
+        add(arena, input, peer, "press", "click", text);
+    else
+        add(arena, input, peer, "", gesture->kind == GESTURE_PRESS ? "press" : "release", text);
 }
 
 /* Modifiers are "held" until a key or their release says more. */
-static void tell_stroke(struct arena *arena, struct entries *input, const struct peer *peer,
-                        struct stroke stroke)
+static void tell_gesture(struct arena *arena, struct entries *input, const struct peer *peer,
+                         const struct gesture *gesture)
 {
     struct entry *held = last_of(input, peer, "held");
+    const char *keys =
+        gesture->modifiers.count ? keyset_spell(arena, &gesture->modifiers, " + ", key_name) : "";
 
-    if (stroke.kind == STROKE_TEXT) {
-        type_character(arena, input, peer, stroke.character);
-    } else if (stroke.kind == STROKE_CHORD || stroke.kind == STROKE_LOCK) {
+    if (gesture->kind == GESTURE_TEXT)
+        type_character(arena, input, peer, gesture->character);
+    else if (gesture->kind == GESTURE_CHORD || gesture->kind == GESTURE_LOCK)
         add(arena, input, peer, "held", "key",
-            chord(arena, &stroke.modifiers, stroke_key_name(arena, &stroke)));
-    } else if (stroke.kind == STROKE_HOLD) {
-        add(arena, input, peer, "held", "held", chord(arena, &stroke.modifiers, NULL));
-    } else if (stroke.kind == STROKE_TAP && held) {
+            arena_printf(arena, "%s%s%s", keys, *keys ? " + " : "",
+                         gesture_key_name(arena, gesture)));
+    else if (gesture->kind == GESTURE_HOLD)
+        add(arena, input, peer, "held", "held", keys);
+    else if (gesture->kind == GESTURE_TAP && held)
         held->kind = "key";
-    }
-}
-
-static void tell_pointer(struct arena *arena, struct entries *input, struct peer *peer,
-                         const struct wire_event *event)
-{
-    struct hands *hands = &peer->hands;
-    const size_t x = event->numbers[0];
-    const size_t y = event->numbers[1];
-    const unsigned buttons = event->numbers[2] & ((1U << TRAFFIC_BUTTONS) - 1);
-    const unsigned changed = buttons ^ hands->buttons;
-
-    if (!changed)
-        add(arena, input, peer, "move", "move", arena_printf(arena, "to %zu, %zu", x, y));
-    for (unsigned i = 0; i < TRAFFIC_BUTTONS; i++) {
-        if (!(changed >> i & 1))
-            continue;
-
-        const char *text = arena_printf(arena, "%s at %zu, %zu", button_name(i), x, y);
-        if (buttons >> i & 1) {
-            add(arena, input, peer, "", "press", text);
-            hands->x = x;
-            hands->y = y;
-        } else if (x == hands->x && y == hands->y && last_of(input, peer, "press") && !buttons) {
-            add(arena, input, peer, "press", "click", text);
-        } else {
-            add(arena, input, peer, "", "release", text);
-        }
-    }
-    hands->buttons = buttons;
+    else if (gesture->kind == GESTURE_MOVE)
+        add(arena, input, peer, "move", "move",
+            arena_printf(arena, "to %zu, %zu", gesture->at.x, gesture->at.y));
+    else if (gesture->kind >= GESTURE_PRESS)
+        tell_button(arena, input, peer, gesture);
 }
 
 void tell_input(struct arena *arena, struct entries *input, struct peer *peer,
                 const struct wire_event *event)
 {
-    tell_stroke(arena, input, peer, typist_take(&peer->hands.typist, event));
-    if (event->kind == WIRE_POINTER)
-        tell_pointer(arena, input, peer, event);
-    else if (event->kind == WIRE_CLIPBOARD)
+    struct gesture gestures[POINTER_BUTTONS];
+    const size_t count = event_gestures(&peer->input, event, peer->time, gestures);
+
+    for (size_t i = 0; i < count; i++)
+        tell_gesture(arena, input, peer, &gestures[i]);
+    if (event->kind == WIRE_CLIPBOARD)
         add(arena, input, peer, "", "clipboard", event->text);
 }

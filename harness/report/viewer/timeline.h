@@ -3,7 +3,7 @@
 #pragma once
 
 #include "oracle/verdict.h"
-#include "trace/stroke.h"
+#include "trace/event.h"
 
 /* What one row keeps of a text, and of each of its lists. */
 #define MOST_CHARACTERS 4000
@@ -59,13 +59,6 @@ struct row {
     size_t failure_count;
 };
 
-/* What a connection's input has left pressed. */
-struct hands {
-    struct typist typist;
-    unsigned buttons;
-    size_t x, y; /* Where a button last went down. */
-};
-
 struct peer {
     size_t conn;
     struct row *opened;
@@ -74,7 +67,7 @@ struct peer {
     struct row *last_input; /* In a capture. */
     uint64_t time;
     uint64_t input_time;
-    struct hands hands;
+    struct input_state input;
 };
 
 struct timeline {

@@ -1,5 +1,6 @@
 #include "analysis/export/plan/dialect.h"
 
+#include "input/input.h"
 #include "input/key_names.h"
 #include "world/dvv/gate.h"
 
@@ -7,21 +8,6 @@
 #define HOST_ID "desktop" /* What --target calls a machine that is given no name. */
 #define QUIET_MS 200
 #define SETTLE_MS 2000
-
-typedef const char *key_speller(struct arena *arena, uint32_t keysym);
-
-/* NULL if a key has no name. */
-static const struct json *spell(struct arena *arena, struct keyset chord, key_speller *speller)
-{
-    const char *text = "";
-
-    for (size_t i = 0; i < chord.count; i++) {
-        if (!chord.keys[i])
-            return NULL;
-        text = arena_printf(arena, "%s%s%s", text, i ? "+" : "", speller(arena, chord.keys[i]));
-    }
-    return json_string(arena, text);
-}
 
 static void novnc_start(struct script *script)
 {
@@ -40,14 +26,13 @@ static void novnc_type(struct script *script, const char *text, bool enter)
                            { "enter", enter ? &json_true : NULL }));
 }
 
-static bool novnc_press(struct script *script, struct keyset chord)
+static void novnc_press(struct script *script, struct keyset chord)
 {
-    const struct json *keys = spell(script->arena, chord, key_xdotool_name);
-
-    if (keys)
-        script_add(script, NULL, NOVNC "input/command/key",
-                   JSON_OBJECT(script->arena, { "keys", keys }));
-    return keys != NULL;
+    script_add(
+        script, NULL, NOVNC "input/command/key",
+        JSON_OBJECT(script->arena,
+                    { "keys", json_string(script->arena, keyset_spell(script->arena, &chord, "+",
+                                                                      key_xdotool_name)) }));
 }
 
 #define WORD(key, text)                                                                            \
@@ -92,55 +77,52 @@ static const char *limb_key(struct arena *arena, uint32_t keysym)
     return key_browser_name(arena, keysym);
 }
 
-static bool limb_press(struct script *script, struct keyset chord)
+static void limb_press(struct script *script, struct keyset chord)
 {
-    const struct json *keys = spell(script->arena, chord, limb_key);
-
-    if (!keys)
-        return false;
     look(script);
-    CALL("dvv_key", { "keys", keys });
-    return true;
+    CALL("dvv_key", WORD("keys", keyset_spell(script->arena, &chord, "+", limb_key)));
 }
 
-static const char *name_for_dvv(unsigned button)
+static bool is_wheel(const struct gesture *gesture)
 {
-    static const char *const names[] = { "left", "middle", "right", "up", "down", "left", "right" };
-
-    return names[__builtin_ctz(button)];
+    return 1U << gesture->button >= WHEEL_UP;
 }
 
-static const char *action_of(const struct gesture *gesture)
+/* By the number of the button's bit. */
+static const char *const limb_buttons[] = {
+    "left", "middle", "right", "up", "down", "left", "right"
+};
+
+static const char *action_of(const struct gesture *gesture, size_t count)
 {
-    if (gesture->button == 0)
+    if (gesture->kind == GESTURE_MOVE)
         return "move";
-    if (gesture->button >= WHEEL_UP)
-        return "scroll";
-    if (gesture->drags)
+    if (gesture->kind == GESTURE_DRAG)
         return "drag";
-    if (gesture->button != BUTTON_LEFT)
-        return name_for_dvv(gesture->button);
-    return gesture->count > 1 ? "double" : "click";
+    if (is_wheel(gesture))
+        return "scroll";
+    if (gesture->button > 0)
+        return limb_buttons[gesture->button];
+    return count > 1 ? "double" : "click";
 }
 
-static void limb_point(struct script *script, const struct gesture *gesture)
+static void limb_point(struct script *script, const struct gesture *gesture, size_t count)
 {
     struct arena *arena = script->arena;
-    const bool scrolls = gesture->button >= WHEEL_UP;
-    const bool drags = gesture->drags;
-    const struct json *name =
-        gesture->button ? json_string(arena, name_for_dvv(gesture->button)) : NULL;
+    const bool scrolls = is_wheel(gesture);
+    const bool drags = gesture->kind == GESTURE_DRAG;
+    const struct json *name = json_string(arena, limb_buttons[gesture->button]);
     struct texts modifiers = { 0 };
 
     for (size_t i = 0; i < gesture->modifiers.count; i++)
         texts_add(arena, &modifiers, limb_key(arena, gesture->modifiers.keys[i]));
     look(script);
-    CALL("dvv_click", WORD("action", action_of(gesture)),
+    CALL("dvv_click", WORD("action", action_of(gesture, count)),
          { "x", json_size(arena, gesture->from.x) }, { "y", json_size(arena, gesture->from.y) },
-         { "toX", drags ? json_size(arena, gesture->to.x) : NULL },
-         { "toY", drags ? json_size(arena, gesture->to.y) : NULL },
+         { "toX", drags ? json_size(arena, gesture->at.x) : NULL },
+         { "toY", drags ? json_size(arena, gesture->at.y) : NULL },
          { "button", drags ? name : NULL }, { "direction", scrolls ? name : NULL },
-         { "clicks", scrolls ? json_size(arena, gesture->count) : NULL },
+         { "clicks", scrolls ? json_size(arena, count) : NULL },
          { "modifiers", modifiers.count ? json_strings(arena, modifiers) : NULL });
 }
 

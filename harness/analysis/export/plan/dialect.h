@@ -2,27 +2,16 @@
 #pragma once
 
 #include "analysis/export/plan/script.h"
-#include "trace/stroke.h"
-
-struct point {
-    size_t x, y;
-};
-
-struct gesture {
-    unsigned button; /* One of VNC's bits, or 0 for a move. */
-    struct point from, to;
-    size_t count; /* Clicks in a row, or turns of the wheel. */
-    bool drags;
-    struct keyset modifiers;
-};
+#include "input/gesture.h"
 
 struct dialect {
     const char *world;
     void (*start)(struct script *script);
     void (*stop)(struct script *script);
     void (*type)(struct script *script, const char *text, bool enter);
-    bool (*press)(struct script *script, struct keyset chord); /* False if a key has no name. */
-    void (*point)(struct script *script, const struct gesture *gesture); /* May be NULL. */
+    void (*press)(struct script *script, struct keyset chord);
+    /* A move to `from`, a drag, or `count` clicks or notches. May be NULL. */
+    void (*point)(struct script *script, const struct gesture *gesture, size_t count);
 };
 
 /* NULL if there is none for that world. */

@@ -1,24 +1,23 @@
 /* A capture's connections as sessions, one after another, which keep the capture's leak. */
-#include "analysis/export/plan/hands.h"
+#include "analysis/export/plan/gesture_steps.h"
 #include "oracle/capture.h"
 
 static void note_losses(struct export_job *job, const struct connection *connection,
-                        const struct hands *hands)
+                        const struct gesture_steps *steps, size_t clipboards)
 {
     const size_t conn = connection->conn;
     const struct flow *flow = &connection->flows[SIDE_CLIENT];
 
-    if (hands->pointer_events_lost > 0)
+    if (steps->pointer_events_lost > 0)
         EXPORT_NOTE(job, "connection %zu: pointer events left out: %zu%s", conn,
-                    hands->pointer_events_lost,
-                    hands->dialect->point ? "" : "; --world dvv keeps clicks, drags and scrolls");
-    if (hands->keys_lost > 0)
+                    steps->pointer_events_lost,
+                    steps->dialect->point ? "" : "; --world dvv keeps clicks, drags and scrolls");
+    if (steps->keys_lost > 0)
         EXPORT_NOTE(job,
                     "connection %zu: key presses left out, as a plan has no name for them: %zu",
-                    conn, hands->keys_lost);
-    if (hands->clipboards_lost > 0)
-        EXPORT_NOTE(job, "connection %zu: clipboard texts left out: %zu", conn,
-                    hands->clipboards_lost);
+                    conn, steps->keys_lost);
+    if (clipboards > 0)
+        EXPORT_NOTE(job, "connection %zu: clipboard texts left out: %zu", conn, clipboards);
     if (flow->why)
         EXPORT_NOTE(job, "connection %zu: its input is unknown from byte %zu on: %s", conn,
                     flow->offset, flow->why);
@@ -45,20 +44,29 @@ static bool note_findings(struct export_job *job, const struct connection *conne
     return leaks;
 }
 
-static void add_input(struct export_job *job, const struct conn_log *conn_log, struct hands hands)
+static void add_input(struct export_job *job, const struct conn_log *conn_log,
+                      struct gesture_steps steps)
 {
-    size_t time = 0;
+    struct input_state state = { 0 };
+    struct gesture gestures[POINTER_BUTTONS];
     struct wire_event event;
+    size_t time = 0;
+    size_t clipboards = 0;
 
     for (size_t i = 0; i < conn_log->count; i++) {
         const struct trace_line *line = conn_log->lines[i];
 
         json_to_count(json_get(line->fields, "time"), &time);
-        if (event_from_json(line->type, line->fields, &event) == EVENT_READ)
-            hands_take(&hands, &event, time);
+        if (event_from_json(line->type, line->fields, &event) != EVENT_READ)
+            continue;
+
+        const size_t count = event_gestures(&state, &event, time, gestures);
+        for (size_t j = 0; j < count; j++)
+            gesture_steps_add(&steps, gestures[j]);
+        clipboards += event.kind == WIRE_CLIPBOARD;
     }
-    hands_finish(&hands);
-    note_losses(job, conn_log->connection, &hands);
+    gesture_steps_finish(&steps);
+    note_losses(job, conn_log->connection, &steps, clipboards);
 }
 
 static bool had_session(const struct connection *connection)
@@ -89,7 +97,8 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
             continue;
         }
         dialect->start(script);
-        add_input(job, &conn_logs.items[i], (struct hands){ .dialect = dialect, .script = script });
+        add_input(job, &conn_logs.items[i],
+                  (struct gesture_steps){ .dialect = dialect, .script = script });
         if (leaks && !leaked)
             leaked = connection->conn;
         /* A machine has one session, so a later stop would mend the leak. */

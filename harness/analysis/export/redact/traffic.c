@@ -90,7 +90,7 @@ static void add_stuck_buttons(struct buffer *out, size_t step, const struct conn
 {
     const unsigned before = told->buttons;
 
-    for (unsigned i = 0; i < TRAFFIC_BUTTONS; i++) {
+    for (unsigned i = 0; i < POINTER_BUTTONS; i++) {
         if (connection->buttons & event->numbers[2] & 1U << i &&
             connection->button_steps[i] == step)
             told->buttons |= 1U << i;
