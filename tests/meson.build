@@ -5,6 +5,7 @@ unit_sources = files(
   'unit/desktop/pixels.c',
   'unit/engine/handlers.c',
   'unit/engine/properties.c',
+  'unit/input/gestures.c',
   'unit/input/keys.c',
   'unit/main.c',
   'unit/oracle/invariants.c',

@@ -138,7 +138,7 @@ const struct command export_command = {
             { "redacted", "FILE", "the trace without credentials, text, clipboard and screens" },
             { "frames", "DIR", "its screens, as PNG files" },
             { "world", "W",
-              "a capture's plan is in desktop (keys; the default) or dvv (and clicks)" },
+              "a capture's plan is in desktop (keys) or dvv (and clicks; default for a drag)" },
             { "conn", "N", "only this connection; they count from 1" },
             { "max-frames", "N", "thin the screens out to this many; default 1000" },
             OPTION_FROM_DB,

@@ -85,7 +85,9 @@ static void take_pointer(struct gesture_steps *steps, struct gesture gesture)
                held->button == gesture.button) {
         const bool drags = gesture.kind == GESTURE_DRAG;
 
-        gesture.modifiers = held->modifiers;
+        /* Whether a drop copies or moves depends on the keys that are down at its end. */
+        if (!drags || gesture.modifiers.count == 0)
+            gesture.modifiers = held->modifiers;
         gesture.repeats = held->repeats;
         add_pointer(steps, gesture, bit == BUTTON_LEFT && !drags ? 2 : 1);
         held->kind = GESTURE_NONE;

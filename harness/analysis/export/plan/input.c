@@ -1,4 +1,5 @@
 /* A capture's connections as sessions, one after another, which keep the capture's leak. */
+#include "input/input.h"
 #include "analysis/export/plan/gesture_steps.h"
 #include "oracle/capture.h"
 
@@ -44,8 +45,9 @@ static bool note_findings(struct export_job *job, const struct connection *conne
     return leaks;
 }
 
-static void add_input(struct export_job *job, const struct conn_log *conn_log,
-                      struct gesture_steps steps)
+/* Gives `take` each gesture of the connection, and returns the count of its clipboard texts. */
+static size_t read_input(const struct conn_log *conn_log, void take(void *, struct gesture),
+                         void *context)
 {
     struct input_state state = { 0 };
     struct gesture gestures[POINTER_BUTTONS];
@@ -62,11 +64,41 @@ static void add_input(struct export_job *job, const struct conn_log *conn_log,
 
         const size_t count = event_gestures(&state, &event, time, gestures);
         for (size_t j = 0; j < count; j++)
-            gesture_steps_add(&steps, gestures[j]);
+            take(context, gestures[j]);
         clipboards += event.kind == WIRE_CLIPBOARD;
     }
+    return clipboards;
+}
+
+static void add_step(void *steps, struct gesture gesture)
+{
+    gesture_steps_add(steps, gesture);
+}
+
+static void add_input(struct export_job *job, const struct conn_log *conn_log,
+                      struct gesture_steps steps)
+{
+    const size_t clipboards = read_input(conn_log, add_step, &steps);
+
     gesture_steps_finish(&steps);
     note_losses(job, conn_log->connection, &steps, clipboards);
+}
+
+static void find_drag(void *found, struct gesture gesture)
+{
+    *(bool *)found |= gesture.kind == GESTURE_DRAG && 1U << gesture.button < WHEEL_UP;
+}
+
+/* `desktop` has no pointer, so it would lose a drag. */
+static const char *default_world(struct export_job *job, struct conn_logs conn_logs)
+{
+    bool drags = false;
+
+    for (size_t i = 0; i < conn_logs.count && !drags; i++)
+        read_input(&conn_logs.items[i], find_drag, &drags);
+    if (drags)
+        EXPORT_NOTE(job, "the plan is in the world dvv, since the capture has a drag");
+    return drags ? "dvv" : "desktop";
 }
 
 static bool had_session(const struct connection *connection)
@@ -78,8 +110,8 @@ static bool had_session(const struct connection *connection)
 bool script_input(struct export_job *job, const char *world, struct script *script,
                   struct error *err)
 {
-    const struct dialect *dialect = dialect_of(world);
     const struct conn_logs conn_logs = conn_logs_of(job->arena, job->trace, job->conn);
+    const struct dialect *dialect = dialect_of(world ? world : default_world(job, conn_logs));
     size_t leaked = 0;
     bool lost = false;
 

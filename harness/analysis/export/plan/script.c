@@ -37,8 +37,8 @@ bool export_plan(struct export_job *job, const char *world, struct output *outpu
         return bad_input(err, "a run's plan is all of its own calls; --world and --conn choose "
                               "only from a capture");
 
-    const bool ok = is_capture ? script_input(job, world ? world : "desktop", &script, err)
-                               : script_calls(job, &script, err);
+    const bool ok =
+        is_capture ? script_input(job, world, &script, err) : script_calls(job, &script, err);
     script_end(&script);
     arena_release(&arena);
     return ok;
