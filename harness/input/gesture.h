@@ -11,7 +11,7 @@
 /* Keysyms, in the order in which they went down. */
 struct keyset {
     uint32_t keys[KEYSET_MOST_KEYS];
-    size_t count;
+    unsigned count;
 };
 
 /* As bits of `enum modifier`. */

@@ -70,7 +70,7 @@ static void take_pointer(struct gesture_steps *steps, struct gesture gesture)
     const unsigned bit = 1U << gesture.button;
     struct gesture *held = &steps->held;
 
-    if (!point_is_near(steps->at, gesture.at)) {
+    if (steps->moved || !point_is_near(steps->at, gesture.at)) {
         steps->at = gesture.at;
         steps->moved = true;
     }
