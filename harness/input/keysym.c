@@ -61,6 +61,11 @@ uint32_t keysym_keypad_digit(uint32_t keysym)
     return c == '.' || (c >= '0' && c <= '9') ? c : 0;
 }
 
+uint32_t keysym_typed(uint32_t keysym)
+{
+    return keysym_keypad_digit(keysym) ? keysym_keypad_digit(keysym) : keysym_character(keysym);
+}
+
 unsigned keysym_modifier(uint32_t keysym)
 {
     /* Each has a left key and a right one: Shift, Control, the locks, Meta, Alt, Super, Hyper. */

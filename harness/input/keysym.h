@@ -68,6 +68,9 @@ uint32_t keysym_off_keypad(uint32_t keysym);
 /* The digit or the point that a key of the keypad gives only under Num Lock, or 0. */
 uint32_t keysym_keypad_digit(uint32_t keysym);
 
+/* That, or else its character. */
+uint32_t keysym_typed(uint32_t keysym);
+
 /* Whether it is a key such as Return, Shift or one of the keypad, which no layout moves. */
 static inline bool keysym_is_function(uint32_t keysym)
 {

@@ -35,3 +35,10 @@ def test_dvv_tells_its_own_name_for_any_other(deskproof):
     assert [(it["alias"], it["key"]) for it in results(deskproof, plan, "dvv")[-1]["resolved"]] == [
         ("meta", "MetaLeft"), ("control_r", "ControlRight"), ("kp_0", "Numpad0"),
         ("return", "Enter"), ("lstroke", "ł")]
+
+
+def test_the_keypad_types_digits_on_the_simulated_desktop(deskproof):
+    plan = [step(NOVNC + "session/command/start"), step(NOVNC + "app/command/launch", command="ed"),
+            *(step(NOVNC + "input/command/key", keys=name) for name in ("KP_4", "Numpad2"))]
+    trace = deskproof.run(plan, "--world", "desktop")["trace_file"]
+    assert deskproof.json("show", trace, "--state")["windows"][-1]["lines"] == ["42"]

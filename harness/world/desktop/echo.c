@@ -36,7 +36,7 @@ static struct texts follow_keys(struct arena *arena, const char *begun, struct i
     buffer_add_text(&line, begun);
     for (size_t i = 0; i < sent.count; i++) {
         const struct input *key = &sent.items[i];
-        const uint32_t c = keysym_character(key->keysym);
+        const uint32_t c = keysym_typed(key->keysym);
 
         if (key->keysym == KEYSYM_CONTROL || key->keysym == KEYSYM_CONTROL + 1)
             control = key->down;

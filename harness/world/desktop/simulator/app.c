@@ -87,7 +87,7 @@ static void control_terminal(struct arena *arena, struct app *app, uint32_t lett
 
 void app_press(struct arena *arena, struct app *app, uint32_t keysym, bool with_control)
 {
-    const uint32_t c = keysym == KEYSYM_TAB ? ' ' : keysym_character(keysym);
+    const uint32_t c = keysym == KEYSYM_TAB ? ' ' : keysym_typed(keysym);
 
     if (with_control) {
         if (app->terminal)
