@@ -15,6 +15,7 @@ subdir('analysis')
 subdir('results')
 subdir('report')
 subdir('model')
+subdir('trial')
 subdir('mcp')
 subdir('cli')
 

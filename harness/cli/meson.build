@@ -19,5 +19,4 @@ cli_sources = files(
   'shrink.c',
   'tools.c',
   'trace_sources.c',
-  'trial.c',
 )

@@ -2,10 +2,10 @@
 #include "base/pipeline.h"
 #include "cli/choice.h"
 #include "cli/model_choice.h"
-#include "cli/trial.h"
 #include "plan/outage.h"
 #include "plan/reader.h"
 #include "report/terminal.h"
+#include "trial/trial.h"
 
 #define MOST_TRIALS 1000000
 

@@ -22,7 +22,7 @@ struct trace_sources {
     struct store db; /* The store that was used last, if any was named. */
 };
 
-/* A store stands for all its traces, and one that is in several counts once. Close the shelf even
+/* A store stands for all its traces, and one that is in several counts once. Close `sources` even
  * after a failure. */
 bool sources_open(const struct args *args, struct trace_sources *sources, struct error *err);
 

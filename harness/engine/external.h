@@ -10,7 +10,7 @@ struct setup *external_setup(struct arena *arena, const struct json *header,
                              const struct run_options *options, struct mask *mask, const char *file,
                              struct error *err);
 
-/* Makes the call, and notes in the store how the state has changed, even if the call failed.
+/* Makes the call, and notes in the state how the state has changed, even if the call failed.
  * Returns its result, or NULL if the system gave no answer. */
 const struct json *external_call(struct run *run, const char *uri, const struct json *arguments,
                                  struct error *err);

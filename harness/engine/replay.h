@@ -9,7 +9,7 @@ struct replay {
     struct run run;
     const struct divergence *divergence; /* NULL if they are the same. */
     bool live;                           /* Behaviour was compared, and not bytes. */
-    struct rewound wire;
+    struct wire_replay_counts wire;
     struct trace_stream *stream; /* While it runs. */
 };
 

@@ -136,7 +136,7 @@ static struct call call_of(struct run *run, const struct route *route, const str
     };
 }
 
-/* Traces what has changed in the store since the last call, as the step's `prior`. */
+/* Traces what has changed in the state since the last call, as the step's `prior`. */
 static void take_prior(struct run *run, struct trace_step *step, const char *cause)
 {
     step->prior = run->editor.patch;

@@ -40,15 +40,15 @@ static bool supersedes(struct reading later, struct reading earlier)
 }
 
 void findings_add(struct arena *arena, struct findings *findings, struct reading reading,
-                  enum standing standing)
+                  enum placement placement)
 {
-    if (reading.is_call && standing == ON_OWN_LINES) {
+    if (reading.is_call && placement == ON_OWN_LINES) {
         add_listed_calls(arena, findings, reading);
-    } else if (reading.is_call || standing == IN_CALL_TAG) {
-        add_calls(arena, &findings->calls[standing], reading);
-    } else if (supersedes(reading, findings->plans[standing])) {
-        findings->plans[standing] = reading;
-        findings->plan_is_later |= standing == ON_OWN_LINES && json_count(reading.steps) > 0;
+    } else if (reading.is_call || placement == IN_CALL_TAG) {
+        add_calls(arena, &findings->calls[placement], reading);
+    } else if (supersedes(reading, findings->plans[placement])) {
+        findings->plans[placement] = reading;
+        findings->plan_is_later |= placement == ON_OWN_LINES && json_count(reading.steps) > 0;
     }
 }
 
@@ -64,11 +64,11 @@ struct reading findings_answer(struct arena *arena, const struct findings *findi
 {
     struct reading empty = { 0 };
 
-    for (size_t standing = STANDINGS; standing-- > 0;) {
-        const struct reading plan = findings->plans[standing];
-        const struct reading calls = as_reading(arena, &findings->calls[standing]);
+    for (size_t placement = PLACEMENTS; placement-- > 0;) {
+        const struct reading plan = findings->plans[placement];
+        const struct reading calls = as_reading(arena, &findings->calls[placement]);
         /* Calls after a plan usually explain it. If there are more of them, it was a draft. */
-        const bool calls_win = standing == ON_OWN_LINES && !findings->plan_is_later &&
+        const bool calls_win = placement == ON_OWN_LINES && !findings->plan_is_later &&
                                json_count(plan.steps) > 0 &&
                                json_count(calls.steps) > json_count(plan.steps);
 

@@ -4,11 +4,11 @@
 #include "plan/reading.h"
 
 /* One that stands on lines of its own outranks one in a sentence, which may be an example. */
-enum standing {
+enum placement {
     IN_SENTENCE,
     ON_OWN_LINES,
     IN_CALL_TAG,
-    STANDINGS,
+    PLACEMENTS,
 };
 
 /* Single calls add up, and one that is broken spoils them all. */
@@ -19,15 +19,15 @@ struct calls {
 
 /* A zeroed struct has found nothing. */
 struct findings {
-    struct reading plans[STANDINGS];
-    struct calls calls[STANDINGS];
+    struct reading plans[PLACEMENTS];
+    struct calls calls[PLACEMENTS];
     bool plan_is_later;   /* Than the calls on lines of their own. */
     size_t before_fence;  /* How many of those calls came before the last fence. */
     bool may_start_again; /* One fence held them all, and another has opened. */
 };
 
 void findings_add(struct arena *arena, struct findings *findings, struct reading reading,
-                  enum standing standing);
+                  enum placement placement);
 void findings_open_fence(struct findings *findings);
 
 /* Has neither steps nor an error if nothing was found. */

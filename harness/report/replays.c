@@ -73,7 +73,7 @@ static bool has_levels(const struct trace *recorded, const struct replay *replay
 static const char *describe_levels(struct arena *arena, const struct trace *recorded,
                                    const struct replay *replay)
 {
-    const struct rewound *wire = &replay->wire;
+    const struct wire_replay_counts *wire = &replay->wire;
     struct buffer text = { 0 };
 
     if (header_is_redacted(recorded->header))

@@ -73,8 +73,8 @@ static const struct divergence *earlier(const struct divergence *a, const struct
     return !a || (b && b->step + 1 < a->step + 1) ? b : a;
 }
 
-static bool rewind_connection(struct arena *arena, struct recording *recording, struct rewound *out,
-                              struct error *err)
+static bool replay_connection(struct arena *arena, struct recording *recording,
+                              struct wire_replay_counts *out, struct error *err)
 {
     const struct divergence *found = NULL;
     struct player player;
@@ -104,16 +104,16 @@ static bool rewind_connection(struct arena *arena, struct recording *recording, 
     return ok;
 }
 
-bool wire_replay_trace(struct arena *arena, const struct trace *recorded, struct rewound *out,
-                       struct error *err)
+bool wire_replay_trace(struct arena *arena, const struct trace *recorded,
+                       struct wire_replay_counts *out, struct error *err)
 {
     const struct recordings all = recordings_of(arena, recorded);
 
-    *out = (struct rewound){ 0 };
+    *out = (struct wire_replay_counts){ 0 };
     for (size_t i = 0; i < all.count; i++) {
         if (all.items[i].encrypted)
             out->encrypted++;
-        else if (!rewind_connection(arena, &all.items[i], out, err))
+        else if (!replay_connection(arena, &all.items[i], out, err))
             return false;
     }
     return true;

@@ -1,5 +1,5 @@
 /* The driver around libcurl. It reads a request as a line of JSON, and answers with one; see
- * tape/http.c. */
+ * os/http.c. */
 #include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>

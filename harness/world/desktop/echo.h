@@ -1,6 +1,6 @@
 /* Tells what a real terminal only echoed from what a program printed. The pixels are the same, so
  * this follows the keys: a typed line accounts for one line that appears with it and reads as it
- * does. What it remembers is the store's note `echoes`. */
+ * does. What it remembers is the state's note `echoes`. */
 #pragma once
 
 #include "input/input.h"

@@ -159,8 +159,8 @@ static void reply_with_envelope(struct exchange *exchange, const struct order *o
 }
 
 /* As in urirun, a denial is only reported: it does not fail a dry run. */
-static const struct json *rehearse(struct arena *arena, const struct setup *setup,
-                                   struct order *order)
+static const struct json *dry_run(struct arena *arena, const struct setup *setup,
+                                  struct order *order)
 {
     return order->tool ? tool_check(arena, order->tool, &order->payload)
                        : toolbox_refuse(arena, setup->toolbox, order->uri);
@@ -237,7 +237,7 @@ static void post_run(struct visitors *visitors, struct exchange *exchange, const
     order.tool = toolbox_find(arena, setup->toolbox, &order.uri, &order.payload);
     order.denial = order.tool ? setup->denials[order.tool - setup->toolbox->tools] : NULL;
     if (order.dry)
-        reply_with_envelope(exchange, &order, rehearse(arena, setup, &order));
+        reply_with_envelope(exchange, &order, dry_run(arena, setup, &order));
     else
         carry_out(visitors, exchange, name, &order);
 }

@@ -1,4 +1,4 @@
-/* The simulated back end of the desktop interface. All that it knows is in the store, so it is
+/* The simulated back end of the desktop interface. All that it knows is in the state, so it is
  * opened anew for each call, and a rollback undoes whatever it did. */
 #pragma once
 
@@ -21,7 +21,7 @@ struct simulator {
 /* Nothing needs to be freed. */
 struct desktop *simulator_open(struct simulator *simulator, struct state_editor *editor);
 
-/* Writes the effect of keys to the store. */
+/* Writes the effect of keys to the state. */
 void simulator_save(struct simulator *simulator);
 
 /* Checks and completes a first state; see `struct world`. */

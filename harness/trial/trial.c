@@ -1,4 +1,4 @@
-#include "cli/trial.h"
+#include "trial/trial.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,0 +1,1 @@
+harness_sources += files('trial.c')
