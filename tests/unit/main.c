@@ -1,5 +1,9 @@
 #include "tests/unit/unit.h"
 
+#include <ctype.h>
+#include <locale.h>
+#include <stdio.h>
+
 #include "base/json/yaml.h"
 
 static struct arena arena;
@@ -91,7 +95,17 @@ void refused(struct run *run, const char *glob, const char *payload, const char 
     assert_true(json_equal(run->editor.notes, before.notes));
 }
 
-int main(void)
+/* The argument, if any, is a locale to run every test in. What it changes is printed, for the
+ * caller to see that it is in force. */
+int main(int count, char **words)
 {
-    return _cmocka_run_group_tests("unit", all_tests, test_count, NULL, NULL) != 0;
+    if (count > 1 && !setlocale(LC_ALL, words[1])) {
+        fprintf(stderr, "there is no locale %s\n", words[1]);
+        return 2;
+    }
+
+    const int failures = _cmocka_run_group_tests("unit", all_tests, test_count, NULL, NULL);
+    if (count > 1)
+        printf("in force: %.1f %s\n", 0.5, tolower('I') == 'i' ? "dotted" : "dotless");
+    return failures != 0;
 }
