@@ -20,7 +20,6 @@ harness_sources += files(
   'export/output.c',
   'export/pcap.c',
   'export/plan/calls.c',
-  'export/plan/dialect.c',
   'export/plan/gesture_steps.c',
   'export/plan/input.c',
   'export/plan/script.c',

@@ -86,6 +86,15 @@ bool args_parse(struct args *args, int count, char **words, struct error *err)
     return args_has(args, "help") || (check_operands(args, err) && outputs_check(args, err));
 }
 
+static const char *help_text(struct arena *arena, const char *help)
+{
+    const char *list = text_ends(help, HELP_WORLDS)     ? worlds_listed(arena, 0)
+                       : text_ends(help, HELP_DIALECTS) ? worlds_with_dialect(arena, true)
+                                                        : NULL;
+
+    return list ? arena_printf(arena, "%.*s%s", (int)strlen(help) - 1, help, list) : help;
+}
+
 void print_command_help(struct arena *arena, const struct command *command)
 {
     printf("Usage: deskproof %s [OPTION]...%s%s%s\n\n%s.\n\nOptions:\n", command->name,
@@ -94,9 +103,7 @@ void print_command_help(struct arena *arena, const struct command *command)
     for (const struct option_spec *option = command->options; option->name; option++) {
         const int width = printf("  --%s %s", option->name, option->value ? option->value : "");
 
-        printf("%*s%.*s%s\n", width < 24 ? 24 - width : 1, "",
-               (int)strcspn(option->help, HELP_WORLDS), option->help,
-               text_ends(option->help, HELP_WORLDS) ? worlds_listed(arena, 0) : "");
+        printf("%*s%s\n", width < 24 ? 24 - width : 1, "", help_text(arena, option->help));
     }
     printf("\nExample:\n  %s\n", command->example);
 }

@@ -4,8 +4,10 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* At the end of an option's help, this stands for the names of the simulated worlds. */
+/* At the end of an option's help, these stand for the simulated worlds, and those with a dialect.
+ */
 #define HELP_WORLDS "\1"
+#define HELP_DIALECTS "\2"
 
 /* A table of options ends with a row of zeros. */
 struct option_spec {

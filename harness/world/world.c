@@ -6,27 +6,26 @@
 #include "base/json/yaml.h"
 #include "oracle/oracle.h"
 
+const struct world *world_find(const char *name)
+{
+    const struct world *const *world = worlds;
+
+    while (*world && !text_equal_any_case((*world)->name, name))
+        world++;
+    return *world;
+}
+
 const struct world *world_named(struct arena *arena, const char *name, struct error *err)
 {
     struct texts names = { 0 };
 
-    for (const struct world *const *world = worlds; *world; world++) {
-        if (text_equal_any_case((*world)->name, name))
-            return *world;
+    if (world_find(name))
+        return world_find(name);
+    for (const struct world *const *world = worlds; *world; world++)
         texts_add(arena, &names, (*world)->name);
-    }
     (void)bad_input(err, "there is no world %s; %s", text_quote(arena, name),
                     keys_hint(arena, name, names));
     return NULL;
-}
-
-const struct world *world_of_trace(const struct trace *trace)
-{
-    const struct world *const *world = worlds;
-
-    while (*world && !text_equal_any_case((*world)->name, json_get_text(trace->header, "world")))
-        world++;
-    return *world;
 }
 
 const struct world *world_default(enum world_default purpose)
@@ -60,6 +59,30 @@ const char *worlds_listed(struct arena *arena, unsigned defaults)
             texts_add(arena, &names, (*world)->name);
     }
     return either(arena, names);
+}
+
+const char *worlds_with_dialect(struct arena *arena, bool explained)
+{
+    struct texts names = { 0 };
+
+    for (const struct world *const *world = worlds; *world; world++) {
+        const struct dialect *dialect = (*world)->dialect;
+
+        if (dialect)
+            texts_add(arena, &names,
+                      explained ? arena_printf(arena, "%s (%s)", (*world)->name, dialect->about)
+                                : (*world)->name);
+    }
+    return either(arena, names);
+}
+
+const struct world *world_with_pointer(void)
+{
+    const struct world *const *world = worlds;
+
+    while (*world && !((*world)->dialect && (*world)->dialect->point))
+        world++;
+    return *world;
 }
 
 bool world_judge(struct arena *arena, const struct trace *trace, struct verdict *verdict,

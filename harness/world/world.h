@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "image/picture.h"
 #include "oracle/verdict.h"
+#include "world/dialect.h"
 #include "world/fault.h"
 #include "world/real_backend.h"
 
@@ -77,7 +78,8 @@ struct world {
     const struct real_backend *real_backend; /* NULL in a world that is only ever simulated. */
     const struct fault_ops *fault_ops;       /* NULL in one that never is. */
 
-    const struct rules *rules;        /* For the oracle; see oracle/rules/rules.h. */
+    const struct rules *rules; /* For the oracle; see oracle/rules/rules.h. */
+    const struct dialect *dialect;
     const struct resource *resources; /* Ends with a row of zeros. */
     struct state_screen screen;
     struct redaction redaction;
@@ -102,17 +104,27 @@ static inline bool world_is_simulated(const struct world *world)
 /* Ends with NULL. */
 extern const struct world *const worlds[];
 
-/* In any letter case. If there is none, returns NULL and fills `err`. */
+/* In any letter case. If there is none, both return NULL, and the second fills `err`. */
+const struct world *world_find(const char *name);
 const struct world *world_named(struct arena *arena, const char *name, struct error *err);
 
 /* NULL if the header names none that is known, as a capture's does. */
-const struct world *world_of_trace(const struct trace *trace);
+static inline const struct world *world_of_trace(const struct trace *trace)
+{
+    return world_find(json_get_text(trace->header, "world"));
+}
 
 /* The first that is the default for that. */
 const struct world *world_default(enum world_default purpose);
 
 /* "a, b or c": the simulated worlds that have all of these bits of enum world_default. */
 const char *worlds_listed(struct arena *arena, unsigned defaults);
+
+/* The same for those that have a dialect, each with its `about` if `explained`. */
+const char *worlds_with_dialect(struct arena *arena, bool explained);
+
+/* The first whose dialect has a pointer, or NULL. */
+const struct world *world_with_pointer(void);
 
 /* Judges a trace by its world's rules and the checks in its own header. */
 bool world_judge(struct arena *arena, const struct trace *trace, struct verdict *verdict,

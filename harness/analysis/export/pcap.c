@@ -79,8 +79,8 @@ static void send_segment(struct writer *writer, struct conversation *talk, enum 
     output_drain(writer->output);
 }
 
-static void shake_hands(struct writer *writer, struct conversation *talk,
-                        const struct packet *first)
+static void add_handshake(struct writer *writer, struct conversation *talk,
+                          const struct packet *first)
 {
     talk->opened = true;
     talk->next[SIDE_CLIENT] = (uint32_t)(first->conn * SEQUENCE_STRIDE);
@@ -134,7 +134,7 @@ static void write_packet(struct writer *writer, struct conversation *talk,
     if (packet->time > talk->time)
         talk->time = packet->time;
     if (!talk->opened)
-        shake_hands(writer, talk, packet);
+        add_handshake(writer, talk, packet);
     if (packet->kind == PACKET_DATA)
         send_data(writer, talk, packet);
     else if (packet->kind == PACKET_GAP)

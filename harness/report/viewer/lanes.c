@@ -1,5 +1,7 @@
 #include "report/viewer/lanes.h"
 
+#include <assert.h>
+
 #include "trace/traffic.h"
 #include "world/world.h"
 
@@ -39,6 +41,7 @@ static void follow_one(struct lanes *lanes, struct watched *watched, const char 
     size_t *place = table_at(lanes->arena, &watched->open, id);
 
     if (*place && !is_open) {
+        assert(lanes->items);
         lanes->items[*place - 1].to = row;
         *place = 0;
     } else if (!*place && is_open) {

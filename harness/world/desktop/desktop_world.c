@@ -47,6 +47,7 @@ const struct world desktop_world = {
     .real_backend = &desktop_real_backend,
     .fault_ops = &desktop_fault_ops,
     .rules = &desktop_rules,
+    .dialect = &desktop_dialect,
     .resources = resources,
     .screen = { .find = find_screen, .draw = screen_draw },
     .redaction = { .state = "{session: name, keys_down: {'*': key}}", .names = "containerId" },

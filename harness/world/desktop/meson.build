@@ -1,5 +1,6 @@
 harness_sources += files(
   'desktop_world.c',
+  'dialect.c',
   'echo.c',
   'faults.c',
   'real.c',

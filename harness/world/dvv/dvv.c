@@ -252,6 +252,7 @@ const struct world dvv_world = {
     .real_backend = &dvv_real_backend,
     .fault_ops = &dvv_fault_ops,
     .rules = &dvv_rules,
+    .dialect = &dvv_dialect,
     .resources = resources,
     .screen = { "limbId", simulated_host, simulated_draw_host },
     .redaction = { kept_state, "limbId|hostId|host", kept_words },

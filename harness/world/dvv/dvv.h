@@ -5,3 +5,4 @@
 
 extern const struct world dvv_world;
 extern const struct rules dvv_rules;
+extern const struct dialect dvv_dialect;

@@ -1,5 +1,6 @@
 harness_sources += files(
   'act.c',
+  'dialect.c',
   'dvv.c',
   'gate.c',
   'keys.c',

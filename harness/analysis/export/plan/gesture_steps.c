@@ -6,17 +6,25 @@
 #define MOST_TEXT_BYTES 4096
 #define MOST_NOTCHES 1000
 
+static void add_call(struct gesture_steps *steps, struct trace_call call)
+{
+    script_add_list(steps->script, steps->before_input);
+    script_add(steps->script, NULL, call.uri, call.payload);
+}
+
 static void flush_text(struct gesture_steps *steps, bool enter)
 {
     if (steps->text.size > 0)
-        steps->dialect->type(steps->script, buffer_text(&steps->text), enter);
+        add_call(steps,
+                 steps->dialect->type(steps->script->arena, buffer_text(&steps->text), enter));
     steps->text.size = 0;
 }
 
 static void flush_pointer(struct gesture_steps *steps)
 {
     if (steps->pending_count > 0)
-        steps->dialect->point(steps->script, &steps->pending, steps->pending_count);
+        add_call(steps, steps->dialect->point(steps->script->arena, &steps->pending,
+                                              steps->pending_count));
     steps->pending_count = 0;
 }
 
@@ -61,7 +69,7 @@ static void take_key(struct gesture_steps *steps, struct gesture key)
         if (key.kind != GESTURE_TAP)
             key.modifiers.keys[key.modifiers.count++] = usual_keysym(key.keysym);
         flush_text(steps, false);
-        steps->dialect->press(steps->script, key.modifiers);
+        add_call(steps, steps->dialect->press(steps->script->arena, key.modifiers));
     }
 }
 

@@ -1,11 +1,13 @@
 /* Writes one connection's gestures as steps: a line of text, or a double click, is one. */
 #pragma once
 
-#include "analysis/export/plan/dialect.h"
+#include "analysis/export/plan/script.h"
+#include "world/dialect.h"
 
-/* Start with `{ .dialect = ..., .script = ... }`. */
+/* Start with the first three fields. */
 struct gesture_steps {
     const struct dialect *dialect;
+    const struct json *before_input; /* The dialect's, parsed. */
     struct script *script;
     size_t keys_lost, pointer_events_lost;
 

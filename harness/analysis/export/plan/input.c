@@ -1,7 +1,9 @@
 /* A capture's connections as sessions, one after another, which keep the capture's leak. */
 #include "input/input.h"
 #include "analysis/export/plan/gesture_steps.h"
+#include "base/json/yaml.h"
 #include "oracle/capture.h"
+#include "world/world.h"
 
 static void note_losses(struct export_job *job, const struct connection *connection,
                         const struct gesture_steps *steps, size_t clipboards)
@@ -12,7 +14,10 @@ static void note_losses(struct export_job *job, const struct connection *connect
     if (steps->pointer_events_lost > 0)
         EXPORT_NOTE(job, "connection %zu: pointer events left out: %zu%s", conn,
                     steps->pointer_events_lost,
-                    steps->dialect->point ? "" : "; --world dvv keeps clicks, drags and scrolls");
+                    steps->dialect->point
+                        ? ""
+                        : arena_printf(job->arena, "; --world %s keeps clicks, drags and scrolls",
+                                       world_with_pointer()->name));
     if (steps->keys_lost > 0)
         EXPORT_NOTE(job,
                     "connection %zu: key presses left out, as a plan has no name for them: %zu",
@@ -89,16 +94,17 @@ static void find_drag(void *found, struct gesture gesture)
     *(bool *)found |= gesture.kind == GESTURE_DRAG && 1U << gesture.button < WHEEL_UP;
 }
 
-/* `desktop` has no pointer, so it would lose a drag. */
-static const char *default_world(struct export_job *job, struct conn_logs conn_logs)
+/* A world with no pointer would lose a drag. */
+static const struct world *default_world(struct export_job *job, struct conn_logs conn_logs)
 {
     bool drags = false;
 
     for (size_t i = 0; i < conn_logs.count && !drags; i++)
         read_input(&conn_logs.items[i], find_drag, &drags);
     if (drags)
-        EXPORT_NOTE(job, "the plan is in the world dvv, since the capture has a drag");
-    return drags ? "dvv" : "desktop";
+        EXPORT_NOTE(job, "the plan is in the world %s, since the capture has a drag",
+                    world_with_pointer()->name);
+    return drags ? world_with_pointer() : world_default(DEFAULT_FOR_TARGET);
 }
 
 static bool had_session(const struct connection *connection)
@@ -107,16 +113,23 @@ static bool had_session(const struct connection *connection)
            (connection->width > 0 && !connection->flows[SIDE_CLIENT].why);
 }
 
-bool script_input(struct export_job *job, const char *world, struct script *script,
+bool script_input(struct export_job *job, const char *name, struct script *script,
                   struct error *err)
 {
     const struct conn_logs conn_logs = conn_logs_of(job->arena, job->trace, job->conn);
-    const struct dialect *dialect = dialect_of(world ? world : default_world(job, conn_logs));
+    const struct world *world = name ? world_find(name) : default_world(job, conn_logs);
+    const struct dialect *dialect = world ? world->dialect : NULL;
     size_t leaked = 0;
     bool lost = false;
 
     if (!dialect)
-        return bad_input(err, "input becomes calls of --world desktop or dvv, not \"%s\"", world);
+        return bad_input(err, "input becomes calls of --world %s, not \"%s\"",
+                         worlds_with_dialect(job->arena, false), name);
+
+    const struct json *start = yaml_literal(job->arena, dialect->start);
+    const struct json *stop = yaml_literal(job->arena, dialect->stop);
+    const struct gesture_steps steps = { dialect, yaml_literal(job->arena, dialect->before_input),
+                                         .script = script };
     for (size_t i = 0; i < conn_logs.count; i++) {
         const struct connection *connection = conn_logs.items[i].connection;
         const bool leaks = note_findings(job, connection, &lost);
@@ -128,14 +141,13 @@ bool script_input(struct export_job *job, const char *world, struct script *scri
                                                               : "no session was read in it");
             continue;
         }
-        dialect->start(script);
-        add_input(job, &conn_logs.items[i],
-                  (struct gesture_steps){ .dialect = dialect, .script = script });
+        script_add_list(script, start);
+        add_input(job, &conn_logs.items[i], steps);
         if (leaks && !leaked)
             leaked = connection->conn;
         /* A machine has one session, so a later stop would mend the leak. */
         if (!leaked)
-            dialect->stop(script);
+            script_add_list(script, stop);
     }
     if (leaked)
         EXPORT_NOTE(job,

@@ -17,6 +17,14 @@ void script_add(struct script *script, const char *id, const char *uri, const st
     output_drain(script->output);
 }
 
+void script_add_list(struct script *script, const struct json *steps)
+{
+    JSON_EACH (step, steps) {
+        JSON_EACH (it, step.value)
+            script_add(script, NULL, it.key, it.value);
+    }
+}
+
 static void script_end(struct script *script)
 {
     buffer_add_text(&script->output->bytes, script->count ? "\n]\n" : "[]\n");

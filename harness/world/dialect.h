@@ -1,0 +1,20 @@
+/* What a person did at a desktop, in the calls of one world. A capture is exported as a plan by it.
+ */
+#pragma once
+
+#include "input/gesture.h"
+#include "trace/trace.h"
+
+struct dialect {
+    const char *about; /* For --help: what it keeps. */
+
+    /* Lists of steps in YAML, each `URI: PAYLOAD`. */
+    const char *start;
+    const char *before_input;
+    const char *stop;
+
+    struct trace_call (*type)(struct arena *arena, const char *text, bool enter);
+    struct trace_call (*press)(struct arena *arena, struct keyset chord);
+    /* A move to `from`, a drag, or `count` clicks or notches. May be NULL. */
+    struct trace_call (*point)(struct arena *arena, const struct gesture *gesture, size_t count);
+};
