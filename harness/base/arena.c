@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/c_locale.h"
 #include "base/error.h"
 
 /* Under ASan each allocation is a block of its own, so that an overrun is seen. */
@@ -95,7 +96,7 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list args)
     va_list again;
 
     va_copy(again, args);
-    const int length = vsnprintf(small, sizeof small, format, args);
+    const int length = c_locale_vsnprintf(small, sizeof small, format, args);
     if (length < 0)
         out_of_memory();
 
@@ -104,7 +105,7 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list args)
     if (size <= sizeof small)
         memcpy(text, small, size);
     else
-        vsnprintf(text, size, format, again);
+        c_locale_vsnprintf(text, size, format, again);
     va_end(again);
     return text;
 }

@@ -1,7 +1,8 @@
 #include "base/buffer.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+
+#include "base/c_locale.h"
 
 void buffer_grow(struct buffer *buffer, size_t extra)
 {
@@ -35,7 +36,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
         va_list args;
 
         va_start(args, format);
-        const int length = vsnprintf(buffer_room(buffer, room), room, format, args);
+        const int length = c_locale_vsnprintf(buffer_room(buffer, room), room, format, args);
         va_end(args);
         if (length < 0)
             out_of_memory();

@@ -2,6 +2,7 @@ harness_sources += files(
   'arena.c',
   'base64.c',
   'buffer.c',
+  'c_locale.c',
   'encoding.c',
   'error.c',
   'file.c',

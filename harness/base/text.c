@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/c_locale.h"
 #include "base/pattern.h"
 
 void texts_add(struct arena *arena, struct texts *texts, const char *text)
@@ -103,7 +104,7 @@ bool text_to_number(const char *text, double least, double most, double *number)
 {
     char *end = NULL;
 
-    *number = strtod(text, &end);
+    *number = strtod_l(text, &end, c_locale);
     return end > text && *end == '\0' && *number >= least && *number <= most;
 }
 
@@ -163,8 +164,13 @@ bool text_matches_glob(const char *text, const char *glob)
                                            ? pattern_match_glob(glob, text)
                                            : PATTERN_UNDECIDED;
 
-    return result == PATTERN_UNDECIDED ? fnmatch(glob, text, FNM_NOESCAPE) == 0
-                                       : result == PATTERN_FOUND;
+    if (result != PATTERN_UNDECIDED)
+        return result == PATTERN_FOUND;
+
+    locale_t before = uselocale(c_locale);
+    const bool matches = fnmatch(glob, text, FNM_NOESCAPE) == 0;
+    uselocale(before);
+    return matches;
 }
 
 /* Levenshtein's, on the first bytes only, so that a huge name costs no more than a long one. */

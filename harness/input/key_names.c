@@ -83,7 +83,7 @@ uint32_t key_named(struct arena *arena, const char *name)
     if (utf8_count_characters(name) == 1)
         return keysym_of_character(utf8_peek(name));
 
-    const char *folded = text_fold(arena, name);
+    const char *folded = text_fold_fixed(arena, name);
     uint32_t keysym = xkb_keysym_from_name(name, XKB_KEYSYM_NO_FLAGS);
 
     if (!keysym && !(keysym = listed_key(name)) && !(keysym = numbered_key(folded)))

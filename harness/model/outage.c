@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/c_locale.h"
 #include "base/json/pointer.h"
 #include "base/json/write.h"
 #include "base/pattern.h"
@@ -69,7 +70,7 @@ static bool is_overflow(struct arena *arena, const struct http_response *respons
 static double read_amount(const char *text, const char *unit)
 {
     char *end = NULL;
-    const double amount = strtod(text, &end);
+    const double amount = strtod_l(text, &end, c_locale);
 
     return char_is_digit((unsigned char)*text) && text_equal(end, unit) ? amount : -1;
 }
@@ -82,7 +83,7 @@ static double wait_asked_for(const struct json *headers, const struct json *erro
 
     if (wait < 0)
         wait = 1000 * read_amount(after, "");
-    if (wait < 0 && strptime(after, "%a, %d %b %Y %H:%M:%S GMT", &date)) {
+    if (wait < 0 && strptime_l(after, "%a, %d %b %Y %H:%M:%S GMT", &date, c_locale)) {
         const double seconds = difftime(timegm(&date), time(NULL));
 
         wait = seconds > 0 ? 1000 * seconds : 0;

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/c_locale.h"
 #include "base/json/edit.h"
 
 /* Local servers take stand-ins such as "EMPTY" and "ollama". */
@@ -31,10 +32,10 @@ static bool name_ends(const char *name, const char *ending)
 {
     size_t left = strlen(name);
 
-    while (left > 0 && !isalpha((unsigned char)name[left - 1]))
+    while (left > 0 && !isalpha_l((unsigned char)name[left - 1], c_locale))
         left--;
     for (size_t wanted = strlen(ending); wanted > 0; left--) {
-        const int c = left > 0 ? tolower((unsigned char)name[left - 1]) : 0;
+        const int c = left > 0 ? tolower_l((unsigned char)name[left - 1], c_locale) : 0;
 
         if (c == ending[wanted - 1] || (c == '-' && ending[wanted - 1] == '_'))
             wanted--;
@@ -74,7 +75,7 @@ bool secrets_is_variable(const char *name)
 bool secret_is_word(const char *value)
 {
     const size_t size = strlen(value);
-    const size_t capital = isupper((unsigned char)*value) != 0;
+    const size_t capital = isupper_l((unsigned char)*value, c_locale) != 0;
 
     return size <= LONGEST_WORD &&
            (capital + strspn(value + capital, LOWER) == size || strspn(value, UPPER) == size ||

@@ -2,13 +2,14 @@
 
 #include <strings.h>
 
+#include "base/c_locale.h"
 #include "base/text.h"
 
 static bool starts(const char *at, const char *end, const char *text)
 {
     const size_t size = strlen(text);
 
-    return (size_t)(end - at) >= size && strncasecmp(at, text, size) == 0;
+    return (size_t)(end - at) >= size && strncasecmp_l(at, text, size, c_locale) == 0;
 }
 
 static const char *skip(const char *at, const char *end, const char *characters)

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/c_locale.h"
 #include "oracle/match/unit.h"
 
 struct scanner {
@@ -250,7 +251,7 @@ static bool has_minus(const char *text, const char *at)
     if (is_dash(utf8_previous(text, &back)))
         return !char_is_word(utf8_before(text, back)) || unit_of(word_before(text, back));
     return utf8_before(text, spaced) == 0x2212 ||
-           (word.end - word.start == 5 && strncasecmp(word.start, "minus", 5) == 0);
+           (word.end - word.start == 5 && strncasecmp_l(word.start, "minus", 5, c_locale) == 0);
 }
 
 /* Reads a sign and a unit before the figure, and settles which of two units is its own. */

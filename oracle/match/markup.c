@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/c_locale.h"
 #include "base/text.h"
 
 #define LONGEST_LINK 2000
@@ -13,7 +14,7 @@ static size_t tag_size(const char *at, const char *const *names)
     for (; *names; names++) {
         const size_t size = strlen(*names);
 
-        if (strncasecmp(name, *names, size) == 0 && name[size] == '>')
+        if (strncasecmp_l(name, *names, size, c_locale) == 0 && name[size] == '>')
             return (size_t)(name - at) + size + 1;
     }
     return 0;

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/c_locale.h"
 #include "oracle/match/tokens.h"
 
 #define LONGEST_SLOT 120 /* Bytes; and of a stub. */
@@ -163,7 +164,8 @@ bool find_slot(struct arena *arena, const char *text, struct span *found)
 bool is_stub(struct arena *arena, const char *text, const char *request)
 {
     text = text_skip_spaces(text);
-    if (strncasecmp(text, "lorem ipsum", 11) == 0 || strstr(text, "ipsum dolor sit amet"))
+    if (strncasecmp_l(text, "lorem ipsum", 11, c_locale) == 0 ||
+        strstr(text, "ipsum dolor sit amet"))
         return true;
     if (strnlen(text, LONGEST_SLOT) == LONGEST_SLOT)
         return false;
@@ -196,7 +198,8 @@ bool is_stub(struct arena *arena, const char *text, const char *request)
          term++) {
         if (token_spells(term, "content") || token_spells(term, "text") ||
             token_spells(term, "body") || token_spells(term, "here") ||
-            (term->is & WORD_FIELD && strcasestr(request, span_text(arena, term->at))))
+            (term->is & WORD_FIELD &&
+             strstr(text_fold(arena, request), text_fold(arena, span_text(arena, term->at)))))
             return true;
     }
     return false;

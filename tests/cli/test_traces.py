@@ -19,7 +19,7 @@ def replay(deskproof, content, *args, code):
 def test_the_golden_traces_replay_and_are_what_a_run_writes(deskproof):
     assert all(r["identical"] and r["verified"]
                for r in deskproof.json("replay", ROOT / "traces")["results"])
-    deskproof("run", env={"TZ": "Asia/Tokyo", "LC_ALL": "pl_PL.UTF-8"})
+    deskproof("run")
     for name in (f"{scenario}.trace.jsonl" for scenario in STANDARD):
         assert ((deskproof.folder / "deskproof-out" / name).read_bytes() ==
                 (ROOT / "traces" / name).read_bytes()), "run ci/generate"

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/c_locale.h"
 #include "base/encoding.h"
 #include "base/json/scan.h"
 #include "base/limits.h"
@@ -43,7 +44,7 @@ static struct json text_value(struct arena *arena, enum json_type type, const ch
 
 static struct json long_number(struct arena *arena, const char *digits)
 {
-    const double number = strtod(digits, NULL);
+    const double number = strtod_l(digits, NULL, c_locale);
 
     if (fabs(number) >= 0x1p53 && !strpbrk(digits, ".eE"))
         return text_value(arena, JSON_NUMBER, digits);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/c_locale.h"
 #include "base/json/plain.h"
 #include "base/limits.h"
 
@@ -172,7 +173,8 @@ static bool scan_number(struct scan *scan)
     respell(scan, from, (const char[]){ '"', SCAN_NUMBER_MARK, '\0' });
     buffer_add(&scan->respelt, from, size);
 
-    const double number = strtod(buffer_text(&scan->respelt) + scan->respelt.size - size, NULL);
+    const double number =
+        strtod_l(buffer_text(&scan->respelt) + scan->respelt.size - size, NULL, c_locale);
     buffer_add_char(&scan->respelt, '"');
     if (isfinite(number))
         return true;

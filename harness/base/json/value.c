@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/c_locale.h"
+
 const struct json json_null = { .type = JSON_NULL };
 const struct json json_true = { .type = JSON_BOOL, .truth = true };
 const struct json json_false = { .type = JSON_BOOL, .truth = false };
@@ -12,7 +14,7 @@ double json_to_double(const struct json *value)
 {
     if (!json_is(value, JSON_NUMBER))
         return 0;
-    return value->count ? strtod(value->text, NULL) : value->number;
+    return value->count ? strtod_l(value->text, NULL, c_locale) : value->number;
 }
 
 bool json_to_count(const struct json *value, size_t *count)

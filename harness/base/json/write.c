@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/c_locale.h"
 #include "base/json/plain.h"
 
 #define BRIEF_CHARACTERS 100
@@ -94,12 +95,14 @@ void json_write_text(struct buffer *out, const char *text)
 static void write_fraction(struct buffer *out, double number)
 {
     char text[32];
+    locale_t before = uselocale(c_locale);
 
     for (int digits = 1; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
         if (strtod(text, NULL) == number)
             break;
     }
+    uselocale(before);
 
     char *padding = strstr(text, "e-0");
     if (padding)

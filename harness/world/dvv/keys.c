@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/c_locale.h"
 #include "input/key_names.h"
 #include "world/dvv/gate.h"
 
@@ -20,7 +21,7 @@ static uint32_t named_key(struct arena *arena, struct json_builder *resolved, co
     const char *own = key_browser_name(arena, keysym);
     const size_t word = strcspn(own, "0123456789");
     /* F01 is no alias, but F1 itself. */
-    const bool numbered = own[word] && word && strncasecmp(own, name, word) == 0;
+    const bool numbered = own[word] && word && strncasecmp_l(own, name, word, c_locale) == 0;
 
     if (!numbered && !text_equal_any_case(own, name))
         json_build(arena, resolved, NULL,
