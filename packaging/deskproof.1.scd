@@ -12,10 +12,11 @@ deskproof - record, judge and replay what an agent does to a desktop
 
 # DESCRIPTION
 
-A scenario is a request in plain language, with checks. It runs against a simulated VM fleet, office
-or desktop, a real desktop over VNC, noVNC or RDP, or your own MCP server. Every call, state change
-and packet is hashed into a trace. A replay asserts the same bytes, and an oracle judges the goal,
-teardown, invariants and harm.
+deskproof tests agents that drive remote desktops. A scenario is a task in plain language, with
+checks. It runs on simulated machines, on a real desktop over VNC, noVNC or RDP, or on your own Model
+Context Protocol (MCP) server. deskproof records every call, state change and packet in a trace. It
+then judges whether the run met its goal, closed what it opened, and did no harm. A replay runs the
+trace again, and checks that it gives the same bytes.
 
 Results go to stdout, and everything else to stderr. A file named *-* is stdin. Steps count from 0.
 
@@ -29,13 +30,13 @@ Results go to stdout, and everything else to stderr. A file named *-* is stdin. 
 	Passed, or replayed identically.
 
 *1*
-	A run failed its checks, or a replay or a diff found a difference.
+	A run failed its checks, a replay or a diff found a difference, or a trace is incomplete.
 
 *2*
 	Wrong usage, or input that cannot be read or is over a limit.
 
 *3*
-	The surroundings failed, such as a model's API, a desktop or the disk. This is never a verdict on
+	The environment failed, such as a model's API, a desktop or the disk. This is never a verdict on
 	a plan.
 
 # ENVIRONMENT
@@ -50,10 +51,14 @@ Results go to stdout, and everything else to stderr. A file named *-* is stdin. 
 	The token of a *--node*.
 
 *DESKPROOF_LEASE_DIR*
-	Where *lease* finds the running agents.
+	The folder in which *lease* finds the running agents.
 
 *OPENAI_API_KEY*, *ANTHROPIC_API_KEY*, *OPENROUTER_API_KEY*, *GEMINI_API_KEY*
-	The key of the provider that starts a model's name. A file _.env_ may hold them.
+	The key of the provider that starts a model's name. A file _.env_ may hold them. The other
+	variables for models are in _models.md_ of the manual.
+
+*DESKPROOF_ARG_PASSWORD* and the like
+	The value of a secret argument that a trace hides, for a replay on your own system.
 
 *NO_COLOR*
 	Turns colour off.
