@@ -30,6 +30,9 @@ static void add_handshake(struct arena *arena, struct texts *facts, const struct
     if (json_get(summary, "security"))
         texts_add(arena, facts,
                   arena_printf(arena, "security: %s", json_get_text(summary, "security")));
+    if (json_get(summary, "vencrypt"))
+        texts_add(arena, facts,
+                  arena_printf(arena, "VeNCrypt: %s", json_get_text(summary, "vencrypt")));
     if (json_get(summary, "login_failed"))
         texts_add(arena, facts, "the log-in failed");
     if (json_get(summary, "refused"))

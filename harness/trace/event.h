@@ -36,6 +36,8 @@ struct wire_event {
     bool down;      /* For a key. */
     bool clipped;   /* For a clipboard: this is only the start of its text. */
     bool by_driver; /* For input: it is the driver's word, since the packets are encrypted. */
+    const char
+        *vencrypt; /* For security: the name of that subtype, which is static and in no line. */
 };
 
 /* As a line's `kind` gives it. */

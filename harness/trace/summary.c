@@ -39,6 +39,8 @@ void summary_add_event(struct summary *summary, const struct wire_event *event)
 {
     struct gesture key[POINTER_BUTTONS];
 
+    if (event->vencrypt)
+        summary->vencrypt = event->vencrypt;
     summary->clipboards += event->kind == WIRE_CLIPBOARD;
     if (event->kind == WIRE_POINTER || event_gestures(&summary->input, event, 0, key) == 0)
         return;
@@ -150,6 +152,7 @@ static const struct json *summary_to_json(struct arena *arena, struct summary *s
         { "websocket", connection->websocket ? &json_true : NULL },
         { "version", known(arena, connection->version) },
         { "security", known(arena, connection->security) },
+        { "vencrypt", known(arena, summary->vencrypt) },
         { "credentials", json_bool(connection->credentials) },
         { "login_failed", connection->login_failed ? &json_true : NULL },
         { "refused", known(arena, connection->refusal) },

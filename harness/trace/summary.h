@@ -15,7 +15,8 @@ struct summary {
     struct buffer typed;
     struct buffer keys; /* As JSON, which takes a tenth of the memory of values. */
     size_t clipboards;
-    size_t unknown_keys; /* Presses of which only the scancode is known. */
+    const char *vencrypt; /* Known only to one who decodes the packets. */
+    size_t unknown_keys;  /* Presses of which only the scancode is known. */
 };
 
 void summary_add_packet(struct summary *summary, const struct packet *packet);

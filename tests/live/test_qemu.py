@@ -42,7 +42,7 @@ def arrived(qemu, text):
 
 @pytest.mark.once
 @pytest.mark.parametrize("world, plan, transport, size", [
-    ("desktop", desktop_plan, "vnc", 400), ("desktop", desktop_plan, "vnc", 20),
+    ("desktop", desktop_plan, "vnc", 400), ("desktop", desktop_plan, "ws", 20),
     ("dvv", dvv_plan, "vnc", 200)], ids=["at once", "in many calls", "dvv"])
 def test_all_that_is_typed_has_arrived_when_the_run_ends(deskproof, qemu, world, plan, transport,
                                                          size):

@@ -310,8 +310,8 @@ def test_a_silent_server_is_a_timely_error_that_names_the_stage(scheme, first, s
 
 
 @pytest.mark.parametrize("scheme, first, words", [
-    ("vnc", GREETING + b"\2\x13\x1e", "authentication: the server offers only the security types "
-                                      "VeNCrypt (19), Apple (30)"),
+    ("vnc", GREETING + b"\2\x05\x1e", "authentication: the server offers only the security types "
+                                      "RA2 (5), Apple (30)"),
     ("vnc", b"SSH-2.0-OpenSSH_9.2\r\n", "handshake: the server's bytes make no sense as VNC"),
     ("vnc", welcome(65535, 65535), "screen is 65535x65535"),
     ("vnc", welcome() + struct.pack(">HHHHHHi", 0, 1, 0, 0, 60000, 60000, -223), "60000x60000"),

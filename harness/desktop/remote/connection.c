@@ -231,6 +231,14 @@ static size_t utf16_length(const char *text)
     return length;
 }
 
+static bool has_wss(struct arena *arena, const struct machine *machine)
+{
+    struct error has_no_view;
+    const struct json *view = machine_connection(arena, machine, true, NULL, &has_no_view);
+
+    return text_starts(json_get_text(view, "url"), "wss:");
+}
+
 const struct json *connection_start(struct live_connection *connection, struct arena *arena,
                                     const struct json *settings, struct error *err)
 {
@@ -244,6 +252,8 @@ const struct json *connection_start(struct live_connection *connection, struct a
         cannot_capture = true;
     connection->counts_typing = typing_is_counted(settings);
     settings = json_with(arena, settings, "revision", json_size(arena, DRIVER_REVISION));
+    if (json_get(settings, "fingerprint") && has_wss(arena, connection->machine))
+        settings = json_with(arena, settings, "has_wss", &json_true);
 
     const struct json *answer =
         connection_ask(connection, arena,

@@ -204,7 +204,7 @@ void connection_quit(struct connection *connection)
 
 static const char *stage_of(const struct connection *connection)
 {
-    const char *stage = connection->tap.tunnel ? tunnel_stage(connection->tap.tunnel) : NULL;
+    const char *stage = tap_stage(&connection->tap);
 
     if (stage)
         return stage;

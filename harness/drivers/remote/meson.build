@@ -12,5 +12,6 @@ remote_sources = files(
   'tap.c',
   'tls.c',
   'tunnel.c',
+  'vencrypt.c',
   'worker.c',
 )

@@ -51,7 +51,8 @@ static void put_state(struct request *request, const struct connection *connecti
              phase == PHASE_CONNECTING  ? "connecting"
              : phase == PHASE_CONNECTED ? "connected"
                                         : "closed");
-    put(request, "encrypted", json_bool(progress->encrypted || connection->address.tls));
+    put(request, "encrypted",
+        json_bool(progress->encrypted || connection->tap.encrypted || connection->address.tls));
     if (connection->steady)
         put(request, "steady", &json_true);
     if (connection_is_stuck(connection))

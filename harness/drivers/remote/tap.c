@@ -12,11 +12,56 @@
 void tap_attach(struct tap *tap, const struct dialled *dialled, const struct address *address,
                 const struct json *settings)
 {
+    const bool loopback = endpoint_is_loopback(dialled->server);
+
     tap->socket = dialled->fd;
     outbox_opened(tap->outbox, dialled->client, dialled->server);
     if (address->is_websocket)
-        tap->tunnel = tunnel_open(address, settings, endpoint_is_loopback(dialled->server),
-                                  &tap->to_server.bytes, &tap->to_library.bytes);
+        tap->tunnel =
+            tunnel_open(address, settings, loopback, &tap->to_server.bytes, &tap->from_tunnel);
+    if (!text_equal(address->protocol, "rdp"))
+        tap->vencrypt = vencrypt_open(address, settings, loopback,
+                                      tap->tunnel ? &tap->to_tunnel : &tap->to_server.bytes,
+                                      &tap->to_library.bytes);
+}
+
+const char *tap_stage(const struct tap *tap)
+{
+    const char *stage = tap->tunnel ? tunnel_stage(tap->tunnel) : NULL;
+
+    return stage || !tap->vencrypt ? stage : vencrypt_stage(tap->vencrypt);
+}
+
+static void feed_tunnel(struct tap *tap)
+{
+    if (tap->to_tunnel.size > 0)
+        tunnel_send(tap->tunnel, tap->to_tunnel.data, tap->to_tunnel.size);
+    tap->to_tunnel.size = 0;
+}
+
+/* Passes the server's bytes through what lies between it and the library. */
+static bool unwrap(struct tap *tap, const char *bytes, size_t size, struct error *err)
+{
+    bool ended = size == 0;
+
+    if (!tap->vencrypt) {
+        buffer_add(&tap->to_library.bytes, bytes, size);
+        return true;
+    }
+    if (tap->tunnel) {
+        tap->from_tunnel.size = 0;
+        if (!tunnel_receive(tap->tunnel, bytes, size, err))
+            return false;
+        bytes = buffer_text(&tap->from_tunnel);
+        size = tap->from_tunnel.size;
+        ended |= tunnel_has_ended(tap->tunnel);
+    }
+
+    const bool ok = vencrypt_receive(tap->vencrypt, bytes, size, err) &&
+                    (!ended || vencrypt_receive(tap->vencrypt, NULL, 0, err));
+    tap->encrypted = vencrypt_is_chosen(tap->vencrypt);
+    feed_tunnel(tap);
+    return ok;
 }
 
 static bool would_block(void)
@@ -50,8 +95,9 @@ static void take_from_library(struct tap *tap)
             tap->library_ended = got == 0 || !would_block();
         } else if (tap->replaying) {
             outbox_data(tap->outbox, SIDE_CLIENT, chunk, (size_t)got);
-        } else if (tap->tunnel) {
-            tunnel_send(tap->tunnel, chunk, (size_t)got);
+        } else if (tap->vencrypt) {
+            vencrypt_send(tap->vencrypt, chunk, (size_t)got);
+            feed_tunnel(tap);
         } else {
             buffer_add(&tap->to_server.bytes, chunk, (size_t)got);
         }
@@ -98,11 +144,7 @@ static bool take_from_server(struct tap *tap, struct error *err)
         return true;
 
     const size_t size = got > 0 ? (size_t)got : 0;
-    bool ok = true;
-    if (tap->tunnel)
-        ok = tunnel_receive(tap->tunnel, chunk, size, err);
-    else
-        buffer_add(&tap->to_library.bytes, chunk, size);
+    const bool ok = unwrap(tap, chunk, size, err);
     tap->input_ended = !ok || size == 0 || (tap->tunnel && tunnel_has_ended(tap->tunnel));
     return ok;
 }
@@ -180,6 +222,9 @@ bool tap_finish(struct tap *tap)
         return !tap->replaying || tap->library_drained;
     if (!tap->said_goodbye && tap->library_drained) {
         tap->said_goodbye = true;
+        if (tap->vencrypt && !tap->server_ended)
+            vencrypt_say_goodbye(tap->vencrypt);
+        feed_tunnel(tap);
         if (tap->tunnel && !tap->server_ended)
             tunnel_say_goodbye(tap->tunnel);
         send_to_server(tap);
@@ -204,11 +249,15 @@ void tap_close(struct tap *tap)
     tap_starve(tap);
     shutdown(tap->pair, SHUT_RD);
     tunnel_close(tap->tunnel);
+    vencrypt_close(tap->vencrypt);
+    buffer_release(&tap->from_tunnel);
+    buffer_release(&tap->to_tunnel);
     buffer_release(&tap->to_server.bytes);
     buffer_release(&tap->to_library.bytes);
     buffer_release(&tap->scratch);
     tap->to_server.done = 0;
     tap->tunnel = NULL;
+    tap->vencrypt = NULL;
     tap->socket = -1;
     tap->library_ended = true;
 }

@@ -7,6 +7,7 @@
 
 #include "drivers/remote/outbox.h"
 #include "drivers/remote/tunnel.h"
+#include "drivers/remote/vencrypt.h"
 #include "drivers/remote/worker.h"
 
 #define TAP_POLLS 2
@@ -15,9 +16,12 @@ struct tap {
     struct outbox *outbox;
     struct host *worker;
     bool replaying;
-    int pair;              /* The tap's end. */
-    int socket;            /* -1 before tap_attach and after tap_close. */
-    struct tunnel *tunnel; /* NULL for plain TCP. */
+    int pair;                  /* The tap's end. */
+    int socket;                /* -1 before tap_attach and after tap_close. */
+    struct tunnel *tunnel;     /* NULL for plain TCP. */
+    struct vencrypt *vencrypt; /* Within that; NULL for RDP. */
+    struct buffer from_tunnel, to_tunnel;
+    bool encrypted; /* By VeNCrypt. */
     struct queue to_server, to_library;
     struct buffer scratch;
     size_t delivered;
@@ -35,8 +39,11 @@ struct tap {
 void tap_attach(struct tap *tap, const struct dialled *dialled, const struct address *address,
                 const struct json *settings);
 
-/* Moves what can be moved. False if the tunnel has failed. */
+/* Moves what can be moved. False if the tunnel or VeNCrypt has failed. */
 bool tap_pump(struct tap *tap, struct error *err);
+
+/* The stage that one of those is at, or NULL. */
+const char *tap_stage(const struct tap *tap);
 
 /* Fills in what to wait for before the next pump. */
 void tap_polls(const struct tap *tap, struct pollfd polls[TAP_POLLS]);

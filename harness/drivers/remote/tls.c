@@ -14,6 +14,8 @@ struct tls {
     struct buffer *wire;
     const char *fingerprint; /* Or "". */
     bool any_will_do;
+    bool is_websocket;
+    bool was_asked; /* For a certificate of its own. */
     bool open;
 };
 
@@ -26,7 +28,16 @@ static void flush(struct tls *tls)
         tls->wire->size += size;
 }
 
-struct tls *tls_open(const struct address *address, const struct json *settings, bool loopback,
+static int note_request(SSL *ssl, X509 **certificate, EVP_PKEY **key)
+{
+    struct tls *tls = SSL_get_app_data(ssl);
+
+    (void)certificate, (void)key;
+    tls->was_asked = true;
+    return 0;
+}
+
+struct tls *tls_open(const struct address *address, const struct json *settings, enum tls_peer peer,
                      struct buffer *wire)
 {
     struct tls *tls = calloc(1, sizeof *tls);
@@ -38,16 +49,23 @@ struct tls *tls_open(const struct address *address, const struct json *settings,
         out_of_memory();
     tls->wire = wire;
     tls->fingerprint = json_get_text(settings, "fingerprint");
-    /* A fingerprint that was given is held to on loopback too, which may be a tunnel's end. */
-    tls->any_will_do =
-        json_is_true(json_get(settings, "insecure")) || (loopback && !*tls->fingerprint);
+    tls->is_websocket = address->tls;
+    tls->any_will_do = json_is_true(json_get(settings, "insecure")) || peer >= TLS_KNOWN ||
+                       (peer == TLS_LOOPBACK && !*tls->fingerprint);
     if (!tls->any_will_do && !*tls->fingerprint)
         SSL_CTX_set_default_verify_paths(context);
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    /* TLS 1.3 has no such ciphers, and OpenSSL allows them only at its lowest level. */
+    if (peer == TLS_ANONYMOUS) {
+        SSL_CTX_set_max_proto_version(context, TLS1_2_VERSION);
+        SSL_CTX_set_cipher_list(context, "aNULL+AES:@SECLEVEL=0");
+    }
+    SSL_CTX_set_client_cert_cb(context, note_request);
     tls->ssl = SSL_new(context);
     SSL_CTX_free(context);
     if (!tls->ssl)
         out_of_memory();
+    SSL_set_app_data(tls->ssl, tls);
     SSL_set_bio(tls->ssl, in, out);
     if (!X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls->ssl), address->host)) {
         SSL_set1_host(tls->ssl, address->host);
@@ -88,8 +106,9 @@ static bool is_sound(const struct tls *tls, struct error *err)
     const char *reason = ERR_reason_error_string(ERR_peek_error());
 
     return problem == SSL_ERROR_WANT_READ || problem == SSL_ERROR_ZERO_RETURN ||
-           bad_surroundings(err, "%s%s", reason ? reason : "TLS failed",
-                            tls->open ? "" : "; if the server has no TLS, use ws://");
+           bad_surroundings(
+               err, "%s%s", reason ? reason : "TLS failed",
+               tls->open || !tls->is_websocket ? "" : "; if the server has no TLS, use ws://");
 }
 
 static bool advance(struct tls *tls, struct buffer *plain, struct error *err)
@@ -123,6 +142,11 @@ bool tls_receive(struct tls *tls, const char *bytes, size_t size, struct buffer 
 bool tls_is_open(const struct tls *tls)
 {
     return tls->open;
+}
+
+bool tls_wants_certificate(const struct tls *tls)
+{
+    return tls->was_asked;
 }
 
 void tls_send(struct tls *tls, const char *bytes, size_t size)

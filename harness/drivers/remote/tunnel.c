@@ -58,7 +58,7 @@ struct tunnel *tunnel_open(const struct address *address, const struct json *set
         out_of_memory();
     *tunnel = (struct tunnel){ .address = address, .wire = wire, .plain = plain };
     if (address->tls)
-        tunnel->tls = tls_open(address, settings, loopback, wire);
+        tunnel->tls = tls_open(address, settings, loopback ? TLS_LOOPBACK : TLS_REMOTE, wire);
     else
         send_request(tunnel);
     return tunnel;

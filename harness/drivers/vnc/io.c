@@ -94,9 +94,10 @@ static bool name_security_types(const char *numbers, struct error *err)
         buffer_printf(&list, "%s%s (%lu)", list.size ? ", " : "", security_name(type), type);
         numbers = end;
     }
-    error_format(err, STATUS_SURROUNDINGS, 0,
-                 "the server offers only the security types %s; let it offer VncAuth or None",
-                 buffer_text(&list));
+    error_format(
+        err, STATUS_SURROUNDINGS, 0,
+        "the server offers only the security types %s; let it offer VeNCrypt, VncAuth or None",
+        buffer_text(&list));
     buffer_release(&list);
     return false;
 }

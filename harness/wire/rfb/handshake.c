@@ -4,6 +4,7 @@
 
 #include "wire/decoder.h"
 #include "wire/rfb/rfb.h"
+#include "wire/rfb/security.h"
 #include "wire/words.h"
 
 #define VERSION_BYTES 12
@@ -14,21 +15,19 @@
 #define MS_LOGON_REPLY_BYTES (8 + 256 + 64)
 #define MOST_REASON_BYTES 1024
 
-enum {
-    SECURITY_NONE = 1,
-    SECURITY_VNC = 2,
-    SECURITY_TIGHT = 16,
-    SECURITY_TLS = 18,
-    SECURITY_VENCRYPT = 19,
-    SECURITY_APPLE = 30,
-    SECURITY_MS_LOGON = 113,
-    TIGHT_UNIX_LOGIN = 129,
-    VENCRYPT_PLAIN = 256,
-};
+const char *vencrypt_name(uint32_t subtype)
+{
+    static const char *const names[] = { "Plain",   "TLSNone",   "TLSVnc",   "TLSPlain", "X509None",
+                                         "X509Vnc", "X509Plain", "X509SASL", "TLSSASL" };
+
+    if (subtype == SECURITY_NONE || subtype == SECURITY_VNC)
+        return subtype == SECURITY_NONE ? "None" : "VncAuth";
+    return subtype - VENCRYPT_PLAIN < COUNT_OF(names) ? names[subtype - VENCRYPT_PLAIN] : "unknown";
+}
 
 static bool is_vencrypt_tls(uint32_t method)
 {
-    return method > VENCRYPT_PLAIN && method <= VENCRYPT_PLAIN + 8;
+    return method > VENCRYPT_PLAIN && method <= VENCRYPT_TLS_SASL;
 }
 
 static bool is_rsa_aes(const struct rfb *rfb)
@@ -56,7 +55,10 @@ static void report_security(const struct stream *stream, const struct rfb *rfb)
                        : is_plain_login(rfb)                                         ? "plain"
                        : is_rsa_aes(rfb)                                             ? "rsa-aes"
                                                                                      : name;
-    stream_report(stream, (struct wire_event){ WIRE_SECURITY, .text = text });
+    stream_report(stream, (struct wire_event){ WIRE_SECURITY, .text = text,
+                                               .vencrypt = rfb->security == SECURITY_VENCRYPT
+                                                               ? vencrypt_name(rfb->method)
+                                                               : NULL });
 }
 
 /* The minor number, or 0 if the bytes are no version. */
