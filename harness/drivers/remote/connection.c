@@ -111,6 +111,7 @@ bool connection_is_answered(const struct connection *connection)
 
 bool connection_want_screen(struct connection *connection)
 {
+    connection->screen_wanted = true;
     if (connection->phase != PHASE_CONNECTED || connection->tap.replaying)
         return true;
     if (!worker_want_screen(connection->worker, true) && !connection->progress.stale) {
@@ -127,6 +128,7 @@ bool connection_want_screen(struct connection *connection)
 
 void connection_leave_screen(struct connection *connection)
 {
+    connection->screen_wanted = false;
     if (connection->steady)
         worker_want_screen(connection->worker, false);
 }
@@ -283,7 +285,8 @@ void connection_advance(struct connection *connection)
     }
     if (connection->phase == PHASE_CONNECTED && !connection->steady) {
         connection->steady = has_settled(connection);
-        connection_leave_screen(connection);
+        if (!connection->screen_wanted)
+            connection_leave_screen(connection);
     }
     if (connection->phase == PHASE_RELEASING &&
         (connection_is_answered(connection) || is_overdue(connection, connection->deadline)))

@@ -38,7 +38,8 @@ struct connection {
     deadline_t connected_at, fed_at; /* The second is when the server's last bytes came. */
     deadline_t piece_at;             /* When the last piece of input was sent. */
     deadline_t stale_since;          /* When the screen was first wanted in vain, or 0. */
-    bool steady;                     /* The painting that follows the connection is over. */
+    bool screen_wanted;
+    bool steady; /* The painting that follows the connection is over. */
 
     struct arena job_arena;
     bool close_asked, quitting;
