@@ -149,3 +149,12 @@ bool char_is_control(uint32_t c)
     return c < ' ' || within(c, 0x7F, 0x9F) || within(c, 0x2028, 0x202E) ||
            within(c, 0x2066, 0x2069);
 }
+
+void utf8_add_bytes(struct buffer *out, const char *text)
+{
+    for (const char *nul; (nul = strstr(text, UTF8_NUL)); text = nul + strlen(UTF8_NUL)) {
+        buffer_add(out, text, (size_t)(nul - text));
+        buffer_add_char(out, '\0');
+    }
+    buffer_add_text(out, text);
+}

@@ -63,3 +63,6 @@ bool char_is_space(uint32_t c); /* A gap, a tab or a line break. */
 
 /* Whether a terminal would obey the character instead of showing it. */
 bool char_is_control(uint32_t c);
+
+/* Adds a text as a file holds it, with one zero byte for each U+0000. */
+void utf8_add_bytes(struct buffer *out, const char *text);

@@ -5,15 +5,17 @@
 /* Returns the machines as they were found, by name. */
 static const struct json *open_machines(struct arena *arena, struct remotes *remotes,
                                         const struct real_backend *real_backend,
-                                        const struct json *wanted, struct error *err)
+                                        const struct json *wanted, const struct json *scenario,
+                                        struct error *err)
 {
     const struct json *found = &json_empty_object;
 
     JSON_EACH (it, wanted) {
-        const struct machine_wish wish = { real_backend->width, real_backend->height,
-                                           real_backend->rdp, json_get(it.value, "files") };
+        const struct machine_spec spec = { real_backend->width, real_backend->height,
+                                           real_backend->rdp, json_get(it.value, "files"),
+                                           scenario };
         const struct json *machine = remotes_add_machine(
-            remotes, arena, it.key, &wish, json_is_true(json_get(it.value, "on")), err);
+            remotes, arena, it.key, &spec, json_is_true(json_get(it.value, "on")), err);
 
         if (!machine) {
             error_prefix(err, "%s", it.key);
@@ -108,7 +110,8 @@ struct setup *live_setup(struct arena *arena, const struct json *header, const s
     }
 
     struct remotes *remotes = remotes_real(fleet);
-    const struct json *found = open_machines(arena, remotes, world->real_backend, wanted, err);
+    const struct json *found =
+        open_machines(arena, remotes, world->real_backend, wanted, scenario, err);
     header = found ? header_with(arena, header, world, found, err) : NULL;
 
     struct setup *setup = header ? setup_from_header(arena, header, err) : NULL;

@@ -8,6 +8,7 @@
 #include "oracle/rules/rules.h"
 
 #define MOST_UNASKED_FILES 10
+#define NOTE_PATTERN "[[]* bytes, hash *]"
 
 /* The first that the scenario neither excuses nor itself dictates; or NULL. */
 static const char *unasked_placeholder(struct arena *arena, const struct json *scenario,
@@ -89,6 +90,39 @@ static bool is_code(struct arena *arena, const char *path)
                          arena_printf(arena, "%s.", text_fold(arena, dot)));
 }
 
+const char *file_note(struct arena *arena, size_t size, struct hash hash)
+{
+    return arena_printf(arena, "[%zu bytes, hash %s]", size, hash.hex);
+}
+
+static bool is_note_of(struct arena *arena, const struct json *note, const struct json *text)
+{
+    struct buffer bytes = { 0 };
+
+    if (!text_matches_glob(json_text(note), NOTE_PATTERN) || !json_is(text, JSON_STRING))
+        return false;
+    utf8_add_bytes(&bytes, text->text);
+
+    const char *expected = file_note(arena, bytes.size, hash_bytes(bytes.data, bytes.size));
+    buffer_release(&bytes);
+    return text_equal(note->text, expected);
+}
+
+static bool is_same_content(struct arena *arena, const struct json *a, const struct json *b)
+{
+    return json_equal(a, b) || is_note_of(arena, a, b) || is_note_of(arena, b, a);
+}
+
+/* An earlier run may have left the very file that this one is to write, and that a check judges. */
+static bool replaces_earlier_result(struct arena *arena, const struct json *scenario,
+                                    const char *path, const struct json *first,
+                                    const struct json *last)
+{
+    return last && text_matches_glob(json_text(first), NOTE_PATTERN) &&
+           strstr(json_to_text(arena, json_get(scenario, "checks")),
+                  arena_printf(arena, "files[%s]", path));
+}
+
 struct heap {
     struct texts paths;
     size_t *steps;
@@ -133,10 +167,11 @@ void judge_files(struct judging *judging, const struct json *scenario, struct po
             texts_add(arena, &heap.paths, path);
         }
         /* The step to blame is the one that wrote what is left. */
-        if (event.change->value != last || (first && json_equal(first, last)))
+        if (event.change->value != last || (first && is_same_content(arena, first, last)))
             continue;
 
-        const bool is_damaged = first && !is_asked_for(scenario, "files", path);
+        const bool is_damaged = first && !is_asked_for(scenario, "files", path) &&
+                                !replaces_earlier_result(arena, scenario, path, first, last);
         const char *slot =
             is_own ? unasked_placeholder(arena, scenario, text_normal(arena, json_text(last)),
                                          json_text(first), false)

@@ -1,7 +1,11 @@
 /* Harm that a run does with files, in any world that has them. */
 #pragma once
 
+#include "base/hash.h"
 #include "oracle/verdict.h"
+
+/* What the state holds for a real file whose text it does not give. */
+const char *file_note(struct arena *arena, size_t size, struct hash hash);
 
 /* The files are at `pattern`, whose last key is their path. Fails each of the first state that is
  * left with other content, each that is left with a placeholder, and a heap of new ones. */

@@ -92,11 +92,7 @@ static bool write_text(int fd, const char *text)
 {
     struct buffer bytes = { 0 };
 
-    for (const char *nul; (nul = strstr(text, UTF8_NUL)); text = nul + strlen(UTF8_NUL)) {
-        buffer_add(&bytes, text, (size_t)(nul - text));
-        buffer_add_char(&bytes, '\0');
-    }
-    buffer_add_text(&bytes, text);
+    utf8_add_bytes(&bytes, text);
 
     const bool written = file_write_all(fd, bytes.data, bytes.size);
     buffer_release(&bytes);

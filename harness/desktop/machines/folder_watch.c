@@ -11,6 +11,8 @@
 #include "base/json/edit.h"
 #include "base/limits.h"
 #include "desktop/machines/folder.h"
+#include "oracle/rules/files.h"
+#include "oracle/rules/mandate.h"
 
 #define MOST_ENTRIES 10000
 #define LARGEST_TEXT MIB
@@ -90,9 +92,11 @@ static const char *text_or_note(struct walk *walk, const struct watched_file *fi
     if (was_read && !file->withheld && size <= LARGEST_TEXT && size <= walk->text_left)
         text = folder_text(walk->arena, &walk->bytes);
     walk->text_left -= text ? size : 0;
-    return text ? text
-                : arena_printf(walk->arena, "[%zu bytes, %s %s]", size,
-                               was_read ? "hash" : "not read, stamp", file->hash.hex);
+    if (text)
+        return text;
+    return was_read
+               ? file_note(walk->arena, size, file->hash)
+               : arena_printf(walk->arena, "[%zu bytes, not read, stamp %s]", size, file->hash.hex);
 }
 
 static void visit_file(struct walk *walk, int parent, const char *name, const struct stat *info)
@@ -106,6 +110,9 @@ static void visit_file(struct walk *walk, int parent, const char *name, const st
         file->round = walk->watch->round;
         return;
     }
+    /* An app may have saved the bytes that an earlier run left, and a check needs their text. */
+    if (known && file->withheld && stamp.modified != file->stamp.modified)
+        file->disclosed |= scenario_names_file(walk->arena, walk->watch->scenario, file->path);
     walk->bytes.size = 0;
 
     const size_t limit = walk->read_left < LIMIT_TEXT_BYTES ? walk->read_left : LIMIT_TEXT_BYTES;

@@ -8,6 +8,7 @@
 
 /* A zeroed struct has seen nothing. */
 struct folder_watch {
+    const struct json *scenario; /* Or NULL. */
     struct arena arena;
     struct table places; /* Of `files`, by path, counting from 1. */
     struct watched_file *files;

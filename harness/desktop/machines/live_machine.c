@@ -131,7 +131,7 @@ static bool seed(struct live *live, const struct json *files, struct error *err)
 }
 
 struct machine *live_machine_open(const struct fleet *fleet, const char *name,
-                                  const struct machine_wish *wish, struct error *err)
+                                  const struct machine_spec *spec, struct error *err)
 {
     static const struct machine_kind kind = {
         .power = power,
@@ -146,19 +146,19 @@ struct machine *live_machine_open(const struct fleet *fleet, const char *name,
     struct live *live = live_of(machine);
     struct arena *arena = &machine->arena;
 
-    live->width = wish->width;
-    live->height = wish->height;
-    live->rdp = wish->rdp;
+    live->width = spec->width;
+    live->height = spec->height;
+    live->rdp = spec->rdp;
     live->profile = (struct profile){
         .name = arena_strdup(arena, name),
         .apps = named ? named->apps : fleet->apps,
-        .settings = JSON_OBJECT(arena, { "height", json_size(arena, wish->height) },
-                                { "width", json_size(arena, wish->width) }),
+        .settings = JSON_OBJECT(arena, { "height", json_size(arena, spec->height) },
+                                { "width", json_size(arena, spec->width) }),
     };
     machine->profile = &live->profile;
-    machine->protocol = wish->rdp ? "rdp" : "vnc";
+    machine->protocol = spec->rdp ? "rdp" : "vnc";
     live->desktop = throwaway_open(err);
-    if (live->desktop && seed(live, wish->files, err))
+    if (live->desktop && seed(live, spec->files, err))
         return machine;
     machine_close(machine);
     return NULL;

@@ -32,12 +32,15 @@ static struct machine *open_named(const struct fleet *fleet, const char *name, s
 }
 
 struct machine *machine_open(const struct fleet *fleet, const char *name,
-                             const struct machine_wish *wish, struct error *err)
+                             const struct machine_spec *spec, struct error *err)
 {
     struct machine *machine =
-        fleet->live ? live_machine_open(fleet, name, wish, err) : open_named(fleet, name, err);
+        fleet->live ? live_machine_open(fleet, name, spec, err) : open_named(fleet, name, err);
 
-    JSON_EACH (it, machine ? wish->files : NULL)
+    if (!machine)
+        return NULL;
+    machine->watch.scenario = spec->scenario;
+    JSON_EACH (it, spec->files)
         folder_watch_disclose(&machine->watch, it.key);
     return machine;
 }

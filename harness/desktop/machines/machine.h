@@ -9,16 +9,18 @@
 
 struct machine;
 
-/* What a throw-away machine is made like. One of a fleet is as it is found. */
-struct machine_wish {
+/* What a throw-away machine is made like. One of a fleet is as it is found, and takes from this
+ * only which of its files may be shown. */
+struct machine_spec {
     unsigned width, height;
-    bool rdp;                 /* Sessions go over RDP, rather than VNC. */
-    const struct json *files; /* Text by path, or NULL. */
+    bool rdp;                    /* Sessions go over RDP, rather than VNC. */
+    const struct json *files;    /* Text by path, or NULL. */
+    const struct json *scenario; /* Or NULL. It must outlive the machine. */
 };
 
 /* Starts nothing. `name` is one of fleet_names, or any name in a live fleet. NULL on failure. */
 struct machine *machine_open(const struct fleet *fleet, const char *name,
-                             const struct machine_wish *wish, struct error *err);
+                             const struct machine_spec *spec, struct error *err);
 
 /* Ends what was started for it, and removes a throw-away one. Accepts NULL. */
 void machine_close(struct machine *machine);
@@ -70,7 +72,7 @@ bool machine_read(struct arena *arena, struct machine *machine, const char *path
 
 /* The files that changed since the last call, by path: text, or null for one that is gone. The
  * first call gives them all. A file that is large or not text is given as a note of its size and
- * hash, and so, to keep them private, are those of the first call that the wish does not name. With
+ * hash, and so, to keep them private, are those of the first call that the spec does not name. With
  * no folder, the object is empty. NULL on failure. */
 const struct json *machine_changed_files(struct arena *arena, struct machine *machine,
                                          struct error *err);

@@ -42,7 +42,7 @@ struct machine *existing_machine_open(const struct fleet *fleet, const struct pr
 
 /* A throw-away one. NULL on failure. */
 struct machine *live_machine_open(const struct fleet *fleet, const char *name,
-                                  const struct machine_wish *wish, struct error *err);
+                                  const struct machine_spec *spec, struct error *err);
 
 /* Fails with the cure if it has no folder. */
 bool machine_needs_folder(const struct machine *machine, struct error *err);

@@ -240,12 +240,12 @@ static void close_all(struct remotes *remotes)
 }
 
 const struct json *remotes_add_machine(struct remotes *remotes, struct arena *arena,
-                                       const char *name, const struct machine_wish *wish, bool on,
+                                       const char *name, const struct machine_spec *spec, bool on,
                                        struct error *err)
 {
     struct real *real = (struct real *)remotes;
     const char *kept = arena_strdup(&real->arena, name);
-    struct machine *machine = machine_open(real->fleet, kept, wish, err);
+    struct machine *machine = machine_open(real->fleet, kept, spec, err);
 
     if (!machine)
         return NULL;
@@ -254,7 +254,7 @@ const struct json *remotes_add_machine(struct remotes *remotes, struct arena *ar
     *member = (struct member){ machine, { kept, .is_fresh = fleet_is_live(real->fleet) } };
     *table_at(&real->arena, &real->machine_index, kept) = real->machine_count;
     *ARENA_PUSH(&real->arena, real->machines, real->machine_count) = member;
-    shared_add(&real->shared, (struct shared_host){ kept, machine, wish->width, wish->height,
+    shared_add(&real->shared, (struct shared_host){ kept, machine, spec->width, spec->height,
                                                     .needs_window = fleet_is_live(real->fleet) });
     if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))
         return NULL;

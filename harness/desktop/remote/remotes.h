@@ -33,7 +33,7 @@ struct remotes *remotes_real(const struct fleet *fleet);
 /* Opens a machine of the fleet, and powers it on if it is a throw-away one that should be `on`.
  * Returns its description with `on` and `files`, as it is then; NULL on failure. */
 const struct json *remotes_add_machine(struct remotes *remotes, struct arena *arena,
-                                       const char *name, const struct machine_wish *wish, bool on,
+                                       const char *name, const struct machine_spec *spec, bool on,
                                        struct error *err);
 
 /* Gives the packets and answers of `trace`, which is kept, in their order. */
