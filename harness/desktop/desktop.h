@@ -91,7 +91,8 @@ struct desktop_back_end {
     bool (*capture)(struct desktop *desktop, struct capture *capture, struct error *err);
     bool (*close)(struct desktop *desktop, struct error *err);
 
-    /* Starts a program, and gives its window `settle_ms` to appear and take the focus. */
+    /* Starts a program, and gives its window at least `settle_ms` to take input. `focused` is false
+     * if it has ended with no window. */
     bool (*launch)(struct desktop *desktop, const char *command, size_t settle_ms, bool *focused,
                    struct error *err);
 

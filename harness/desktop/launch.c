@@ -1,8 +1,23 @@
-/* Starting a program on a real desktop. */
+/* Starting a program on a real desktop. The waiting is done by remote/launcher.c. */
 #include "desktop/remote.h"
 
-/* A program that is only known to have started may still be drawing, with pauses. */
-#define LAUNCH_QUIET_MS 1000
+#define OLD_QUIET_MS 1000
+
+/* Only for traces of version 0.1, whose answer to `launch` came at once, and was followed by these.
+ */
+static bool replay_old_waiting(struct remote *remote, size_t settle_ms, bool *focused,
+                               struct error *err)
+{
+    const size_t before = remote->status.changes;
+
+    if (!remote_await_change(remote, before, settle_ms / 10, err) ||
+        !remote_ask_machine(remote, "launched", NULL, err) ||
+        !remote_await_change(remote, before, settle_ms - settle_ms / 10, err))
+        return false;
+    *focused = remote->status.changes > before;
+    return (!*focused || remote_settle(remote, OLD_QUIET_MS, err)) &&
+           remote_ask_machine(remote, "launched", NULL, err);
+}
 
 bool remote_launch(struct desktop *desktop, const char *command, size_t settle_ms, bool *focused,
                    struct error *err)
@@ -12,8 +27,9 @@ bool remote_launch(struct desktop *desktop, const char *command, size_t settle_m
 
     if (!remote_sync(remote, err))
         return false;
+    /* An app that is started by name has no time of the plan's choosing. */
+    remote->outside->launch_ms = remote->by_name ? 0 : settle_ms;
 
-    const size_t before = remote->status.changes;
     const struct json *launched = remote_ask_machine(
         remote, "launch",
         JSON_OBJECT(arena, { remote->by_name ? "app" : "command", json_string(arena, command) },
@@ -22,14 +38,7 @@ bool remote_launch(struct desktop *desktop, const char *command, size_t settle_m
     if (!launched)
         return false;
     *focused = json_is_true(json_get(launched, "ready"));
-    if (*focused)
+    if (*focused || json_get(launched, "windowless"))
         return remote_sync(remote, err);
-    /* A program that fails mostly does so at once, and is then not waited for. */
-    if (!remote_await_change(remote, before, settle_ms / 10, err) ||
-        !remote_ask_machine(remote, "launched", NULL, err) ||
-        !remote_await_change(remote, before, settle_ms - settle_ms / 10, err))
-        return false;
-    *focused = remote->status.changes > before;
-    return (!*focused || remote_settle(remote, LAUNCH_QUIET_MS, err)) &&
-           remote_ask_machine(remote, "launched", NULL, err);
+    return replay_old_waiting(remote, settle_ms, focused, err);
 }

@@ -14,7 +14,8 @@ struct outside {
     /* Set while a task is started or polled. Nothing may wait then, and only a request that says
      * `ahead` is traced. */
     bool is_polling;
-    bool judged; /* There are checks, so the state must say what screens show. */
+    bool judged;      /* There are checks, so the state must say what screens show. */
+    size_t launch_ms; /* How long the next `launch` waits, if the run's time limit is shorter. */
 };
 
 /* Makes the request `op`, with `fields`, which may be NULL. A refusal fails with STATUS_BAD_INPUT.

@@ -13,4 +13,5 @@ harness_sources += files(
   'picture.c',
   'png.c',
   'scale.c',
+  'window_watch.c',
 )

@@ -15,6 +15,7 @@
 struct program {
     struct command command;
     size_t owner;
+    bool is_app;
 };
 
 struct existing_machine {
@@ -158,13 +159,13 @@ static bool choose_words(struct arena *arena, const struct profile *profile, con
 }
 
 static bool launch(struct machine *machine, size_t owner, const char *what, bool is_command,
-                   const struct json *mapped, bool *ready, struct error *err)
+                   const struct json *mapped, struct error *err)
 {
     struct existing_machine *existing = existing_of(machine);
     struct arena arena = { 0 };
-    struct program program = { .owner = owner };
+    struct program program = { .owner = owner,
+                               .is_app = mapped || (!is_command && machine->profile->default_app) };
 
-    *ready = false;
     if (existing->count == MOST_PROGRAMS)
         return bad_input(err, "the limit is %d programs on a machine; end a session first",
                          MOST_PROGRAMS);
@@ -179,15 +180,16 @@ static bool launch(struct machine *machine, size_t owner, const char *what, bool
     return ok;
 }
 
-static bool check_launched(struct machine *machine, struct error *err)
+static bool check_launched(struct machine *machine, struct launched *launched, struct error *err)
 {
     const struct existing_machine *existing = existing_of(machine);
+    const struct program *last = &existing->programs[existing->count - 1];
     struct arena arena = { 0 };
     const char *how = NULL;
     const char *said = NULL;
 
-    if (existing->count == 0 ||
-        !command_failed(&arena, &existing->programs[existing->count - 1].command, &how, &said))
+    *launched = (struct launched){ activity_of(last->command.pid), .is_app = last->is_app };
+    if (!command_failed(&arena, &last->command, &how, &said))
         return true;
     /* Its words may name this machine's paths, so they are kept out of the trace. */
     if (*said)

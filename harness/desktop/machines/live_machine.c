@@ -14,6 +14,7 @@ struct live {
     struct throwaway *desktop;
     unsigned width, height;
     bool rdp;
+    const char *app; /* The one that was launched last, if the fleet has a command for it. */
 };
 
 static struct live *live_of(struct machine *machine)
@@ -68,23 +69,48 @@ static bool power(struct machine *machine, bool on, struct error *err)
     return true;
 }
 
+/* The plan had no say in a fleet's command, so it must not be judged for it. */
+static bool launch_failed(struct live *live, struct error *err)
+{
+    if (live->app && err->status == STATUS_BAD_INPUT) {
+        err->status = STATUS_SURROUNDINGS;
+        error_prefix(err, "the fleet file's command for the app %s", live->app);
+    }
+    return false;
+}
+
 static bool launch(struct machine *machine, size_t owner, const char *what, bool is_command,
-                   const struct json *mapped, bool *ready, struct error *err)
+                   const struct json *mapped, struct error *err)
 {
     const enum app_kind unmapped = is_command ? APP_COMMAND : APP_TEXT_WINDOW;
+    struct live *live = live_of(machine);
     struct arena arena = { 0 };
-    const bool ok = throwaway_launch(
-        live_of(machine)->desktop, owner, mapped ? APP_PROGRAM : unmapped,
-        mapped ? command_words(&arena, mapped, NULL, NULL) : (struct texts){ &what, 1 },
-        machine->fleet->timeout_ms, ready, err);
+    const bool ok = throwaway_launch(live->desktop, owner, mapped ? APP_PROGRAM : unmapped,
+                                     mapped ? command_words(&arena, mapped, NULL, NULL)
+                                            : (struct texts){ &what, 1 },
+                                     machine->fleet->timeout_ms, err);
 
-    /* The plan had no say in that command, so it must not be judged for it. */
-    if (!ok && mapped && err->status == STATUS_BAD_INPUT) {
-        err->status = STATUS_SURROUNDINGS;
-        error_prefix(err, "the fleet file's command for the app %s", text_quote(&arena, what));
-    }
+    live->app = mapped ? text_quote(&machine->arena, what) : NULL;
     arena_release(&arena);
-    return ok;
+    return ok || launch_failed(live, err);
+}
+
+static bool check_launched(struct machine *machine, struct launched *launched, struct error *err)
+{
+    struct live *live = live_of(machine);
+    struct throwaway_app app;
+
+    if (!throwaway_last_app(live->desktop, machine->fleet->timeout_ms, &app, err))
+        return launch_failed(live, err);
+    *launched = (struct launched){ .activity = app.pid ? ACTIVITY_IDLE : ACTIVITY_ENDED,
+                                   .is_app = live->app,
+                                   .ready = app.ready,
+                                   .sees_windows = true,
+                                   .window = app.window };
+    /* Only the driver knows for sure that it has ended, and how. */
+    if (!app.ready && activity_of(app.pid) == ACTIVITY_BUSY)
+        launched->activity = ACTIVITY_BUSY;
+    return true;
 }
 
 static void end_programs(struct machine *machine, size_t owner)
@@ -102,14 +128,13 @@ static bool read_image(struct arena *arena, struct machine *machine, size_t owne
                        const char *drawn_from, const char **text, struct error *err)
 {
     const char *words[] = { name, drawn_from };
-    bool ready = false;
 
     if (!drawn_from)
         return true;
     *text = ocr_drawn_text(arena, drawn_from, err);
     return *text && throwaway_launch(live_of(machine)->desktop, owner, APP_VIEWER,
                                      (struct texts){ words, COUNT_OF(words) },
-                                     machine->fleet->timeout_ms, &ready, err);
+                                     machine->fleet->timeout_ms, err);
 }
 
 static void remove_desktop(struct machine *machine)
@@ -136,6 +161,7 @@ struct machine *live_machine_open(const struct fleet *fleet, const char *name,
     static const struct machine_kind kind = {
         .power = power,
         .launch = launch,
+        .check_launched = check_launched,
         .end_programs = end_programs,
         .end_line = end_line,
         .read_image = read_image,

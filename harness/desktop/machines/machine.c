@@ -134,11 +134,10 @@ const char *machine_console(struct arena *arena, const struct machine *machine)
 }
 
 bool machine_launch(struct machine *machine, size_t owner, const char *what, bool is_command,
-                    bool *ready, struct error *err)
+                    struct error *err)
 {
     struct arena arena = { 0 };
 
-    *ready = false;
     if (text_is_blank(what) || strstr(what, UTF8_NUL) || strlen(what) > LONGEST_LAUNCH)
         return bad_input(err, "say what to start, in at most %d bytes and with no U+0000",
                          LONGEST_LAUNCH);
@@ -147,12 +146,12 @@ bool machine_launch(struct machine *machine, size_t owner, const char *what, boo
         json_get(machine->profile->apps, text_fold(&arena, text_trim(&arena, what)));
     arena_release(&arena);
     return needs_power(machine, err) &&
-           machine->kind->launch(machine, owner, what, is_command, mapped, ready, err);
+           machine->kind->launch(machine, owner, what, is_command, mapped, err);
 }
 
-bool machine_check_launched(struct machine *machine, struct error *err)
+bool machine_check_launched(struct machine *machine, struct launched *launched, struct error *err)
 {
-    return !machine->kind->check_launched || machine->kind->check_launched(machine, err);
+    return machine->kind->check_launched(machine, launched, err);
 }
 
 void machine_end_programs(struct machine *machine, size_t owner)

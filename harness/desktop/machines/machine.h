@@ -5,7 +5,9 @@
  * Any other failure is one of the surroundings. */
 #pragma once
 
+#include "desktop/machines/activity.h"
 #include "desktop/machines/fleet.h"
+#include "image/box.h"
 
 struct machine;
 
@@ -50,13 +52,21 @@ const char *machine_page(struct arena *arena, const struct machine *machine);
 const char *machine_console(struct arena *arena, const struct machine *machine);
 
 /* Starts an app by its name, or with `is_command` a command line. Both come from a plan. `owner`
- * groups programs for machine_end_programs. `ready` tells that its window is known to take keys;
- * otherwise the caller has to watch the screen. */
+ * groups programs for machine_end_programs. A text window takes keys when this returns. */
 bool machine_launch(struct machine *machine, size_t owner, const char *what, bool is_command,
-                    bool *ready, struct error *err);
+                    struct error *err);
 
-/* Fails if the program that was launched last has already ended with an error. */
-bool machine_check_launched(struct machine *machine, struct error *err);
+/* What a machine knows of the program that it launched last. */
+struct launched {
+    enum activity activity;
+    bool is_app;       /* Its command is the fleet's own, so it is meant to have a window. */
+    bool ready;        /* It has said that it takes keys. */
+    bool sees_windows; /* The machine tells where its window is. */
+    struct box window; /* Empty until a new one has the focus. */
+};
+
+/* Fails if that program has ended with an error. */
+bool machine_check_launched(struct machine *machine, struct launched *launched, struct error *err);
 
 void machine_end_programs(struct machine *machine, size_t owner);
 

@@ -24,8 +24,8 @@ struct machine_kind {
 
     /* `mapped` is the command that `apps` has for it, or NULL. */
     bool (*launch)(struct machine *machine, size_t owner, const char *what, bool is_command,
-                   const struct json *mapped, bool *ready, struct error *err);
-    bool (*check_launched)(struct machine *machine, struct error *err); /* Or NULL. */
+                   const struct json *mapped, struct error *err);
+    bool (*check_launched)(struct machine *machine, struct launched *launched, struct error *err);
     void (*end_programs)(struct machine *machine, size_t owner);
     bool (*end_line)(struct machine *machine, struct error *err); /* Or NULL. */
     bool (*read_image)(struct arena *arena, struct machine *machine, size_t owner, const char *name,

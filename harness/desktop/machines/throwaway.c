@@ -120,7 +120,7 @@ void throwaway_close(struct throwaway *desktop)
 }
 
 bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kind,
-                      struct texts words, size_t timeout_ms, bool *ready, struct error *err)
+                      struct texts words, size_t timeout_ms, struct error *err)
 {
     struct arena arena = { 0 };
     const struct json *answer = ask(&arena, desktop, "launch",
@@ -129,8 +129,24 @@ bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kin
                                                 { "words", json_strings(&arena, words) },
                                                 { "timeout_ms", json_size(&arena, timeout_ms) }),
                                     timeout_ms, err);
+    const bool ok = answer && (json_is_true(json_get(answer, "ready")) || kind == APP_PROGRAM ||
+                               kind == APP_COMMAND ||
+                               bad_surroundings(err, "a window of the desktop's own did not open "
+                                                     "in time; --timeout gives it longer"));
 
-    *ready = json_is_true(json_get(answer, "ready"));
+    arena_release(&arena);
+    return ok;
+}
+
+bool throwaway_last_app(struct throwaway *desktop, size_t timeout_ms, struct throwaway_app *app,
+                        struct error *err)
+{
+    struct arena arena = { 0 };
+    const struct json *answer = ask(&arena, desktop, "last_app", NULL, timeout_ms, err);
+
+    *app = (struct throwaway_app){ (pid_t)json_get_count(answer, "pid"),
+                                   box_from_json(json_get(answer, "window")),
+                                   json_is_true(json_get(answer, "ready")) };
     arena_release(&arena);
     return answer != NULL;
 }

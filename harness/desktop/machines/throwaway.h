@@ -3,8 +3,11 @@
  * program. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "image/box.h"
 
 /* The colours of its title bars, by which OCR knows a title wherever a window has been moved. */
 #define THROWAWAY_ACTIVE_TITLE "#cfe0f7"
@@ -43,10 +46,20 @@ enum app_kind {
     APP_VIEWER,      /* A title and a text, shown beside the other windows without the focus. */
 };
 
-/* Returns once the app's window takes keys, or it has ended well, or after `timeout_ms`; `ready`
- * tells the first. One that ends with an error by then fails with STATUS_BAD_INPUT. */
+/* Returns once the app has a window with the focus, or has ended, or after `timeout_ms`, which for
+ * a text window or a viewer is a failure. One that has ended with an error is STATUS_BAD_INPUT. */
 bool throwaway_launch(struct throwaway *desktop, size_t owner, enum app_kind kind,
-                      struct texts words, size_t timeout_ms, bool *ready, struct error *err);
+                      struct texts words, size_t timeout_ms, struct error *err);
+
+struct throwaway_app {
+    pid_t pid;         /* 0 once it has ended, with all that it started. */
+    struct box window; /* Empty unless a new one has the focus. */
+    bool ready;        /* It is one that says when it takes keys, and it has said so. */
+};
+
+/* Looks again at the app that was launched last, and fails as throwaway_launch does. */
+bool throwaway_last_app(struct throwaway *desktop, size_t timeout_ms, struct throwaway_app *app,
+                        struct error *err);
 
 void throwaway_end_apps(struct throwaway *desktop, size_t owner, size_t timeout_ms);
 

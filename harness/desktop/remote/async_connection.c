@@ -52,10 +52,9 @@ static const struct json *power_on(struct async_connection *async, struct error 
 {
     struct shared_host *host = async->host;
     struct arena *arena = &async->arena;
-    bool ready = false;
 
     if (!machine_power(host->machine, true, err) ||
-        (host->needs_window && !machine_launch(host->machine, 0, WINDOW_TITLE, false, &ready, err)))
+        (host->needs_window && !machine_launch(host->machine, 0, WINDOW_TITLE, false, err)))
         return NULL;
     host->needs_window = false;
     lease_server_describe(async->leases, host->name, true, machine_console(arena, host->machine));

@@ -29,23 +29,6 @@ static const struct json *power(const struct machine_request *machine_request)
                                  machine_request->err));
 }
 
-static const struct json *launch(const struct machine_request *machine_request)
-{
-    const char *command = field(machine_request, "command");
-    bool ready = false;
-
-    if (!machine_launch(machine_request->machine, owner(machine_request),
-                        command ? command : field(machine_request, "app"), command != NULL, &ready,
-                        machine_request->err))
-        return NULL;
-    return JSON_OBJECT(machine_request->arena, { "ready", json_bool(ready) });
-}
-
-static const struct json *launched(const struct machine_request *machine_request)
-{
-    return done_if(machine_check_launched(machine_request->machine, machine_request->err));
-}
-
 static const struct json *end_line(const struct machine_request *machine_request)
 {
     return done_if(machine_end_line(machine_request->machine, machine_request->err));
@@ -99,9 +82,8 @@ const struct json *machine_request_run(struct arena *arena, struct machine *mach
         const char *op;
         const struct json *(*run)(const struct machine_request *machine_request);
     } handlers[] = {
-        { "power", power }, { "launch", launch },     { "launched", launched },
-        { "save", save },   { "read", read_file },    { "files", files },
-        { "image", image }, { "end_line", end_line },
+        { "power", power }, { "save", save },   { "read", read_file },
+        { "files", files }, { "image", image }, { "end_line", end_line },
     };
     const char *op = json_get_text(request, "op");
 

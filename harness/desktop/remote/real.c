@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "desktop/machines/throwaway.h"
 #include "desktop/remote/kind.h"
+#include "desktop/remote/launcher.h"
 #include "desktop/remote/machine_requests.h"
 #include "desktop/remote/shared.h"
 #include "image/ocr/ocr.h"
@@ -166,7 +167,11 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
     const size_t *index = table_find(&real->machine_index, json_get_text(request, "machine"));
     const struct json *answer = NULL;
     const size_t conn = json_get_count(request, "conn");
+    const size_t owner = json_get_count(request, "owner");
 
+    if (text_equal(op, "launch") && owner > 0 && owner <= real->connection_count)
+        return launcher_run(arena, real->connections[owner - 1], request,
+                            real->remotes.outside.launch_ms, err);
     if (text_equal(op, "clock"))
         return shared_clock(&real->shared, arena, request);
     if (index && text_equal(op, "connect") && json_get(request, "shared"))

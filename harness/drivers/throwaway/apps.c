@@ -14,19 +14,22 @@
 #define TITLE_CHARACTERS 200
 #define COMMAND_BYTES 100000 /* Linux takes no argument of more than 128 KiB. */
 
-struct app {
-    struct subprocess process;
-    size_t owner;
-    unsigned long window; /* The one that got ready, or 0. */
-    struct app *next;
-};
-
 /* What to run, and by what its window is known to be ready. */
 struct app_spec {
     struct texts argv;
     const char *text; /* For its stdin, if it is a window of this program's. */
     bool viewer;
     bool prompts;
+};
+
+struct app {
+    struct subprocess process;
+    size_t owner;
+    struct arena arena;
+    struct app_spec spec;  /* Its strings last only until it has been started. */
+    struct windows before; /* Those that were there when it was. */
+    unsigned long window;  /* The last one that got ready, or 0. */
+    struct app *next;
 };
 
 static const char *plain_title(struct arena *arena, const char *title)
@@ -152,6 +155,7 @@ static void remove_app(struct app **link)
 
     *link = app->next;
     subprocess_end(&app->process);
+    arena_release(&app->arena);
     free(app);
 }
 
@@ -169,7 +173,6 @@ bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers
                  const struct launch *launch, bool *ready, struct error *err)
 {
     const deadline_t deadline = deadline_in(launch->timeout_ms);
-    struct windows before = screen_windows(arena, servers->screen);
     struct app_spec spec = { 0 };
 
     if (!make_spec(arena, &servers->sandbox, launch, &spec, err))
@@ -179,18 +182,35 @@ bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers
     struct app *app = malloc(sizeof *app);
     if (!app)
         out_of_memory();
-    *app = (struct app){ .owner = launch->owner, .next = apps->first };
+    *app = (struct app){ .owner = launch->owner, .spec = spec, .next = apps->first };
+    app->before = screen_windows(&app->arena, servers->screen);
     apps->first = app;
 
-    bool ok = start(
-        arena, app, &servers->sandbox, &spec,
-        spec.viewer ? SETTINGS_VIEWER_PLACE : choose_place(arena, servers->screen, before), err);
+    bool ok = start(arena, app, &servers->sandbox, &spec,
+                    spec.viewer ? SETTINGS_VIEWER_PLACE
+                                : choose_place(arena, servers->screen, app->before),
+                    err);
     while (ok && app->process.pid && !app->window && deadline_left(deadline) > 0) {
         ok = servers_wait(servers, -1, POLL_MS, NULL, err);
-        app->window = find_ready_window(servers->screen, &before, &spec);
+        app->window = find_ready_window(servers->screen, &app->before, &spec);
     }
     *ready = app->window != 0;
     return ok && (app->process.pid || judge_ending(&app->process, &spec, err));
+}
+
+bool apps_describe_last(struct apps *apps, struct screen *screen, struct throwaway_app *described,
+                        struct error *err)
+{
+    struct app *app = apps->first;
+
+    if (!app)
+        return bad_surroundings(err, "no app has been launched");
+
+    const unsigned long window = find_ready_window(screen, &app->before, &app->spec);
+    app->window = window ? window : app->window;
+    *described = (struct throwaway_app){ app->process.pid, screen_window_box(screen, window),
+                                         app->window && (app->spec.text || app->spec.prompts) };
+    return app->process.pid || judge_ending(&app->process, &app->spec, err);
 }
 
 void apps_end(struct arena *arena, struct apps *apps, struct servers *servers, size_t owner)

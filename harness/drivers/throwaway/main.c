@@ -6,7 +6,9 @@
  *   start     width, height, rdp     Starts the servers afresh. Gives `password`, `vnc_url`,
  *                                    `ws_url`, `page_url`, `watch_url` and perhaps `rdp_url`.
  *   launch    owner, kind, words,    Starts an app; `kind` is the number of an `enum app_kind`.
- *             timeout_ms             Gives `ready`.
+ *             timeout_ms             Gives `ready` if it has a window with the focus.
+ *   last_app                         Gives that app's `pid`, its `window` and whether it has said
+ *                                    that it is `ready`.
  *   end_apps  owner                  Ends that owner's apps, and all that they started.
  *   stop                             Ends the servers and the apps. The folder stays.
  *

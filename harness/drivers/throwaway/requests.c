@@ -25,6 +25,13 @@ static void turn_off(struct desktop *desktop)
     (void)bad_surroundings(&desktop->why_off, "the desktop is off");
 }
 
+static bool is_on(const struct desktop *desktop, struct error *err)
+{
+    if (!desktop->servers.screen)
+        *err = desktop->why_off;
+    return desktop->servers.screen != NULL;
+}
+
 static const struct json *handle_open(struct arena *arena, struct desktop *desktop,
                                       const struct json *request, struct error *err)
 {
@@ -93,15 +100,27 @@ static const struct json *handle_launch(struct arena *arena, struct desktop *des
                              .timeout_ms = json_get_count(request, "timeout_ms") };
     bool ready = false;
 
-    if (!desktop->servers.screen) {
-        *err = desktop->why_off;
+    if (!is_on(desktop, err))
         return NULL;
-    }
     JSON_EACH (word, json_get(request, "words"))
         texts_add(arena, &launch.words, json_text(word.value));
     if (!apps_launch(arena, &desktop->apps, &desktop->servers, &launch, &ready, err))
         return NULL;
     return JSON_OBJECT(arena, { "ready", json_bool(ready) });
+}
+
+static const struct json *handle_last_app(struct arena *arena, struct desktop *desktop,
+                                          const struct json *request, struct error *err)
+{
+    struct throwaway_app app;
+
+    (void)request;
+    if (!is_on(desktop, err) ||
+        !apps_describe_last(&desktop->apps, desktop->servers.screen, &app, err))
+        return NULL;
+    return JSON_OBJECT(arena, { "pid", json_size(arena, (size_t)app.pid) },
+                       { "ready", json_bool(app.ready) },
+                       { "window", box_to_json(arena, app.window) });
 }
 
 static const struct json *handle_end_apps(struct arena *arena, struct desktop *desktop,
@@ -116,10 +135,8 @@ static const struct json *handle_end_line(struct arena *arena, struct desktop *d
                                           const struct json *request, struct error *err)
 {
     (void)request;
-    if (!desktop->servers.screen) {
-        *err = desktop->why_off;
+    if (!is_on(desktop, err))
         return NULL;
-    }
     screen_tell_windows(arena, desktop->servers.screen, SETTINGS_END_LINE);
     return &json_empty_object;
 }
@@ -133,7 +150,8 @@ static const struct json *handle(struct arena *arena, struct desktop *desktop,
     } handlers[] = {
         { "open", handle_open },         { "start", handle_start },
         { "stop", handle_stop },         { "launch", handle_launch },
-        { "end_apps", handle_end_apps }, { "end_line", handle_end_line },
+        { "last_app", handle_last_app }, { "end_apps", handle_end_apps },
+        { "end_line", handle_end_line },
     };
     const char *name = json_get_text(request, "do");
 

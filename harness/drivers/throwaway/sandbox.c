@@ -20,8 +20,10 @@ static const char *const shown[] = {
     "/lib32",
     "/lib64",
     "/etc/alternatives",
+    "/etc/chromium.d",
     "/etc/fonts",
     "/etc/ld.so.cache",
+    "/etc/libreoffice",
     "/etc/X11/app-defaults",
     "/var/cache/fontconfig",
 };

@@ -206,6 +206,20 @@ bool screen_has_icon_name(struct screen *screen, unsigned long window, const cha
     return same;
 }
 
+struct box screen_window_box(struct screen *screen, unsigned long window)
+{
+    XWindowAttributes size;
+    Window child = None;
+    int x = 0;
+    int y = 0;
+
+    if (screen->lost || !window || !XGetWindowAttributes(screen->display, window, &size) ||
+        !XTranslateCoordinates(screen->display, window, screen->root, 0, 0, &x, &y, &child))
+        return (struct box){ 0 };
+    return (struct box){ x > 0 ? (unsigned)x : 0, y > 0 ? (unsigned)y : 0, (unsigned)size.width,
+                         (unsigned)size.height };
+}
+
 bool screen_is_drawn(struct screen *screen, unsigned long window)
 {
     XImage *corner = screen->lost ? NULL

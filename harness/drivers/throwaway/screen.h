@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "image/box.h"
 
 #define SCREEN_COOKIE_NAME "MIT-MAGIC-COOKIE-1"
 #define SCREEN_COOKIE_BYTES 16
@@ -33,6 +34,9 @@ void screen_tell_windows(struct arena *arena, struct screen *screen, const char 
 bool screen_is_viewer(struct screen *screen, unsigned long window);
 bool screen_has_focus(struct screen *screen, unsigned long window);
 bool screen_has_icon_name(struct screen *screen, unsigned long window, const char *name);
+
+/* Without its frame. Empty if there is no such window. */
+struct box screen_window_box(struct screen *screen, unsigned long window);
 
 /* Whether its top left corner is more than one plain colour. */
 bool screen_is_drawn(struct screen *screen, unsigned long window);
