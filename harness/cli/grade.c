@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/c_locale.h"
 #include "base/limits.h"
 #include "base/pipeline.h"
 #include "cli/choice.h"
@@ -121,7 +122,7 @@ static bool read_rate(const char *text, double *rate, struct error *err)
 {
     char *end = NULL;
 
-    *rate = text ? strtod(text, &end) : 0;
+    *rate = text ? strtod_l(text, &end, c_locale) : 0;
     if (text && end > text && text_equal(end, "%")) {
         *rate /= 100;
         end++;

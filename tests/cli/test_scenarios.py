@@ -140,6 +140,8 @@ def test_a_check_passes_or_says_why_not(deskproof, check, failure):
     ("world: vm\nrequest: x\nstate:\n  vms:\n    win-sale: {power: on}", 5, "a new VM"),
     ('{"world": "office",\n"request": "x",\n"checks": [\n{"name": "c", "edn": {}}]}', 4, "edn"),
     ('{"world": "office",\n"request" "x"}', 2, "bad JSON"),
+    ("```yaml\nworld: office\n```\n", 1, "remove the lines of ```"),
+    ("id: a\nworld:\u00a0office\nrequest: x\n", 3, "no-break space"),
     (b"world: office\nrequest: caf\xe9\n", 2, "save the file as UTF-8"),
 ], ids=lambda value: value if isinstance(value, str) and "\n" not in value else "")
 def test_a_mistake_is_an_error_with_file_and_line(deskproof, source, line, said):

@@ -37,6 +37,19 @@ static unsigned event_line(const struct reader *reader)
     return (unsigned)reader->event.start_mark.line + 1;
 }
 
+/* The first two are what copying from a chat or a web page leaves. */
+static const char *cure_for(const yaml_parser_t *parser)
+{
+    const char *text = (const char *)parser->input.string.start;
+    const size_t size = (size_t)(parser->input.string.end - parser->input.string.start);
+
+    if (size >= 3 && memcmp(text, "```", 3) == 0)
+        return "remove the lines of ``` around it";
+    if (memmem(text, size, ":\xC2\xA0", 3))
+        return "a colon in it is followed by a no-break space; write a plain space there";
+    return "indent with spaces, and put quotes around text that holds ': ', ' #' or brackets";
+}
+
 static bool advance(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -47,9 +60,8 @@ static bool advance(struct reader *reader)
     if (parser->error == YAML_MEMORY_ERROR)
         out_of_memory();
     return bad_line(reader->err, (unsigned)parser->problem_mark.line + 1,
-                    "bad YAML at column %zu: %s; indent with spaces, and put quotes around text "
-                    "that holds ': ', ' #' or brackets",
-                    parser->problem_mark.column + 1, parser->problem);
+                    "bad YAML at column %zu: %s; %s", parser->problem_mark.column + 1,
+                    parser->problem, cure_for(parser));
 }
 
 static const char *scalar_text(struct reader *reader)
