@@ -106,7 +106,7 @@ class Reply(NamedTuple):
 
 class HttpServer(Server):
     def __init__(self, deskproof, *args, **options):
-        super().__init__(deskproof, *args, "--http", "127.0.0.1:0", **options)
+        super().__init__(deskproof, "--http", "127.0.0.1:0", *args, **options)
         banner = self.process.stderr.readline()
         found = re.search(r"http://127\.0\.0\.1:(\d+)/mcp", banner)
         assert found, banner

@@ -15,4 +15,5 @@ harness_sources += files(
   'server/runs.c',
   'server/stdio.c',
   'server/stop.c',
+  'server/workers.c',
 )

@@ -1,5 +1,5 @@
 /* deskproof-http-server is the whole program again, with libmicrohttpd. `serve --http` turns into
- * it. One thread does everything, so runs need no locks and a call is never cut off by its end. */
+ * it. The main thread carries the bytes, and workers answer what may be slow. */
 #include <microhttpd.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -8,7 +8,6 @@
 
 #include "mcp/server/http/listener.h"
 #include "mcp/server/http/site.h"
-#include "mcp/server/pending_calls.h"
 #include "mcp/server/stop.h"
 #include "report/terminal.h"
 
@@ -17,8 +16,8 @@
  * requests, or in the middle of one. */
 #define IDLE_GRACE_MS 100
 #define STALLED_GRACE_MS 3000
-/* Long, since a connection's clock also runs while another client's call holds the thread. */
 #define SILENT_CONNECTION_SECONDS 600U
+#define QUICK_BODY_BYTES 65536
 
 struct seat {
     struct MHD_Connection *connection; /* NULL for a free one. */
@@ -30,9 +29,11 @@ struct service {
     struct seat seats[MOST_CONNECTIONS];
     unsigned seat_count;
     unsigned seated;
-    /* The requests whose calls wait in a lobby, and whose connections are suspended. */
-    struct exchange *parked[MOST_CONNECTIONS];
-    size_t parked_count;
+};
+
+struct request {
+    struct exchange exchange;
+    struct site *site;
 };
 
 /* Most descriptors are left for the runs' traces and pipes. */
@@ -118,38 +119,60 @@ static enum MHD_Result respond(struct MHD_Connection *connection, struct exchang
     return queued;
 }
 
-/* Called for the headers, for each piece of the body, and once more at its end. A refusal too
- * waits for the end, because a client that is cut off while it sends never reads why. */
+/* Whether it is one simulated call at most, with no other request and no store to wait for. */
+static bool is_quick(const struct server *server, struct exchange *exchange)
+{
+    return server_is_simulated(server) && server->workers.job_count == 0 &&
+           (!server->store_path || server->store_is_open) && exchange_is(exchange, "POST") &&
+           exchange->body.size <= QUICK_BODY_BYTES && *buffer_text(&exchange->body) == '{';
+}
+
+static void answer(void *context)
+{
+    struct request *request = context;
+
+    site_answer(request->site, &request->exchange);
+    MHD_resume_connection(request->exchange.connection);
+}
+
+/* Called for the headers, for each piece of the body, at its end, and once it is answered. A
+ * refusal too waits for the end, because a client that is cut off while it sends never reads why.
+ */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *piece, size_t *piece_size, void **kept)
 {
     struct service *service = context;
-    struct exchange *exchange = *kept;
+    struct server *server = service->site.visitors.server;
+    struct request *request = *kept;
 
     (void)version;
     keep_until(connection, deadline_in(STALLED_GRACE_MS));
-    if (!exchange) {
-        *kept = exchange = malloc(sizeof *exchange);
-        if (!exchange)
+    if (!request) {
+        *kept = request = malloc(sizeof *request);
+        if (!request)
             out_of_memory();
-        *exchange = (struct exchange){
+        request->site = &service->site;
+        request->exchange = (struct exchange){
             .method = method, .path = path, .find_header = find_header, .connection = connection
         };
-        site_admit(&service->site, exchange);
+        site_admit(request->site, &request->exchange);
         return MHD_YES;
     }
     if (*piece_size > 0) {
-        exchange_receive(exchange, piece, *piece_size);
+        exchange_receive(&request->exchange, piece, *piece_size);
         *piece_size = 0;
         return MHD_YES;
     }
-    site_answer(&service->site, exchange);
-    keep_until(connection, exchange->status ? deadline_in(STALLED_GRACE_MS) : INT64_MAX);
-    if (exchange->status)
-        return respond(connection, exchange);
-    service->parked[service->parked_count++] = exchange;
+    if (is_quick(server, &request->exchange))
+        site_answer(request->site, &request->exchange);
+    if (request->exchange.status)
+        return respond(connection, &request->exchange);
+    if (stop_was_asked())
+        return MHD_NO;
+    keep_until(connection, INT64_MAX);
     MHD_suspend_connection(connection);
+    workers_add(&server->workers, answer, request);
     return MHD_YES;
 }
 
@@ -159,46 +182,25 @@ static void on_completed(void *unused, struct MHD_Connection *connection, void *
     (void)unused;
     (void)how;
     keep_until(connection, deadline_in(IDLE_GRACE_MS));
-    if (*kept) {
-        ticket_abandon(((struct exchange *)*kept)->ticket);
-        exchange_release(*kept);
-    }
+    if (*kept)
+        exchange_release(&((struct request *)*kept)->exchange);
     free(*kept);
     *kept = NULL;
-}
-
-/* Wakes the requests whose calls can now be made. Returns how long the others can be left alone. */
-static int resume_ready(struct service *service)
-{
-    size_t kept = 0;
-    int patience = -1;
-
-    for (size_t i = 0; i < service->parked_count; i++) {
-        struct exchange *exchange = service->parked[i];
-
-        if (ticket_is_ready(exchange->ticket))
-            MHD_resume_connection(exchange->connection);
-        else
-            service->parked[kept++] = exchange;
-        patience = ticket_patience(exchange->ticket, patience);
-    }
-    service->parked_count = kept;
-    return patience;
 }
 
 static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *service, int listener)
 {
     const int events = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    struct workers *workers = &service->site.visitors.server->workers;
 
-    for (int wait = -1; wait_or_stop(events, POLLIN, wait) != WAITED_STOP;) {
+    for (int wait = 0; !stop_was_asked(); workers_wait_for_input(workers, events, wait)) {
         MHD_UNSIGNED_LONG_LONG due = 0;
         const bool was_full = service->seated == service->seat_count;
 
         MHD_run(daemon);
 
-        const int patience = resume_ready(service);
         const bool has_work = MHD_get_timeout(daemon, &due) == MHD_YES;
-        /* A client whose request had to wait behind another's call is not idle. */
+        /* A client whose request is still to be read is not idle. */
         if ((has_work && due == 0) || (was_full && service->seated < service->seat_count) ||
             wait_or_stop(events, POLLIN, 0) == WAITED_READY) {
             wait = 0;
@@ -209,8 +211,6 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *servi
         /* While it is full, the library does not watch for new clients. */
         if (service->seated == service->seat_count && (wait < 0 || wait > IDLE_GRACE_MS))
             wait = IDLE_GRACE_MS;
-        if (patience >= 0 && (wait < 0 || patience < wait))
-            wait = patience;
         if (has_work && (wait < 0 || due < (unsigned)wait))
             wait = (int)due;
     }
@@ -223,7 +223,8 @@ bool serve_http(struct server *server, const char *address, struct error *err)
     struct listener listener;
 
     if (!guard_take_token(server->arena, &site->guard, err) ||
-        !listener_open(server->arena, address, site->guard.token != NULL, &listener, err))
+        !listener_open(server->arena, address, site->guard.token != NULL, &listener, err) ||
+        !workers_start(&server->workers, err))
         return false;
     site->guard.loopback = listener.loopback;
     site->visitors.server = server;
@@ -239,10 +240,9 @@ bool serve_http(struct server *server, const char *address, struct error *err)
         return bad_surroundings(err, "cannot start the HTTP server on %s", listener.address);
     say(stderr, "Serving %s at http://%s/mcp\n", server->scenario->id, listener.address);
     serve_until_stopped(daemon, service, listener.fd);
-    /* The library cannot stop while a connection is suspended. */
-    for (size_t i = 0; i < service->parked_count; i++)
-        MHD_resume_connection(service->parked[i]->connection);
-    MHD_stop_daemon(daemon);
     visitors_cut_off(&site->visitors);
+    workers_stop(&server->workers);
+    MHD_run(daemon); /* For the replies to the calls that were under way. */
+    MHD_stop_daemon(daemon);
     return true;
 }

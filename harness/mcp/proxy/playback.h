@@ -5,7 +5,7 @@
 
 #define CODE_NOT_RECORDED "NOT_RECORDED"
 
-/* Start with playback_open. One thread uses it. */
+/* Start with playback_open. One thread at a time uses it. */
 struct playback {
     struct arena *arena;
     const struct trace *trace;

@@ -131,7 +131,7 @@ static struct rpc_reply list_tools(struct arena *arena, struct mcp_peer *peer,
     if (json_is_set(json_get(request->params, "cursor")))
         return rpc_error(arena, RPC_BAD_PARAMS, "no such cursor; the list has only one page");
 
-    const struct setup *setup = server_preview(peer->client->server, &err);
+    const struct setup *setup = client_preview(peer->client, &err);
     if (!setup)
         return rpc_error(arena, RPC_INTERNAL, "%s", err.message);
     return success(JSON_OBJECT(arena, { "tools", tools_for_mcp(arena, setup->toolbox) }));
@@ -222,17 +222,7 @@ static struct rpc_reply call_tool(struct arena *arena, struct mcp_peer *peer,
     if (peer->client->server->playback)
         return play_call(arena, peer->client, name->text, arguments);
 
-    if (!peer->ticket && !request->in_batch)
-        peer->ticket = ticket_take(peer->client, name->text, arguments);
-    if (peer->ticket && !ticket_is_ready(peer->ticket))
-        return success(&json_empty_object);
-    if (peer->ticket && !peer->ticket->client)
-        return rpc_error(arena, RPC_INTERNAL, "the run ended while this call was waiting");
-
-    const struct json *result =
-        peer->ticket
-            ? client_call_with(peer->client, &peer->ticket->task, name->text, arguments, &err)
-            : client_call(peer->client, name->text, arguments, &err);
+    const struct json *result = client_call(peer->client, name->text, arguments, &err);
     if (!result)
         return rpc_error(arena, RPC_INTERNAL, "%s", err.message);
 
@@ -324,16 +314,25 @@ static struct rpc_reply as_recorded(struct arena *arena, struct client *client,
                      text_quote(arena, request->method));
 }
 
+struct message_origin {
+    struct mcp_peer *peer;
+    size_t cancellations; /* Its client's, when the message came. */
+};
+
 static struct rpc_reply answer_request(void *context, struct arena *arena,
                                        const struct rpc_request *request)
 {
-    struct mcp_peer *peer = context;
+    const struct message_origin *origin = context;
+    struct mcp_peer *peer = origin->peer;
     const bool modern = speaks_modern(peer, request);
     struct rpc_reply reply =
         modern ? mcp_check_modern(arena, request->params) : (struct rpc_reply){ 0 };
 
     if (reply.code != RPC_FINE)
         return reply;
+    /* The rest of a batch must not begin another run. */
+    if (origin->cancellations != peer->client->pending.cancellations)
+        return rpc_error(arena, RPC_INTERNAL, RUN_ENDED);
     if (modern && !peer->version)
         peer->version = MCP_MODERN;
 
@@ -354,18 +353,9 @@ enum rpc_code mcp_serve(struct arena *arena, struct mcp_peer *peer, const struct
 {
     const struct rpc_service service = {
         .answer = answer_request,
-        .context = peer,
+        .context = &(struct message_origin){ peer, peer->client->pending.cancellations },
         .takes_batches = peer->version && text_equal(peer->version, MCP_WITH_BATCHES),
     };
 
-    const size_t start = out->size;
-    const enum rpc_code code = rpc_serve(arena, &service, message, out);
-
-    if (peer->ticket && !peer->ticket->ready) {
-        out->size = start;
-    } else {
-        ticket_release(peer->ticket);
-        peer->ticket = NULL;
-    }
-    return code;
+    return rpc_serve(arena, &service, message, out);
 }

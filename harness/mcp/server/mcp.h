@@ -2,8 +2,8 @@
  * `initialize`; the "modern" one has no handshake, and each request names its version. */
 #pragma once
 
-#include "mcp/server/pending_calls.h"
 #include "mcp/server/rpc.h"
+#include "mcp/server/runs.h"
 
 #define MCP_WITH_BATCHES "2025-03-26"
 
@@ -11,10 +11,6 @@
 struct mcp_peer {
     struct client *client;
     const char *version; /* From mcp_known_version: the one in use, or NULL before there is one. */
-
-    /* If mcp_serve leaves a ticket here, the message has had no reply. Take the ticket away, and
-     * once it is ready put it back and serve the message again. */
-    struct ticket *ticket;
 };
 
 /* A lasting copy of `version` if this server speaks it, and otherwise NULL. */
@@ -31,6 +27,6 @@ bool mcp_looks_modern(const char *method, const struct json *params);
 /* An error if the params lack what each modern request must carry. */
 struct rpc_reply mcp_check_modern(struct arena *arena, const struct json *params);
 
-/* Answers a message or a batch, as rpc_serve does. */
+/* Answers a message or a batch, as rpc_serve does. It may release the workers' lock meanwhile. */
 enum rpc_code mcp_serve(struct arena *arena, struct mcp_peer *peer, const struct json *message,
                         struct buffer *out);

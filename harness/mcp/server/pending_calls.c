@@ -1,134 +1,94 @@
 #include "mcp/server/pending_calls.h"
 
-#include <stdlib.h>
-
-#define LONGEST_NAP_MS 100
+#include "base/text.h"
+#include "mcp/server/stop.h"
 
 static bool lanes_cross(const char *a, const char *b)
 {
     return a && b && (!*a || !*b || text_equal(a, b));
 }
 
-static bool is_behind_another(const struct ticket *ticket)
+static bool is_behind_another(const struct pending_call *call)
 {
-    for (const struct ticket *it = ticket->client->pending; it && it != ticket; it = it->next) {
-        if (lanes_cross(it->lane, ticket->lane))
+    for (const struct pending_call *it = call->calls->first; it != call; it = it->next) {
+        if (lanes_cross(it->lane, call->lane))
             return true;
     }
     return false;
 }
 
-static struct ticket draw_up(struct client *client, const char *uri, const struct json *payload)
+/* The one that is due first, so that calls which poll often keep no other from its turn. */
+static struct pending_call *next_to_run(const struct pending_calls *calls)
 {
-    struct ticket ticket = { .client = client };
-    struct arena *arena = &ticket.arena;
+    struct pending_call *next = NULL;
 
-    ticket.call = (struct trace_call){ .uri = arena_strdup(arena, uri),
-                                       .payload = json_copy(arena, payload) };
-    ticket.lane = run_lane(client_run(client), arena, ticket.call);
-    return ticket;
+    for (struct pending_call *it = calls->first; it; it = it->next) {
+        if (it->cancelled)
+            return it;
+        if ((!next || it->due < next->due) && !is_behind_another(it))
+            next = it;
+    }
+    return next;
 }
 
-struct ticket *ticket_take(struct client *client, const char *uri, const struct json *payload)
+static void wake_next(struct pending_calls *calls)
 {
-    if (!client_run(client) || !run_has_lanes(client_run(client)))
-        return NULL;
+    if (calls->first)
+        pthread_cond_signal(&next_to_run(calls)->is_next);
+}
 
-    struct ticket drawn = draw_up(client, uri, payload);
-    if (!drawn.lane) {
-        arena_release(&drawn.arena);
-        return NULL;
+static bool wait_for_turn(struct pending_call *call)
+{
+    for (;;) {
+        const bool is_next = !call->calls->running && next_to_run(call->calls) == call;
+
+        if (is_next && (call->cancelled || call->due <= deadline_in(0)))
+            break;
+        thread_wait(&call->is_next, &call->workers->lock, is_next ? call->due : INT64_MAX);
     }
+    call->calls->running = call;
+    return !call->cancelled && !stop_was_asked();
+}
 
-    struct ticket **end = &client->pending;
+bool pending_begin(struct pending_call *call, struct pending_calls *calls, struct workers *workers)
+{
+    struct pending_call **end = &calls->first;
+
+    *call = (struct pending_call){ .calls = calls,
+                                   .workers = workers,
+                                   .is_next = PTHREAD_COND_INITIALIZER,
+                                   .due = deadline_in(0) };
     while (*end)
         end = &(*end)->next;
-    *end = malloc(sizeof **end);
-    if (!*end)
-        out_of_memory();
-    **end = drawn;
-    return *end;
+    *end = call;
+    return wait_for_turn(call);
 }
 
-bool ticket_is_ready(struct ticket *ticket)
+bool pending_pause(struct pending_call *call, size_t milliseconds)
 {
-    if (ticket->ready || ticket_patience(ticket, -1) != 0)
-        return ticket->ready;
-
-    struct run *run = client_run(ticket->client);
-    if (!ticket->started)
-        run_start_task(run, &ticket->arena, ticket->call, &ticket->task);
-    ticket->started = true;
-
-    /* A person who takes over must not have to wait out the pause after a character. */
-    const size_t due_ms = run_poll_task(run, &ticket->task);
-    ticket->due = deadline_in(due_ms < LONGEST_NAP_MS ? due_ms : LONGEST_NAP_MS);
-    return ticket->ready = due_ms == 0;
+    if (milliseconds > 0)
+        call->due = deadline_in(milliseconds);
+    call->calls->running = NULL;
+    wake_next(call->calls);
+    return wait_for_turn(call);
 }
 
-int ticket_patience(const struct ticket *ticket, int patience)
+void pending_end(struct pending_call *call)
 {
-    if (ticket->ready)
-        return 0;
-    if (is_behind_another(ticket))
-        return patience;
+    struct pending_call **link = &call->calls->first;
 
-    const deadline_t left = ticket->due - deadline_in(0);
-    if (left <= 0)
-        return 0;
-    return patience >= 0 && patience < left ? patience : (int)left;
+    while (*link != call)
+        link = &(*link)->next;
+    *link = call->next;
+    call->calls->running = NULL;
+    wake_next(call->calls);
+    pthread_cond_destroy(&call->is_next);
 }
 
-void ticket_release(struct ticket *ticket)
+void pending_cancel_all(struct pending_calls *calls)
 {
-    if (!ticket)
-        return;
-    if (ticket->client) {
-        struct ticket **link = &ticket->client->pending;
-
-        while (*link != ticket)
-            link = &(*link)->next;
-        *link = ticket->next;
-    }
-    arena_release(&ticket->arena);
-    free(ticket);
-}
-
-bool pending_is_in_the_way(const struct client *client, const char *uri, const struct json *payload)
-{
-    struct arena arena = { 0 };
-    const struct trace_call call = { .uri = uri, .payload = payload };
-    bool crosses = false;
-
-    for (const struct ticket *it = client->pending; it && !crosses; it = it->next)
-        crosses =
-            it->task.committed && lanes_cross(it->lane, run_lane(client_run(client), &arena, call));
-    arena_release(&arena);
-    return crosses;
-}
-
-static void finish_if_begun(struct ticket *ticket)
-{
-    struct error printed;
-
-    if (ticket->client && ticket->task.committed)
-        client_call_with(ticket->client, &ticket->task, ticket->call.uri, ticket->call.payload,
-                         &printed);
-}
-
-void ticket_abandon(struct ticket *ticket)
-{
-    if (ticket)
-        finish_if_begun(ticket);
-    ticket_release(ticket);
-}
-
-void pending_clear(struct client *client)
-{
-    for (struct ticket *ticket; (ticket = client->pending);) {
-        finish_if_begun(ticket);
-        client->pending = ticket->next;
-        ticket->client = NULL;
-        ticket->ready = true;
-    }
+    for (struct pending_call *it = calls->first; it; it = it->next)
+        it->cancelled = true;
+    calls->cancellations++;
+    wake_next(calls);
 }

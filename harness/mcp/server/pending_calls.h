@@ -1,42 +1,36 @@
-/* Calls that would have to wait do so here, outside the run, so that they hold up no call on
- * another machine. The task of each is polled from time to time, and becomes a step once it can be
- * made at once. Those on one machine keep their order. */
+/* The calls of one client, which take turns at its run. A call that has to wait for a machine gives
+ * up its turn meanwhile, and only the later calls on that machine stay behind it.
+ *
+ * These functions need the workers' lock, and release it while they wait. */
 #pragma once
 
-#include "mcp/server/runs.h"
+#include "mcp/server/workers.h"
 
-struct ticket {
-    struct ticket *next;
-    struct client *client; /* NULL once its run has ended without it. */
-    struct arena arena;
-    struct trace_call call;
-    const char *lane;
-    bool started, ready;
-    struct task task;
-    deadline_t due;
+/* A zeroed struct has none. */
+struct pending_calls {
+    struct pending_call *first;
+    struct pending_call *running;
+    size_t cancellations;
 };
 
-/* NULL if the call need not queue. Otherwise make it with the ticket once that is ready, and then
- * release the ticket. `uri` and `payload` are not kept. */
-struct ticket *ticket_take(struct client *client, const char *uri, const struct json *payload);
+struct pending_call {
+    struct pending_call *next;
+    struct pending_calls *calls;
+    struct workers *workers;
+    pthread_cond_t is_next;
+    const char *lane; /* As run_lane gives it. Set it during the first turn. */
+    deadline_t due;
+    bool cancelled;
+};
 
-/* Polls its task if that is due. A ticket that has lost its client is ready. */
-bool ticket_is_ready(struct ticket *ticket);
+/* Adds the call, and waits for its first turn. Returns false if it has been cancelled, but it has
+ * the turn even then. */
+bool pending_begin(struct pending_call *call, struct pending_calls *calls, struct workers *workers);
 
-/* The lesser of `patience` and the milliseconds until it is due, both as poll takes them. */
-int ticket_patience(const struct ticket *ticket, int patience);
+/* Lets other calls run for this long, and until none is ahead in its lane. Returns likewise. */
+bool pending_pause(struct pending_call *call, size_t milliseconds);
 
-/* Accepts NULL. */
-void ticket_release(struct ticket *ticket);
+void pending_end(struct pending_call *call);
 
-/* Releases the ticket of a client that no longer waits for the reply. A call that is half done is
- * made first. Accepts NULL. */
-void ticket_abandon(struct ticket *ticket);
-
-/* Whether a call that cannot queue would get in the way of one that is half done. */
-bool pending_is_in_the_way(const struct client *client, const char *uri,
-                           const struct json *payload);
-
-/* Before a run ends: makes the calls that are half done, so that the trace has a step for all that
- * was sent, and turns the others away. */
-void pending_clear(struct client *client);
+/* The calls that are there now get their turns at once, before any later one. */
+void pending_cancel_all(struct pending_calls *calls);

@@ -6,10 +6,12 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "mcp/server/pending_calls.h"
 #include "mcp/server/stop.h"
 #include "report/terminal.h"
 #include "trace/file.h"
+
+/* A person who takes over must not have to wait out the pause after a character. */
+#define LONGEST_PAUSE_MS 100
 
 struct served_run {
     struct arena arena;
@@ -45,30 +47,54 @@ static void complain(struct server *server, const struct error *err)
         server->trouble = err->status;
 }
 
+bool server_is_simulated(const struct server *server)
+{
+    return !server->options.fleet && !system_is_named(&server->options.system);
+}
+
+static void release_arena(void *arena)
+{
+    arena_release(arena);
+}
+
+/* Each who asks before there is one makes its own, so that a start that hangs delays no other. */
 const struct setup *server_preview(struct server *server, struct error *err)
 {
-    if (!server->preview) {
-        struct run_options options = server->options;
+    if (server->preview)
+        return server->preview;
 
-        options.dry_run = true;
-        server->preview = setup_for(server->arena, server->scenario, &options, err);
-        setup_close(server->preview);
-        if (!server->preview)
-            complain(server, err);
+    struct arena *arena = ARENA_NEW(server->arena, struct arena);
+    struct run_options options = server->options;
+
+    options.dry_run = true;
+    workers_unlock(&server->workers);
+
+    const struct setup *preview = setup_for(arena, server->scenario, &options, err);
+    setup_close(preview);
+    workers_lock(&server->workers);
+    if (preview && !server->preview) {
+        arena_defer(server->arena, release_arena, arena);
+        return server->preview = preview;
     }
+    arena_release(arena);
+    if (!server->preview)
+        complain(server, err);
     return server->preview;
 }
 
-static bool claim_trace(struct served_run *served, const struct client *client, struct error *err)
+const struct setup *client_preview(struct client *client, struct error *err)
 {
     struct server *server = client->server;
-    const char *stem = arena_printf(&served->arena, "%s/%s", server->scenario->id,
-                                    *client->name ? client->name : "run");
+    struct pending_call pending;
 
-    return trace_claim(&served->arena, &served->stream, &served->bytes,
-                       (struct trace_series){ server->out, stem, server->options.fleet != NULL,
-                                              &server->last_number },
-                       err);
+    if (server->preview)
+        return server->preview;
+
+    const bool wanted =
+        pending_begin(&pending, &client->pending, &server->workers) || bad_input(err, RUN_ENDED);
+    const struct setup *preview = wanted ? server_preview(server, err) : NULL;
+    pending_end(&pending);
+    return preview;
 }
 
 static void release(struct served_run *served, const struct setup *setup)
@@ -81,18 +107,34 @@ static void release(struct served_run *served, const struct setup *setup)
     free(served);
 }
 
-static bool open_store(struct server *server, struct error *err)
+/* Opens the store unless it is open, and adds the record if there is one. */
+static bool update_store(struct server *server, const struct record *record, struct error *err)
 {
-    return server->recorder.db.sqlite || recorder_open(&server->recorder, server->store_path, err);
+    struct recorder *recorder = &server->recorder;
+
+    pthread_mutex_lock(&server->store_lock);
+
+    const bool ok =
+        (server->store_is_open || recorder_open(recorder, server->store_path, err)) &&
+        (!record || (recorder_add(recorder, record, err) && recorder_commit(recorder, err)));
+    /* This undoes the half that was written. The next run opens the store again. */
+    if (!ok) {
+        store_close(&recorder->db);
+        *recorder = (struct recorder){ 0 };
+    }
+    server->store_is_open = ok;
+    pthread_mutex_unlock(&server->store_lock);
+    return ok;
 }
 
-static bool begin_run(struct client *client, struct error *err)
+static struct served_run *set_up_run(const struct client *client, size_t *last_number,
+                                     struct error *err)
 {
     struct server *server = client->server;
 
     /* Better to learn of a bad store now than after the client's work. */
-    if (server->store_path && !open_store(server, err))
-        return false;
+    if (server->store_path && !server->store_is_open && !update_store(server, NULL, err))
+        return NULL;
 
     struct served_run *served = calloc(1, sizeof *served);
     if (!served)
@@ -100,60 +142,120 @@ static bool begin_run(struct client *client, struct error *err)
 
     const struct setup *setup = setup_for(&served->arena, server->scenario, &server->options, err);
     if (setup) {
+        const char *stem = arena_printf(&served->arena, "%s/%s", server->scenario->id,
+                                        *client->name ? client->name : "run");
+
         run_start(&served->run, &served->arena, setup, &served->bytes, NULL);
+        served->run.stream = &served->stream;
         served->stream.drains = setup->remotes != NULL;
-        if (claim_trace(served, client, err)) {
-            client->served = served;
-            return true;
-        }
+        if (trace_claim(&served->arena, &served->stream, &served->bytes,
+                        (struct trace_series){ server->out, stem, server->options.fleet != NULL,
+                                               last_number },
+                        err))
+            return served;
     }
     release(served, setup);
-    return false;
+    return NULL;
+}
+
+static bool begin_run(struct client *client, struct error *err)
+{
+    struct server *server = client->server;
+    size_t number = server->last_number;
+
+    workers_unlock(&server->workers);
+
+    struct served_run *served = set_up_run(client, &number, err);
+    workers_lock(&server->workers);
+    if (number > server->last_number)
+        server->last_number = number;
+    if (!served)
+        complain(server, err);
+    client->served = served;
+    return served != NULL;
+}
+
+/* Does the slow part of a call while those on other machines go on. Returns whether the call is to
+ * become a step, as even a cancelled one must if it has sent anything. */
+static bool run_task(struct run *run, struct pending_call *pending, struct arena *arena,
+                     struct trace_call call, struct task *task)
+{
+    pending->lane = run_lane(run, arena, call);
+    for (size_t due_ms = 0; pending->lane;) {
+        if (!pending_pause(pending, due_ms < LONGEST_PAUSE_MS ? due_ms : LONGEST_PAUSE_MS))
+            return task->committed;
+        workers_unlock(pending->workers);
+        if (due_ms == 0)
+            run_start_task(run, arena, call, task);
+        due_ms = run_poll_task(run, task);
+        workers_lock(pending->workers);
+        if (due_ms == 0)
+            break;
+    }
+    return true;
+}
+
+/* Returns NULL if the run breaks. */
+static const struct json *make_step(struct served_run *served, struct trace_call call,
+                                    const struct task *task, struct error *err)
+{
+    struct run *run = &served->run;
+    const size_t before = run->stream ? 0 : run->bytes->size;
+
+    arena_reset(&served->answer);
+    run_finish_task(run,
+                    (struct trace_call){ .uri = arena_strdup(run->arena, call.uri),
+                                         .payload = json_copy(run->arena, call.payload) },
+                    task);
+    mask_note_sent(run->setup->mask, call.payload);
+    if (!run->broken && run_save_screenshots(run, served->stream.path, err))
+        return mask_tell(run->setup->mask, &served->answer,
+                         run_outgoing_result(&served->answer, run, trace_last_step(&run->trace)));
+    /* A step that went over a limit must not be saved, or the trace could not be read. */
+    if (!run->stream && run->broken->status == STATUS_BAD_INPUT)
+        run->bytes->size = before;
+    return NULL;
+}
+
+static const struct json *call_in_run(struct client *client, struct trace_call call,
+                                      const struct task *task, struct error *err)
+{
+    struct run *run = client_run(client);
+
+    if (!run->broken) {
+        run->stream = client->hurried ? NULL : &client->served->stream;
+        workers_unlock(&client->server->workers);
+
+        const struct json *result = make_step(client->served, call, task, err);
+        workers_lock(&client->server->workers);
+        if (result)
+            return result;
+        complain(client->server, run->broken);
+    }
+    *err = *run->broken;
+    return NULL;
 }
 
 const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
                                struct error *err)
 {
-    if (!pending_is_in_the_way(client, uri, payload))
-        return client_call_with(client, NULL, uri, payload, err);
-    (void)bad_input(err, "another call is still at work on that machine; wait for its reply");
-    return NULL;
-}
+    const struct trace_call call = { .uri = uri, .payload = payload };
+    const struct json *result = NULL;
+    struct pending_call pending;
+    struct arena arena = { 0 };
+    struct task task = { 0 };
+    bool wanted = pending_begin(&pending, &client->pending, &client->server->workers);
 
-const struct json *client_call_with(struct client *client, const struct task *task, const char *uri,
-                                    const struct json *payload, struct error *err)
-{
-    if (!client->served && !begin_run(client, err)) {
-        complain(client->server, err);
-        return NULL;
-    }
-
-    struct run *run = &client->served->run;
-    struct arena *arena = run->arena;
-    if (!run->broken) {
-        const bool can_wait = client->hurried && !setup_is_real(run->setup);
-        const size_t before = can_wait ? run->bytes->size : 0;
-
-        run->stream = can_wait ? NULL : &client->served->stream;
-        arena_reset(&client->served->answer);
-
-        run_finish_task(run,
-                        (struct trace_call){ .uri = arena_strdup(arena, uri),
-                                             .payload = json_copy(arena, payload) },
-                        task);
-        mask_note_sent(run->setup->mask, payload);
-
-        if (!run->broken && run_save_screenshots(run, client->served->stream.path, err))
-            return mask_tell(
-                run->setup->mask, &client->served->answer,
-                run_outgoing_result(&client->served->answer, run, trace_last_step(&run->trace)));
-        /* A step that went over a limit must not be saved, or the trace could not be read. */
-        if (!run->stream && run->broken->status == STATUS_BAD_INPUT)
-            run->bytes->size = before;
-        complain(client->server, run->broken);
-    }
-    *err = *run->broken;
-    return NULL;
+    if (wanted && !client->served && !begin_run(client, err))
+        goto out;
+    if (wanted && run_has_lanes(client_run(client)))
+        wanted = run_task(client_run(client), &pending, &arena, call, &task);
+    if (wanted || bad_input(err, RUN_ENDED))
+        result = call_in_run(client, call, &task, err);
+out:
+    pending_end(&pending);
+    arena_release(&arena);
+    return result;
 }
 
 void client_save(struct client *client)
@@ -175,6 +277,11 @@ struct run *client_run(const struct client *client)
     return client->served ? &client->served->run : NULL;
 }
 
+bool client_is_active(const struct client *client)
+{
+    return client->served || client->pending.first;
+}
+
 void client_touch(struct client *client)
 {
     client->heard_at = deadline_in(0);
@@ -182,7 +289,7 @@ void client_touch(struct client *client)
 
 int client_patience(const struct client *client)
 {
-    if (!client->served || client->pending || client->server->idle_ms == 0)
+    if (!client->served || client->pending.first || client->server->idle_ms == 0)
         return -1;
 
     const int64_t left = client->heard_at + client->server->idle_ms - deadline_in(0);
@@ -207,12 +314,7 @@ static bool store_run(const struct client *client, bool cut_off, struct error *e
         record_outcome(run->arena, &record, run, true);
     else
         return false;
-    if (recorder_add(&server->recorder, &record, err) && recorder_commit(&server->recorder, err))
-        return true;
-    /* This undoes the half that was written. The next run to end opens the store again. */
-    store_close(&server->recorder.db);
-    server->recorder = (struct recorder){ 0 };
-    return false;
+    return update_store(server, &record, err);
 }
 
 static void print_verdict(const struct client *client, const char *why, bool cut_off)
@@ -235,29 +337,45 @@ static void print_verdict(const struct client *client, const char *why, bool cut
     say(stderr, "      trace: %s\n", client->served->stream.path);
 }
 
-static void end_run(struct client *client, const char *why, bool cut_off)
+static void finish_run(struct client *client, const char *why, bool cut_off)
 {
     struct server *server = client->server;
-    struct error err;
+    struct served_run *served = client->served;
+    struct run *run = &served->run;
+    struct error finish_err;
+    struct error store_err;
 
-    playhead_release(&client->playhead);
-    if (!client->served)
-        return;
-
-    pending_clear(client);
     client_save(client);
+    workers_unlock(&server->workers);
 
-    struct run *run = &client->served->run;
     const bool known_broken = run->broken != NULL;
-    if (run_finish(run, &err))
+    const bool graded = run_finish(run, &finish_err);
+    const bool stored = !server->store_path || store_run(client, cut_off, &store_err);
+
+    workers_lock(&server->workers);
+    if (graded)
         *(cut_off ? &server->unfinished : &server->failed) += run->verdict.count > 0;
     else if (!known_broken)
-        complain(server, &err);
-    if (server->store_path && !(open_store(server, &err) && store_run(client, cut_off, &err)))
-        complain(server, &err);
+        complain(server, &finish_err);
+    if (!stored)
+        complain(server, &store_err);
     print_verdict(client, why, cut_off);
-    release(client->served, run->setup);
     client->served = NULL;
+    workers_unlock(&server->workers);
+    release(served, run->setup);
+    workers_lock(&server->workers);
+}
+
+static void end_run(struct client *client, const char *why, bool cut_off)
+{
+    struct pending_call pending;
+
+    pending_cancel_all(&client->pending);
+    pending_begin(&pending, &client->pending, &client->server->workers);
+    playhead_release(&client->playhead);
+    if (client->served)
+        finish_run(client, why, cut_off);
+    pending_end(&pending);
 }
 
 void client_end_run(struct client *client, const char *why)

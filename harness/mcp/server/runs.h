@@ -1,13 +1,16 @@
 /* The runs of a server's clients: each has its own world, trace and verdict. No protocol is here.
  *
- * Some hosts start a server only to probe it, so nothing is created until a client's first call. */
+ * Some hosts start a server only to probe it, so nothing is created until a client's first call.
+ *
+ * These functions need the workers' lock. Those that may be slow release it meanwhile, and their
+ * client then has a pending call. */
 #pragma once
 
 #include "mcp/proxy/playback.h"
-#include "os/deadline.h"
+#include "mcp/server/pending_calls.h"
 #include "results/records.h"
 
-/* Fill in the first part and zero the rest. One thread uses it. */
+/* Fill in the first part and zero the rest. */
 struct server {
     struct arena *arena;
     const struct scenario *scenario;
@@ -19,8 +22,11 @@ struct server {
 
     struct playback *playback; /* If set, it answers, and no run is made. */
 
+    struct workers workers;
     const struct setup *preview;
+    pthread_mutex_t store_lock; /* For the recorder, which may wait for another program. */
     struct recorder recorder;
+    _Atomic bool store_is_open;
     size_t last_number;  /* In a trace's name. */
     size_t failed;       /* Runs that failed their checks. */
     size_t unfinished;   /* Runs that were cut off before they met their checks. */
@@ -28,6 +34,7 @@ struct server {
 };
 
 #define LIMIT_NAME_BYTES 64
+#define RUN_ENDED "the run ended while this call was waiting"
 
 /* Start with `{ .server = ... }`. After a run ends, the next call begins another. */
 struct client {
@@ -35,7 +42,7 @@ struct client {
     char name[LIMIT_NAME_BYTES + 1]; /* Starts its traces' names; "" or one that is_run_name. */
     struct served_run *served;       /* NULL while it has no run. */
     struct playhead playhead;
-    struct ticket *pending; /* The calls that wait; see lobby.h. */
+    struct pending_calls pending;
     deadline_t heard_at;
     bool hurried; /* More calls are waiting, so the trace's file can wait for client_save. */
 };
@@ -43,25 +50,31 @@ struct client {
 /* Whether a name from a client is safe in a file's name and in a message. */
 bool is_run_name(const char *name);
 
+/* Whether a call reaches nothing that it could have to wait for. */
+bool server_is_simulated(const struct server *server);
+
 /* The header, tools and policy that every run will have. It is closed, so it can run nothing.
  * On failure, returns NULL and fills `err`. */
 const struct setup *server_preview(struct server *server, struct error *err);
 
-/* Makes a call in the client's run, and returns its result, which lives until its next call.
+/* The same, in its turn among the client's calls, so that one client never starts the user's system
+ * twice at once. */
+const struct setup *client_preview(struct client *client, struct error *err);
+
+/* Makes a call in the client's run, and returns its result, which lives until the lock is released.
  * `uri` and `payload` are not kept. If the run is broken, returns NULL and fills `err`; so does
  * every later call, since a new world in its place would mislead the client. */
 const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
                                struct error *err);
-
-/* The same for a call that has waited in the lobby. */
-const struct json *client_call_with(struct client *client, const struct task *task, const char *uri,
-                                    const struct json *payload, struct error *err);
 
 /* Brings the trace's file up to date after hurried calls. A failure breaks the run. */
 void client_save(struct client *client);
 
 /* The run in progress, or NULL. */
 struct run *client_run(const struct client *client);
+
+/* Whether it has a run, or a call that may begin one. */
+bool client_is_active(const struct client *client);
 
 /* Notes that the client has just been answered. */
 void client_touch(struct client *client);
@@ -70,7 +83,8 @@ void client_touch(struct client *client);
  */
 int client_patience(const struct client *client);
 
-/* Grades the run if there is one, stores it, and prints the verdict with `why` it ended. */
+/* Grades the run if there is one, stores it, and prints the verdict with `why` it ended. Of the
+ * pending calls, those that are half done become steps first, and the others are refused. */
 void client_end_run(struct client *client, const char *why);
 
 /* The same for a run that the server's stop cuts off. Its findings are printed, but it is in no

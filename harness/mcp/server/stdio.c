@@ -1,6 +1,7 @@
 #include "mcp/server/stdio.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -11,30 +12,31 @@
 #define CHUNK_BYTES ((size_t)64 * 1024)
 /* Calls that arrive together share their writes, unless they are slow. */
 #define LONGEST_HOLD_MS 10
-/* With more calls than this waiting, the rest stay in the pipe. */
-#define MOST_PARKED 256
-
-/* A message whose call waits in the lobby. It lives in its ticket's arena. */
-struct parked {
-    struct parked *next;
-    struct ticket *ticket;
-    const struct json *message;
-};
+/* With more messages than this unanswered, the rest stay in the pipe. */
+#define MOST_UNANSWERED 256
 
 /* base/lines.h would wait for the rest of half a line, deaf to signals and the idle time. */
 struct connection {
     struct mcp_peer peer;
+    struct workers *workers; /* Started only for real runs, since simulated calls never wait. */
     struct arena scratch;
     struct buffer in;
     struct buffer out;
-    struct parked *parked;
-    size_t parked_count;
+    size_t unanswered;
     deadline_t sent_at;
     bool skipping; /* The rest of a line that is over the limit. */
     bool ended;    /* Its input has, and the calls that wait are still to be answered. */
     size_t skipped;
     bool gone;
     int failure; /* An errno, other than for a client that left. */
+};
+
+/* A message that a worker answers. It lives in its own arena. */
+struct request {
+    struct arena arena;
+    struct connection *connection;
+    const char *line;
+    size_t size;
 };
 
 static void lose(struct connection *connection, int cause)
@@ -51,10 +53,8 @@ static bool goes_on(const struct connection *connection)
     return !connection->gone && !stop_was_asked();
 }
 
-static void send_replies(struct connection *connection)
+static void send_replies(struct connection *connection, struct buffer *out)
 {
-    struct buffer *out = &connection->out;
-
     /* Whatever a client has been told is in the trace, even after a crash. */
     client_save(connection->peer.client);
     connection->sent_at = connection->peer.client->heard_at;
@@ -63,7 +63,11 @@ static void send_replies(struct connection *connection)
         if (wait_or_stop(STDOUT_FILENO, POLLOUT, -1) != WAITED_READY)
             continue;
 
-        const ssize_t wrote = write(STDOUT_FILENO, out->data + sent, out->size - sent);
+        /* No signal interrupts a worker, so it writes only what there is sure to be room for. */
+        const size_t left = out->size - sent;
+        const ssize_t wrote =
+            write(STDOUT_FILENO, out->data + sent,
+                  connection->workers->started && left > PIPE_BUF ? PIPE_BUF : left);
         if (wrote < 0)
             lose(connection, errno);
         else
@@ -72,47 +76,50 @@ static void send_replies(struct connection *connection)
     out->size = 0;
 }
 
-static void park(struct connection *connection, const struct json *message)
+static void answer(struct mcp_peer *peer, struct arena *arena, const char *line, size_t size,
+                   struct buffer *out)
 {
-    struct ticket *ticket = connection->peer.ticket;
-    struct parked **end = &connection->parked;
+    const size_t start = out->size;
+    const struct json *message = rpc_parse(arena, line, size, out);
 
-    while (*end)
-        end = &(*end)->next;
-    *end = ARENA_NEW(&ticket->arena, struct parked);
-    **end = (struct parked){ .ticket = ticket, .message = json_copy(&ticket->arena, message) };
-    connection->parked_count++;
-    connection->peer.ticket = NULL;
+    if (message)
+        mcp_serve(arena, peer, message, out);
+    if (out->size > start)
+        buffer_add_char(out, '\n');
 }
 
-static void answer_parked(struct connection *connection)
+static void answer_request(void *context)
 {
-    struct arena *arena = &connection->scratch;
+    struct request request = *(struct request *)context;
+    struct connection *connection = request.connection;
+    struct buffer reply = { 0 };
 
-    connection->peer.client->hurried = false;
-    for (struct parked **link = &connection->parked; *link && goes_on(connection);) {
-        const struct parked parked = **link;
+    if (goes_on(connection))
+        answer(&connection->peer, &request.arena, request.line, request.size, &reply);
+    connection->unanswered -= goes_on(connection);
+    send_replies(connection, &reply);
+    client_touch(connection->peer.client);
+    buffer_release(&reply);
+    arena_release(&request.arena);
+}
 
-        if (!ticket_is_ready(parked.ticket)) {
-            link = &(*link)->next;
-            continue;
-        }
-        *link = parked.next;
-        connection->parked_count--;
-        connection->peer.ticket = parked.ticket;
-        mcp_serve(arena, &connection->peer, parked.message, &connection->out);
-        buffer_add_char(&connection->out, '\n');
-        arena_reset(arena);
-        client_touch(connection->peer.client);
-        send_replies(connection);
-    }
+static void hand_to_worker(struct connection *connection, const char *line, size_t size)
+{
+    struct arena arena = { 0 };
+    struct request *request = ARENA_NEW(&arena, struct request);
+    const char *copy = memcpy(arena_alloc(&arena, size + 1), line, size);
+
+    *request = (struct request){ arena, connection, copy, size };
+    connection->unanswered++;
+    while (connection->workers->job_count >= MOST_UNANSWERED && goes_on(connection))
+        workers_wait_for_input(connection->workers, -1, -1);
+    workers_add(connection->workers, answer_request, request);
 }
 
 static void answer_line(struct connection *connection, const char *line, size_t size)
 {
     struct arena *arena = &connection->scratch;
     struct buffer *out = &connection->out;
-    const size_t start = out->size;
 
     /* PowerShell puts a byte order mark before what it pipes. */
     if (size >= strlen(UTF8_BOM) && memcmp(line, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
@@ -126,16 +133,12 @@ static void answer_line(struct connection *connection, const char *line, size_t 
         rpc_write(out, NULL,
                   rpc_error(arena, RPC_BAD_REQUEST, "the message is over the limit of %zu MiB",
                             LIMIT_TEXT_BYTES / MIB));
-    } else if (size > 0) {
-        const struct json *message = rpc_parse(arena, line, size, out);
-
-        if (message)
-            mcp_serve(arena, &connection->peer, message, out);
-        if (connection->peer.ticket)
-            park(connection, message);
-    }
-    if (out->size > start)
         buffer_add_char(out, '\n');
+    } else if (size > 0 && connection->workers->started) {
+        hand_to_worker(connection, line, size);
+    } else if (size > 0) {
+        answer(&connection->peer, arena, line, size, out);
+    }
     arena_reset(arena);
 }
 
@@ -150,7 +153,7 @@ static void answer_lines(struct connection *connection, size_t searched)
          goes_on(connection) && (feed = memchr(in->data + searched, '\n', in->size - searched));) {
         const size_t end = (size_t)(feed - in->data);
 
-        client->hurried = end + 1 < in->size;
+        client->hurried = end + 1 < in->size && !connection->workers->started;
         if (!connection->skipping)
             answer_line(connection, in->data + start, end - start);
         connection->skipping = false;
@@ -159,7 +162,7 @@ static void answer_lines(struct connection *connection, size_t searched)
         client_touch(client);
         if (connection->out.size >= CHUNK_BYTES ||
             client->heard_at - connection->sent_at >= LONGEST_HOLD_MS)
-            send_replies(connection);
+            send_replies(connection, &connection->out);
     }
     if (!connection->skipping && in->size - start > LIMIT_TEXT_BYTES + strlen(UTF8_BOM)) {
         answer_line(connection, in->data + start, in->size - start);
@@ -185,25 +188,27 @@ static void read_and_answer(struct connection *connection)
     if (got == 0)
         buffer_add_char(in, '\n');
     answer_lines(connection, searched);
-    send_replies(connection);
+    send_replies(connection, &connection->out);
     client_touch(connection->peer.client);
     connection->ended = got == 0 || connection->skipped > LIMIT_SKIPPED_BYTES;
 }
 
+static void end_idle_run(void *client)
+{
+    client_end_run(client, "idle");
+}
+
 static void take_turn(struct connection *connection)
 {
+    struct workers *workers = connection->workers;
     struct client *client = connection->peer.client;
-    const bool listening = !connection->ended && connection->parked_count < MOST_PARKED;
-    int patience = client_patience(client);
+    const int patience = workers->job_count > 0 ? -1 : client_patience(client);
 
-    for (const struct parked *it = connection->parked; it; it = it->next)
-        patience = ticket_patience(it->ticket, patience);
-    if (wait_or_stop(listening ? STDIN_FILENO : -1, POLLIN, patience) == WAITED_READY)
+    if (workers_wait_for_input(workers, connection->ended ? -1 : STDIN_FILENO, patience))
         read_and_answer(connection);
-    else if (client_patience(client) == 0)
-        client_end_run(client, "idle");
-    answer_parked(connection);
-    connection->gone |= connection->ended && !connection->parked;
+    else if (workers->job_count == 0 && client_patience(client) == 0)
+        workers_add(workers, end_idle_run, client);
+    connection->gone |= connection->ended && connection->unanswered == 0;
 }
 
 /* Hosts close a server's input and send it a signal at once. That cuts nothing off, unless a
@@ -213,25 +218,24 @@ static bool has_just_left(const struct connection *connection)
     struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
     char unread = 0;
 
-    return !connection->parked && connection->in.size == 0 && poll(&input, 1, 0) > 0 &&
+    return connection->unanswered == 0 && connection->in.size == 0 && poll(&input, 1, 0) > 0 &&
            read(STDIN_FILENO, &unread, 1) == 0;
 }
 
 bool serve_stdio(struct server *server, struct error *err)
 {
     struct client client = { .server = server };
-    struct connection connection = { .peer = { .client = &client } };
+    struct connection connection = { .peer = { .client = &client }, .workers = &server->workers };
 
+    if (!server_is_simulated(server) && !workers_start(&server->workers, err))
+        return false;
     while (goes_on(&connection))
         take_turn(&connection);
     if (!connection.gone && !has_just_left(&connection))
         client_cut_off(&client);
     else
         client_end_run(&client, "the client left");
-    for (struct parked *next, *it = connection.parked; it; it = next) {
-        next = it->next;
-        ticket_release(it->ticket);
-    }
+    workers_stop(&server->workers);
     arena_release(&connection.scratch);
     buffer_release(&connection.in);
     buffer_release(&connection.out);

@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "os/deadline.h"
 
-static volatile sig_atomic_t asked;
+static atomic_bool asked;
 
 /* A flag alone would miss a signal that comes between its test and the wait. */
 static int alarm_fd = -1;
@@ -20,7 +21,7 @@ static void note_signal(int signal_number)
     const uint64_t one = 1;
 
     (void)signal_number;
-    asked = 1;
+    asked = true;
     deadlines_hurry();
     (void)!write(alarm_fd, &one, sizeof one);
     errno = saved;

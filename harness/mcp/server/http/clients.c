@@ -25,11 +25,13 @@ struct visitor *visitor_add(struct visitors *visitors, const char *name)
     struct visitor *place = NULL;
 
     for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
+        if (client_is_active(&it->client))
+            continue;
         if (!it->present) {
             place = it;
             break;
         }
-        if (!client_run(&it->client) && (!place || it->client.heard_at < place->client.heard_at))
+        if (!place || it->client.heard_at < place->client.heard_at)
             place = it;
     }
     if (place) {
@@ -50,8 +52,19 @@ struct visitor *visitor_claim(struct visitors *visitors, const char *name)
 
 void visitor_leave(struct visitor *visitor, const char *why)
 {
+    /* A session is over at once, but a call that comes for a name meanwhile begins its next run. */
+    visitor->present = !*visitor->session.hex;
     client_end_run(&visitor->client, why);
-    visitor->present = false;
+    visitor->present &= client_is_active(&visitor->client);
+}
+
+/* A request may have come since this job was added. */
+static void leave_if_idle(void *context)
+{
+    struct visitor *visitor = context;
+
+    if (client_patience(&visitor->client) == 0)
+        visitor_leave(visitor, "idle");
 }
 
 int visitors_end_idle(struct visitors *visitors)
@@ -62,17 +75,22 @@ int visitors_end_idle(struct visitors *visitors)
         const int patience = it->present ? client_patience(&it->client) : -1;
 
         if (patience == 0)
-            visitor_leave(it, "idle");
+            workers_add(&visitors->server->workers, leave_if_idle, it);
         else if (patience > 0 && (soonest < 0 || patience < soonest))
             soonest = patience;
     }
     return soonest;
 }
 
+static void cut_off(void *client)
+{
+    client_cut_off(client);
+}
+
 void visitors_cut_off(struct visitors *visitors)
 {
     for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
         if (it->present)
-            client_cut_off(&it->client);
+            workers_add(&visitors->server->workers, cut_off, &it->client);
     }
 }

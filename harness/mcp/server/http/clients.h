@@ -33,7 +33,7 @@ struct visitor *visitor_claim(struct visitors *visitors, const char *name);
 /* Ends its run, and forgets it. */
 void visitor_leave(struct visitor *visitor, const char *why);
 
-/* Ends the idle runs, and returns the milliseconds until the next would be; -1 for never. */
+/* These two leave the work to the workers. The first returns the milliseconds until another run
+ * would be idle; -1 for never. */
 int visitors_end_idle(struct visitors *visitors);
-
 void visitors_cut_off(struct visitors *visitors);

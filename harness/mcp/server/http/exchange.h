@@ -20,8 +20,6 @@ struct exchange {
     size_t body_limit;
     bool body_too_large;
 
-    struct ticket *ticket; /* While its call waits in the lobby. */
-
     unsigned status;               /* 0 until there is a response. */
     struct response_header header; /* No response needs two. The name is NULL for none. */
     struct buffer reply;           /* JSON, or empty. */

@@ -250,7 +250,7 @@ void node_run(struct visitors *visitors, struct exchange *exchange, const char *
     }
 
     struct visitor *visitor = visitor_named(visitors, name);
-    if (!visitor || !client_run(&visitor->client)) {
+    if (!visitor || !client_is_active(&visitor->client)) {
         node_refuse(exchange, 404, "no run of that name is in progress");
         return;
     }

@@ -13,8 +13,8 @@ struct site {
  * of a stranger is never kept. */
 void site_admit(const struct site *site, struct exchange *exchange);
 
-/* Call this once the body is in. The exchange then has its response; or else a ticket, and it is to
- * be answered again once that is ready. */
+/* Call this once the body is in. The exchange then has its response. It may release the
+ * workers' lock meanwhile. */
 void site_answer(struct site *site, struct exchange *exchange);
 
 /* Serves `address` until a signal comes, and ends every run. Call stop_watch first. Only the

@@ -62,12 +62,8 @@ static const char *header_unlike_body(struct exchange *exchange, const struct js
 static enum rpc_code serve(struct exchange *exchange, struct mcp_peer *peer,
                            const struct json *message)
 {
-    peer->ticket = exchange->ticket;
-
     const enum rpc_code code = mcp_serve(&exchange->arena, peer, message, &exchange->reply);
-    exchange->ticket = peer->ticket;
-    if (exchange->ticket)
-        return code;
+
     client_touch(peer->client);
     exchange->status = exchange->reply.size == 0 ? 202 : 200;
     if (code == RPC_BAD_REQUEST || code == RPC_UNSUPPORTED_VERSION)
@@ -82,7 +78,7 @@ static enum rpc_code serve_by_name(struct visitors *visitors, struct exchange *e
     struct visitor *visitor = visitor_claim(visitors, name);
 
     if (visitor)
-        return serve(exchange, &(struct mcp_peer){ &visitor->client, version, NULL }, message);
+        return serve(exchange, &(struct mcp_peer){ &visitor->client, version }, message);
     refuse_message(exchange, 503, message, bad_request(TOO_MANY_VISITORS));
     return RPC_BAD_REQUEST;
 }
@@ -140,7 +136,7 @@ static void post_legacy(struct visitors *visitors, struct exchange *exchange, co
     else if (version && !mcp_known_version(version))
         refuse_message(exchange, 400, message, mcp_refuse_version(&exchange->arena, version));
     else if (visitor)
-        serve(exchange, &(struct mcp_peer){ &visitor->client, visitor->version, NULL }, message);
+        serve(exchange, &(struct mcp_peer){ &visitor->client, visitor->version }, message);
     else if (session)
         refuse_message(exchange, 404, message, bad_request(NO_SUCH_SESSION));
     else if (*name)
