@@ -76,6 +76,10 @@ void host_pace_keys(struct host *host);
 /* From `send`, after host_pace_keys: how long the server needs for this, once it has read it. */
 void host_keys_take(struct host *host, unsigned milliseconds);
 
+/* The machine is not ready, or a frame may be on its way that nothing announces: requests wait for
+ * this long, or until this is called with 0. */
+void host_screen_lags(struct host *host, unsigned milliseconds);
+
 /* Names what is being waited for, such as "authentication", for an error or a time-out. */
 void host_stage(struct host *host, const char *stage);
 

@@ -39,6 +39,7 @@ struct host {
     bool sending;     /* The job is input, and the machine has not taken all of it yet. */
     unsigned rest_ms; /* How long after the answer to the last piece that goes on. */
     deadline_t answered_at;
+    deadline_t lags_until;      /* Or 0. */
     unsigned keyboard_warnings; /* Of the job at hand. */
 
     pthread_mutex_t lock; /* For the rest. */
@@ -69,6 +70,11 @@ void host_pace_keys(struct host *host)
 void host_keys_take(struct host *host, unsigned milliseconds)
 {
     host->rest_ms = milliseconds;
+}
+
+void host_screen_lags(struct host *host, unsigned milliseconds)
+{
+    host->lags_until = milliseconds && !is_replay(host) ? deadline_in(milliseconds) : 0;
 }
 
 void host_stage(struct host *host, const char *stage)
@@ -161,7 +167,8 @@ static void publish(struct host *host)
                                      .copies = host->copies };
     host->idle_cost += shown->counts.seen - host->progress.counts.seen + MESSAGE_COST;
     host->progress.counts = shown->counts;
-    host->progress.stale = host->paused || host->resuming || host->screen.missing > 0;
+    host->progress.stale =
+        host->paused || host->resuming || host->lags_until || host->screen.missing > 0;
     host->progress.answers = host->answers;
     host->progress.opened = host->client != NULL;
     host->progress.unconfirmed =
@@ -324,6 +331,15 @@ static int time_to_rest(const struct host *host)
     return left > 0 ? (int)left : 0;
 }
 
+/* For poll(2): how long until there is something to do, if nothing comes. */
+static int time_to_act(const struct host *host)
+{
+    const int rest = time_to_rest(host);
+    const deadline_t lag = deadline_left(host->lags_until);
+
+    return !host->lags_until || (rest >= 0 && rest < lag) ? rest : lag > 0 ? (int)lag : 0;
+}
+
 static bool go_on_sending(struct host *host, struct error *err)
 {
     host->sending = false;
@@ -346,7 +362,7 @@ static bool receive(struct host *host, struct error *err)
     eventfd_t unused;
 
     if (host->plan.kind->buffered(host->client) == 0) {
-        poll(fds, COUNT_OF(fds), time_to_rest(host));
+        poll(fds, COUNT_OF(fds), time_to_act(host));
         if (fds[1].revents)
             eventfd_read(host->orders, &unused);
         if (fds[1].revents || !fds[0].revents)
@@ -361,6 +377,11 @@ static bool receive(struct host *host, struct error *err)
 
 static bool go_on(struct host *host, struct error *err)
 {
+    if (host->lags_until && deadline_left(host->lags_until) <= 0) {
+        host->lags_until = 0;
+        publish(host);
+        eventfd_write(host->plan.wake, 1);
+    }
     return time_to_rest(host) == 0 ? go_on_sending(host, err) : receive(host, err);
 }
 
