@@ -9,6 +9,7 @@ xft = dependency('xft', include_type: 'system', kwargs: optional)
 openssl = dependency('openssl', version: '>=3.0', kwargs: optional)
 vncclient = dependency('libvncclient', version: '>=0.9.13', kwargs: optional)
 freerdp = dependency('freerdp2', version: '>=2.10', include_type: 'system', kwargs: optional)
+freerdp_client = dependency('freerdp-client2', include_type: 'system', kwargs: optional)
 winpr = dependency('winpr2', include_type: 'system', kwargs: optional)
 pcap = dependency('libpcap', kwargs: optional)
 seccomp = dependency('libseccomp', kwargs: optional)
@@ -48,6 +49,6 @@ drivers = {
   'import': {'sources': import_sources, 'dependencies': [core, pcap]},
   'print': {'sources': files('print/main.c'), 'dependencies': [core, freetype]},
   # FreeRDP exports a pcap_open of its own, so this program must never be linked with libpcap.
-  'rdp': {'sources': rdp_sources, 'dependencies': [remote, freerdp, winpr]},
+  'rdp': {'sources': rdp_sources, 'dependencies': [remote, freerdp, freerdp_client, winpr]},
   'vnc': {'sources': vnc_sources, 'dependencies': [remote, vncclient]},
 }

@@ -32,7 +32,7 @@ static BOOL on_chunk(freerdp *instance, UINT16 id, const BYTE *bytes, size_t siz
                      size_t total)
 {
     struct client *client = client_of(instance->context);
-    struct channel *channels[] = { &client->clipboard.channel };
+    struct channel *channels[] = { &client->clipboard.channel, &client->dynamic.channel };
 
     for (size_t i = 0; i < COUNT_OF(channels); i++) {
         if (id == id_of(client, channels[i]))

@@ -4,6 +4,7 @@
 #include "base/encoding.h"
 #include "drivers/rdp/rdp.h"
 
+#define NO_FORMAT 0
 #define UNICODE_TEXT 13
 #define SHORT_NAME_BYTES 32
 
@@ -19,13 +20,28 @@ static bool send_message(struct client *client, unsigned type, unsigned flags, c
     return channel_send(client, &client->clipboard.channel, &message);
 }
 
+static bool request_data(struct client *client, uint8_t format)
+{
+    client->clipboard.requests++;
+    return send_message(client, CB_FORMAT_DATA_REQUEST, 0, (const uint8_t[4]){ format }, 4);
+}
+
+bool clipboard_ask(struct client *client)
+{
+    struct clipboard *clipboard = &client->clipboard;
+
+    clipboard->owes_probe = !clipboard->is_ready;
+    clipboard->awaited = clipboard->is_ready ? clipboard->requests + 1 : 0;
+    return !clipboard->is_ready || request_data(client, NO_FORMAT);
+}
+
 static bool announce(struct client *client)
 {
     static const uint8_t format[4 + SHORT_NAME_BYTES] = { UNICODE_TEXT };
     const size_t size = client->clipboard.ours.size ? sizeof format : 0;
 
     return send_message(client, CB_FORMAT_LIST, 0, format, size) &&
-           (!client->is_copying || paint_ask(client));
+           (!client->is_copying || input_ask(client));
 }
 
 static bool on_ready(struct client *client)
@@ -35,12 +51,11 @@ static bool on_ready(struct client *client)
 
     client->clipboard.is_ready = true;
     return send_message(client, CB_CLIP_CAPS, 0, capabilities, sizeof capabilities) &&
-           announce(client);
+           announce(client) && (!client->clipboard.owes_probe || clipboard_ask(client));
 }
 
 static bool on_formats(struct client *client, struct cursor *formats)
 {
-    static const uint8_t wanted[4] = { UNICODE_TEXT };
     bool has_text = false;
 
     while (!has_text && !formats->overrun) {
@@ -50,7 +65,7 @@ static bool on_formats(struct client *client, struct cursor *formats)
     if (!has_text)
         host_clipboard(client->host, "");
     return send_message(client, CB_FORMAT_LIST_RESPONSE, CB_RESPONSE_OK, NULL, 0) &&
-           (!has_text || send_message(client, CB_FORMAT_DATA_REQUEST, 0, wanted, sizeof wanted));
+           (!has_text || request_data(client, UNICODE_TEXT));
 }
 
 static bool on_request(struct client *client, struct cursor *request)
@@ -99,7 +114,13 @@ static bool on_message(struct client *client, struct cursor header)
         return on_formats(client, &body);
     if (type == CB_FORMAT_DATA_REQUEST)
         return on_request(client, &body);
-    if (type == CB_FORMAT_DATA_RESPONSE && (flags & CB_RESPONSE_OK))
+    if (type != CB_FORMAT_DATA_RESPONSE)
+        return true;
+    if (++client->clipboard.responses == client->clipboard.awaited) {
+        paint_await_kept_frame(client);
+        return input_caught_up(client);
+    }
+    if (flags & CB_RESPONSE_OK)
         on_text(client, &body);
     return true;
 }

@@ -9,6 +9,7 @@
 #include <freerdp/gdi/gdi.h>
 #include <openssl/rand.h>
 #include <winpr/crypto.h>
+#include <winpr/winsock.h>
 
 #include "drivers/rdp/rdp.h"
 
@@ -16,9 +17,12 @@
 #define CAPABILITY_OF_XRDP 6
 #define NEGOTIATION_FLAG_OF_WINDOWS 0x04
 
+#define NEGOTIATION_FLAGS_AT 12 /* In the server's first message. */
+#define NEGOTIATION_FLAG_OF_PIPELINE 0x02
+
 #define PROTOCOL_NLA 2
 
-/* For the two functions below, which take the place of WinPR's and are given no context. */
+/* For the three functions below, which take the place of WinPR's and are given no context. */
 static struct client *current;
 
 static void note_progress(struct client *client)
@@ -57,6 +61,21 @@ VOID Sleep(DWORD dwMilliseconds)
     if (current)
         note_progress(current);
     poll(&server, 1, (int)dwMilliseconds);
+}
+
+/* The graphics pipeline is offered only to a server that announces it, and the library has no hook
+ * between the two. xrdp 0.10 announces none but takes an offer, for good. Its pictures may then be
+ * lossy, and its own log-in window cannot be told from a desktop. */
+int _recv(SOCKET s, char *buf, int len, int flags) /* NOLINT(bugprone-reserved-identifier) */
+{
+    const ssize_t size = recv((int)s, buf, (size_t)len, flags);
+
+    for (ssize_t i = 0; i < size && current->received <= NEGOTIATION_FLAGS_AT; i++) {
+        if (current->received++ == NEGOTIATION_FLAGS_AT &&
+            (buf[i] & NEGOTIATION_FLAG_OF_PIPELINE) && host_revision(current->host) >= 2)
+            pipeline_offer(current);
+    }
+    return (int)size;
 }
 
 static int on_certificate(freerdp *instance, const BYTE *pem, size_t size, const char *name,
@@ -218,11 +237,14 @@ void rdp_close(struct client *client)
     freerdp *instance = client->context.instance;
 
     input_flush(client);
+    pipeline_close(client);
     freerdp_disconnect(instance);
     close(client->fd);
     buffer_release(&client->events);
     buffer_release(&client->clipboard.ours);
     buffer_release(&client->clipboard.channel.incoming);
+    buffer_release(&client->dynamic.channel.incoming);
+    buffer_release(&client->dynamic.data);
     current = NULL;
     gdi_free(instance);
     freerdp_context_free(instance);

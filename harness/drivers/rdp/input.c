@@ -7,6 +7,7 @@
 #include "drivers/rdp/rdp.h"
 
 #define WHEEL_NOTCH 120
+#define WAKE_MS 500
 #define BACKWARDS(notch) ((0x200 - (notch)) & WheelRotationMask)
 
 static const struct {
@@ -86,6 +87,21 @@ bool input_flush(struct client *client)
     return ok;
 }
 
+/* GNOME plugs in a keyboard and a mouse at their first events. On a machine that has no others, an
+ * app gets nothing from them until it has noticed that. */
+bool input_wake(struct client *client)
+{
+    rdpInput *input = client->context.input;
+
+    if (client->is_woken || client->server != SERVER_GNOME)
+        return true;
+    client->is_woken = true;
+    host_screen_lags(client->host, WAKE_MS);
+    return freerdp_input_send_keyboard_event(input, KBD_FLAGS_DOWN, SCANCODE_SHIFT) &&
+           freerdp_input_send_keyboard_event(input, KBD_FLAGS_RELEASE, SCANCODE_SHIFT) &&
+           freerdp_input_send_mouse_event(input, PTR_FLAGS_WHEEL, 0, 0); /* A turn of nothing. */
+}
+
 bool input_check(struct client *client, struct inputs inputs, struct error *err)
 {
     for (size_t i = 0; i < inputs.count; i++) {
@@ -112,19 +128,34 @@ bool input_send(struct client *client, struct inputs inputs, struct error *err)
     return client->is_copying || input_flush(client) || rdp_explain(client, err);
 }
 
+/* GNOME says that it repaints on request and does not, and not every version of it is recognised.
+ */
+bool input_ask(struct client *client)
+{
+    const bool repaints = client->context.settings->RefreshRect && client->server != SERVER_GNOME;
+    const bool may_not_repaint =
+        !repaints || (client->has_pipeline && client->server == SERVER_OTHER);
+
+    if (!repaints && host_revision(client->host) < 2)
+        return input_caught_up(client);
+    return (!repaints || paint_ask(client)) && (!may_not_repaint || clipboard_ask(client));
+}
+
 bool input_probe(struct client *client, struct error *err)
 {
     client->is_probed = true;
-    return client->is_copying || paint_ask(client) || rdp_explain(client, err);
+    return client->is_copying || input_ask(client) || rdp_explain(client, err);
 }
 
 bool input_caught_up(struct client *client)
 {
+    client->paint.is_asking = client->clipboard.owes_probe = false;
+    client->clipboard.awaited = 0;
     if (client->is_copying && !client->clipboard.is_ready)
         return true;
     if (client->is_copying) {
         client->is_copying = false;
-        return input_flush(client) && (!client->is_probed || paint_ask(client));
+        return input_flush(client) && (!client->is_probed || input_ask(client));
     }
     if (client->is_probed)
         host_answered(client->host);

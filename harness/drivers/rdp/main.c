@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include <freerdp/primitives.h>
+#include <winpr/sysinfo.h>
 
 #include "drivers/rdp/rdp.h"
 #include "input/keysym.h"
@@ -42,6 +43,13 @@ static bool fix_environment(void)
            setenv("HOME", "/nonexistent", 1) == 0 && setenv("TZ", "UTC", 1) == 0;
 }
 
+/* Takes the place of WinPR's, by which the library's codecs choose instructions. */
+BOOL IsProcessorFeaturePresent(DWORD ProcessorFeature)
+{
+    (void)ProcessorFeature;
+    return FALSE;
+}
+
 int main(void)
 {
     static const struct client_kind rdp = {
@@ -53,6 +61,7 @@ int main(void)
         .keyboard_warnings = keyboard_warnings,
         .copy = clipboard_copy,
         .probe = input_probe,
+        .pause = paint_pause,
         .close = rdp_close,
         .settle_ms = 500,
     };

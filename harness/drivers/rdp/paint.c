@@ -7,6 +7,7 @@
 #include "drivers/rdp/rdp.h"
 
 #define ASKED_PIXELS 16 /* They take turns, so that a late answer is not taken for the next. */
+#define KEPT_FRAME_MS 2000
 
 static bool show(struct client *client)
 {
@@ -42,8 +43,6 @@ static RECTANGLE_16 awaited_pixel(const struct client *client)
 
 bool paint_ask(struct client *client)
 {
-    if (!client->context.settings->RefreshRect)
-        return input_caught_up(client);
     client->paint.asked++;
     client->paint.is_asking = true;
 
@@ -127,7 +126,8 @@ static bool report_painted(struct client *client)
     for (INT32 i = 0; i < window->ninvalid; i++) {
         const struct box box = box_within(gdi, &window->cinvalid[i]);
 
-        if (box.width > 0)
+        /* xrdp's backdrop is no part of the desktop's first picture. */
+        if (box.width > 0 && (client->paint.has_bitmap || client->server != SERVER_XRDP))
             host_painted(client->host, box);
         all = box_around(all, box);
         covered = covered || (pixel.left - box.x < box.width && pixel.top - box.y < box.height);
@@ -147,23 +147,53 @@ static BOOL on_painted(rdpContext *context)
     /* A resize can come in the middle of a message, and may have failed. */
     if (!context->gdi->primary)
         return FALSE;
+    if (paint->is_in_frame)
+        return TRUE;
 
     const bool any = context->gdi->primary->hdc->hwnd->ninvalid > 0;
     const bool covered = report_painted(client) && paint->has_bitmap;
     paint->is_whole = paint->is_whole || covered;
     if (paint->is_whole && any)
         host_update_ends(client->host);
-    if (covered && paint->is_asking) {
-        paint->is_asking = false;
+    if (covered && paint->is_asking)
         return input_caught_up(client);
-    }
     /* Unlike xrdp, a server may have painted that corner already, with its backdrop. */
     if (!paint->is_whole && paint->has_bitmap && !paint->is_asking &&
         client->server != SERVER_XRDP) {
         paint->is_whole = !context->settings->RefreshRect;
-        return paint_ask(client);
+        return paint->is_whole || paint_ask(client);
     }
     return TRUE;
+}
+
+bool paint_end_frame(struct client *client)
+{
+    struct paint *paint = &client->paint;
+
+    if (paint->resumption == AWAITING_FRAME)
+        host_screen_lags(client->host, 0);
+    paint->resumption = RESUMED;
+    paint->has_bitmap = paint->is_whole = true;
+    paint->strips = (struct strips){ 0 };
+    return on_painted(&client->context) && input_wake(client);
+}
+
+void paint_await_kept_frame(struct client *client)
+{
+    if (client->paint.resumption != RESUMING)
+        return;
+    client->paint.resumption = AWAITING_FRAME;
+    host_screen_lags(client->host, KEPT_FRAME_MS);
+}
+
+bool paint_pause(struct client *client, bool paused, struct error *err)
+{
+    const rdpGdi *gdi = client->context.gdi;
+    const RECTANGLE_16 screen = { 0, 0, (UINT16)gdi->width, (UINT16)gdi->height };
+
+    client->paint.resumption = paused ? RESUMED : RESUMING;
+    return client->context.update->SuppressOutput(&client->context, !paused, &screen) ||
+           rdp_explain(client, err);
 }
 
 bool paint_start(struct client *client)

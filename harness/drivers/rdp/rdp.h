@@ -12,14 +12,21 @@
 enum server {
     SERVER_OTHER,
     SERVER_XRDP,
+    SERVER_GNOME,
     SERVER_WINDOWS
 };
 
 struct paint {
-    bool has_bitmap; /* Something other than the server's own backdrop was drawn. */
-    bool is_whole;   /* The first picture has come. */
-    bool is_asking;  /* A pixel was asked for, and has not been painted yet. */
-    unsigned asked;  /* How often one was. */
+    bool has_bitmap;  /* Something other than the server's own backdrop was drawn. */
+    bool is_whole;    /* The first picture has come. */
+    bool is_asking;   /* A pixel was asked for, and has not been painted yet. */
+    bool is_in_frame; /* The graphics pipeline is showing one, surface by surface. */
+    enum {
+        RESUMED,
+        RESUMING,
+        AWAITING_FRAME
+    } resumption;   /* After a pause. */
+    unsigned asked; /* How often one was. */
     struct strips strips;
     pMemBlt draw_cached; /* These three are the library's own handlers. */
     pBitmapUpdate draw;
@@ -30,6 +37,17 @@ struct clipboard {
     struct channel channel;
     bool is_ready;
     struct buffer ours; /* The last copy, as it goes on the wire; empty if there was none. */
+    unsigned requests, responses; /* For the machine's data. They are answered in order. */
+    unsigned awaited;             /* The number of the request that is a probe, or 0. */
+    bool owes_probe;              /* One is to be sent once the channel is ready. */
+};
+
+/* The one that carries the graphics pipeline. */
+struct dynamic_channel {
+    struct channel channel;
+    uint32_t id;
+    struct buffer data; /* The parts of a message so far. */
+    size_t total;
 };
 
 struct client {
@@ -37,6 +55,7 @@ struct client {
     struct host *host;
     const struct json *request;
     int fd;
+    size_t received; /* Counted only through the start of the first message. */
     enum server server;
     CONNECTION_STATE reached; /* The library forgets its own when it fails. */
     bool is_encrypted;
@@ -46,7 +65,10 @@ struct client {
     struct paint paint;
     struct keyboard keyboard;
     struct clipboard clipboard;
+    struct dynamic_channel dynamic;
+    bool has_pipeline; /* The server has opened it, and may or may not paint with it. */
     struct input pointer;
+    bool is_woken;
     bool is_probed;
     bool is_copying;      /* The machine may not have fetched the last copy yet. */
     struct buffer events; /* Each a `struct event`, not yet sent. */
@@ -85,15 +107,44 @@ bool paint_start(struct client *client);
 /* Asks for a pixel to be painted again, which leads to input_caught_up. */
 bool paint_ask(struct client *client);
 
+/* The graphics pipeline has painted a whole frame. */
+bool paint_end_frame(struct client *client);
+
+/* For an answer that is not painted, and so may overtake the frame that a pause kept back. Nothing
+ * tells whether there is one, so it is given some time to come. */
+void paint_await_kept_frame(struct client *client);
+
+bool paint_pause(struct client *client, bool paused, struct error *err);
+
+/* dynamic_channel.c: `send` takes no more than fits in one message, which is 1,590 bytes. */
+void dynamic_channel_request(struct client *client);
+bool dynamic_channel_send(struct client *client, const void *bytes, size_t size);
+
+/* pipeline.c: `offer` is for before the client's settings are sent, and `close` accepts one that is
+ * not open. */
+void pipeline_offer(struct client *client);
+bool pipeline_open(struct client *client);
+bool pipeline_receive(struct client *client, void *bytes, size_t size);
+void pipeline_close(struct client *client);
+
 /* input.c */
 bool input_check(struct client *client, struct inputs inputs, struct error *err);
 bool input_send(struct client *client, struct inputs inputs, struct error *err);
 bool input_probe(struct client *client, struct error *err);
 bool input_flush(struct client *client);
 
-/* The server has taken all that was sent before paint_ask. */
+/* Once the first frame has come: readies a machine that would lose the first input. */
+bool input_wake(struct client *client);
+
+/* Asks for something that the server answers in its turn, which leads to input_caught_up. */
+bool input_ask(struct client *client);
+
+/* The server has taken all that was sent before input_ask. */
 bool input_caught_up(struct client *client);
 
 /* clipboard.c */
 void clipboard_request_channel(struct client *client);
+
+/* Asks for data that the clipboard never has. The refusal leads to input_caught_up. */
+bool clipboard_ask(struct client *client);
 bool clipboard_copy(struct client *client, const char *text, struct error *err);
