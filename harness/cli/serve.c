@@ -3,7 +3,7 @@
 
 #include "cli/choice.h"
 #include "mcp/proxy/proxy.h"
-#include "mcp/server/http/site.h"
+#include "mcp/server/http/router.h"
 #include "mcp/server/stdio.h"
 #include "mcp/server/stop.h"
 #include "os/driver.h"
@@ -136,8 +136,8 @@ static enum status serve(const struct args *args, struct error *err)
     if (!ok)
         return err->status;
     err->message[0] = '\0';
-    if (server.trouble)
-        return server.trouble;
+    if (server.worst_error)
+        return server.worst_error;
     if (server.playback && server.playback->misses > 0)
         return STATUS_FAILED;
     /* Over HTTP the verdicts are those of many clients, and none of them is the server's. */

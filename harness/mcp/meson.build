@@ -7,7 +7,7 @@ harness_sources += files(
   'server/http/guard.c',
   'server/http/listener.c',
   'server/http/node.c',
-  'server/http/site.c',
+  'server/http/router.c',
   'server/http/streamable.c',
   'server/mcp.c',
   'server/pending_calls.c',

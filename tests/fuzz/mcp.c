@@ -5,13 +5,13 @@
 #include "base/file.h"
 #include "base/json/parse.h"
 #include "base/limits.h"
-#include "mcp/server/http/site.h"
+#include "mcp/server/http/router.h"
 #include "mcp/server/mcp.h"
 #include "tests/fuzz/fuzz.h"
 #include "trace/trace.h"
 
 struct conversation {
-    struct site site;
+    struct router router;
     struct client client;
     struct mcp_peer peer;
     struct hash session; /* The last that was given out, which stands in for "SESSION". */
@@ -46,9 +46,9 @@ static void request(struct arena *arena, struct conversation *talk, const struct
                                  .connection = talk };
 
     talk->headers = json_get(message, "headers");
-    site_admit(&talk->site, &exchange);
+    router_admit(&talk->router, &exchange);
     exchange_receive(&exchange, body, strlen(body));
-    site_answer(&talk->site, &exchange);
+    router_answer(&talk->router, &exchange);
     REQUIRE(exchange.status >= 200 && exchange.status < 500, "the status is %u", exchange.status);
     require_json(arena, &exchange.reply);
     if (exchange.header.name && text_equal(exchange.header.name, "Mcp-Session-Id"))
@@ -96,14 +96,14 @@ void fuzz_mcp(struct arena *arena, struct bytes input)
 
     if (!server.scenario)
         return;
-    talk->site.guard.loopback = true;
-    talk->site.visitors.server = talk->client.server = &server;
+    talk->router.guard.loopback = true;
+    talk->router.clients.server = talk->client.server = &server;
     talk->peer.client = &talk->client;
     while (input.size > 0)
         send_line(talk, take_until(&input, "\n"));
     client_end_run(&talk->client, "the input ended");
-    visitors_cut_off(&talk->site.visitors);
+    clients_cut_off(&talk->router.clients);
     server_close(&server);
-    REQUIRE(server.trouble == STATUS_PASSED, "a client's message broke the server");
+    REQUIRE(server.worst_error == STATUS_PASSED, "a client's message broke the server");
     replay_and_remove_traces(arena);
 }

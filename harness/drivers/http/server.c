@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 #include "mcp/server/http/listener.h"
-#include "mcp/server/http/site.h"
+#include "mcp/server/http/router.h"
 #include "mcp/server/stop.h"
 #include "report/terminal.h"
 
@@ -19,21 +19,21 @@
 #define SILENT_CONNECTION_SECONDS 600U
 #define QUICK_BODY_BYTES 65536
 
-struct seat {
+struct slot {
     struct MHD_Connection *connection; /* NULL for a free one. */
     deadline_t kept_until;
 };
 
 struct service {
-    struct site site;
-    struct seat seats[MOST_CONNECTIONS];
-    unsigned seat_count;
-    unsigned seated;
+    struct router router;
+    struct slot slots[MOST_CONNECTIONS];
+    unsigned slot_count;
+    unsigned slots_used;
 };
 
 struct request {
     struct exchange exchange;
-    struct site *site;
+    struct router *router;
 };
 
 /* Most descriptors are left for the runs' traces and pipes. */
@@ -47,39 +47,40 @@ static unsigned connection_limit(void)
 
 static void keep_until(struct MHD_Connection *connection, deadline_t deadline)
 {
-    struct seat *seat =
+    struct slot *slot =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 
-    seat->kept_until = deadline;
+    slot->kept_until = deadline;
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **kept,
                           enum MHD_ConnectionNotificationCode event)
 {
     struct service *service = context;
-    struct seat *seat = service->seats;
+    struct slot *slot = service->slots;
 
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-        *(struct seat *)*kept = (struct seat){ 0 };
-        service->seated--;
+        *(struct slot *)*kept = (struct slot){ 0 };
+        service->slots_used--;
         return;
     }
-    while (seat->connection)
-        seat++;
-    *seat = (struct seat){ connection, deadline_in(IDLE_GRACE_MS) };
-    *kept = seat;
-    service->seated++;
+    while (slot->connection)
+        slot++;
+    *slot = (struct slot){ connection, deadline_in(IDLE_GRACE_MS) };
+    *kept = slot;
+    service->slots_used++;
 }
 
 /* Closes the longest silent connection if a client is waiting for its place. HTTP lets a server
  * close one at any time, and a session outlasts it. */
 static void make_room(struct service *service, int listener)
 {
-    struct seat *oldest = service->seats;
+    struct slot *oldest = service->slots;
 
-    if (service->seated < service->seat_count || wait_or_stop(listener, POLLIN, 0) != WAITED_READY)
+    if (service->slots_used < service->slot_count ||
+        wait_or_stop(listener, POLLIN, 0) != WAITED_READY)
         return;
-    for (struct seat *it = service->seats; it < service->seats + service->seat_count; it++) {
+    for (struct slot *it = service->slots; it < service->slots + service->slot_count; it++) {
         if (it->kept_until < oldest->kept_until)
             oldest = it;
     }
@@ -131,7 +132,7 @@ static void answer(void *context)
 {
     struct request *request = context;
 
-    site_answer(request->site, &request->exchange);
+    router_answer(request->router, &request->exchange);
     MHD_resume_connection(request->exchange.connection);
 }
 
@@ -143,7 +144,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *piece, size_t *piece_size, void **kept)
 {
     struct service *service = context;
-    struct server *server = service->site.visitors.server;
+    struct server *server = service->router.clients.server;
     struct request *request = *kept;
 
     (void)version;
@@ -152,11 +153,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         *kept = request = malloc(sizeof *request);
         if (!request)
             out_of_memory();
-        request->site = &service->site;
+        request->router = &service->router;
         request->exchange = (struct exchange){
             .method = method, .path = path, .find_header = find_header, .connection = connection
         };
-        site_admit(request->site, &request->exchange);
+        router_admit(request->router, &request->exchange);
         return MHD_YES;
     }
     if (*piece_size > 0) {
@@ -165,7 +166,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return MHD_YES;
     }
     if (is_quick(server, &request->exchange))
-        site_answer(request->site, &request->exchange);
+        router_answer(request->router, &request->exchange);
     if (request->exchange.status)
         return respond(connection, &request->exchange);
     if (stop_was_asked())
@@ -191,25 +192,25 @@ static void on_completed(void *unused, struct MHD_Connection *connection, void *
 static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *service, int listener)
 {
     const int events = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-    struct workers *workers = &service->site.visitors.server->workers;
+    struct workers *workers = &service->router.clients.server->workers;
 
     for (int wait = 0; !stop_was_asked(); workers_wait_for_input(workers, events, wait)) {
         MHD_UNSIGNED_LONG_LONG due = 0;
-        const bool was_full = service->seated == service->seat_count;
+        const bool was_full = service->slots_used == service->slot_count;
 
         MHD_run(daemon);
 
         const bool has_work = MHD_get_timeout(daemon, &due) == MHD_YES;
         /* A client whose request is still to be read is not idle. */
-        if ((has_work && due == 0) || (was_full && service->seated < service->seat_count) ||
+        if ((has_work && due == 0) || (was_full && service->slots_used < service->slot_count) ||
             wait_or_stop(events, POLLIN, 0) == WAITED_READY) {
             wait = 0;
             continue;
         }
         make_room(service, listener);
-        wait = visitors_end_idle(&service->site.visitors);
+        wait = clients_end_idle(&service->router.clients);
         /* While it is full, the library does not watch for new clients. */
-        if (service->seated == service->seat_count && (wait < 0 || wait > IDLE_GRACE_MS))
+        if (service->slots_used == service->slot_count && (wait < 0 || wait > IDLE_GRACE_MS))
             wait = IDLE_GRACE_MS;
         if (has_work && (wait < 0 || due < (unsigned)wait))
             wait = (int)due;
@@ -219,28 +220,28 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *servi
 bool serve_http(struct server *server, const char *address, struct error *err)
 {
     struct service *service = ARENA_NEW(server->arena, struct service);
-    struct site *site = &service->site;
+    struct router *router = &service->router;
     struct listener listener;
 
-    if (!guard_take_token(server->arena, &site->guard, err) ||
-        !listener_open(server->arena, address, site->guard.token != NULL, &listener, err) ||
+    if (!guard_take_token(server->arena, &router->guard, err) ||
+        !listener_open(server->arena, address, router->guard.token != NULL, &listener, err) ||
         !workers_start(&server->workers, err))
         return false;
-    site->guard.loopback = listener.loopback;
-    site->visitors.server = server;
-    service->seat_count = connection_limit();
+    router->guard.loopback = listener.loopback;
+    router->clients.server = server;
+    service->slot_count = connection_limit();
 
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, service,
         MHD_OPTION_LISTEN_SOCKET, listener.fd, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_CONNECTION_LIMIT,
-        service->seat_count, MHD_OPTION_NOTIFY_CONNECTION, on_connection, service,
+        service->slot_count, MHD_OPTION_NOTIFY_CONNECTION, on_connection, service,
         MHD_OPTION_CONNECTION_TIMEOUT, SILENT_CONNECTION_SECONDS, MHD_OPTION_END);
     if (!daemon)
         return bad_surroundings(err, "cannot start the HTTP server on %s", listener.address);
     say(stderr, "Serving %s at http://%s/mcp\n", server->scenario->id, listener.address);
     serve_until_stopped(daemon, service, listener.fd);
-    visitors_cut_off(&site->visitors);
+    clients_cut_off(&router->clients);
     workers_stop(&server->workers);
     MHD_run(daemon); /* For the replies to the calls that were under way. */
     MHD_stop_daemon(daemon);

@@ -20,82 +20,79 @@ static bool is_call(const struct json *request)
     return text_equal(json_get_text(request, "method"), "tools/call");
 }
 
-static bool start_recording(struct mcp_recorder *mcp_recorder, struct error *err)
+static bool start_recording(struct mcp_recorder *recorder, struct error *err)
 {
-    struct arena *arena = mcp_recorder->arena;
+    struct arena *arena = recorder->arena;
     const struct json *header = json_merge(
         arena,
         header_for(arena, scenario_of_world(arena, world_default(DEFAULT_FOR_OWN_SYSTEM)),
                    &(struct run_options){ .go_on_after_refusal = true }),
         JSON_OBJECT(arena, { "protocol", json_string(arena, PROTOCOL_MCP) },
                     { "transparent", &json_true },
-                    { "tools", json_built_array(arena, mcp_recorder->tools) },
+                    { "tools", json_built_array(arena, recorder->tools) },
                     { "state", &json_empty_object }));
     struct setup *setup = setup_from_header(arena, header, err);
 
     if (!setup)
         return false;
-    mcp_recorder->overheard.ask = give_answer;
-    setup->system = &mcp_recorder->overheard;
-    setup->mask = mcp_recorder->mask;
-    run_start(&mcp_recorder->run, arena, setup, &mcp_recorder->bytes, NULL);
-    for (size_t i = 0; i < mcp_recorder->early_exchanges.count; i++)
-        run_note(&mcp_recorder->run, "exchange", mcp_recorder->early_exchanges.members[i].value);
-    mcp_recorder->run.stream = &mcp_recorder->stream;
-    mcp_recorder->recording = trace_claim(
-        arena, &mcp_recorder->stream, &mcp_recorder->bytes,
-        (struct trace_series){ mcp_recorder->out, "external/run", false, &(size_t){ 0 } }, err);
-    return mcp_recorder->recording;
+    recorder->system.ask = give_answer;
+    setup->system = &recorder->system;
+    setup->mask = recorder->mask;
+    run_start(&recorder->run, arena, setup, &recorder->bytes, NULL);
+    for (size_t i = 0; i < recorder->early_exchanges.count; i++)
+        run_note(&recorder->run, "exchange", recorder->early_exchanges.members[i].value);
+    recorder->run.stream = &recorder->stream;
+    recorder->recording = trace_claim(
+        arena, &recorder->stream, &recorder->bytes,
+        (struct trace_series){ recorder->out, "external/run", false, &(size_t){ 0 } }, err);
+    return recorder->recording;
 }
 
 /* Returns the request with this id, which is then no longer awaited; or NULL. */
-static const struct json *settle(struct mcp_recorder *mcp_recorder, const struct json *id)
+static const struct json *take_pending(struct mcp_recorder *recorder, const struct json *id)
 {
-    const size_t *index =
-        table_find(&mcp_recorder->pending_index, json_to_text(mcp_recorder->arena, id));
-    const struct json *request = index ? mcp_recorder->pending[*index] : NULL;
+    const size_t *index = table_find(&recorder->pending_index, json_to_text(recorder->arena, id));
+    const struct json *request = index ? recorder->pending[*index] : NULL;
 
     if (request) {
-        mcp_recorder->pending[*index] = NULL;
-        mcp_recorder->unanswered--;
+        recorder->pending[*index] = NULL;
+        recorder->unanswered--;
     }
     return request;
 }
 
-static bool hear_request(struct mcp_recorder *mcp_recorder, const struct json *message,
-                         struct error *err)
+static bool record_request(struct mcp_recorder *recorder, const struct json *message,
+                           struct error *err)
 {
-    struct arena *arena = mcp_recorder->arena;
+    struct arena *arena = recorder->arena;
     const struct json *id = json_get(message, "id");
 
     if (text_equal(json_get_text(message, "method"), "notifications/cancelled"))
-        settle(mcp_recorder, JSON_AT(message, "params", "requestId"));
+        take_pending(recorder, JSON_AT(message, "params", "requestId"));
     if (!json_get(message, "method") || !json_is_set(id))
         return true;
-    settle(mcp_recorder, id);
-    *table_at(arena, &mcp_recorder->pending_index, json_to_text(arena, id)) =
-        mcp_recorder->request_count;
-    *ARENA_PUSH(arena, mcp_recorder->pending, mcp_recorder->request_count) =
-        json_copy(arena, message);
-    mcp_recorder->unanswered++;
+    take_pending(recorder, id);
+    *table_at(arena, &recorder->pending_index, json_to_text(arena, id)) = recorder->request_count;
+    *ARENA_PUSH(arena, recorder->pending, recorder->request_count) = json_copy(arena, message);
+    recorder->unanswered++;
     /* Another call may echo a secret before this one is answered. */
-    mask_learn(mcp_recorder->mask, JSON_AT(message, "params", "arguments"));
-    return mcp_recorder->recording || !is_call(message) || start_recording(mcp_recorder, err);
+    mask_learn(recorder->mask, JSON_AT(message, "params", "arguments"));
+    return recorder->recording || !is_call(message) || start_recording(recorder, err);
 }
 
-static void note_exchange(struct mcp_recorder *mcp_recorder, const struct json *request,
+static void note_exchange(struct mcp_recorder *recorder, const struct json *request,
                           const struct json *reply)
 {
-    struct arena *arena = mcp_recorder->arena;
+    struct arena *arena = recorder->arena;
     const char *method = json_get_text(request, "method");
     const struct json *params = mask_hide_request(
-        mcp_recorder->mask, arena, json_without(arena, json_get(request, "params"), "_meta"));
+        recorder->mask, arena, json_without(arena, json_get(request, "params"), "_meta"));
 
     /* How a server describes itself is no secret, as in "Query postgres". */
     if (text_ends(method, "/list") || text_equal(method, "initialize") ||
         text_equal(method, "server/discover"))
-        mask_publish(mcp_recorder->mask, json_get(reply, "result"), false);
-    reply = mask_hide_answer(mcp_recorder->mask, reply);
+        mask_publish(recorder->mask, json_get(reply, "result"), false);
+    reply = mask_hide_answer(recorder->mask, reply);
 
     const struct json *exchange =
         JSON_OBJECT(arena, { "method", json_get(request, "method") }, { "params", params },
@@ -103,49 +100,50 @@ static void note_exchange(struct mcp_recorder *mcp_recorder, const struct json *
 
     if (text_equal(method, "ping"))
         return;
-    if (mcp_recorder->recording) {
-        run_note(&mcp_recorder->run, "exchange", exchange);
+    if (recorder->recording) {
+        run_note(&recorder->run, "exchange", exchange);
         return;
     }
     if (text_equal(method, "tools/list")) {
         if (!json_get(params, "cursor"))
-            mcp_recorder->tools = (struct json_builder){ 0 };
-        mcp_add_tools(arena, &mcp_recorder->tools, json_get(reply, "result"));
+            recorder->tools = (struct json_builder){ 0 };
+        mcp_add_tools(arena, &recorder->tools, json_get(reply, "result"));
     }
-    json_build(arena, &mcp_recorder->early_exchanges, NULL, exchange);
+    json_build(arena, &recorder->early_exchanges, NULL, exchange);
 }
 
-static void record_call(struct mcp_recorder *mcp_recorder, const struct json *request)
+static void record_call(struct mcp_recorder *recorder, const struct json *request)
 {
     const struct json *arguments = JSON_AT(request, "params", "arguments");
 
     run_call(
-        &mcp_recorder->run,
+        &recorder->run,
         (struct trace_call){ .uri = json_text(JSON_AT(request, "params", "name")),
                              .payload = json_is_set(arguments) ? arguments : &json_empty_object });
 }
 
-static bool hear_reply(struct mcp_recorder *mcp_recorder, const struct json *message,
-                       struct error *err)
+static bool record_reply(struct mcp_recorder *recorder, const struct json *message,
+                         struct error *err)
 {
-    struct arena *arena = mcp_recorder->arena;
+    struct arena *arena = recorder->arena;
     /* The server numbers its own requests apart, so an id alone does not make a reply. */
     const struct json *request =
-        json_get(message, "method") ? NULL : settle(mcp_recorder, json_get(message, "id"));
+        json_get(message, "method") ? NULL : take_pending(recorder, json_get(message, "id"));
     const struct json *reply = request ? json_copy(arena, message) : NULL;
 
     if (request && is_call(request)) {
-        mcp_recorder->answer = mcp_answer(arena, reply);
-        record_call(mcp_recorder, request);
+        recorder->answer = mcp_answer(arena, reply);
+        record_call(recorder, request);
     } else if (request) {
-        note_exchange(mcp_recorder, request, reply);
+        note_exchange(recorder, request, reply);
     }
-    return !mcp_recorder->run.broken || run_finish(&mcp_recorder->run, err);
+    return !recorder->run.broken || run_finish(&recorder->run, err);
 }
 
-static bool hear(struct mcp_recorder *mcp_recorder, const char *line, size_t size,
-                 bool (*hear_one)(struct mcp_recorder *, const struct json *, struct error *),
-                 struct error *err)
+static bool record_line(struct mcp_recorder *recorder, const char *line, size_t size,
+                        bool (*hear_one)(struct mcp_recorder *, const struct json *,
+                                         struct error *),
+                        struct error *err)
 {
     struct arena scratch = { 0 };
     struct json_stop stop;
@@ -157,54 +155,54 @@ static bool hear(struct mcp_recorder *mcp_recorder, const char *line, size_t siz
     /* Noise and malformed requests are not calls. A call or a result that is too deep, or has a key
      * twice, may well be one to the other side. */
     if (!parsed && stop.fault > JSON_SYNTAX) {
-        json_explain(line + mark, &stop, &mcp_recorder->cause);
-        mcp_recorder->lost = true;
-        mcp_recorder->unanswered = mcp_recorder->request_count = 0;
+        json_explain(line + mark, &stop, &recorder->cause);
+        recorder->lost = true;
+        recorder->unanswered = recorder->request_count = 0;
     }
     JSON_EACH (it, json_is(parsed, JSON_OBJECT) ? json_single(&scratch, parsed) : parsed)
-        ok = ok && hear_one(mcp_recorder, it.value, err);
+        ok = ok && hear_one(recorder, it.value, err);
     arena_release(&scratch);
     return ok;
 }
 
-bool mcp_recorder_hear_client(struct mcp_recorder *mcp_recorder, const char *line, size_t size,
+bool mcp_recorder_read_client(struct mcp_recorder *recorder, const char *line, size_t size,
                               struct error *err)
 {
-    return mcp_recorder->lost || hear(mcp_recorder, line, size, hear_request, err);
+    return recorder->lost || record_line(recorder, line, size, record_request, err);
 }
 
-bool mcp_recorder_hear_server(struct mcp_recorder *mcp_recorder, const char *line, size_t size,
+bool mcp_recorder_read_server(struct mcp_recorder *recorder, const char *line, size_t size,
                               struct error *err)
 {
-    return mcp_recorder->lost || hear(mcp_recorder, line, size, hear_reply, err);
+    return recorder->lost || record_line(recorder, line, size, record_reply, err);
 }
 
-static const struct json *first_unanswered_call(const struct mcp_recorder *mcp_recorder)
+static const struct json *first_unanswered_call(const struct mcp_recorder *recorder)
 {
-    for (size_t i = 0; i < mcp_recorder->request_count; i++) {
-        if (is_call(mcp_recorder->pending[i]))
-            return mcp_recorder->pending[i];
+    for (size_t i = 0; i < recorder->request_count; i++) {
+        if (is_call(recorder->pending[i]))
+            return recorder->pending[i];
     }
     return NULL;
 }
 
-bool mcp_recorder_finish(struct mcp_recorder *mcp_recorder, bool server_failed, struct error *err)
+bool mcp_recorder_finish(struct mcp_recorder *recorder, bool server_failed, struct error *err)
 {
-    const struct json *unanswered = first_unanswered_call(mcp_recorder);
+    const struct json *unanswered = first_unanswered_call(recorder);
     bool ok = true;
 
-    if (mcp_recorder->lost) {
+    if (recorder->lost) {
         ok = bad_input(err,
                        "a message was passed on but could not be recorded, so the trace stops "
                        "before it: %s",
-                       mcp_recorder->cause.message);
-    } else if (mcp_recorder->recording && unanswered) {
-        mcp_recorder->answer = NULL;
-        record_call(mcp_recorder, unanswered);
-    } else if (mcp_recorder->recording && !server_failed) {
-        ok = run_finish(&mcp_recorder->run, err);
+                       recorder->cause.message);
+    } else if (recorder->recording && unanswered) {
+        recorder->answer = NULL;
+        record_call(recorder, unanswered);
+    } else if (recorder->recording && !server_failed) {
+        ok = run_finish(&recorder->run, err);
     }
-    trace_stream_close(&mcp_recorder->stream);
-    buffer_release(&mcp_recorder->bytes);
+    trace_stream_close(&recorder->stream);
+    buffer_release(&recorder->bytes);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Overhears an MCP client and its server, and makes a trace of what they say. Each `tools/call`
+/* Reads the messages of an MCP client and its server, and makes a trace of them. Each `tools/call`
  * is a step, in the order of the replies, and any other request is an `exchange` line. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 /* Start with `{ .arena = ..., .out = ..., .mask = ... }`. */
 struct mcp_recorder {
-    struct system overheard; /* Gives the engine the reply that has just gone by. */
+    struct system system; /* Gives the engine the reply that has just gone by. */
     struct arena *arena;
     const char *out;
     struct mask *mask;
@@ -29,11 +29,11 @@ struct mcp_recorder {
 
 /* Each takes one line. What is not JSON-RPC is ignored. They fail if the trace cannot be written.
  */
-bool mcp_recorder_hear_client(struct mcp_recorder *mcp_recorder, const char *line, size_t size,
+bool mcp_recorder_read_client(struct mcp_recorder *recorder, const char *line, size_t size,
                               struct error *err);
-bool mcp_recorder_hear_server(struct mcp_recorder *mcp_recorder, const char *line, size_t size,
+bool mcp_recorder_read_server(struct mcp_recorder *recorder, const char *line, size_t size,
                               struct error *err);
 
 /* Ends the trace. If the server failed, or a call has no answer, it is left incomplete. Fails if
  * it could not be written, or if a message was lost. */
-bool mcp_recorder_finish(struct mcp_recorder *mcp_recorder, bool server_failed, struct error *err);
+bool mcp_recorder_finish(struct mcp_recorder *recorder, bool server_failed, struct error *err);

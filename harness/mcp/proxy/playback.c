@@ -68,19 +68,19 @@ bool playback_open(struct playback *playback, struct arena *arena, const struct 
     return true;
 }
 
-static size_t *first_unplayed(const struct playback *playback, struct playhead *playhead,
+static size_t *first_unplayed(const struct playback *playback, struct playback_cursor *cursor,
                               const struct queue *queue)
 {
-    if (!playhead->first) {
-        playhead->first = ARENA_ARRAY(&playhead->arena, size_t, playback->queue_count);
-        playhead->played = ARENA_ARRAY(&playhead->arena, bool, playback->trace->step_count);
+    if (!cursor->first) {
+        cursor->first = ARENA_ARRAY(&cursor->arena, size_t, playback->queue_count);
+        cursor->played = ARENA_ARRAY(&cursor->arena, bool, playback->trace->step_count);
     }
-    return &playhead->first[queue - playback->queues];
+    return &cursor->first[queue - playback->queues];
 }
 
 /* The same request may have been recorded both before and after a value in it became known as a
  * secret, so a queue that is played out gives way to another. */
-static struct queue *find_queue(const struct playback *playback, struct playhead *playhead,
+static struct queue *find_queue(const struct playback *playback, struct playback_cursor *cursor,
                                 struct arena *arena, const struct json *key)
 {
     if (!playback->queues)
@@ -89,53 +89,53 @@ static struct queue *find_queue(const struct playback *playback, struct playhead
     const size_t *index = table_find(&playback->index, json_to_text(arena, key));
     struct queue *found = index ? &playback->queues[*index] : NULL;
 
-    if (!playhead->mask && playback->masked_count > 0)
-        playhead->mask = mask_for_system(&playhead->arena);
+    if (!cursor->mask && playback->masked_count > 0)
+        cursor->mask = mask_for_system(&cursor->arena);
     for (size_t i = 0; i < playback->masked_count; i++) {
         struct queue *queue = &playback->queues[playback->masked[i]];
 
-        if (found && *first_unplayed(playback, playhead, found) < found->count)
+        if (found && *first_unplayed(playback, cursor, found) < found->count)
             break;
-        if (*first_unplayed(playback, playhead, queue) < queue->count &&
-            match_masked(playhead->mask, arena, queue->key, key))
+        if (*first_unplayed(playback, cursor, queue) < queue->count &&
+            match_masked(cursor->mask, arena, queue->key, key))
             found = queue;
     }
     return found;
 }
 
-void playhead_release(struct playhead *playhead)
+void playback_cursor_release(struct playback_cursor *cursor)
 {
-    arena_release(&playhead->arena);
-    *playhead = (struct playhead){ 0 };
+    arena_release(&cursor->arena);
+    *cursor = (struct playback_cursor){ 0 };
 }
 
-static size_t take_step(struct playhead *playhead, const struct queue *queue, size_t *first)
+static size_t take_step(struct playback_cursor *cursor, const struct queue *queue, size_t *first)
 {
     size_t step = queue->items[*first];
 
     for (size_t i = *first; i < queue->count; i++) {
-        if (queue->items[i] >= playhead->position) {
+        if (queue->items[i] >= cursor->position) {
             step = queue->items[i];
-            playhead->position = step + 1;
+            cursor->position = step + 1;
             break;
         }
     }
-    playhead->played[step] = true;
-    while (*first < queue->count && playhead->played[queue->items[*first]])
+    cursor->played[step] = true;
+    while (*first < queue->count && cursor->played[queue->items[*first]])
         ++*first;
     return step;
 }
 
-const struct trace_step *playback_call(struct playback *playback, struct playhead *playhead,
+const struct trace_step *playback_call(struct playback *playback, struct playback_cursor *cursor,
                                        struct arena *arena, const char *name,
                                        const struct json *arguments, struct error *err)
 {
     const struct queue *queue =
-        find_queue(playback, playhead, arena, call_key(arena, playback, name, arguments));
-    size_t *first = queue ? first_unplayed(playback, playhead, queue) : NULL;
+        find_queue(playback, cursor, arena, call_key(arena, playback, name, arguments));
+    size_t *first = queue ? first_unplayed(playback, cursor, queue) : NULL;
 
     if (queue && *first < queue->count)
-        return &playback->trace->steps[take_step(playhead, queue, first)];
+        return &playback->trace->steps[take_step(cursor, queue, first)];
     playback->misses++;
     (void)bad_input(
         err,
@@ -147,17 +147,16 @@ const struct trace_step *playback_call(struct playback *playback, struct playhea
     return NULL;
 }
 
-const struct json *playback_exchange(struct playback *playback, struct playhead *playhead,
+const struct json *playback_exchange(struct playback *playback, struct playback_cursor *cursor,
                                      struct arena *arena, const char *method,
                                      const struct json *params)
 {
-    struct queue *queue =
-        find_queue(playback, playhead, arena, exchange_key(arena, method, params));
+    struct queue *queue = find_queue(playback, cursor, arena, exchange_key(arena, method, params));
 
     if (!queue)
         return NULL;
 
-    size_t *first = first_unplayed(playback, playhead, queue);
+    size_t *first = first_unplayed(playback, cursor, queue);
     const size_t line = queue->items[*first];
     *first += *first + 1 < queue->count;
     return playback->trace->lines[line].fields;

@@ -19,7 +19,7 @@ struct playback {
 };
 
 /* How far one client has come. A zeroed struct is at the start. */
-struct playhead {
+struct playback_cursor {
     struct arena arena;
     size_t *first;     /* For each queue, all before this were played. */
     bool *played;      /* For each step. */
@@ -27,7 +27,7 @@ struct playhead {
     struct mask *mask; /* What the client has sent for the trace's markers; or NULL. */
 };
 
-void playhead_release(struct playhead *playhead);
+void playback_cursor_release(struct playback_cursor *cursor);
 
 bool playback_open(struct playback *playback, struct arena *arena, const struct trace *trace,
                    struct error *err);
@@ -35,12 +35,12 @@ bool playback_open(struct playback *playback, struct arena *arena, const struct 
 /* Each recorded step is played once. Of several with the same call, that is the next one after
  * the latest played, so a read after a write sees the write. If there is none, returns NULL,
  * counts a miss and fills `err`. */
-const struct trace_step *playback_call(struct playback *playback, struct playhead *playhead,
+const struct trace_step *playback_call(struct playback *playback, struct playback_cursor *cursor,
                                        struct arena *arena, const char *name,
                                        const struct json *arguments, struct error *err);
 
 /* The `exchange` line for any other request, or NULL. The last of several stays. */
-const struct json *playback_exchange(struct playback *playback, struct playhead *playhead,
+const struct json *playback_exchange(struct playback *playback, struct playback_cursor *cursor,
                                      struct arena *arena, const char *method,
                                      const struct json *params);
 

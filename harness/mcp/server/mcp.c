@@ -195,13 +195,13 @@ static struct rpc_reply play_call(struct arena *arena, struct client *client, co
     struct playback *playback = client->server->playback;
     struct error err;
     const struct trace_step *step =
-        playback_call(playback, &client->playhead, arena, name, arguments, &err);
+        playback_call(playback, &client->cursor, arena, name, arguments, &err);
 
     if (step)
         return reply_to_call(
             arena, playback->setup,
-            mask_tell(client->playhead.mask, arena, playback_result(arena, playback, step)),
-            mask_tell(client->playhead.mask, arena, step->answer));
+            mask_tell(client->cursor.mask, arena, playback_result(arena, playback, step)),
+            mask_tell(client->cursor.mask, arena, step->answer));
     say(stderr, "deskproof: %s\n", err.message);
     return success(content_of(arena, playback->setup->world,
                               refusal(arena, CODE_NOT_RECORDED, "%s", err.message)));
@@ -295,14 +295,13 @@ static struct rpc_reply as_recorded(struct arena *arena, struct client *client,
 {
     struct playback *playback = client->server->playback;
     const struct json *exchange =
-        playback_exchange(playback, &client->playhead, arena, request->method, request->params);
-    const struct json *result =
-        mask_tell(client->playhead.mask, arena, json_get(exchange, "result"));
+        playback_exchange(playback, &client->cursor, arena, request->method, request->params);
+    const struct json *result = mask_tell(client->cursor.mask, arena, json_get(exchange, "result"));
     const struct json *version = json_get(own.result, "protocolVersion");
 
     /* A server that was recorded in a legacy revision is stood in for in one. */
     if (!exchange && text_equal(request->method, "server/discover") &&
-        playback_exchange(playback, &client->playhead, arena, "initialize", NULL))
+        playback_exchange(playback, &client->cursor, arena, "initialize", NULL))
         own.code = RPC_UNKNOWN_METHOD;
     if (result)
         return success(version ? json_with(arena, result, "protocolVersion", version) : result);

@@ -40,11 +40,11 @@ bool is_run_name(const char *name)
     return size > 0 && size <= LIMIT_NAME_BYTES && !name[size] && name[0] != '.';
 }
 
-static void complain(struct server *server, const struct error *err)
+static void report_error(struct server *server, const struct error *err)
 {
     say(stderr, "deskproof: %s\n", err->message);
-    if (err->status > server->trouble)
-        server->trouble = err->status;
+    if (err->status > server->worst_error)
+        server->worst_error = err->status;
 }
 
 bool server_is_simulated(const struct server *server)
@@ -78,7 +78,7 @@ const struct setup *server_preview(struct server *server, struct error *err)
     }
     arena_release(arena);
     if (!server->preview)
-        complain(server, err);
+        report_error(server, err);
     return server->preview;
 }
 
@@ -170,7 +170,7 @@ static bool begin_run(struct client *client, struct error *err)
     if (number > server->last_number)
         server->last_number = number;
     if (!served)
-        complain(server, err);
+        report_error(server, err);
     client->served = served;
     return served != NULL;
 }
@@ -223,14 +223,14 @@ static const struct json *call_in_run(struct client *client, struct trace_call c
     struct run *run = client_run(client);
 
     if (!run->broken) {
-        run->stream = client->hurried ? NULL : &client->served->stream;
+        run->stream = client->defers_saving ? NULL : &client->served->stream;
         workers_unlock(&client->server->workers);
 
         const struct json *result = make_step(client->served, call, task, err);
         workers_lock(&client->server->workers);
         if (result)
             return result;
-        complain(client->server, run->broken);
+        report_error(client->server, run->broken);
     }
     *err = *run->broken;
     return NULL;
@@ -268,7 +268,7 @@ void client_save(struct client *client)
     served->run.stream = &served->stream;
     if (!trace_stream_sync(&served->stream, &served->bytes, &err) && !served->run.broken) {
         run_break(&served->run, &err);
-        complain(client->server, &err);
+        report_error(client->server, &err);
     }
 }
 
@@ -284,15 +284,15 @@ bool client_is_active(const struct client *client)
 
 void client_touch(struct client *client)
 {
-    client->heard_at = deadline_in(0);
+    client->active_at = deadline_in(0);
 }
 
-int client_patience(const struct client *client)
+int client_ms_until_idle(const struct client *client)
 {
     if (!client->served || client->pending.first || client->server->idle_ms == 0)
         return -1;
 
-    const int64_t left = client->heard_at + client->server->idle_ms - deadline_in(0);
+    const int64_t left = client->active_at + client->server->idle_ms - deadline_in(0);
     return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
 }
 
@@ -356,9 +356,9 @@ static void finish_run(struct client *client, const char *why, bool cut_off)
     if (graded)
         *(cut_off ? &server->unfinished : &server->failed) += run->verdict.count > 0;
     else if (!known_broken)
-        complain(server, &finish_err);
+        report_error(server, &finish_err);
     if (!stored)
-        complain(server, &store_err);
+        report_error(server, &store_err);
     print_verdict(client, why, cut_off);
     client->served = NULL;
     workers_unlock(&server->workers);
@@ -372,7 +372,7 @@ static void end_run(struct client *client, const char *why, bool cut_off)
 
     pending_cancel_all(&client->pending);
     pending_begin(&pending, &client->pending, &client->server->workers);
-    playhead_release(&client->playhead);
+    playback_cursor_release(&client->cursor);
     if (client->served)
         finish_run(client, why, cut_off);
     pending_end(&pending);

@@ -27,10 +27,10 @@ struct server {
     pthread_mutex_t store_lock; /* For the recorder, which may wait for another program. */
     struct recorder recorder;
     _Atomic bool store_is_open;
-    size_t last_number;  /* In a trace's name. */
-    size_t failed;       /* Runs that failed their checks. */
-    size_t unfinished;   /* Runs that were cut off before they met their checks. */
-    enum status trouble; /* The worst error so far. Each was printed when it happened. */
+    size_t last_number;      /* In a trace's name. */
+    size_t failed;           /* Runs that failed their checks. */
+    size_t unfinished;       /* Runs that were cut off before they met their checks. */
+    enum status worst_error; /* The worst error so far. Each was printed when it happened. */
 };
 
 #define LIMIT_NAME_BYTES 64
@@ -41,10 +41,10 @@ struct client {
     struct server *server;
     char name[LIMIT_NAME_BYTES + 1]; /* Starts its traces' names; "" or one that is_run_name. */
     struct served_run *served;       /* NULL while it has no run. */
-    struct playhead playhead;
+    struct playback_cursor cursor;
     struct pending_calls pending;
-    deadline_t heard_at;
-    bool hurried; /* More calls are waiting, so the trace's file can wait for client_save. */
+    deadline_t active_at;
+    bool defers_saving; /* More calls are waiting, so the trace's file can wait for client_save. */
 };
 
 /* Whether a name from a client is safe in a file's name and in a message. */
@@ -67,7 +67,7 @@ const struct setup *client_preview(struct client *client, struct error *err);
 const struct json *client_call(struct client *client, const char *uri, const struct json *payload,
                                struct error *err);
 
-/* Brings the trace's file up to date after hurried calls. A failure breaks the run. */
+/* Brings the trace's file up to date after calls that deferred it. A failure breaks the run. */
 void client_save(struct client *client);
 
 /* The run in progress, or NULL. */
@@ -81,7 +81,7 @@ void client_touch(struct client *client);
 
 /* Milliseconds until its run is idle: 0 if it is, and -1 if it never will be, as poll takes them.
  */
-int client_patience(const struct client *client);
+int client_ms_until_idle(const struct client *client);
 
 /* Grades the run if there is one, stores it, and prints the verdict with `why` it ended. Of the
  * pending calls, those that are half done become steps first, and the others are refused. */

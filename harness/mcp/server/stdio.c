@@ -57,7 +57,7 @@ static void send_replies(struct connection *connection, struct buffer *out)
 {
     /* Whatever a client has been told is in the trace, even after a crash. */
     client_save(connection->peer.client);
-    connection->sent_at = connection->peer.client->heard_at;
+    connection->sent_at = connection->peer.client->active_at;
     for (size_t sent = 0; sent < out->size && goes_on(connection);) {
         /* A client that has stopped reading must not keep a signal from ending the run. */
         if (wait_or_stop(STDOUT_FILENO, POLLOUT, -1) != WAITED_READY)
@@ -153,7 +153,7 @@ static void answer_lines(struct connection *connection, size_t searched)
          goes_on(connection) && (feed = memchr(in->data + searched, '\n', in->size - searched));) {
         const size_t end = (size_t)(feed - in->data);
 
-        client->hurried = end + 1 < in->size && !connection->workers->started;
+        client->defers_saving = end + 1 < in->size && !connection->workers->started;
         if (!connection->skipping)
             answer_line(connection, in->data + start, end - start);
         connection->skipping = false;
@@ -161,7 +161,7 @@ static void answer_lines(struct connection *connection, size_t searched)
         start = searched = end + 1;
         client_touch(client);
         if (connection->out.size >= CHUNK_BYTES ||
-            client->heard_at - connection->sent_at >= LONGEST_HOLD_MS)
+            client->active_at - connection->sent_at >= LONGEST_HOLD_MS)
             send_replies(connection, &connection->out);
     }
     if (!connection->skipping && in->size - start > LIMIT_TEXT_BYTES + strlen(UTF8_BOM)) {
@@ -198,15 +198,15 @@ static void end_idle_run(void *client)
     client_end_run(client, "idle");
 }
 
-static void take_turn(struct connection *connection)
+static void wait_and_answer(struct connection *connection)
 {
     struct workers *workers = connection->workers;
     struct client *client = connection->peer.client;
-    const int patience = workers->job_count > 0 ? -1 : client_patience(client);
+    const int wait_ms = workers->job_count > 0 ? -1 : client_ms_until_idle(client);
 
-    if (workers_wait_for_input(workers, connection->ended ? -1 : STDIN_FILENO, patience))
+    if (workers_wait_for_input(workers, connection->ended ? -1 : STDIN_FILENO, wait_ms))
         read_and_answer(connection);
-    else if (workers->job_count == 0 && client_patience(client) == 0)
+    else if (workers->job_count == 0 && client_ms_until_idle(client) == 0)
         workers_add(workers, end_idle_run, client);
     connection->gone |= connection->ended && connection->unanswered == 0;
 }
@@ -230,7 +230,7 @@ bool serve_stdio(struct server *server, struct error *err)
     if (!server_is_simulated(server) && !workers_start(&server->workers, err))
         return false;
     while (goes_on(&connection))
-        take_turn(&connection);
+        wait_and_answer(&connection);
     if (!connection.gone && !has_just_left(&connection))
         client_cut_off(&client);
     else

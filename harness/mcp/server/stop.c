@@ -13,7 +13,7 @@
 static atomic_bool asked;
 
 /* A flag alone would miss a signal that comes between its test and the wait. */
-static int alarm_fd = -1;
+static int stop_fd = -1;
 
 static void note_signal(int signal_number)
 {
@@ -23,7 +23,7 @@ static void note_signal(int signal_number)
     (void)signal_number;
     asked = true;
     deadlines_hurry();
-    (void)!write(alarm_fd, &one, sizeof one);
+    (void)!write(stop_fd, &one, sizeof one);
     errno = saved;
 }
 
@@ -32,8 +32,8 @@ bool stop_watch(struct error *err)
     const struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
     struct sigaction hangup;
 
-    alarm_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (alarm_fd < 0)
+    stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (stop_fd < 0)
         return bad_surroundings(err, "cannot watch for signals: %s", strerror(errno));
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
@@ -50,13 +50,13 @@ bool stop_was_asked(void)
 
 int stop_descriptor(void)
 {
-    return alarm_fd;
+    return stop_fd;
 }
 
 enum waited wait_or_stop(int fd, short events, int milliseconds)
 {
     struct pollfd watched[] = { { .fd = fd, .events = events },
-                                { .fd = alarm_fd, .events = POLLIN } };
+                                { .fd = stop_fd, .events = POLLIN } };
     const int ready = poll(watched, COUNT_OF(watched), milliseconds);
 
     return asked ? WAITED_STOP : ready > 0 ? WAITED_READY : WAITED_IN_VAIN;

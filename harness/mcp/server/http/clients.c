@@ -2,82 +2,82 @@
 
 #include <stdio.h>
 
-struct visitor *visitor_of_session(struct visitors *visitors, const char *session)
+struct client_entry *clients_find_session(struct client_table *clients, const char *session)
 {
-    for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
+    for (struct client_entry *it = clients->all; it < clients->all + LIMIT_CLIENTS; it++) {
         if (it->present && *session && text_equal(it->session.hex, session))
             return it;
     }
     return NULL;
 }
 
-struct visitor *visitor_named(struct visitors *visitors, const char *name)
+struct client_entry *clients_find_named(struct client_table *clients, const char *name)
 {
-    for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
+    for (struct client_entry *it = clients->all; it < clients->all + LIMIT_CLIENTS; it++) {
         if (it->present && !*it->session.hex && text_equal(it->client.name, name))
             return it;
     }
     return NULL;
 }
 
-struct visitor *visitor_add(struct visitors *visitors, const char *name)
+struct client_entry *clients_add(struct client_table *clients, const char *name)
 {
-    struct visitor *place = NULL;
+    struct client_entry *place = NULL;
 
-    for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
+    for (struct client_entry *it = clients->all; it < clients->all + LIMIT_CLIENTS; it++) {
         if (client_is_active(&it->client))
             continue;
         if (!it->present) {
             place = it;
             break;
         }
-        if (!place || it->client.heard_at < place->client.heard_at)
+        if (!place || it->client.active_at < place->client.active_at)
             place = it;
     }
     if (place) {
-        playhead_release(&place->client.playhead);
-        *place = (struct visitor){ .present = true, .client.server = visitors->server };
+        playback_cursor_release(&place->client.cursor);
+        *place = (struct client_entry){ .present = true, .client.server = clients->server };
         snprintf(place->client.name, sizeof place->client.name, "%s", name);
         client_touch(&place->client);
     }
     return place;
 }
 
-struct visitor *visitor_claim(struct visitors *visitors, const char *name)
+struct client_entry *clients_find_or_add(struct client_table *clients, const char *name)
 {
-    struct visitor *visitor = visitor_named(visitors, name);
+    struct client_entry *entry = clients_find_named(clients, name);
 
-    return visitor ? visitor : visitor_add(visitors, name);
+    return entry ? entry : clients_add(clients, name);
 }
 
-void visitor_leave(struct visitor *visitor, const char *why)
+void clients_remove(struct client_entry *entry, const char *why)
 {
     /* A session is over at once, but a call that comes for a name meanwhile begins its next run. */
-    visitor->present = !*visitor->session.hex;
-    client_end_run(&visitor->client, why);
-    visitor->present &= client_is_active(&visitor->client);
+    entry->present = !*entry->session.hex;
+    client_end_run(&entry->client, why);
+    entry->present &= client_is_active(&entry->client);
 }
 
 /* A request may have come since this job was added. */
-static void leave_if_idle(void *context)
+static void remove_if_idle(void *context)
 {
-    struct visitor *visitor = context;
+    struct client_entry *entry = context;
 
-    if (client_patience(&visitor->client) == 0)
-        visitor_leave(visitor, "idle");
+    if (client_ms_until_idle(&entry->client) == 0)
+        clients_remove(entry, "idle");
 }
 
-int visitors_end_idle(struct visitors *visitors)
+int clients_end_idle(struct client_table *clients)
 {
     int soonest = -1;
 
-    for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
-        const int patience = it->present ? client_patience(&it->client) : -1;
+    for (struct client_entry *it = clients->all; it < clients->all + LIMIT_CLIENTS; it++) {
+        const int wait_ms = it->present ? client_ms_until_idle(&it->client) : -1;
 
-        if (patience == 0)
-            workers_add(&visitors->server->workers, leave_if_idle, it);
-        else if (patience > 0 && (soonest < 0 || patience < soonest))
-            soonest = patience;
+        if (wait_ms == 0)
+            workers_add(&clients->server->workers, remove_if_idle, it);
+        else if (wait_ms > 0 && (soonest < 0 || wait_ms < soonest))
+            soonest = wait_ms;
     }
     return soonest;
 }
@@ -87,10 +87,10 @@ static void cut_off(void *client)
     client_cut_off(client);
 }
 
-void visitors_cut_off(struct visitors *visitors)
+void clients_cut_off(struct client_table *clients)
 {
-    for (struct visitor *it = visitors->all; it < visitors->all + LIMIT_VISITORS; it++) {
+    for (struct client_entry *it = clients->all; it < clients->all + LIMIT_CLIENTS; it++) {
         if (it->present)
-            workers_add(&visitors->server->workers, cut_off, &it->client);
+            workers_add(&clients->server->workers, cut_off, &it->client);
     }
 }

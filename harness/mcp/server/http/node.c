@@ -97,7 +97,7 @@ const struct json *node_card(const struct server *server, struct exchange *excha
 }
 
 /* A call, with what the gate knows of it. */
-struct order {
+struct node_call {
     const char *uri; /* In its normal form. */
     const struct json *payload;
     const struct tool *tool;   /* NULL if there is no such route. */
@@ -129,27 +129,27 @@ static const struct json *error_of(struct arena *arena, const struct json *refus
 }
 
 /* `data` is the step's result. For a dry run it is a refusal, or NULL. */
-static void reply_with_envelope(struct exchange *exchange, const struct order *order,
+static void reply_with_envelope(struct exchange *exchange, const struct node_call *call,
                                 const struct json *data)
 {
     struct arena *arena = &exchange->arena;
     const bool ok = !data || result_is_ok(data);
-    const char *reason = !order->tool    ? "there is no such route"
-                         : order->denial ? json_get_text(order->denial, "error")
-                                         : "the policy allows it";
+    const char *reason = !call->tool    ? "there is no such route"
+                         : call->denial ? json_get_text(call->denial, "error")
+                                        : "the policy allows it";
     const struct json *decision =
-        JSON_OBJECT(arena, { "allowed", json_bool(order->tool && !order->denial) },
+        JSON_OBJECT(arena, { "allowed", json_bool(call->tool && !call->denial) },
                     { "reason", json_string(arena, reason) });
     const struct json *result =
         JSON_OBJECT(arena, { "type", json_string(arena, "function") }, { "value", data },
-                    { "simulated", order->dry ? &json_true : NULL });
+                    { "simulated", call->dry ? &json_true : NULL });
 
     exchange_reply(
         exchange, ok ? 200 : 400,
         JSON_OBJECT(
-            arena, { "uri", json_string(arena, order->uri) },
-            { "mode", json_string(arena, order->dry ? "dry-run" : "execute") },
-            { "kind", json_string(arena, order->tool ? urirun_kind(order->tool) : NULL) },
+            arena, { "uri", json_string(arena, call->uri) },
+            { "mode", json_string(arena, call->dry ? "dry-run" : "execute") },
+            { "kind", json_string(arena, call->tool ? urirun_kind(call->tool) : NULL) },
             { "adapter", json_string(arena, URIRUN_ADAPTER) }, { "decision", decision },
             { "ok", json_bool(ok) }, { "result", result },
             { "error", ok ? NULL : error_of(arena, data) },
@@ -160,35 +160,35 @@ static void reply_with_envelope(struct exchange *exchange, const struct order *o
 
 /* As in urirun, a denial is only reported: it does not fail a dry run. */
 static const struct json *dry_run(struct arena *arena, const struct setup *setup,
-                                  struct order *order)
+                                  struct node_call *call)
 {
-    return order->tool ? tool_check(arena, order->tool, &order->payload)
-                       : toolbox_refuse(arena, setup->toolbox, order->uri);
+    return call->tool ? tool_check(arena, call->tool, &call->payload)
+                      : toolbox_refuse(arena, setup->toolbox, call->uri);
 }
 
-static void carry_out(struct visitors *visitors, struct exchange *exchange, const char *name,
-                      const struct order *order)
+static void execute(struct client_table *clients, struct exchange *exchange, const char *name,
+                    const struct node_call *call)
 {
-    struct visitor *visitor = visitor_claim(visitors, name);
+    struct client_entry *entry = clients_find_or_add(clients, name);
     struct error err;
 
-    if (!visitor) {
-        node_refuse(exchange, 503, TOO_MANY_VISITORS);
+    if (!entry) {
+        node_refuse(exchange, 503, TOO_MANY_CLIENTS);
         return;
     }
 
-    struct playback *playback = visitor->client.server->playback;
+    struct playback *playback = entry->client.server->playback;
     const struct trace_step *played =
-        playback ? playback_call(playback, &visitor->client.playhead, &exchange->arena, order->uri,
-                                 order->payload, &err)
+        playback ? playback_call(playback, &entry->client.cursor, &exchange->arena, call->uri,
+                                 call->payload, &err)
                  : NULL;
     const struct json *data = played ? playback_result(&exchange->arena, playback, played)
                               : playback
                                   ? refusal(&exchange->arena, CODE_NOT_RECORDED, "%s", err.message)
-                                  : client_call(&visitor->client, order->uri, order->payload, &err);
-    client_touch(&visitor->client);
+                                  : client_call(&entry->client, call->uri, call->payload, &err);
+    client_touch(&entry->client);
     if (data)
-        reply_with_envelope(exchange, order, data);
+        reply_with_envelope(exchange, call, data);
     else
         node_refuse(exchange, 500, err.message);
 }
@@ -208,7 +208,7 @@ static const char *flaw_of(const struct json *body)
     return NULL;
 }
 
-static void post_run(struct visitors *visitors, struct exchange *exchange, const char *name)
+static void post_run(struct client_table *clients, struct exchange *exchange, const char *name)
 {
     struct arena *arena = &exchange->arena;
     struct error err;
@@ -220,10 +220,10 @@ static void post_run(struct visitors *visitors, struct exchange *exchange, const
         return;
     }
 
-    if (!node_preview(visitors->server, exchange))
+    if (!node_preview(clients->server, exchange))
         return;
 
-    const struct setup *setup = visitors->server->preview;
+    const struct setup *setup = clients->server->preview;
     const struct json *expected = json_get(body, "expectEtag");
     if (json_is_set(expected) && !json_equal(expected, etag_of(arena, setup))) {
         node_refuse(exchange, 409, "the routes are not those of `expectEtag`; get /routes again");
@@ -231,29 +231,29 @@ static void post_run(struct visitors *visitors, struct exchange *exchange, const
     }
 
     const struct json *payload = json_get(body, "payload");
-    struct order order = { .uri = json_get_text(body, "uri"),
-                           .payload = json_is_set(payload) ? payload : &json_empty_object,
-                           .dry = text_equal(json_get_text(body, "mode"), "dry-run") };
-    order.tool = toolbox_find(arena, setup->toolbox, &order.uri, &order.payload);
-    order.denial = order.tool ? setup->denials[order.tool - setup->toolbox->tools] : NULL;
-    if (order.dry)
-        reply_with_envelope(exchange, &order, dry_run(arena, setup, &order));
+    struct node_call call = { .uri = json_get_text(body, "uri"),
+                              .payload = json_is_set(payload) ? payload : &json_empty_object,
+                              .dry = text_equal(json_get_text(body, "mode"), "dry-run") };
+    call.tool = toolbox_find(arena, setup->toolbox, &call.uri, &call.payload);
+    call.denial = call.tool ? setup->denials[call.tool - setup->toolbox->tools] : NULL;
+    if (call.dry)
+        reply_with_envelope(exchange, &call, dry_run(arena, setup, &call));
     else
-        carry_out(visitors, exchange, name, &order);
+        execute(clients, exchange, name, &call);
 }
 
-void node_run(struct visitors *visitors, struct exchange *exchange, const char *name)
+void node_run(struct client_table *clients, struct exchange *exchange, const char *name)
 {
     if (exchange_is(exchange, "POST")) {
-        post_run(visitors, exchange, name);
+        post_run(clients, exchange, name);
         return;
     }
 
-    struct visitor *visitor = visitor_named(visitors, name);
-    if (!visitor || !client_is_active(&visitor->client)) {
+    struct client_entry *entry = clients_find_named(clients, name);
+    if (!entry || !client_is_active(&entry->client)) {
         node_refuse(exchange, 404, "no run of that name is in progress");
         return;
     }
-    visitor_leave(visitor, "the client left");
+    clients_remove(entry, "the client left");
     exchange_reply(exchange, 200, JSON_OBJECT(&exchange->arena, { "ok", &json_true }));
 }

@@ -13,6 +13,6 @@ const struct json *node_routes(const struct server *server, struct exchange *exc
 const struct json *node_card(const struct server *server, struct exchange *exchange);
 
 /* POST makes a call in the run `name`, and DELETE ends that run. */
-void node_run(struct visitors *visitors, struct exchange *exchange, const char *name);
+void node_run(struct client_table *clients, struct exchange *exchange, const char *name);
 
 void node_refuse(struct exchange *exchange, unsigned status, const char *message);

@@ -34,7 +34,7 @@ static bool header_is(const struct exchange *exchange, const char *name, const c
 }
 
 /* How a client sends a value that is not safe in a header. */
-static const char *header_armour(struct arena *arena, const char *text)
+static const char *encode_for_header(struct arena *arena, const char *text)
 {
     return arena_printf(arena, "=?base64?%s?=", base64_encode(arena, text, strlen(text)));
 }
@@ -54,7 +54,7 @@ static const char *header_unlike_body(struct exchange *exchange, const struct js
     if (!header_is(exchange, "Mcp-Method", method))
         return "Mcp-Method";
     if (tool && text_equal(method, "tools/call") && !header_is(exchange, "Mcp-Name", tool) &&
-        !header_is(exchange, "Mcp-Name", header_armour(&exchange->arena, tool)))
+        !header_is(exchange, "Mcp-Name", encode_for_header(&exchange->arena, tool)))
         return "Mcp-Name";
     return NULL;
 }
@@ -71,19 +71,19 @@ static enum rpc_code serve(struct exchange *exchange, struct mcp_peer *peer,
     return code;
 }
 
-static enum rpc_code serve_by_name(struct visitors *visitors, struct exchange *exchange,
+static enum rpc_code serve_by_name(struct client_table *clients, struct exchange *exchange,
                                    const char *name, const char *version,
                                    const struct json *message)
 {
-    struct visitor *visitor = visitor_claim(visitors, name);
+    struct client_entry *entry = clients_find_or_add(clients, name);
 
-    if (visitor)
-        return serve(exchange, &(struct mcp_peer){ &visitor->client, version }, message);
-    refuse_message(exchange, 503, message, bad_request(TOO_MANY_VISITORS));
+    if (entry)
+        return serve(exchange, &(struct mcp_peer){ &entry->client, version }, message);
+    refuse_message(exchange, 503, message, bad_request(TOO_MANY_CLIENTS));
     return RPC_BAD_REQUEST;
 }
 
-static void post_modern(struct visitors *visitors, struct exchange *exchange, const char *name,
+static void post_modern(struct client_table *clients, struct exchange *exchange, const char *name,
                         const struct json *message)
 {
     struct arena *arena = &exchange->arena;
@@ -100,47 +100,47 @@ static void post_modern(struct visitors *visitors, struct exchange *exchange, co
             return;
         }
     }
-    if (serve_by_name(visitors, exchange, name, MCP_MODERN, message) == RPC_UNKNOWN_METHOD)
+    if (serve_by_name(clients, exchange, name, MCP_MODERN, message) == RPC_UNKNOWN_METHOD)
         exchange->status = 404;
 }
 
-static void open_session(struct visitors *visitors, struct exchange *exchange, const char *name,
+static void open_session(struct client_table *clients, struct exchange *exchange, const char *name,
                          const struct json *message)
 {
-    struct visitor *visitor = visitor_add(visitors, name);
+    struct client_entry *entry = clients_add(clients, name);
 
-    if (!visitor) {
-        refuse_message(exchange, 503, message, bad_request(TOO_MANY_VISITORS));
+    if (!entry) {
+        refuse_message(exchange, 503, message, bad_request(TOO_MANY_CLIENTS));
         return;
     }
 
-    struct mcp_peer peer = { .client = &visitor->client };
+    struct mcp_peer peer = { .client = &entry->client };
     serve(exchange, &peer, message);
-    visitor->present = peer.version != NULL;
-    if (visitor->present) {
-        visitor->version = peer.version;
-        visitor->session = random_id();
-        exchange->header = (struct response_header){ SESSION_HEADER, visitor->session.hex };
+    entry->present = peer.version != NULL;
+    if (entry->present) {
+        entry->version = peer.version;
+        entry->session = random_id();
+        exchange->header = (struct response_header){ SESSION_HEADER, entry->session.hex };
     }
 }
 
-static void post_legacy(struct visitors *visitors, struct exchange *exchange, const char *name,
+static void post_legacy(struct client_table *clients, struct exchange *exchange, const char *name,
                         const struct json *message)
 {
     const char *session = exchange_header(exchange, SESSION_HEADER);
     const char *version = exchange_header(exchange, VERSION_HEADER);
-    struct visitor *visitor = session ? visitor_of_session(visitors, session) : NULL;
+    struct client_entry *entry = session ? clients_find_session(clients, session) : NULL;
 
     if (text_equal(json_get_text(message, "method"), "initialize"))
-        open_session(visitors, exchange, name, message);
+        open_session(clients, exchange, name, message);
     else if (version && !mcp_known_version(version))
         refuse_message(exchange, 400, message, mcp_refuse_version(&exchange->arena, version));
-    else if (visitor)
-        serve(exchange, &(struct mcp_peer){ &visitor->client, visitor->version }, message);
+    else if (entry)
+        serve(exchange, &(struct mcp_peer){ &entry->client, entry->version }, message);
     else if (session)
         refuse_message(exchange, 404, message, bad_request(NO_SUCH_SESSION));
     else if (*name)
-        serve_by_name(visitors, exchange, name,
+        serve_by_name(clients, exchange, name,
                       version ? mcp_known_version(version) : MCP_WITH_BATCHES, message);
     else
         refuse_message(exchange, 400, message,
@@ -161,7 +161,7 @@ static bool accepts_json(const char *accept)
            strcasestr(accept, "application/*") || strstr(accept, "*/*");
 }
 
-static void post(struct visitors *visitors, struct exchange *exchange, const char *name)
+static void post(struct client_table *clients, struct exchange *exchange, const char *name)
 {
     if (!is_json_type(exchange_header(exchange, "Content-Type"))) {
         streamable_refuse(exchange, 415, "the Content-Type must be application/json");
@@ -178,26 +178,26 @@ static void post(struct visitors *visitors, struct exchange *exchange, const cha
         exchange->status = 400;
     else if (header_is(exchange, VERSION_HEADER, MCP_MODERN) ||
              mcp_looks_modern(json_get_text(message, "method"), json_get(message, "params")))
-        post_modern(visitors, exchange, name, message);
+        post_modern(clients, exchange, name, message);
     else
-        post_legacy(visitors, exchange, name, message);
+        post_legacy(clients, exchange, name, message);
 }
 
-void streamable_answer(struct visitors *visitors, struct exchange *exchange, const char *name)
+void streamable_answer(struct client_table *clients, struct exchange *exchange, const char *name)
 {
     const bool modern = header_is(exchange, VERSION_HEADER, MCP_MODERN);
     const char *session = exchange_header(exchange, SESSION_HEADER);
     const bool deletable = !modern && (session || *name);
 
     if (exchange_is(exchange, "POST")) {
-        post(visitors, exchange, name);
+        post(clients, exchange, name);
     } else if (exchange_is(exchange, "DELETE") && deletable) {
-        struct visitor *visitor =
-            session ? visitor_of_session(visitors, session) : visitor_named(visitors, name);
+        struct client_entry *entry =
+            session ? clients_find_session(clients, session) : clients_find_named(clients, name);
 
         exchange->status = 200;
-        if (visitor)
-            visitor_leave(visitor, "the client left");
+        if (entry)
+            clients_remove(entry, "the client left");
         else
             streamable_refuse(exchange, 404, NO_SUCH_SESSION);
     } else {

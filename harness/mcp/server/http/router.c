@@ -1,4 +1,4 @@
-#include "mcp/server/http/site.h"
+#include "mcp/server/http/router.h"
 
 #include "base/limits.h"
 #include "mcp/server/http/node.h"
@@ -11,7 +11,7 @@ static const struct endpoint {
     const char *methods; /* As an Allow header; NULL if `answer` sees to that. */
     size_t body_limit;
     /* It has one of these. Only a path with an `answer` may go on with a run's name. */
-    void (*answer)(struct visitors *visitors, struct exchange *exchange, const char *name);
+    void (*answer)(struct client_table *clients, struct exchange *exchange, const char *name);
     const struct json *(*page)(const struct server *server, struct exchange *exchange);
     bool is_mcp;
 } endpoints[] = {
@@ -59,15 +59,15 @@ static bool allows_method(const struct endpoint *endpoint, struct exchange *exch
     return false;
 }
 
-void site_admit(const struct site *site, struct exchange *exchange)
+void router_admit(const struct router *router, struct exchange *exchange)
 {
     const char *name = "";
     const struct endpoint *endpoint = find_endpoint(exchange->path, &name);
-    const char *objection = guard_objection(&site->guard, exchange);
+    const char *objection = guard_objection(&router->guard, exchange);
 
     if (objection) {
         refuse(endpoint, exchange, 403, objection);
-    } else if (!guard_accepts_token(&site->guard, exchange)) {
+    } else if (!guard_accepts_token(&router->guard, exchange)) {
         exchange->header = (struct response_header){ "WWW-Authenticate", "Bearer" };
         refuse(endpoint, exchange, endpoint && endpoint->is_mcp ? 401 : 403,
                "send the server's token, in Authorization: Bearer or in X-Urirun-Token");
@@ -88,7 +88,7 @@ void site_admit(const struct site *site, struct exchange *exchange)
     }
 }
 
-void site_answer(struct site *site, struct exchange *exchange)
+void router_answer(struct router *router, struct exchange *exchange)
 {
     const char *name = "";
     const struct endpoint *endpoint = find_endpoint(exchange->path, &name);
@@ -100,7 +100,7 @@ void site_answer(struct site *site, struct exchange *exchange)
                arena_printf(&exchange->arena, "the body is over the limit of %zu MiB",
                             endpoint->body_limit / MIB));
     else if (endpoint->answer)
-        endpoint->answer(&site->visitors, exchange, name);
-    else if (node_preview(site->visitors.server, exchange))
-        exchange_reply(exchange, 200, endpoint->page(site->visitors.server, exchange));
+        endpoint->answer(&router->clients, exchange, name);
+    else if (node_preview(router->clients.server, exchange))
+        exchange_reply(exchange, 200, endpoint->page(router->clients.server, exchange));
 }
