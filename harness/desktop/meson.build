@@ -20,6 +20,7 @@ harness_sources += files(
   'remote.c',
   'remote/async_connection.c',
   'remote/connection.c',
+  'remote/keyboard_doubts.c',
   'remote/launcher.c',
   'remote/machine_requests.c',
   'remote/real.c',

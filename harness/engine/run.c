@@ -107,7 +107,6 @@ bool run_reload(struct run *run, const char *trace_file, struct error *err)
 
 static void write_verdict(struct run *run)
 {
-    run->verdict = masking_judge(run);
     TRACE_WRITE(run->bytes, "verdict", NO_STEP, { "verified", json_bool(run->verdict.count == 0) },
                 { "failures", verdict_failures(run->arena, run->verdict, false) });
     run->trace.digest = trace_stream_digest(run->stream, run->bytes);
@@ -120,6 +119,45 @@ static void write_breakage(struct run *run)
     if (run->broken)
         TRACE_WRITE(run->bytes, "broken", NO_STEP,
                     { "error", json_string(run->arena, run->broken->message) });
+}
+
+/* Whether it would be there too if every key from `doubt_step` on had arrived as itself. */
+static bool is_beyond_doubt(const struct run *run, const struct failure *failure, size_t doubt_step,
+                            bool was_cut_short)
+{
+    const bool is_earlier = failure->step < doubt_step;
+    const char *code = failure->step < run->trace.step_count
+                           ? json_get_text(run->trace.steps[failure->step].result, "code")
+                           : "";
+
+    switch (failure->kind) {
+    case FAILURE_STEP:
+        return is_earlier || text_equal(code, CODE_UNKNOWN_ROUTE) ||
+               text_equal(code, CODE_BAD_ARGUMENTS) || text_equal(code, CODE_DENIED) ||
+               text_equal(code, CODE_PRECONDITION);
+    case FAILURE_GOAL:
+        return false;
+    case FAILURE_TEARDOWN:
+        return !was_cut_short;
+    case FAILURE_COLLATERAL:
+        return is_earlier;
+    default:
+        return true;
+    }
+}
+
+static bool may_be_spoilt(const struct run *run, const struct remotes *remotes)
+{
+    const struct verdict *verdict = &run->verdict;
+    bool was_cut_short = false;
+    bool is_sure = verdict->count == 0 || !remotes->doubt.status;
+
+    /* A refused step comes first among them. */
+    for (size_t i = 0; i < verdict->count; i++) {
+        was_cut_short |= verdict->failures[i].kind == FAILURE_STEP;
+        is_sure |= is_beyond_doubt(run, &verdict->failures[i], remotes->doubt_step, was_cut_short);
+    }
+    return remotes->doubt_is_certain || !is_sure;
 }
 
 /* The trace says why it stops, and what the harness did about it. */
@@ -136,6 +174,13 @@ static void finish_on_remotes(struct run *run, struct remotes *remotes)
     }
     run->trace.traffic = journal_traffic(remotes->journal);
     if (!run->broken)
+        run->verdict = masking_judge(run);
+    if (!run->broken && may_be_spoilt(run, remotes)) {
+        run->verdict = (struct verdict){ 0 };
+        run_break(run, &remotes->doubt);
+        write_breakage(run);
+    }
+    if (!run->broken)
         write_verdict(run);
     run->trace.traffic = NULL;
     if (run->stream && !trace_stream_finish(run->stream, run->bytes, &err))
@@ -145,10 +190,12 @@ static void finish_on_remotes(struct run *run, struct remotes *remotes)
 
 bool run_finish(struct run *run, struct error *err)
 {
-    if (run->setup->remotes)
+    if (run->setup->remotes) {
         finish_on_remotes(run, run->setup->remotes);
-    else if (!run->broken)
+    } else if (!run->broken) {
+        run->verdict = masking_judge(run);
         write_verdict(run);
+    }
     if (run->broken)
         *err = *run->broken;
     return run->trace.complete = !run->broken;

@@ -88,12 +88,6 @@ def test_characters_that_xvnc_would_drop_are_refused_across_connections(deskproo
     assert desktop.typed(2).split() == [many[:10], many[:18]]
     assert deskproof.json("replay", TRACE)["results"][0]["identical"]
 
-    # Another run cannot know of that one, and says so.
-    done = deskproof("run", "--target", desktop.vnc, "--plan", "-", env=LOGIN,
-                     stdin=json.dumps([START, typing(many[18:]), typing(many[18:]), STOP]))
-    assert desktop.typed(4).split("\n")[2] != many[18:]
-    assert done.stderr.count("warning: desktop: ") == 1 and "keys to spare" in done.stderr
-
 
 def test_a_forgotten_session_fails_and_is_then_closed(deskproof, desktop):
     result = deskproof.run([START, typing("x")], "--target", desktop.vnc, env=LOGIN)
@@ -237,7 +231,9 @@ def test_a_client_gets_images_and_its_run_is_stored(deskproof, desktop):
 @pytest.mark.once
 def test_memory_does_not_follow_the_length_of_a_connection(deskproof, tmp_path):
     def peak_after(megabytes):
-        until(lambda: (deskproof.folder / SERVED).stat().st_size > megabytes << 20, seconds=200)
+        # Updates flow only around calls.
+        until(lambda: ask(server, typing("1")) and
+              (deskproof.folder / SERVED).stat().st_size > megabytes << 20, seconds=200)
         return sum(int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
                    for pid in [server.process.pid, *descendants(server.process.pid)])
 

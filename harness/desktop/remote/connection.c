@@ -10,6 +10,8 @@
 #define SLACK_MS 5000
 #define WITNESS_MS 2000
 #define MESSAGES_AT_ONCE 64
+#define ECHO_QUIET_MS 300
+#define MOST_ECHO_MS 3000
 
 /* Once this process has been found unable to capture. */
 static atomic_bool cannot_capture;
@@ -191,9 +193,9 @@ static const struct json *carry_pauses(struct live_connection *connection, struc
     return json_with(arena, answer, "pauses", all);
 }
 
-const struct json *connection_ask(struct live_connection *connection, struct arena *arena,
-                                  const struct json *request, struct picture *picture,
-                                  struct error *err)
+static const struct json *ask_driver(struct live_connection *connection, struct arena *arena,
+                                     const struct json *request, struct picture *picture,
+                                     struct error *err)
 {
     const char *op = json_get_text(request, "op");
     const bool closes = text_equal(op, "close");
@@ -202,9 +204,6 @@ const struct json *connection_ask(struct live_connection *connection, struct are
                    (!connection->remotes->outside.is_polling || json_get(request, "ahead")));
     size_t timeout_ms = connection->timeout_ms;
 
-    if (connection->counts_typing && !typing_count(connection->typing, arena, request, err))
-        return JSON_OBJECT(arena,
-                           { "refused", json_string(arena, arena_strdup(arena, err->message)) });
     if (!json_to_count(json_get(request, "timeout_ms"), &timeout_ms) && text_equal(op, "wait"))
         request = json_with(arena, request, "timeout_ms", json_size(arena, timeout_ms));
     connection->asked = true;
@@ -217,9 +216,88 @@ const struct json *connection_ask(struct live_connection *connection, struct are
         answer = carry_pauses(connection, arena, is_recorded, answer);
     if (answer && closes)
         answer = hear_witness(connection, arena, answer);
+    return answer;
+}
+
+/* The requests of these two send no input, and are in no trace. */
+static bool look(struct live_connection *connection, struct arena *arena, struct picture *picture,
+                 struct error *err)
+{
+    return ask_driver(connection, arena, JSON_OBJECT(arena, { "op", json_string(arena, "frame") }),
+                      picture, err);
+}
+
+static bool await_echo(struct live_connection *connection, struct arena *arena, const char *until,
+                       struct error *err)
+{
+    return ask_driver(connection, arena,
+                      JSON_OBJECT(arena, { "op", json_string(arena, "wait") },
+                                  { "quiet_ms", json_size(arena, ECHO_QUIET_MS) },
+                                  { "since", json_size(arena, connection->doubts.changes) },
+                                  { "timeout_ms", json_size(arena, MOST_ECHO_MS) },
+                                  { "until", json_string(arena, until) }),
+                      NULL, err);
+}
+
+static const struct json *ask_and_note_doubts(struct live_connection *connection,
+                                              struct arena *arena, const struct json *request,
+                                              struct picture *picture, struct error *err)
+{
+    struct keyboard_doubts *doubts = &connection->doubts;
+    const size_t step = connection->remotes->step;
+    const bool had_doubt = keyboard_doubts_caps_lock(doubts);
+    const struct json *answer = ask_driver(connection, arena, request, picture, err);
+
+    if (!answer || connection->typing->is_fresh)
+        return answer ? json_without(arena, answer, "doubts") : NULL;
+    keyboard_doubts_note(doubts, arena, step == NO_STEP ? 0 : step, request, answer);
+    /* An echo that has come already only leaves the doubt standing. */
+    return had_doubt || !keyboard_doubts_caps_lock(doubts) ||
+                   look(connection, arena, &doubts->before, err)
+               ? answer
+               : NULL;
+}
+
+static const struct json *close_with_doubts(struct live_connection *connection, struct arena *arena,
+                                            const struct json *request, struct error *err)
+{
+    const struct keyboard_doubts *doubts = &connection->doubts;
+    struct picture after = { 0 };
+    const struct json *answer = !keyboard_doubts_may_show(doubts, arena) ||
+                                        (await_echo(connection, arena, "changed", err) &&
+                                         await_echo(connection, arena, "stable", err) &&
+                                         look(connection, arena, &after, err))
+                                    ? ask_driver(connection, arena, request, NULL, err)
+                                    : NULL;
+
+    if (answer && doubts->kinds) {
+        pthread_mutex_unlock(&connection->remotes->lock);
+
+        const struct json *doubt =
+            keyboard_doubts_conclude(doubts, arena, connection->typing->machine, &after);
+        pthread_mutex_lock(&connection->remotes->lock);
+        answer = doubt ? json_with(arena, answer, "doubt", doubt) : answer;
+    }
+    picture_release(&after);
+    return answer;
+}
+
+const struct json *connection_ask(struct live_connection *connection, struct arena *arena,
+                                  const struct json *request, struct picture *picture,
+                                  struct error *err)
+{
+    const bool closes = text_equal(json_get_text(request, "op"), "close");
+
+    if (connection->counts_typing && !typing_count(connection->typing, arena, request, err))
+        return JSON_OBJECT(arena,
+                           { "refused", json_string(arena, arena_strdup(arena, err->message)) });
+
+    const struct json *answer = closes
+                                    ? close_with_doubts(connection, arena, request, err)
+                                    : ask_and_note_doubts(connection, arena, request, picture, err);
     if (!answer || closes)
         connection_end(connection);
-    return typing_heed(connection->typing, arena, answer);
+    return answer;
 }
 
 static size_t utf16_length(const char *text)
@@ -276,5 +354,6 @@ void connection_end(struct live_connection *connection)
     link_end(&connection->driver);
     link_end(&connection->witness);
     buffer_release(&connection->pauses);
+    keyboard_doubts_release(&connection->doubts);
     arena_release(&connection->scratch);
 }

@@ -2,6 +2,7 @@
  * All of this runs under the desktops' lock. */
 #pragma once
 
+#include "desktop/remote/keyboard_doubts.h"
 #include "desktop/remote/remotes.h"
 #include "desktop/remote/typing.h"
 #include "os/link.h"
@@ -20,6 +21,7 @@ struct live_connection {
     bool watching; /* The witness has been told what to watch, and has not yet said that it does. */
     bool asked;    /* An answer is awaited, so only the one who asked reads the driver. */
     bool counts_typing;
+    struct keyboard_doubts doubts;
     struct buffer pauses; /* Of size_t: those of answers that are not in the trace. */
     struct arena scratch;
 };

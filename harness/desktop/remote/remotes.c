@@ -22,11 +22,25 @@ static void note_what_was_sent(struct remotes *remotes, const struct json *reque
     arena_release(&arena);
 }
 
+static void note_doubt(struct remotes *remotes, const struct json *doubt)
+{
+    const bool is_certain = json_is_true(json_get(doubt, "certain"));
+    const size_t step = json_get_count(doubt, "step");
+
+    if (!remotes->doubt.status || step < remotes->doubt_step)
+        remotes->doubt_step = step;
+    if (!remotes->doubt.status || is_certain)
+        (void)bad_surroundings(&remotes->doubt, "%s", json_get_text(doubt, "why"));
+    remotes->doubt_is_certain |= is_certain;
+}
+
 void remotes_write_exchange(struct remotes *remotes, const struct json *request,
                             const struct json *answer)
 {
     TRACE_WRITE(remotes->out, "outside", remotes->step, { "request", request },
                 { "answer", answer });
+    if (json_get(answer, "doubt"))
+        note_doubt(remotes, json_get(answer, "doubt"));
     if (!json_get(answer, "refused") && !json_get(answer, "error") &&
         !json_get(answer, "superseded"))
         note_what_was_sent(remotes, request);

@@ -25,6 +25,11 @@ struct remotes {
 
     const struct task *task; /* That which the step in hand finishes, or NULL. */
     struct error failure;    /* Its status is set once a machine has proved out of reach. */
+
+    /* From the `doubt` of closed connections: keys that may have arrived as others. */
+    struct error doubt; /* Its status is set if there are any. */
+    size_t doubt_step;
+    bool doubt_is_certain;
 };
 
 /* Opens no machine yet. */

@@ -1,11 +1,7 @@
 #include "desktop/remote/typing.h"
 
-#include <stdio.h>
-
-#include "base/json/edit.h"
 #include "input/input.h"
 #include "input/key.h"
-#include "input/keyboard_warning.h"
 
 /* The RDP driver itself sends no more characters than there are keys for, and so does `us`. */
 bool typing_is_counted(const struct json *settings)
@@ -53,20 +49,4 @@ bool typing_count(struct typing *typing, struct arena *arena, const struct json 
         return false;
     typing->foreign = foreign;
     return true;
-}
-
-const struct json *typing_heed(struct typing *typing, struct arena *arena,
-                               const struct json *answer)
-{
-    const unsigned keyboard_warnings = keyboard_warnings_from_json(json_get(answer, "doubts"));
-
-    if (keyboard_warnings && typing->is_fresh)
-        return json_without(arena, answer, "doubts");
-    for (unsigned news = keyboard_warnings & ~typing->warned; news; news &= news - 1)
-        fprintf(stderr,
-                "deskproof: warning: %s: %s; in a fleet file, `keyboard: strict` refuses such "
-                "keys, and `keyboard: any` vouches for them\n",
-                typing->machine, keyboard_warning_explain(news));
-    typing->warned |= keyboard_warnings;
-    return answer;
 }

@@ -19,7 +19,6 @@ struct typing {
     const char *machine;
     bool is_fresh;          /* Nobody has used its keyboard before this run. */
     struct foreign foreign; /* Zero it when the machine restarts. */
-    unsigned warned;
 };
 
 /* Whether a connection with these settings has its characters counted. */
@@ -28,8 +27,3 @@ bool typing_is_counted(const struct json *settings);
 /* Counts the characters of an `input` request, or refuses it and counts none. */
 bool typing_count(struct typing *typing, struct arena *arena, const struct json *request,
                   struct error *err);
-
-/* Warns of each of the answer's `keyboard_warnings` once, and gives it without those that do not
- * hold. */
-const struct json *typing_heed(struct typing *typing, struct arena *arena,
-                               const struct json *answer);
