@@ -1,4 +1,4 @@
-"""Speaks the messages of docs/drivers.md to a driver."""
+"""Speaks the messages of docs/contributing/drivers.md to a driver."""
 import json
 import subprocess
 from pathlib import Path

@@ -1,5 +1,6 @@
 /* How a route reaches real machines: every request and its answer is one line of the trace, so a
- * route cannot tell a real machine from a recording of one. docs/drivers.md lists the requests. */
+ * route cannot tell a real machine from a recording of one. docs/contributing/drivers.md lists the
+ * requests. */
 #pragma once
 
 #include "base/error.h"

@@ -118,7 +118,7 @@ def dvv() -> None:
         # Half of the screen is text, which is what makes a picture costly.
         desktop.start("xterm", "-geometry", "150x50", "-fa", "DejaVu Sans Mono", "-fs", 12, "-e",
                       "sh", "-c", 'head -n 24 "$0"; stty -icanon; exec cat >/dev/null',
-                      ROOT / "docs" / "architecture.md")
+                      ROOT / "docs" / "contributing" / "architecture.md")
         window = desktop.run("xdotool", "search", "--sync", "--onlyvisible", "--class", "xterm")
         desktop.run("xdotool", "windowfocus", "--sync", window.decode().strip())
         with Agent(Program(folder), *targets(a=desktop.vnc)) as agent:

@@ -258,7 +258,7 @@ def test_every_key_name_and_alias_is_known(deskproof):
 
 
 def test_the_manuals_windows_work(deskproof):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/dvv.md").read_text(), re.S)[1]
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/dvv-windows.md").read_text(), re.S)[1]
     source = "--scenario", deskproof.write(
         "s.json", {"world": "dvv", "request": "r", **yaml.safe_load(example)})
     session = Session(deskproof, *READY, typing("bob"), key("ctrl+a"), typing("adą"),

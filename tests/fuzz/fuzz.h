@@ -1,4 +1,4 @@
-/* What the fuzz targets share. docs/fuzzing.md describes them and their inputs. */
+/* What the fuzz targets share. docs/contributing/fuzzing.md describes them and their inputs. */
 #pragma once
 
 #include "base/text.h"

@@ -84,7 +84,7 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
         }
     }
     if (!target) {
-        fputs("fuzz: give --target=NAME, with a name from docs/fuzzing.md\n", stderr);
+        fputs("fuzz: give --target=NAME, with a name from docs/contributing/fuzzing.md\n", stderr);
         exit(STATUS_BAD_INPUT);
     }
     signal(SIGPROF, too_slow);

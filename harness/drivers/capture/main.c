@@ -1,5 +1,6 @@
 /* deskproof-capture: the kernel's evidence of how one TCP connection ends. Its filter lets through
- * only the headers of that connection's FINs and resets. docs/drivers.md gives its messages. */
+ * only the headers of that connection's FINs and resets. docs/contributing/drivers.md gives its
+ * messages. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <pcap/pcap.h>

@@ -1,5 +1,6 @@
 /* deskproof-film: plays what a VNC server sent to anyone's client through LibVNCClient, and reports
- * each screen. docs/drivers.md has its messages. The library reads a file in place of a socket. */
+ * each screen. docs/contributing/drivers.md has its messages. The library reads a file in place of
+ * a socket. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* deskproof-rdp: one RDP connection through FreeRDP. docs/drivers.md describes its requests. */
+/* deskproof-rdp: one RDP connection through FreeRDP. docs/contributing/drivers.md describes its
+ * requests. */
 #include <stdlib.h>
 
 #include <freerdp/primitives.h>

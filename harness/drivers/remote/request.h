@@ -1,4 +1,5 @@
-/* The requests of docs/drivers.md. One that has to wait is served again after each advance. */
+/* The requests of docs/contributing/drivers.md. One that has to wait is served again after each
+ * advance. */
 #pragma once
 
 #include "drivers/remote/connection.h"
