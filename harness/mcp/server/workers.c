@@ -27,6 +27,8 @@ static void *do_jobs(void *context)
             continue;
         }
         workers->first = job->next;
+        if (workers->first)
+            pthread_cond_signal(&workers->job_added);
         job->work(job->context);
         free(job);
         workers->job_count--;
@@ -76,13 +78,17 @@ void workers_add(struct workers *workers, void (*work)(void *context), void *con
     /* If no more threads can be had, the job waits for one of those that there are. */
     if (++workers->job_count > workers->thread_count)
         (void)add_thread(workers, &unused);
-    pthread_cond_signal(&workers->job_added);
 }
 
 void workers_unlock(struct workers *workers)
 {
+    const bool has_job = workers->first != NULL;
+
     if (workers->started)
         pthread_mutex_unlock(&workers->lock);
+    /* A thread that was woken any earlier would only go to sleep again on the lock. */
+    if (has_job)
+        pthread_cond_signal(&workers->job_added);
 }
 
 void workers_lock(struct workers *workers)
