@@ -21,7 +21,7 @@ static void print_help(FILE *stream)
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-8s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExit codes: 0 passed, 1 failed or differs, 2 bad usage or input, 3 the surroundings "
+    fputs("\nExit codes: 0 passed, 1 failed or differs, 2 bad usage or input, 3 the environment "
           "failed.\n`deskproof COMMAND --help` lists a command's options.\n\n"
           "Example:\n  deskproof run && deskproof replay deskproof-out\n",
           stream);

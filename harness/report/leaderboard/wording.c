@@ -92,7 +92,7 @@ const char *describe_scores(struct arena *arena, const struct scores *scores)
     return arena_printf(
         arena, "%s, %s, %s.%s%s", counted(arena, scores->model_count, "model"),
         counted(arena, scenarios, "scenario"), shown_graded(arena, &sum),
-        sum.errors ? " Errors are failures of the surroundings, and are in no score." : "",
+        sum.errors ? " Errors are runs in which the environment failed, and are in no score." : "",
         uneven ? " The models were not all graded on the same scenarios, so trust the comparisons "
                  "over the ranks."
                : "");
