@@ -63,11 +63,11 @@ struct screen_status limb_status(const struct limb *limb)
 
     return (struct screen_status){
         .connected = json_is_true(json_get(entry, "connected")),
-        .width = (unsigned)count_in(json_get(entry, "width")),
-        .height = (unsigned)count_in(json_get(entry, "height")),
-        .resizes = count_in(json_get(entry, "resizes")),
-        .repaints = count_in(json_get(entry, "repaints")),
-        .changes = count_in(json_get(entry, "changes")),
+        .width = pixels_in(entry, "width"),
+        .height = pixels_in(entry, "height"),
+        .resizes = json_get_count(entry, "resizes"),
+        .repaints = json_get_count(entry, "repaints"),
+        .changes = json_get_count(entry, "changes"),
     };
 }
 

@@ -37,6 +37,11 @@ static inline size_t count_in(const struct json *value)
     return json_count_or(value, 0);
 }
 
+static inline unsigned pixels_in(const struct json *object, const char *key)
+{
+    return (unsigned)json_get_count(object, key);
+}
+
 static inline bool limb_is_open(const struct limb *limb)
 {
     return STATE(limb->call, "limbs", limb->id) != NULL;

@@ -47,11 +47,6 @@ static const struct json *space_of(struct arena *arena, struct view view)
         { "scale", json_number(arena, scale) }, { "width", json_size(arena, view.width) });
 }
 
-static unsigned pixels_in(const struct json *object, const char *key)
-{
-    return (unsigned)count_in(json_get(object, key));
-}
-
 struct view view_of_result(const struct json *result)
 {
     const struct json *space = json_get(result, "imageSpace");

@@ -64,7 +64,7 @@ static bool check_place(const struct inspection *in, const char *name, const str
                          "of its own, and %s is not one",
                          text_quote(in->arena, in->name), text_quote(in->arena, name));
     return check_numbers(entry, in->err) &&
-           ((lies_in(box, window_box(in->window)) && layout_number(entry, "y") >= BAR_HEIGHT) ||
+           ((lies_in(box, window_box(in->window)) && pixels_in(entry, "y") >= BAR_HEIGHT) ||
             bad_value(in->err, entry,
                       "%s, which is %ux%u, does not fit window %s; count x and y from the window's "
                       "corner, and keep y at %d or more, below the title",

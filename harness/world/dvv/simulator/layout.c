@@ -4,17 +4,10 @@
 
 #define POPUP_BUTTON_WIDTH (2 * FONT_WIDTH + 2 * PADDING)
 
-unsigned layout_number(const struct json *object, const char *key)
-{
-    size_t number = 0;
-
-    return json_to_count(json_get(object, key), &number) ? (unsigned)number : 0;
-}
-
 struct box window_box(const struct json *window)
 {
-    return (struct box){ layout_number(window, "x"), layout_number(window, "y"),
-                         layout_number(window, "width"), layout_number(window, "height") };
+    return (struct box){ pixels_in(window, "x"), pixels_in(window, "y"), pixels_in(window, "width"),
+                         pixels_in(window, "height") };
 }
 
 struct box screen_box(const struct json *host)
@@ -25,8 +18,8 @@ struct box screen_box(const struct json *host)
 static struct box placed(const struct json *window, const struct json *entry, unsigned width,
                          unsigned height)
 {
-    return (struct box){ layout_number(window, "x") + layout_number(entry, "x"),
-                         layout_number(window, "y") + layout_number(entry, "y"), width, height };
+    return (struct box){ pixels_in(window, "x") + pixels_in(entry, "x"),
+                         pixels_in(window, "y") + pixels_in(entry, "y"), width, height };
 }
 
 static unsigned text_width(const struct json *entry)
@@ -62,10 +55,10 @@ struct controls controls_of(struct arena *arena, const struct json *window)
     struct controls controls = { 0 };
 
     JSON_EACH (it, named(window, "fields"))
-        *ARENA_PUSH(arena, controls.items, controls.count) = (struct control){
-            it.key, it.value,
-            placed(window, it.value, layout_number(it.value, "width"), BAR_HEIGHT), true
-        };
+        *ARENA_PUSH(arena, controls.items, controls.count) =
+            (struct control){ it.key, it.value,
+                              placed(window, it.value, pixels_in(it.value, "width"), BAR_HEIGHT),
+                              true };
     JSON_EACH (it, named(window, "buttons"))
         *ARENA_PUSH(arena, controls.items, controls.count) = (struct control){
             it.key, it.value,

@@ -3,6 +3,7 @@
 
 #include "image/picture.h"
 #include "world/desktop/simulator/font.h"
+#include "world/dvv/limb.h"
 
 enum {
     BAR_HEIGHT = 48, /* Of a title, a field and a button. */
@@ -23,7 +24,6 @@ struct controls {
     size_t count;
 };
 
-unsigned layout_number(const struct json *object, const char *key);
 struct box screen_box(const struct json *host);
 struct box window_box(const struct json *window);
 

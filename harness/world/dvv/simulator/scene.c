@@ -129,13 +129,13 @@ struct scene scene_of(struct arena *arena, const struct json *host)
     JSON_EACH (it, stack)
         add_window(&painter, json_get(json_get(host, "windows"), json_text(it.value)),
                    it.index + 1 == json_count(stack));
-    if (layout_number(screen, "popups") > 0)
-        add_popup(&painter, host, layout_number(screen, "popups"));
+    if (pixels_in(screen, "popups") > 0)
+        add_popup(&painter, host, pixels_in(screen, "popups"));
     painter.scene.pointer = painter.scene.count;
     for (unsigned i = 0; json_is_set(pointer) && i < POINTER_SIZE; i += 2)
         add(&painter,
-            (struct box){ layout_number(pointer, "x"), layout_number(pointer, "y") + i,
-                          POINTER_SIZE - i, 2 },
+            (struct box){ pixels_in(pointer, "x"), pixels_in(pointer, "y") + i, POINTER_SIZE - i,
+                          2 },
             COLOUR_POINTER, 0);
     return painter.scene;
 }

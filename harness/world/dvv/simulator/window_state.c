@@ -60,11 +60,6 @@ void window_raise(struct limb *limb, const char *window)
     restack(limb, window, true);
 }
 
-static void window_close(struct limb *limb, const char *window)
-{
-    restack(limb, window, false);
-}
-
 void window_dismiss_popup(struct limb *limb)
 {
     const size_t popups = count_in(HOST(limb, "screen", "popups"));
@@ -123,7 +118,7 @@ void window_press(struct limb *limb, const char *button)
             HOST_SET(limb, it.value, "windows", window, "labels", it.key, "text");
     }
     if (*json_get_text(entry, "closes"))
-        window_close(limb, json_get_text(entry, "closes"));
+        restack(limb, json_get_text(entry, "closes"), false);
     if (*json_get_text(entry, "opens"))
         window_raise(limb, json_get_text(entry, "opens"));
 }

@@ -4,38 +4,30 @@
 #include "world/dvv/simulator/simulator.h"
 #include "world/dvv/simulator/window_state.h"
 
-/* The bits of the modifiers that are held. */
-enum {
-    HOLD_CONTROL = 1,
-    HOLD_ALT = 2,
-    HOLD_SHIFT = 4,
-    HOLD_META = 8,
-};
-
-struct hands {
+struct feed {
     struct limb *limb;
     struct arena *arena;
     const struct json *shown; /* The host, as of the last update. */
-    unsigned held;
-    struct input pressed; /* The pointer, when its button went down. */
-    struct buffer typed;  /* Characters that the window has not had yet. */
+    unsigned held;            /* Bits of the modifiers. */
+    struct input pressed;     /* The pointer, when its button went down. */
+    struct buffer typed;      /* Characters that the window has not had yet. */
 };
 
-static void show(struct hands *hands)
+static void show(struct feed *feed)
 {
-    const struct json *host = STATE(hands->limb->call, "hosts", hands->limb->host);
+    const struct json *host = STATE(feed->limb->call, "hosts", feed->limb->host);
 
-    if (host != hands->shown)
-        simulated_update(hands->limb, hands->shown);
-    hands->shown = host;
+    if (host != feed->shown)
+        simulated_update(feed->limb, feed->shown);
+    feed->shown = host;
 }
 
-static const char *with_modifiers(const struct hands *hands, const char *name)
+static const char *with_modifiers(const struct feed *feed, const char *name)
 {
-    return arena_printf(hands->arena, "%s%s%s%s%s", hands->held & HOLD_CONTROL ? "ctrl+" : "",
-                        hands->held & HOLD_ALT ? "alt+" : "",
-                        hands->held & HOLD_SHIFT ? "shift+" : "",
-                        hands->held & HOLD_META ? "meta+" : "", name);
+    return arena_printf(feed->arena, "%s%s%s%s%s", feed->held & MODIFIER_CONTROL ? "ctrl+" : "",
+                        feed->held & MODIFIER_ALT ? "alt+" : "",
+                        feed->held & MODIFIER_SHIFT ? "shift+" : "",
+                        feed->held & MODIFIER_SUPER ? "meta+" : "", name);
 }
 
 /* What is left of a field's value once the selection is typed over. */
@@ -46,20 +38,20 @@ static const char *unselected(const struct limb *limb, struct control field)
                : json_get_text(field.entry, "value");
 }
 
-static void flush(struct hands *hands)
+static void flush(struct feed *feed)
 {
-    struct limb *limb = hands->limb;
+    struct limb *limb = feed->limb;
 
-    if (hands->typed.size == 0)
+    if (feed->typed.size == 0)
         return;
 
     const struct control focused = window_focused(limb);
-    const char *text = buffer_finish(&hands->typed, hands->arena);
+    const char *text = buffer_finish(&feed->typed, feed->arena);
     window_log(limb, focused.is_field ? "type" : "lost", window_front(limb), focused.name, text);
     if (focused.is_field)
         window_set_value(limb, focused.name,
-                         arena_printf(hands->arena, "%s%s", unselected(limb, focused), text));
-    show(hands);
+                         arena_printf(feed->arena, "%s%s", unselected(limb, focused), text));
+    show(feed);
 }
 
 static void move_focus(struct limb *limb, struct controls controls, const char *from, bool back)
@@ -85,59 +77,52 @@ static void press_first_submitter(struct limb *limb, struct controls controls)
     }
 }
 
-static void edit_field(struct hands *hands, struct control field, uint32_t keysym)
+static void edit_field(struct feed *feed, struct control field, uint32_t keysym)
 {
-    struct limb *limb = hands->limb;
+    struct limb *limb = feed->limb;
     const char *value = unselected(limb, field);
     const char *end = value + strlen(value);
 
-    if (keysym == 'a' && hands->held == HOLD_CONTROL) {
+    if (keysym == 'a' && feed->held == MODIFIER_CONTROL) {
         window_select(limb, true);
     } else if (keysym == KEYSYM_BACKSPACE || keysym == KEYSYM_DELETE) {
         if (keysym == KEYSYM_BACKSPACE)
             utf8_previous(value, &end);
         window_set_value(limb, field.name,
-                         arena_strndup(hands->arena, value, (size_t)(end - value)));
+                         arena_strndup(feed->arena, value, (size_t)(end - value)));
     }
 }
 
-static void press_key(struct hands *hands, uint32_t keysym)
+static void press_key(struct feed *feed, uint32_t keysym)
 {
-    struct limb *limb = hands->limb;
+    struct limb *limb = feed->limb;
     const char *front = window_front(limb);
     const struct control focused = window_focused(limb);
-    const struct controls controls = controls_of(hands->arena, WINDOW(limb, front));
-    const bool plain = !(hands->held & ~(unsigned)HOLD_SHIFT);
+    const struct controls controls = controls_of(feed->arena, WINDOW(limb, front));
+    const bool plain = !(feed->held & ~(unsigned)MODIFIER_SHIFT);
     const bool enter = plain && (keysym == KEYSYM_RETURN || keysym == KEYSYM_KEYPAD_ENTER);
 
     window_log(limb, "key", front, focused.name,
-               with_modifiers(hands, key_browser_name(hands->arena, keysym)));
+               with_modifiers(feed, key_browser_name(feed->arena, keysym)));
     if (text_equal(front, POPUP) && (enter || keysym == KEYSYM_ESCAPE))
         window_dismiss_popup(limb);
     else if (plain && keysym == KEYSYM_TAB)
-        move_focus(limb, controls, focused.name, hands->held & HOLD_SHIFT);
+        move_focus(limb, controls, focused.name, feed->held & MODIFIER_SHIFT);
     else if (focused.entry && !focused.is_field && (enter || (plain && keysym == ' ')))
         window_press(limb, focused.name);
     else if (enter)
         press_first_submitter(limb, controls);
     else if (focused.is_field)
-        edit_field(hands, focused, keysym);
-}
-
-static unsigned modifier_bit(uint32_t keysym)
-{
-    if (keysym < KEYSYM_ALT)
-        return keysym < KEYSYM_CONTROL ? HOLD_SHIFT : HOLD_CONTROL;
-    return keysym < KEYSYM_SUPER ? HOLD_ALT : HOLD_META;
+        edit_field(feed, focused, keysym);
 }
 
 /* The character that a key types, or 0. */
-static uint32_t typed_by(const struct hands *hands, uint32_t keysym)
+static uint32_t typed_by(const struct feed *feed, uint32_t keysym)
 {
-    if (hands->held & ~(unsigned)HOLD_SHIFT)
+    if (feed->held & ~(unsigned)MODIFIER_SHIFT)
         return 0;
     if (keysym == ' ') {
-        const struct control focused = window_focused(hands->limb);
+        const struct control focused = window_focused(feed->limb);
 
         return focused.entry && !focused.is_field ? 0 : ' ';
     }
@@ -146,18 +131,18 @@ static uint32_t typed_by(const struct hands *hands, uint32_t keysym)
     return keysym_character(keysym);
 }
 
-static void take_key(struct hands *hands, struct input input)
+static void take_key(struct feed *feed, struct input input)
 {
-    if (keysym_modifier(input.keysym)) {
-        const unsigned bit = modifier_bit(input.keysym);
+    const unsigned bit = keysym_modifier(input.keysym);
 
-        hands->held = input.down ? hands->held | bit : hands->held & ~bit;
-    } else if (input.down && typed_by(hands, input.keysym)) {
-        utf8_add(&hands->typed, typed_by(hands, input.keysym));
+    if (bit) {
+        feed->held = input.down ? feed->held | bit : feed->held & ~bit;
+    } else if (input.down && typed_by(feed, input.keysym)) {
+        utf8_add(&feed->typed, typed_by(feed, input.keysym));
     } else if (input.down) {
-        flush(hands);
-        press_key(hands, input.keysym);
-        show(hands);
+        flush(feed);
+        press_key(feed, input.keysym);
+        show(feed);
     }
 }
 
@@ -200,10 +185,10 @@ static const char *button_name(unsigned button)
 }
 
 /* As in most toolkits, a button acts when the pointer comes up on it, having gone down on it. */
-static void release_button(struct hands *hands, struct input at)
+static void release_button(struct feed *feed, struct input at)
 {
-    struct limb *limb = hands->limb;
-    const struct input from = hands->pressed;
+    struct limb *limb = feed->limb;
+    const struct input from = feed->pressed;
     const struct target target = target_at(limb, from);
     const struct target end = target_at(limb, at);
     const char *motion = from.x == at.x && from.y == at.y ? "click" : "drag";
@@ -212,7 +197,7 @@ static void release_button(struct hands *hands, struct input at)
                          text_equal(target.control.name, end.control.name);
 
     window_log(limb, from.buttons >= WHEEL_UP ? "scroll" : motion, target.window,
-               target.control.name, with_modifiers(hands, button_name(from.buttons)));
+               target.control.name, with_modifiers(feed, button_name(from.buttons)));
     if (from.buttons < WHEEL_UP && WINDOW(limb, target.window))
         window_raise(limb, target.window);
     if (from.buttons == BUTTON_LEFT && target.control.is_field)
@@ -223,32 +208,31 @@ static void release_button(struct hands *hands, struct input at)
         window_press(limb, target.control.name);
 }
 
-static void take_pointer(struct hands *hands, struct input input)
+static void take_pointer(struct feed *feed, struct input input)
 {
-    HOST_SET(hands->limb,
-             JSON_OBJECT(hands->arena, { "x", json_size(hands->arena, input.x) },
-                         { "y", json_size(hands->arena, input.y) }),
+    HOST_SET(feed->limb,
+             JSON_OBJECT(feed->arena, { "x", json_size(feed->arena, input.x) },
+                         { "y", json_size(feed->arena, input.y) }),
              "screen", "pointer");
-    show(hands);
-    if (input.buttons && !hands->pressed.buttons) {
-        hands->pressed = input;
-    } else if (!input.buttons && hands->pressed.buttons) {
-        release_button(hands, input);
-        hands->pressed = input;
-        show(hands);
+    show(feed);
+    if (input.buttons && !feed->pressed.buttons) {
+        feed->pressed = input;
+    } else if (!input.buttons && feed->pressed.buttons) {
+        release_button(feed, input);
+        feed->pressed = input;
+        show(feed);
     }
 }
 
 void windows_take(struct limb *limb, struct inputs inputs)
 {
-    struct hands hands = { limb, limb->call->arena,
-                           .shown = STATE(limb->call, "hosts", limb->host) };
+    struct feed feed = { limb, limb->call->arena, .shown = STATE(limb->call, "hosts", limb->host) };
 
     for (size_t i = 0; i < inputs.count; i++) {
         if (inputs.items[i].keysym)
-            take_key(&hands, inputs.items[i]);
+            take_key(&feed, inputs.items[i]);
         else
-            take_pointer(&hands, inputs.items[i]);
+            take_pointer(&feed, inputs.items[i]);
     }
-    flush(&hands);
+    flush(&feed);
 }
