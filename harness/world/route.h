@@ -16,6 +16,8 @@
 #define CODE_PRECONDITION "PRECONDITION"
 #define CODE_TOOL_ERROR "TOOL_ERROR"
 
+struct desktop;
+
 struct call {
     struct arena *arena;
     struct state_editor *editor;
@@ -86,6 +88,9 @@ struct route {
 
     /* Returns the result. If that is a refusal, the engine undoes any change. */
     const struct json *(*handle)(struct call *call);
+
+    /* Where routes share a `handle` that opens their desktop, what this one does there. */
+    const struct json *(*drive)(struct call *call, struct desktop *desktop);
 
     /* On real desktops, does the deed that `handle` has accepted and put into the state. Returns
      * the result, or a refusal. May be NULL. */

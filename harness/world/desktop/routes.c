@@ -7,38 +7,36 @@
 #define START_URI "desktop://novnc/session/command/start"
 #define MOST_SETTLE_SECONDS 3600
 
-typedef const struct json *action(struct call *call, struct desktop *desktop);
-
 /* The one place that knows which back end the routes drive. */
-static const struct json *on_desktop(struct call *call, action *act)
+static const struct json *on_desktop(struct call *call)
 {
     struct simulator simulator;
     struct real_desktop real;
 
     if (call->outside)
-        return act(call, real_desktop_open(&real, call));
+        return call->route->drive(call, real_desktop_open(&real, call));
 
-    const struct json *result = act(call, simulator_open(&simulator, call->editor));
+    const struct json *result = call->route->drive(call, simulator_open(&simulator, call->editor));
 
     simulator_save(&simulator);
     return result;
 }
 
-static const struct json *in_session(struct call *call, action *act)
+static const struct json *in_session(struct call *call)
 {
     if (!json_is_set(STATE(call, "session")))
         return refusal(call->arena, CODE_PRECONDITION,
                        "there is no session; call " START_URI " first");
-    return on_desktop(call, act);
+    return on_desktop(call);
 }
 
-static const struct json *with_control(struct call *call, action *act)
+static const struct json *with_control(struct call *call)
 {
     if (STATE(call, "taken_over"))
         return refusal(
             call->arena, CODE_LEASE_REVOKED,
             "a person has taken the desktop over; send nothing more, and stop the session");
-    return in_session(call, act);
+    return in_session(call);
 }
 
 static const struct json *start(struct call *call, struct desktop *desktop)
@@ -122,36 +120,6 @@ static const struct json *stop(struct call *call, struct desktop *desktop)
     return REPLY(call, { "containerId", id }, { "stopped", json_bool(json_is_set(id)) });
 }
 
-static const struct json *session_start(struct call *call)
-{
-    return on_desktop(call, start);
-}
-
-static const struct json *app_launch(struct call *call)
-{
-    return with_control(call, launch);
-}
-
-static const struct json *input_type(struct call *call)
-{
-    return with_control(call, type);
-}
-
-static const struct json *input_key(struct call *call)
-{
-    return with_control(call, key);
-}
-
-static const struct json *screen_screenshot(struct call *call)
-{
-    return in_session(call, screenshot);
-}
-
-static const struct json *session_stop(struct call *call)
-{
-    return on_desktop(call, stop);
-}
-
 const struct route desktop_routes[] = {
     { .uri = START_URI,
       .about = "Start the desktop session, which the other routes need. If one is running, it is "
@@ -160,7 +128,8 @@ const struct route desktop_routes[] = {
                 { "port", ARG_NUMBER, "A port for noVNC. It is ignored." } },
       .defaults = "{image: 'dorowu/ubuntu-desktop-lxde-vnc:latest', port: 6080}",
       .returns = "{containerId, novncUrl, displayReady: boolean, toolsReady: boolean}",
-      .handle = session_start },
+      .handle = on_desktop,
+      .drive = start },
     { .uri = "desktop://novnc/app/command/launch",
       .about = "Launch a program. Its window comes to the front and takes the keys. On the "
                "simulated desktop a terminal, such as lxterminal or xterm, runs echo and printf, "
@@ -170,21 +139,24 @@ const struct route desktop_routes[] = {
                 { "settle", ARG_NUMBER, "Seconds to wait for its window." } },
       .defaults = "{settle: 4}",
       .returns = "{launched, focused: boolean}",
-      .handle = app_launch },
+      .handle = with_control,
+      .drive = launch },
     { .uri = "desktop://novnc/input/command/type",
       .about = "Type text into the front window. A terminal runs a line once it is entered.",
       .args = { { "text", ARG_TEXT, "What to type. A line break is Return." },
                 { "enter", ARG_BOOLEAN, "Whether to press Return after it." } },
       .defaults = "{enter: false}",
       .returns = "{typed, enter: boolean}",
-      .handle = input_type },
+      .handle = with_control,
+      .drive = type },
     { .uri = "desktop://novnc/input/command/key",
       .about = "Press and release keys. alt+F4 closes the front window.",
       .args = { { "keys", ARG_TEXT,
                   "In xdotool's spelling, such as Return or ctrl+l, with spaces between "
                   "chords." } },
       .returns = "{key}",
-      .handle = input_key },
+      .handle = with_control,
+      .drive = key },
     { .uri = "desktop://novnc/screen/query/screenshot",
       .about = "Take a screenshot. The caller also gets it as a PNG, in path, bytes and pngBase64, "
                "which no check or reference can read.",
@@ -192,10 +164,12 @@ const struct route desktop_routes[] = {
       .defaults = "{name: shot}",
       .returns = "{name, picture: {width: number, height: number, hash}}",
       .looks_at = SIGHT_SCREEN,
-      .handle = screen_screenshot },
+      .handle = in_session,
+      .drive = screenshot },
     { .uri = "desktop://novnc/session/command/stop",
       .about = "Stop the session, and with it every program. With no session, stopped is false.",
       .returns = "{stopped: boolean, containerId|null}",
-      .handle = session_stop },
+      .handle = on_desktop,
+      .drive = stop },
     { 0 },
 };
