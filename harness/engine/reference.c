@@ -207,24 +207,28 @@ struct trace_call resolve_references(struct arena *arena, const struct toolbox *
                                 .dead_ref = resolver.dead };
 }
 
+const struct json *payload_with(struct arena *arena, const struct json *payload,
+                                struct pointer place, const struct json *value)
+{
+    struct change change = { .op = CHANGE_REPLACE, .path = place, .value = value };
+    const struct json *changed = value ? change_apply(arena, payload, &change) : NULL;
+
+    return changed ? changed : payload;
+}
+
 struct trace_call resolve_again(struct arena *arena, struct trace_call call,
                                 const struct trace *so_far)
 {
     JSON_EACH (it, call.refs) {
-        struct change change = { .op = CHANGE_REPLACE };
+        struct pointer place;
         struct pointer path;
         size_t step = 0;
 
-        if (!json_to_count(json_get(it.value, "step"), &step) || step >= so_far->step_count ||
-            !pointer_parse(arena, json_get_text(it.value, "path"), &path) ||
-            !pointer_parse(arena, json_get_text(it.value, "arg"), &change.path))
-            continue;
-        change.value = json_lookup(so_far->steps[step].result, path);
-
-        const struct json *payload =
-            change.value ? change_apply(arena, call.payload, &change) : NULL;
-        if (payload)
-            call.payload = payload;
+        if (json_to_count(json_get(it.value, "step"), &step) && step < so_far->step_count &&
+            pointer_parse(arena, json_get_text(it.value, "path"), &path) &&
+            pointer_parse(arena, json_get_text(it.value, "arg"), &place))
+            call.payload = payload_with(arena, call.payload, place,
+                                        json_lookup(so_far->steps[step].result, path));
     }
     return call;
 }

@@ -16,3 +16,7 @@ struct trace_call resolve_again(struct arena *arena, struct trace_call call,
                                 const struct trace *so_far);
 
 const struct json *refuse_dead_reference(struct arena *arena, const struct trace_call *call);
+
+/* `payload` with `value` at `place`; or as it is, if `value` is NULL or there is no such place. */
+const struct json *payload_with(struct arena *arena, const struct json *payload,
+                                struct pointer place, const struct json *value);

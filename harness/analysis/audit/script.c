@@ -115,15 +115,6 @@ struct move script_move(const struct script *script, size_t step)
     return (struct move){ script->steps[step].tool->uri, script->steps[step].payload, step, false };
 }
 
-const struct json *payload_with(struct arena *arena, const struct json *payload,
-                                struct pointer place, const struct json *value)
-{
-    struct change change = { .op = CHANGE_REPLACE, .path = place, .value = value };
-    const struct json *changed = change_apply(arena, payload, &change);
-
-    return changed ? changed : payload;
-}
-
 /* `source` is where the link's source now is. Without one, data stays as it was run, as if the
  * planner had guessed it; a handle leads nowhere, lest it name something else. */
 static const struct json *write_link(struct arena *arena, struct plan *plan,

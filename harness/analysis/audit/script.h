@@ -1,9 +1,7 @@
 /* A reference plan in a form whose steps can be moved: each knows which earlier results it uses. */
 #pragma once
 
-#include "plan/plan.h"
-#include "trace/trace.h"
-#include "world/toolbox.h"
+#include "engine/reference.h"
 
 /* An argument that came from the result of an earlier step. */
 struct link {
@@ -52,7 +50,3 @@ struct move script_move(const struct script *script, size_t step);
 
 /* The plan of these moves, with each reference pointing to where its source now is. */
 struct plan script_plan(struct arena *arena, const struct script *script, struct moves moves);
-
-/* `payload` with `value` in place of what is at `place`. */
-const struct json *payload_with(struct arena *arena, const struct json *payload,
-                                struct pointer place, const struct json *value);

@@ -3,6 +3,7 @@
 #include "analysis/diff/pairing.h"
 
 #include "base/json/write.h"
+#include "engine/reference.h"
 
 struct pairing {
     struct arena *arena;
@@ -21,12 +22,8 @@ static uint64_t mix(uint64_t a, uint64_t b)
 static const struct json *without_ids(struct arena *arena, const struct json *payload,
                                       const struct lineage *lineage)
 {
-    for (size_t i = 0; i < lineage->use_count; i++) {
-        struct change change = { CHANGE_REPLACE, lineage->uses[i].argument, &json_null, NULL };
-        const struct json *changed = change_apply(arena, payload, &change);
-
-        payload = changed ? changed : payload;
-    }
+    for (size_t i = 0; i < lineage->use_count; i++)
+        payload = payload_with(arena, payload, lineage->uses[i].argument, &json_null);
     return payload;
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/export/plan/script.h"
 #include "base/json/edit.h"
+#include "engine/reference.h"
 
 static const char *id_of(struct arena *arena, size_t step)
 {
@@ -30,31 +31,29 @@ static const struct json *with_reference(struct arena *arena, const struct trace
                                          const struct json *payload, const struct json *ref,
                                          bool *named)
 {
-    struct change change = { .op = CHANGE_REPLACE };
+    struct pointer argument;
     struct pointer place;
     size_t source = 0;
     bool through_list = false;
 
     if (!json_to_count(json_get(ref, "step"), &source) || source >= trace->step_count ||
-        !pointer_parse(arena, json_get_text(ref, "arg"), &change.path) ||
+        !pointer_parse(arena, json_get_text(ref, "arg"), &argument) ||
         !pointer_parse(arena, json_get_text(ref, "path"), &place))
         return payload;
 
     const char *path = dotted(arena, trace->steps[source].result, place, &through_list);
-    if (!path || (through_list && change.path.depth != 1))
+    if (!path || (through_list && argument.depth != 1))
         return payload;
     if (through_list) {
-        const char *key = change.path.keys[0];
+        const char *key = argument.keys[0];
 
         named[source] = true;
         return json_with(
             arena, json_without(arena, payload, key), arena_printf(arena, "%s_from", key),
             json_string(arena, arena_printf(arena, "%s%s", id_of(arena, source), path)));
     }
-    change.value = json_string(arena, arena_printf(arena, "$ref:%zu%s", source, path));
-
-    const struct json *changed = change_apply(arena, payload, &change);
-    return changed ? changed : payload;
+    return payload_with(arena, payload, argument,
+                        json_string(arena, arena_printf(arena, "$ref:%zu%s", source, path)));
 }
 
 const struct json *plan_of_calls(struct arena *arena, const struct trace *trace)
