@@ -113,24 +113,6 @@ static bool run_again(struct replay *replay, struct arena *arena, const struct s
     return run_finish(run, err);
 }
 
-static bool replay_capture(struct replay *replay, struct arena *arena, const struct trace *recorded,
-                           struct buffer *bytes, struct error *err)
-{
-    struct trace_stream stream = { .comparer = comparer_new(arena, recorded), .drains = true };
-    struct buffer passing = { 0 };
-
-    *replay = (struct replay){ .run = { .arena = arena, .bytes = bytes } };
-
-    const bool ok = import_again(arena, recorded, bytes ? bytes : &passing, bytes ? NULL : &stream,
-                                 &replay->run.trace, &replay->run.verdict, err);
-    trace_stream_close(&stream);
-    buffer_release(&passing);
-    if (ok)
-        replay->divergence =
-            bytes ? trace_compare(arena, recorded, bytes) : comparer_result(stream.comparer);
-    return ok;
-}
-
 /* A verdict that hung on a secret is taken as given where all else is, from the user's system. A
  * simulated run can be proved, and so needs the secret. */
 static bool prepare_verdict(struct arena *arena, struct setup *setup, const struct trace *recorded,
@@ -161,15 +143,11 @@ static bool prepare_verdict(struct arena *arena, struct setup *setup, const stru
     return true;
 }
 
-bool replay_trace(struct replay *replay, struct arena *arena, const struct trace *recorded,
-                  struct buffer *bytes, struct error *err)
+static bool run_recorded(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                         struct buffer *bytes, struct error *err)
 {
-    if (header_is_capture(recorded->header))
-        return replay_capture(replay, arena, recorded, bytes, err);
-
     struct setup *setup = setup_from_header(arena, recorded->header, err);
 
-    *replay = (struct replay){ 0 };
     if (!setup) {
         error_prefix(err, "line 1");
         return false;
@@ -181,13 +159,26 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
     if (header_is_live(recorded->header))
         live_attach(setup, remotes_recorded(recorded));
 
+    const bool ok = run_again(replay, arena, setup, recorded, &(struct tolerance){ 0 }, bytes, err);
+
+    setup_close(setup);
+    return ok;
+}
+
+bool replay_trace(struct replay *replay, struct arena *arena, const struct trace *recorded,
+                  struct buffer *bytes, struct error *err)
+{
+    const bool is_capture = header_is_capture(recorded->header);
     struct trace_stream stream = { .comparer = comparer_new(arena, recorded), .drains = true };
     struct buffer passing = { 0 };
-    replay->stream = bytes ? NULL : &stream;
+    struct buffer *out = bytes ? bytes : &passing;
 
-    const bool ok = run_again(replay, arena, setup, recorded, &(struct tolerance){ 0 },
-                              bytes ? bytes : &passing, err);
-    setup_close(setup);
+    *replay = (struct replay){ .run.arena = arena, .stream = bytes ? NULL : &stream };
+
+    const bool ok = is_capture ? import_again(arena, recorded, out, replay->stream,
+                                              &replay->run.trace, &replay->run.verdict, err)
+                               : run_recorded(replay, arena, recorded, out, err);
+
     trace_stream_close(&stream);
     buffer_release(&passing);
     replay->stream = replay->run.stream = NULL;
@@ -196,7 +187,8 @@ bool replay_trace(struct replay *replay, struct arena *arena, const struct trace
         return false;
     replay->divergence =
         bytes ? trace_compare(arena, recorded, bytes) : comparer_result(stream.comparer);
-    if (header_is_live(recorded->header) && !wire_replay_trace(arena, recorded, &replay->wire, err))
+    if (!is_capture && header_is_live(recorded->header) &&
+        !wire_replay_trace(arena, recorded, &replay->wire, err))
         return false;
     /* Derived lines can be rewritten, which must not hide that the packets are wrong. */
     if (replay->wire.divergence && (!replay->divergence || replay->divergence->derived))

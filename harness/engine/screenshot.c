@@ -38,13 +38,10 @@ static void load(struct arena *arena, const char *path, const struct json *trace
 {
     struct picture picture = { 0 };
     struct error missing;
-    size_t width = 0;
-    size_t height = 0;
 
-    if (!json_to_count(json_get(traced, "width"), &width) ||
-        !json_to_count(json_get(traced, "height"), &height) ||
-        !file_read(path, LIMIT_STEP_BYTES, png, &missing) ||
-        !png_to_picture(png, width, height, &picture) ||
+    if (!file_read(path, LIMIT_STEP_BYTES, png, &missing) ||
+        !png_to_picture(png, json_get_count(traced, "width"), json_get_count(traced, "height"),
+                        &picture) ||
         !json_equal(picture_to_json(arena, &picture), traced))
         png->size = 0;
     picture_release(&picture);

@@ -111,14 +111,12 @@ static bool load_screenshot(const struct trace *trace, size_t step, struct pictu
     const struct json *traced = trace->steps[step].result;
     struct arena arena = { 0 };
     struct buffer png = { 0 };
-    size_t width = 0;
-    size_t height = 0;
+    const struct json *size = json_get(traced, "picture");
     const struct json *result = screenshot_result(&arena, trace, step);
     const char *text = json_get_text(result, "pngBase64");
     const bool found = result != traced && base64_decode(&png, text, strlen(text)) &&
-                       json_to_count(JSON_AT(traced, "picture", "width"), &width) &&
-                       json_to_count(JSON_AT(traced, "picture", "height"), &height) &&
-                       png_to_picture(&png, width, height, picture);
+                       png_to_picture(&png, json_get_count(size, "width"),
+                                      json_get_count(size, "height"), picture);
 
     buffer_release(&png);
     arena_release(&arena);
