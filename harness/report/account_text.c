@@ -3,6 +3,7 @@
 #include "report/account.h"
 #include "report/connections.h"
 #include "report/markup.h"
+#include "report/terminal.h"
 
 #define MOST_CHARACTERS 4000
 
@@ -13,22 +14,6 @@ struct page {
     struct buffer out;
     FILE *stream;
 };
-
-/* The text with its control characters, line feeds too, spelt as escapes. */
-static const char *on_one_line(struct arena *arena, const char *text)
-{
-    struct buffer line = { 0 };
-
-    while (*text) {
-        const uint32_t c = utf8_next(&text);
-
-        if (char_is_control(c) || c == '\n')
-            buffer_printf(&line, "\\u%04x", c);
-        else
-            utf8_add(&line, c);
-    }
-    return buffer_finish(&line, arena);
-}
 
 static void add_text(struct page *page, const char *text)
 {

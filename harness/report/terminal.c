@@ -6,6 +6,14 @@
 #include "base/json/write.h"
 
 /* The escapes are JSON's, so JSON that is printed this way keeps its meaning. */
+static void add_escaped(struct buffer *out, uint32_t c)
+{
+    if (char_is_control(c))
+        buffer_printf(out, "\\u%04x", c);
+    else
+        utf8_add(out, c);
+}
+
 static void put_safely(FILE *stream, const char *text, bool keep_line_feeds)
 {
     struct buffer safe = { 0 };
@@ -15,13 +23,20 @@ static void put_safely(FILE *stream, const char *text, bool keep_line_feeds)
 
         if (c == '\n')
             buffer_add_text(&safe, keep_line_feeds || !*text ? "\n" : "\\n");
-        else if (char_is_control(c))
-            buffer_printf(&safe, "\\u%04x", c);
         else
-            utf8_add(&safe, c);
+            add_escaped(&safe, c);
     }
     fputs(buffer_text(&safe), stream);
     buffer_release(&safe);
+}
+
+const char *on_one_line(struct arena *arena, const char *text)
+{
+    struct buffer line = { 0 };
+
+    while (*text)
+        add_escaped(&line, utf8_next(&text));
+    return buffer_finish(&line, arena);
 }
 
 void say(FILE *stream, const char *format, ...)

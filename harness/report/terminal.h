@@ -12,6 +12,9 @@ enum colour {
     COLOUR_FAINT = 2,
 };
 
+/* The text with its control characters, line feeds too, spelt as escapes. */
+const char *on_one_line(struct arena *arena, const char *text);
+
 /* Like fprintf, but control characters are shown as escapes. A line feed stays one only at the
  * very end. */
 void say(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);

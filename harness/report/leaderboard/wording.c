@@ -10,17 +10,7 @@
 /* Escapes are made here, not in printing, so that a column's width counts them. */
 static const char *one_line(struct arena *arena, const char *text, size_t limit)
 {
-    struct buffer line = { 0 };
-
-    for (const char *at = text_clip(arena, text, limit); *at;) {
-        const uint32_t c = utf8_next(&at);
-
-        if (char_is_control(c))
-            buffer_printf(&line, "\\u%04x", c);
-        else
-            utf8_add(&line, c);
-    }
-    return buffer_finish(&line, arena);
+    return on_one_line(arena, text_clip(arena, text, limit));
 }
 
 const char *shown_text(struct arena *arena, const char *text)
