@@ -31,8 +31,6 @@ struct capture_judge {
     size_t accepted_count;
 };
 
-static const char *const sides[] = { "client", "server" };
-
 static bool is_rdp(const struct connection *connection)
 {
     return connection->protocol && text_equal(connection->protocol, "rdp");
@@ -52,12 +50,12 @@ static bool is_whole(const struct connection *connection)
 
 static void judge_streams(struct judging *judging, const struct connection *connection)
 {
-    for (size_t side = 0; side < COUNT_OF(sides) && is_whole(connection); side++) {
+    for (enum side side = SIDE_CLIENT; side <= SIDE_SERVER && is_whole(connection); side++) {
         const struct flow *flow = &connection->flows[side];
 
         if (flow->why && flow->stop == WIRE_MALFORMED)
             judging_fail(judging, FAILURE_INVARIANT, "no-malformed-stream", NO_STEP,
-                         "the %s's stream on %s is malformed at byte %zu: %s", sides[side],
+                         "the %s's stream on %s is malformed at byte %zu: %s", side_name(side),
                          connection_name(judging->arena, connection), flow->offset, flow->why);
     }
 }
@@ -77,30 +75,31 @@ static void fail_login(struct judging *judging, const struct connection *connect
                  connection->refusal ? connection->refusal : "");
 }
 
-struct texts unread_of_connection(struct arena *arena, const struct connection *connection)
+static struct texts unread_of_connection(struct arena *arena, const struct connection *connection)
 {
     struct texts notes = { 0 };
 
     if (connection->joined)
         texts_add(arena, &notes, "the handshake, which came before the capture began");
-    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+    for (enum side side = SIDE_CLIENT; side <= SIDE_SERVER; side++) {
         const struct flow *flow = &connection->flows[side];
 
         if (flow->unseen) {
             texts_add(arena, &notes,
                       arena_printf(arena,
                                    "all that the %s sent, since the capture has only one direction",
-                                   sides[side]));
+                                   side_name(side)));
             continue;
         }
         if (flow->why)
             texts_add(arena, &notes,
-                      arena_printf(arena, "the %s's stream from byte %zu on (%s: %s)", sides[side],
-                                   flow->offset, wire_kind_name(flow->stop), flow->why));
+                      arena_printf(arena, "the %s's stream from byte %zu on (%s: %s)",
+                                   side_name(side), flow->offset, wire_kind_name(flow->stop),
+                                   flow->why));
         if (flow->gaps && !(flow->why && flow->stop == WIRE_GAP))
             texts_add(arena, &notes,
                       arena_printf(arena, "a gap in the %s's stream, whose bytes were not captured",
-                                   sides[side]));
+                                   side_name(side)));
     }
     return notes;
 }

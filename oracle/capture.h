@@ -19,8 +19,7 @@ struct verdict capture_judge_finish(struct capture_judge *judge, const struct js
  * hearing needs no trace. */
 void judge_captured_connection(struct judging *judging, const struct connection *connection);
 
-/* Sentences on what was not read, of one connection; and of the file, from its `capture` line. */
-struct texts unread_of_connection(struct arena *arena, const struct connection *connection);
+/* Sentences on what was not read of the file, from its `capture` line. */
 struct texts unread_of_capture(struct arena *arena, const struct json *capture, size_t connections);
 
 struct verdict judge_capture(struct arena *arena, const struct trace *trace);

@@ -21,12 +21,6 @@ struct guesser {
 struct guesser guesser_for(struct arena *arena, const struct script *script,
                            const struct json *check);
 
-/* Forgets the ids that the last run made. */
-static inline void guesser_restart(struct guesser *guesser)
-{
-    guesser->made = NULL;
-}
-
 /* Adds the values in a call's result to those that later calls may use. They are copied. */
 void guesser_learn(struct guesser *guesser, const struct json *payload, const struct json *result);
 

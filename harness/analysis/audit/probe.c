@@ -28,7 +28,7 @@ static struct moves guess_burst(struct mutant_runner *runner, struct guesser *gu
 
     arena_reset(&runner->scratch);
     run_start(&run, &runner->scratch, runner->setup, &runner->bytes, NULL);
-    guesser_restart(guesser);
+    guesser->made = NULL; /* The ids were those of the last run. */
     for (size_t i = 0; i < at; i++) {
         const struct move move = script_move(&runner->script, i);
 

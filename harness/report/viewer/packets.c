@@ -74,7 +74,7 @@ static const char *describe_wire(struct arena *arena, const struct wire_event *e
     case WIRE_MALFORMED:
     case WIRE_GAP:
         return arena_printf(arena, "%s; the %s is not read from byte %zu on", event->text,
-                            event->from == SIDE_CLIENT ? "client" : "server", event->numbers[0]);
+                            side_name(event->from), event->numbers[0]);
     default:
         return event->text ? event->text : "";
     }

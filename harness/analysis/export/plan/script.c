@@ -25,11 +25,6 @@ void script_add_list(struct script *script, const struct json *steps)
     }
 }
 
-static void script_end(struct script *script)
-{
-    buffer_add_text(&script->output->bytes, script->count ? "\n]\n" : "[]\n");
-}
-
 bool export_plan(struct export_job *job, const char *world, struct output *output,
                  struct error *err)
 {
@@ -47,7 +42,7 @@ bool export_plan(struct export_job *job, const char *world, struct output *outpu
 
     const bool ok =
         is_capture ? script_input(job, world, &script, err) : script_calls(job, &script, err);
-    script_end(&script);
+    buffer_add_text(&output->bytes, script.count ? "\n]\n" : "[]\n");
     arena_release(&arena);
     return ok;
 }
