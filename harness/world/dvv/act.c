@@ -95,18 +95,14 @@ const struct json *dvv_key(struct call *call)
     return deliver_at_once(&limb, inputs, resolved);
 }
 
-static unsigned button_named(const char *name)
+/* The first bit from `least` on with that name; the left button if there is none. */
+static unsigned button_named(const char *name, unsigned least)
 {
-    if (text_equal(name, "middle"))
-        return BUTTON_MIDDLE;
-    return text_equal(name, "right") ? BUTTON_RIGHT : BUTTON_LEFT;
-}
-
-static unsigned wheel_named(const char *direction)
-{
-    if (text_equal(direction, "up") || text_equal(direction, "down"))
-        return *direction == 'u' ? WHEEL_UP : WHEEL_DOWN;
-    return *direction == 'l' ? WHEEL_LEFT : WHEEL_RIGHT;
+    for (unsigned i = 0; i < DVV_BUTTONS; i++) {
+        if (1U << i >= least && text_equal(dvv_buttons[i], name))
+            return 1U << i;
+    }
+    return BUTTON_LEFT;
 }
 
 static unsigned number_of(struct call *call, const char *name)
@@ -121,13 +117,13 @@ static void add_gesture(struct call *call, struct inputs *inputs, const char *ac
 
     mouse_move(arena, inputs, &mouse, number_of(call, "x"), number_of(call, "y"));
     if (text_equal(action, "drag"))
-        mouse_drag(arena, inputs, &mouse, button_named(call_arg(call, "button")),
+        mouse_drag(arena, inputs, &mouse, button_named(call_arg(call, "button"), BUTTON_LEFT),
                    number_of(call, "toX"), number_of(call, "toY"));
     else if (text_equal(action, "scroll"))
-        mouse_click(arena, inputs, &mouse, wheel_named(call_arg(call, "direction")),
+        mouse_click(arena, inputs, &mouse, button_named(call_arg(call, "direction"), WHEEL_UP),
                     number_of(call, "clicks"));
     else if (!text_equal(action, "move"))
-        mouse_click(arena, inputs, &mouse, button_named(action),
+        mouse_click(arena, inputs, &mouse, button_named(action, BUTTON_LEFT),
                     text_equal(action, "double") ? 2 : 1);
 }
 

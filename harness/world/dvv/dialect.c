@@ -1,7 +1,8 @@
 #include "input/input.h"
 #include "input/key_names.h"
 #include "world/dvv/dvv.h"
-#include "world/dvv/gate.h"
+#include "world/dvv/keys.h"
+#include "world/dvv/limb.h"
 
 #define HOST_ID "desktop" /* What --target calls a machine that is given no name. */
 
@@ -32,11 +33,6 @@ static bool is_wheel(const struct gesture *gesture)
     return 1U << gesture->button >= WHEEL_UP;
 }
 
-/* By the number of the button's bit. */
-static const char *const limb_buttons[] = {
-    "left", "middle", "right", "up", "down", "left", "right"
-};
-
 static const char *action_of(const struct gesture *gesture, size_t count)
 {
     if (gesture->kind == GESTURE_MOVE)
@@ -46,7 +42,7 @@ static const char *action_of(const struct gesture *gesture, size_t count)
     if (is_wheel(gesture))
         return "scroll";
     if (gesture->button > 0)
-        return limb_buttons[gesture->button];
+        return dvv_buttons[gesture->button];
     return count > 1 ? "double" : "click";
 }
 
@@ -54,7 +50,7 @@ static struct trace_call point(struct arena *arena, const struct gesture *gestur
 {
     const bool scrolls = is_wheel(gesture);
     const bool drags = gesture->kind == GESTURE_DRAG;
-    const struct json *name = json_string(arena, limb_buttons[gesture->button]);
+    const struct json *name = json_string(arena, dvv_buttons[gesture->button]);
     struct texts modifiers = { 0 };
 
     for (size_t i = 0; i < gesture->modifiers.count; i++)

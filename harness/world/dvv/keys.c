@@ -8,6 +8,8 @@
 
 #define MOST_CHORD_KEYS 16
 
+const char *const dvv_buttons[] = { "left", "middle", "right", "up", "down", "left", "right" };
+
 static uint32_t named_key(struct arena *arena, struct json_builder *resolved, const char *name)
 {
     uint32_t keysym = key_named(arena, name);

@@ -1,6 +1,7 @@
 #include "world/dvv/simulator/windows.h"
 
 #include "input/key_names.h"
+#include "world/dvv/keys.h"
 #include "world/dvv/simulator/simulator.h"
 #include "world/dvv/simulator/window_state.h"
 
@@ -174,16 +175,6 @@ static struct target target_at(const struct limb *limb, struct input at)
     return target;
 }
 
-static const char *button_name(unsigned button)
-{
-    static const char *const names[] = { "left", "middle", "right", "up", "down", "left", "right" };
-    size_t bit = 0;
-
-    while (button >>= 1)
-        bit++;
-    return names[bit];
-}
-
 /* As in most toolkits, a button acts when the pointer comes up on it, having gone down on it. */
 static void release_button(struct feed *feed, struct input at)
 {
@@ -197,7 +188,7 @@ static void release_button(struct feed *feed, struct input at)
                          text_equal(target.control.name, end.control.name);
 
     window_log(limb, from.buttons >= WHEEL_UP ? "scroll" : motion, target.window,
-               target.control.name, with_modifiers(feed, button_name(from.buttons)));
+               target.control.name, with_modifiers(feed, dvv_buttons[__builtin_ctz(from.buttons)]));
     if (from.buttons < WHEEL_UP && WINDOW(limb, target.window))
         window_raise(limb, target.window);
     if (from.buttons == BUTTON_LEFT && target.control.is_field)
