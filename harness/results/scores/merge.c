@@ -8,7 +8,7 @@ struct source {
     struct store db;
     sqlite3_stmt *runs;
     sqlite3_stmt *failures;
-    struct state_editord_run run; /* Points into the current row of `runs`. */
+    struct stored_run run; /* Points into the current row of `runs`. */
 };
 
 struct merge {
@@ -24,7 +24,7 @@ static bool damaged(const struct source *source, const char *cause, struct error
 }
 
 /* Beyond the key, this decides which copy of a run stands, whatever the order of the stores. */
-static bool comes_before(const struct state_editord_run *a, const struct state_editord_run *b)
+static bool comes_before(const struct stored_run *a, const struct stored_run *b)
 {
     int order = strcmp(a->key, b->key);
 
@@ -59,12 +59,12 @@ static bool read_run(struct source *source, struct error *err)
     sqlite3_stmt *row = source->runs;
     const int status = sqlite3_step(row);
 
-    source->run = (struct state_editord_run){ 0 };
+    source->run = (struct stored_run){ 0 };
     if (status != SQLITE_ROW)
         return status == SQLITE_DONE || store_failed(&source->db, err);
 
     const char *verified = store_text(row, 6);
-    source->run = (struct state_editord_run){
+    source->run = (struct stored_run){
         .key = store_text(row, 0),
         .id = store_text(row, 1),
         .model = store_text(row, 2),
@@ -80,7 +80,7 @@ static bool read_run(struct source *source, struct error *err)
            damaged(source, "a run's `verified` is not 0, 1 or NULL", err);
 }
 
-static bool read_failures(struct arena *arena, struct source *source, struct state_editord_run *run,
+static bool read_failures(struct arena *arena, struct source *source, struct stored_run *run,
                           struct error *err)
 {
     sqlite3_stmt *query = source->failures;
@@ -89,7 +89,7 @@ static bool read_failures(struct arena *arena, struct source *source, struct sta
     sqlite3_reset(query);
     sqlite3_bind_int64(query, 1, sqlite3_column_int64(source->runs, 7));
     while ((status = sqlite3_step(query)) == SQLITE_ROW)
-        *ARENA_PUSH(arena, run->failures, run->failure_count) = (struct state_editord_failure){
+        *ARENA_PUSH(arena, run->failures, run->failure_count) = (struct stored_failure){
             arena_strdup(arena, store_text(query, 0)),
             arena_strdup(arena, store_text(query, 1)),
             arena_strdup(arena, store_text(query, 2)),
@@ -126,7 +126,7 @@ static bool open_source(struct arena *arena, struct source *source, const char *
 }
 
 /* Copies the run that stands for the least key, and moves every store past that key. */
-static bool take_run(struct merge *merge, struct state_editord_run *run, struct error *err)
+static bool take_run(struct merge *merge, struct stored_run *run, struct error *err)
 {
     const char **texts[] = { &run->key,      &run->id,     &run->model,
                              &run->scenario, &run->digest, &run->scenario_hash,
@@ -180,7 +180,7 @@ bool merge_stores(struct texts paths, stored_run_visitor *visit, void *context, 
     for (size_t i = merge.count; i > 0; i--)
         sift_down(&merge, i - 1);
     while (ok && merge.count > 0) {
-        struct state_editord_run run;
+        struct stored_run run;
 
         ok = take_run(&merge, &run, err);
         if (ok)

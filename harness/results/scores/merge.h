@@ -12,13 +12,13 @@ enum stored_outcome {
     STORED_ERROR,
 };
 
-struct state_editord_failure {
+struct stored_failure {
     const char *kind;
     const char *check;
     const char *message;
 };
 
-struct state_editord_run {
+struct stored_run {
     const char *key;
     const char *id;
     const char *model;
@@ -27,13 +27,13 @@ struct state_editord_run {
     const char *scenario_hash;
     const char *digest;
     enum stored_outcome outcome;
-    struct state_editord_failure *failures;
+    struct stored_failure *failures;
     size_t failure_count;
     bool disputed; /* Another store has the other verdict. */
 };
 
 /* The run is valid only during the call. */
-typedef void stored_run_visitor(void *context, const struct state_editord_run *run);
+typedef void stored_run_visitor(void *context, const struct stored_run *run);
 
 /* Errors name the store. Some runs may have been visited by then. */
 bool merge_stores(struct texts paths, stored_run_visitor *visit, void *context, struct error *err);

@@ -38,7 +38,7 @@ static size_t *place_of(struct tally *tally, const void *list, const char *first
                             arena_strdup(tally->arena, buffer_text(key)));
 }
 
-static struct model_scores *model_of(struct tally *tally, const struct state_editord_run *run)
+static struct model_scores *model_of(struct tally *tally, const struct stored_run *run)
 {
     struct scores *scores = tally->scores;
     size_t *place = place_of(tally, &scores->models, run->model, run->settings);
@@ -56,7 +56,7 @@ static struct model_scores *model_of(struct tally *tally, const struct state_edi
     return scores->models[*place - 1];
 }
 
-static const struct version *version_of(struct tally *tally, const struct state_editord_run *run)
+static const struct version *version_of(struct tally *tally, const struct stored_run *run)
 {
     struct scores *scores = tally->scores;
     size_t *place = place_of(tally, &scores->versions, run->scenario, run->scenario_hash);
@@ -73,7 +73,7 @@ static const struct version *version_of(struct tally *tally, const struct state_
 }
 
 static struct cell *cell_of(struct tally *tally, struct model_scores *model,
-                            const struct state_editord_run *run)
+                            const struct stored_run *run)
 {
     size_t *place = place_of(tally, &model->cells, run->scenario, run->scenario_hash);
 
@@ -118,7 +118,7 @@ static void count_outcome(struct score *score, enum stored_outcome outcome)
     score->graded.passed += outcome == STORED_PASSED;
 }
 
-static void count_run(void *context, const struct state_editord_run *run)
+static void count_run(void *context, const struct stored_run *run)
 {
     struct tally *tally = context;
     struct arena *arena = tally->arena;
@@ -130,7 +130,7 @@ static void count_run(void *context, const struct state_editord_run *run)
     count_outcome(&model->score, run->outcome);
     count_outcome(&cell->score, run->outcome);
     for (size_t i = 0; i < run->failure_count; i++) {
-        const struct state_editord_failure *failure = &run->failures[i];
+        const struct stored_failure *failure = &run->failures[i];
         struct mistake *fault =
             count_fault(tally, &tally->scores->checks, failure->kind, failure->check);
 
