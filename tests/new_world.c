@@ -197,7 +197,7 @@ static void redaction_keeps_what_it_declares_and_no_more(void **state)
     (void)state;
     assert_non_null(output);
     assert_true(export_redacted(&job, output, &err) && output_finish(output, &err));
-    assert_true(file_read_text(output->draft, &bytes, &err));
+    assert_true(file_read(output->draft, SIZE_MAX, &bytes, &err));
     assert_null(strstr(buffer_text(&bytes), "swordfish"));
 
     const struct trace *trace = read_back(&bytes);

@@ -4,6 +4,19 @@
 
 #include "base/c_locale.h"
 
+static void release(void *buffer)
+{
+    buffer_release(buffer);
+}
+
+struct buffer *buffer_new(struct arena *arena)
+{
+    struct buffer *buffer = ARENA_NEW(arena, struct buffer);
+
+    arena_defer(arena, release, buffer);
+    return buffer;
+}
+
 void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t capacity = buffer->capacity ? buffer->capacity * 2 : 256;

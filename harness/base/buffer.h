@@ -12,6 +12,9 @@ struct buffer {
     size_t capacity;
 };
 
+/* An empty buffer that is released with the arena. */
+struct buffer *buffer_new(struct arena *arena);
+
 void buffer_grow(struct buffer *buffer, size_t extra);
 
 /* Returns room for `extra` bytes at the end. The caller adds what it used to `size`. */

@@ -61,14 +61,16 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
     return ok;
 }
 
-bool file_read_text(const char *path, struct buffer *out, struct error *err)
+const char *file_read_text(struct arena *arena, const char *path, struct error *err)
 {
-    if (!file_read(path, LIMIT_TEXT_BYTES, out, err))
-        return false;
-    if (encoding_normalise(out, err))
-        return true;
+    struct buffer *text = buffer_new(arena);
+
+    if (!file_read(path, LIMIT_TEXT_BYTES, text, err))
+        return NULL;
+    if (encoding_normalise(text, err))
+        return buffer_text(text);
     error_in_file(err, path);
-    return false;
+    return NULL;
 }
 
 size_t file_peek(const char *path, void *bytes, size_t size)

@@ -10,8 +10,8 @@ int file_open(const char *path, struct error *err);
 /* Adds the file's bytes to `out`. A file of more than `limit` bytes is refused. */
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *err);
 
-/* Reads a text file, in UTF-8 or what its byte order mark says, into the empty `out` as UTF-8. */
-bool file_read_text(const char *path, struct buffer *out, struct error *err);
+/* Reads a text file, in UTF-8 or what its byte order mark says, as UTF-8. NULL on failure. */
+const char *file_read_text(struct arena *arena, const char *path, struct error *err);
 
 /* Reads up to `size` of a file's first bytes, and gives their number. A pipe gives none. */
 size_t file_peek(const char *path, void *bytes, size_t size);

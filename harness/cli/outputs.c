@@ -68,22 +68,19 @@ static bool is_capture_file(const char *path)
 /* Scenarios and rows need not be valid to be somebody's work. */
 static const char *kind_of_text(struct arena *arena, const char *path)
 {
-    struct buffer text = { 0 };
     struct error err;
     char first = '<';
 
     file_peek(path, &first, 1);
-    if (first == '<' || !file_read_text(path, &text, &err)) {
-        buffer_release(&text);
-        return NULL;
-    }
 
-    const char *start = buffer_text(&text);
-    const struct json *whole = json_or_yaml_parse(arena, start, text.size, &err);
+    const char *start = first == '<' ? NULL : file_read_text(arena, path, &err);
+    if (!start)
+        return NULL;
+
+    const struct json *whole = json_or_yaml_parse(arena, start, strlen(start), &err);
     const struct json *row = json_or_yaml_parse(arena, start, strcspn(start, "\n"), &err);
     const bool is_scenario = whole ? json_get(whole, "request") || json_get(whole, "checks")
                                    : strstr(start, "\nchecks:") || strstr(start, "\nrequest:");
-    buffer_release(&text);
     return is_scenario ? "scenario" : json_get(row, "scenario") ? "file of replies" : NULL;
 }
 

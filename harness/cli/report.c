@@ -61,18 +61,6 @@ static bool compare_models(const struct args *args, struct scores *scores, struc
     return true;
 }
 
-static bool save_page(struct arena *arena, const struct scores *scores, const char *path,
-                      struct error *err)
-{
-    struct buffer page = { 0 };
-
-    write_scores_html(&page, arena, scores);
-
-    const bool ok = file_replace(path, page.data, page.size, err);
-    buffer_release(&page);
-    return ok;
-}
-
 static void print_report(const struct args *args, const struct scores *scores)
 {
     if (args_has(args, "json")) {
@@ -85,18 +73,6 @@ static void print_report(const struct args *args, const struct scores *scores)
     } else {
         print_scores(args->arena, scores);
     }
-}
-
-static bool save_viewer(struct arena *arena, const struct trace *trace, const struct json *account,
-                        const struct verdict *verdict, const char *path, struct error *err)
-{
-    struct buffer page = { 0 };
-
-    write_viewer(&page, arena, trace, account, verdict);
-
-    const bool ok = file_replace(path, page.data, page.size, err);
-    buffer_release(&page);
-    return ok;
 }
 
 static bool report_on_run(const struct args *args, struct error *err)
@@ -118,8 +94,13 @@ static bool report_on_run(const struct args *args, struct error *err)
     }
 
     const struct json *account = account_of(arena, trace, args->operands.items[0], verdict);
-    if (page && !save_viewer(arena, trace, account, verdict, page, err))
-        return false;
+    if (page) {
+        struct buffer *html = buffer_new(arena);
+
+        write_viewer(html, arena, trace, account, verdict);
+        if (!file_replace(page, html->data, html->size, err))
+            return false;
+    }
     if (args_has(args, "json"))
         say_json(stdout, account_with_calls(arena, account, trace, args->operands.items[0]));
     else
@@ -139,9 +120,15 @@ static enum status report(const struct args *args, struct error *err)
     if (args_has(args, "db") || text_equal(first, "-") || is_trace_file(first))
         return report_on_run(args, err) ? STATUS_PASSED : err->status;
     if (!scores_load(args->arena, &scores, args->operands, err) ||
-        !compare_models(args, &scores, err) ||
-        (page && !save_page(args->arena, &scores, page, err)))
+        !compare_models(args, &scores, err))
         return err->status;
+    if (page) {
+        struct buffer *html = buffer_new(args->arena);
+
+        write_scores_html(html, args->arena, &scores);
+        if (!file_replace(page, html->data, html->size, err))
+            return err->status;
+    }
     if (scores.disputed)
         say(stderr,
             "deskproof: the stores disagree on %s, counted here as failed; grade them all with "

@@ -26,24 +26,21 @@ static bool read_plan(struct job *job, const char *path, struct error *err)
 {
     struct arena *arena = job->args->arena;
     struct plan *plan = ARENA_NEW(arena, struct plan);
-    struct buffer text = { 0 };
-    bool ok = file_read_text(path, &text, err);
+    const char *text = file_read_text(arena, path, err);
 
-    if (ok) {
-        const struct hash hash = hash_bytes(buffer_text(&text), text.size);
-
-        job->series.plan = job->series.options.plan = plan;
-        job->series.settings =
-            JSON_OBJECT(arena, { "plan", json_string(arena, arena_strdup(arena, hash.hex)) });
-        ok = plan_read_text(arena, buffer_text(&text), text.size, plan, err);
-        if (ok)
-            job->series.outage = reply_outage(
-                arena, json_string(arena, arena_strdup(arena, buffer_text(&text))), plan);
-        else
-            error_in_file(err, path);
+    if (!text)
+        return false;
+    if (!plan_read_text(arena, text, strlen(text), plan, err)) {
+        error_in_file(err, path);
+        return false;
     }
-    buffer_release(&text);
-    return ok;
+
+    const struct hash hash = hash_bytes(text, strlen(text));
+    job->series.plan = job->series.options.plan = plan;
+    job->series.settings =
+        JSON_OBJECT(arena, { "plan", json_string(arena, arena_strdup(arena, hash.hex)) });
+    job->series.outage = reply_outage(arena, json_string(arena, text), plan);
+    return true;
 }
 
 static bool choose_what_runs(struct job *job, struct error *err)

@@ -39,25 +39,18 @@ static void show_try(const struct shrink *shrink, void *progress)
     progress_show(progress, total - left, total, left, rest);
 }
 
-static bool save_plan(const struct shrink *shrink, const char *path, struct error *err)
-{
-    struct buffer text = { 0 };
-
-    write_shrunk_plan(&text, shrink);
-
-    const bool ok = file_replace(path, text.data, text.size, err);
-    buffer_release(&text);
-    return ok;
-}
-
 static bool deliver(const struct args *args, const struct shrink *shrink, struct error *err)
 {
     const char *out = args_value(args, "out");
     const char *plan = args_value(args, "plan");
+    struct buffer *steps = buffer_new(args->arena);
     struct verdict verdict;
 
+    if (plan)
+        write_shrunk_plan(steps, shrink);
     if (!world_judge(args->arena, shrink->best, &verdict, err) ||
-        !trace_save(out, &shrink->bytes, err) || (plan && !save_plan(shrink, plan, err)))
+        !trace_save(out, &shrink->bytes, err) ||
+        (plan && !file_replace(plan, steps->data, steps->size, err)))
         return false;
     if (args_has(args, "json"))
         say_json(stdout, shrunk_to_json(shrink, verdict, out, plan));

@@ -40,17 +40,16 @@ bool variables_load(struct arena *arena, struct variables *variables, struct err
     *variables = (struct variables){ .arena = arena };
 
     const char *named = variable(variables, "URIRUN_ENV");
-    struct buffer text = { 0 };
 
     /* A folder of this name is usually Python's virtual environment. */
     if (!named && (!file_exists(".env") || file_is_folder(".env")))
         return true;
 
-    const bool ok = file_read_text(named ? named : ".env", &text, err);
-    const struct texts lines = text_split(arena, buffer_finish(&text, arena), '\n');
-    for (size_t i = 0; ok && i < lines.count; i++)
+    const char *text = file_read_text(arena, named ? named : ".env", err);
+    const struct texts lines = text_split(arena, text ? text : "", '\n');
+    for (size_t i = 0; i < lines.count; i++)
         read_line(variables, text_trim(arena, lines.items[i]));
-    return ok;
+    return text != NULL;
 }
 
 const char *variable(const struct variables *variables, const char *name)

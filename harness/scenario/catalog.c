@@ -92,12 +92,9 @@ bool catalog_add_standard(struct arena *arena, struct catalog *catalog, struct e
 static bool add_file(struct arena *arena, struct catalog *catalog, const char *path,
                      struct error *err)
 {
-    struct buffer text = { 0 };
-    const bool ok = file_read_text(path, &text, err) &&
-                    add_text(arena, catalog, path, buffer_text(&text), text.size, err);
+    const char *text = file_read_text(arena, path, err);
 
-    buffer_release(&text);
-    return ok;
+    return text && add_text(arena, catalog, path, text, strlen(text), err);
 }
 
 static bool add_folder(struct arena *arena, struct catalog *catalog, const char *folder,

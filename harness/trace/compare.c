@@ -82,7 +82,7 @@ struct comparer {
     struct arena *arena;
     const struct trace *recorded;
     size_t next; /* Recorded line. */
-    struct buffer scratch;
+    struct buffer *scratch;
     struct divergence *found; /* While it is `derived`, the search for a deeper one goes on. */
 };
 
@@ -111,7 +111,7 @@ static void compare_line(struct comparer *comparer, const char *replayed, size_t
         return;
 
     const struct trace_line *line = &recorded->lines[comparer->next];
-    const char *bytes = trace_line_bytes(recorded, line, &comparer->scratch);
+    const char *bytes = trace_line_bytes(recorded, line, comparer->scratch);
     if (size == line->size && memcmp(bytes, replayed, size) == 0) {
         comparer->next++;
         return;
@@ -145,17 +145,12 @@ const struct divergence *comparer_result(const struct comparer *comparer)
     return found;
 }
 
-static void release_comparer(void *context)
-{
-    buffer_release(&((struct comparer *)context)->scratch);
-}
-
 struct comparer *comparer_new(struct arena *arena, const struct trace *recorded)
 {
     struct comparer *comparer = ARENA_NEW(arena, struct comparer);
 
-    *comparer = (struct comparer){ .arena = arena, .recorded = recorded };
-    arena_defer(arena, release_comparer, comparer);
+    *comparer =
+        (struct comparer){ .arena = arena, .recorded = recorded, .scratch = buffer_new(arena) };
     return comparer;
 }
 

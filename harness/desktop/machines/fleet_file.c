@@ -168,15 +168,12 @@ static bool read_fleet(struct arena *arena, const struct json *source, struct fl
 bool fleet_file_read(struct arena *arena, const char *path, struct fleet *fleet, struct error *err)
 {
     const char *slash = strrchr(path, '/');
-    struct buffer text = { 0 };
+    const char *text = file_read_text(arena, path, err);
 
-    if (!file_read_text(path, &text, err)) {
-        buffer_release(&text);
+    if (!text)
         return false;
-    }
 
-    const size_t size = text.size;
-    const struct json *source = json_or_yaml_parse(arena, buffer_finish(&text, arena), size, err);
+    const struct json *source = json_or_yaml_parse(arena, text, strlen(text), err);
     fleet->folder = slash ? arena_strndup(arena, path, (size_t)(slash + 1 - path)) : "./";
     if (source && read_fleet(arena, source, fleet, err))
         return true;

@@ -10,13 +10,12 @@
 
 static const struct json *read_json(const char *path)
 {
-    struct buffer text = { 0 };
     struct error err;
+    const char *text = file_read_text(scratch, path, &err);
 
-    assert_true(file_read_text(path, &text, &err));
+    assert_non_null(text);
 
-    const struct json *value = json_parse(scratch, text.data, text.size, JSON_STRICT, &err);
-    buffer_release(&text);
+    const struct json *value = json_parse(scratch, text, strlen(text), JSON_STRICT, &err);
     assert_non_null(value);
     return value;
 }
