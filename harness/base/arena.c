@@ -48,10 +48,8 @@ void *arena_take_from_new_block(struct arena *arena, size_t size)
                               : huge ? HUGE_PAGE - sizeof(struct arena_block)
                                      : BLOCK_SIZE;
     struct arena_block *block =
-        huge ? aligned_alloc(HUGE_PAGE, HUGE_PAGE) : malloc(sizeof *block + block_size);
+        allocated(huge ? aligned_alloc(HUGE_PAGE, HUGE_PAGE) : malloc(sizeof *block + block_size));
 
-    if (!block)
-        out_of_memory();
     if (huge)
         madvise(block, HUGE_PAGE, MADV_HUGEPAGE);
     block->total = so_far + block_size;

@@ -22,6 +22,14 @@ struct arena {
 /* Ends the program with exit 3, so that a lack of memory never becomes a verdict. */
 _Noreturn void out_of_memory(void);
 
+/* Passes on what malloc or a library's constructor gave, or ends the program if that is NULL. */
+static inline void *allocated(void *memory)
+{
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
 void *arena_take_from_new_block(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 
 /* Returns memory that the caller must fill. Never NULL. */

@@ -24,10 +24,7 @@ void buffer_grow(struct buffer *buffer, size_t extra)
     if (capacity < buffer->size + extra)
         capacity = buffer->size + extra;
 
-    char *data = realloc(buffer->data, capacity);
-    if (!data)
-        out_of_memory();
-    buffer->data = data;
+    buffer->data = allocated(realloc(buffer->data, capacity));
     buffer->capacity = capacity;
 }
 

@@ -6,9 +6,7 @@ locale_t c_locale;
 
 __attribute__((constructor)) static void make_c_locale(void)
 {
-    c_locale = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!c_locale)
-        out_of_memory();
+    c_locale = allocated(newlocale(LC_ALL_MASK, "C", NULL));
 }
 
 int c_locale_vsnprintf(char *out, size_t room, const char *format, va_list args)

@@ -43,10 +43,8 @@ struct hash hash_bytes(const void *bytes, size_t size)
 
 struct hasher *hasher_open(void)
 {
-    XXH3_state_t *state = XXH3_createState();
+    XXH3_state_t *state = allocated(XXH3_createState());
 
-    if (!state)
-        out_of_memory();
     XXH3_128bits_reset(state);
     return (struct hasher *)state;
 }

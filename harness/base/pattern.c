@@ -73,14 +73,12 @@ const struct pattern *pattern_compile(struct arena *arena, const char *source, s
 
 enum pattern_result pattern_match(const struct pattern *pattern, const char *text)
 {
-    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
-    pcre2_match_context *context = pcre2_match_context_create(NULL);
+    pcre2_match_data *match = allocated(pcre2_match_data_create(1, NULL));
+    pcre2_match_context *context = allocated(pcre2_match_context_create(NULL));
     struct buffer bytes = { 0 };
     PCRE2_SPTR spelt = with_real_nuls(&bytes, text);
     struct work work = { .left = WORK_LIMIT + WORK_PER_BYTE * bytes.size };
 
-    if (!match || !context)
-        out_of_memory();
     pcre2_set_callout(context, count_work, &work);
     pcre2_set_heap_limit(context, HEAP_LIMIT_KIB);
 
@@ -110,14 +108,12 @@ enum pattern_result pattern_search(const char *source, const char *text)
 
 enum pattern_result pattern_match_glob(const char *glob, const char *text)
 {
-    pcre2_convert_context *context = pcre2_convert_context_create(NULL);
+    pcre2_convert_context *context = allocated(pcre2_convert_context_create(NULL));
     struct buffer closed = { 0 };
     PCRE2_UCHAR *source = NULL;
     PCRE2_SIZE size = 0;
     enum pattern_result result = PATTERN_UNDECIDED;
 
-    if (!context)
-        out_of_memory();
     /* A bracket that is never closed stands for itself. */
     for (const char *at = glob; *at; at++)
         buffer_printf(&closed, *at == '[' && !strchr(at, ']') ? "[%c]" : "%c", *at);

@@ -9,11 +9,9 @@
 
 size_t unpack_start(const char *bytes, size_t size, void *out, size_t room)
 {
-    ZSTD_DCtx *context = ZSTD_createDCtx();
+    ZSTD_DCtx *context = allocated(ZSTD_createDCtx());
     ZSTD_outBuffer output = { out, room, 0 };
 
-    if (!context)
-        out_of_memory();
     ZSTD_decompressStream(context, &output, &(ZSTD_inBuffer){ bytes, size, 0 });
     ZSTD_freeDCtx(context);
     return output.pos;
@@ -72,10 +70,8 @@ void compress_bytes(struct buffer *out, const char *bytes, size_t size)
 
 struct packer *packer_open(void)
 {
-    ZSTD_CCtx *context = ZSTD_createCCtx();
+    ZSTD_CCtx *context = allocated(ZSTD_createCCtx());
 
-    if (!context)
-        out_of_memory();
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
     return (struct packer *)context;
 }
@@ -116,8 +112,7 @@ struct unpacker *unpacker_new(struct arena *arena)
 {
     struct unpacker *unpacker = arena_take(arena, sizeof *unpacker);
 
-    if (!(unpacker->context = ZSTD_createDCtx()))
-        out_of_memory();
+    unpacker->context = allocated(ZSTD_createDCtx());
     arena_defer(arena, close_unpacker, unpacker->context);
     return unpacker;
 }

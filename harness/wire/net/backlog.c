@@ -11,14 +11,13 @@ static bool precedes(const struct piece *a, const struct piece *b)
 
 void backlog_add(struct backlog *backlog, const struct piece *piece)
 {
-    struct piece *copy = malloc(sizeof *copy + piece->size);
+    struct piece *copy = allocated(malloc(sizeof *copy + piece->size));
 
     if (backlog->count == backlog->room) {
         backlog->room = backlog->room * 2 + 2;
-        backlog->heap = reallocarray(backlog->heap, backlog->room, sizeof(struct piece *));
+        backlog->heap =
+            allocated(reallocarray(backlog->heap, backlog->room, sizeof(struct piece *)));
     }
-    if (!copy || !backlog->heap)
-        out_of_memory();
     *copy = *piece;
     if (piece->size > 0)
         copy->data = memcpy(copy + 1, piece->data, piece->size);

@@ -213,11 +213,7 @@ bool greeting_next(const struct greeting *greeting, size_t *place, struct packet
 
 struct greeting *greeting_open(void)
 {
-    struct greeting *greeting = calloc(1, sizeof *greeting);
-
-    if (!greeting)
-        out_of_memory();
-    return greeting;
+    return allocated(calloc(1, sizeof(struct greeting)));
 }
 
 void greeting_close(struct greeting *greeting)

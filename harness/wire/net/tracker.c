@@ -203,10 +203,8 @@ static void forget(struct tracker *tracker, struct tracked *it)
 static struct tracked *track(struct tracker *tracker, struct bucket *bucket,
                              const struct address pair[2], uint64_t time)
 {
-    struct tracked *it = malloc(sizeof *it);
+    struct tracked *it = allocated(malloc(sizeof *it));
 
-    if (!it)
-        out_of_memory();
     *it = (struct tracked){
         .pair = { pair[0], pair[1] },
         .tracker = tracker,
