@@ -30,11 +30,7 @@ static int count_work(pcre2_callout_block *block, void *context)
 
 static PCRE2_SPTR with_real_nuls(struct buffer *bytes, const char *text)
 {
-    for (const char *nul; (nul = strstr(text, UTF8_NUL)); text = nul + 2) {
-        buffer_add(bytes, text, (size_t)(nul - text));
-        buffer_add_char(bytes, '\0');
-    }
-    buffer_add_text(bytes, text);
+    utf8_add_bytes(bytes, text);
     return (PCRE2_SPTR)buffer_text(bytes);
 }
 

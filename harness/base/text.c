@@ -1,8 +1,8 @@
 #include "base/text.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <uriparser/Uri.h>
 
 #include "base/c_locale.h"
 #include "base/pattern.h"
@@ -135,17 +135,9 @@ const char *text_clip(struct arena *arena, const char *text, size_t limit)
 
 const char *text_percent_decode(struct arena *arena, const char *text)
 {
-    char *decoded = arena_alloc(arena, strlen(text) + 1);
-    size_t size = 0;
+    char *decoded = arena_strdup(arena, text);
+    const size_t size = (size_t)(uriUnescapeInPlaceA(decoded) - decoded);
 
-    for (const char *at = text; *at; at++) {
-        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-            decoded[size++] = (char)strtoul((const char[]){ at[1], at[2], '\0' }, NULL, 16);
-            at += 2;
-        } else {
-            decoded[size++] = *at;
-        }
-    }
     return utf8_valid_span(decoded, size) == size ? decoded : text;
 }
 

@@ -14,19 +14,10 @@ static bool within(uint32_t c, uint32_t low, uint32_t high)
 
 static size_t decode(const char *bytes, size_t size, uint32_t *c)
 {
-    static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-    const uint32_t lead = (unsigned char)bytes[0];
-    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    const utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)bytes,
+                                                     (utf8proc_ssize_t)size, (utf8proc_int32_t *)c);
 
-    if (!within(lead, 0xC2, 0xF4) || length > size)
-        return 0;
-    *c = lead & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (!is_continuation(bytes[i]))
-            return 0;
-        *c = *c << 6 | ((unsigned char)bytes[i] & 0x3FU);
-    }
-    return within(*c, least[length], 0x10FFFF) && !within(*c, 0xD800, 0xDFFF) ? length : 0;
+    return length > 0 ? (size_t)length : 0;
 }
 
 size_t utf8_valid_length(const char *bytes, size_t size)

@@ -149,8 +149,7 @@ static _Noreturn void stand_guard(int line)
     prctl(PR_SET_NAME, "deskproof-guard");
     dup2(line, STDIN_FILENO);
     closefrom(STDOUT_FILENO);
-    while (read(STDIN_FILENO, &unused, 1) < 0 && errno == EINTR)
-        continue;
+    TEMP_FAILURE_RETRY(read(STDIN_FILENO, &unused, 1));
     guardian_end_all();
     _exit(0);
 }
@@ -158,8 +157,7 @@ static _Noreturn void stand_guard(int line)
 static void dismiss(void)
 {
     close(lifeline);
-    while (waitpid(guardian, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    TEMP_FAILURE_RETRY(waitpid(guardian, NULL, 0));
 }
 
 static bool start(void)

@@ -72,8 +72,7 @@ pid_t process_start_in(const struct process_place *place, char *const *argv, con
     close(report[1]);
     if (pid > 0) {
         watch_signals();
-        while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)
-            continue;
+        TEMP_FAILURE_RETRY(read(report[0], &cause, sizeof cause));
     }
     close(report[0]);
     if (cause == 0)
@@ -108,7 +107,6 @@ int process_reap(pid_t pid)
     int status = 0;
 
     guardian_release(pid);
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
 }

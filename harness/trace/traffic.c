@@ -1,8 +1,9 @@
 #include "trace/traffic.h"
 
+#include <stdio.h>
+
 #include "input/key.h"
 
-#define DIGITS_ROOM 24
 #define KEPT_CHARACTERS 200
 
 struct traffic *traffic_new(struct arena *arena)
@@ -13,23 +14,15 @@ struct traffic *traffic_new(struct arena *arena)
     return traffic;
 }
 
-static const char *digits_of(size_t number, char room[DIGITS_ROOM])
-{
-    char *at = room + DIGITS_ROOM;
-
-    for (*--at = '\0'; number > 0; number /= 10)
-        *--at = (char)('0' + number % 10);
-    return at;
-}
-
 size_t traffic_place(const struct traffic *traffic, size_t conn)
 {
-    char room[DIGITS_ROOM];
+    char digits[24];
 
     if (conn - 1 < traffic->count && traffic->connections[conn - 1]->conn == conn)
         return conn - 1;
+    snprintf(digits, sizeof digits, "%zu", conn);
 
-    const size_t *index = table_find(&traffic->strays, digits_of(conn, room));
+    const size_t *index = table_find(&traffic->strays, digits);
     return index ? *index : traffic->count;
 }
 
