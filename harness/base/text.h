@@ -28,6 +28,17 @@ static inline bool text_starts(const char *text, const char *prefix)
     return (!*prefix || *text == *prefix) && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool texts_have(struct texts texts, const char *text)
+{
+    for (size_t i = 0; i < texts.count; i++) {
+        if (text_equal(text, texts.items[i]))
+            return true;
+    }
+    return false;
+}
+
+#define TEXT_IS_ONE_OF(text, ...) texts_have(TEXTS(__VA_ARGS__), text)
+
 bool text_ends(const char *text, const char *suffix);
 bool text_equal_any_case(const char *a, const char *b);
 const char *text_fold(struct arena *arena, const char *text);

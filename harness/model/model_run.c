@@ -22,19 +22,10 @@ static bool is_paused(const struct reply *reply)
  * beside calls, so only the reasons that are known to be bad count. */
 static const char *objection_to(const struct reply *reply)
 {
-    static const char *const reasons[][2] = {
-        { "length", ENDED_TRUNCATED },
-        { "max_tokens", ENDED_TRUNCATED },
-        { "model_context_window_exceeded", ENDED_TRUNCATED },
-        { "content_filter", ENDED_REFUSED },
-        { "refusal", ENDED_REFUSED },
-        { "schema_enforcement_failed", ENDED_REFUSED },
-    };
-
-    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
-        if (text_equal(reply->stop, reasons[i][0]))
-            return reasons[i][1];
-    }
+    if (TEXT_IS_ONE_OF(reply->stop, "length", "max_tokens", "model_context_window_exceeded"))
+        return ENDED_TRUNCATED;
+    if (TEXT_IS_ONE_OF(reply->stop, "content_filter", "refusal", "schema_enforcement_failed"))
+        return ENDED_REFUSED;
     return NULL;
 }
 
@@ -176,17 +167,14 @@ static const char *ending_in(struct arena *arena, const struct reply *reply)
 /* Those of an MCP result's pictures that both APIs take; any other would fail the request. */
 static const struct json *images_in(struct arena *arena, const struct json *answer)
 {
-    static const char *const types[] = { "image/png", "image/jpeg", "image/gif", "image/webp" };
     const struct json *images = NULL;
 
     JSON_EACH (it, json_get(answer, "content")) {
-        const bool is_image = text_equal(json_get_text(it.value, "type"), "image") &&
-                              *json_get_text(it.value, "data");
-
-        for (size_t i = 0; is_image && i < COUNT_OF(types); i++) {
-            if (text_equal(json_get_text(it.value, "mimeType"), types[i]))
-                images = json_append(arena, images, it.value);
-        }
+        if (text_equal(json_get_text(it.value, "type"), "image") &&
+            *json_get_text(it.value, "data") &&
+            TEXT_IS_ONE_OF(json_get_text(it.value, "mimeType"), "image/png", "image/jpeg",
+                           "image/gif", "image/webp"))
+            images = json_append(arena, images, it.value);
     }
     return images;
 }

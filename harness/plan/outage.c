@@ -80,8 +80,7 @@ bool answer_was_aborted(const struct json *body)
     const char *reason = json_text(JSON_AT(body, "choices", "0", "finish_reason"));
 
     /* vLLM and DeepSeek give the last two. */
-    return text_equal(reason, "error") || text_equal(reason, "abort") ||
-           text_equal(reason, "insufficient_system_resource");
+    return TEXT_IS_ONE_OF(reason, "error", "abort", "insufficient_system_resource");
 }
 
 static bool has_failed_status(const struct json *body)
@@ -105,8 +104,7 @@ static bool is_marked_as_error(const struct json *body)
 
     return has_failed_status(body) || answer_was_aborted(body) ||
            text_equal(json_get_text(body, "object"), "error") || text_ends(type, "error") ||
-           text_equal(type, "errored") || text_equal(type, "expired") ||
-           text_equal(type, "canceled") || json_get(body, "__type") ||
+           TEXT_IS_ONE_OF(type, "errored", "expired", "canceled") || json_get(body, "__type") ||
            JSON_AT(body, "Error", "Code") || JSON_AT(body, "errors", "0", "code") ||
            JSON_AT(body, "detail", "0", "msg") ||
            (json_is(choices, JSON_ARRAY) && choices->count == 0 && json_count(body) > 1);

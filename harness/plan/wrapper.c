@@ -6,13 +6,6 @@
 
 #define MOST_TEXT_DEPTH 4
 
-static bool is_among(const char *text, const char *const *words)
-{
-    while (*words && !text_equal(text, *words))
-        words++;
-    return *words != NULL;
-}
-
 static bool is_found(struct reading reading)
 {
     return reading.steps || reading.error;
@@ -29,19 +22,15 @@ static struct reading read_text(struct arena *arena, const char *text, int depth
 static struct reading check_ending(struct arena *arena, const struct json *reply)
 {
     static const char *const keys[] = { "finish_reason", "stop_reason", "done_reason", "status" };
-    static const char *const cut[] = {
-        "length",         "max_tokens", "model_context_window_exceeded", "pause_turn", "incomplete",
-        "content_filter", NULL,
-    };
-    static const char *const failed[] = { "error", "schema_enforcement_failed", "refusal", NULL };
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const char *reason = json_get_text(reply, keys[i]);
 
-        if (is_among(reason, cut))
+        if (TEXT_IS_ONE_OF(reason, "length", "max_tokens", "model_context_window_exceeded",
+                           "pause_turn", "incomplete", "content_filter"))
             return reading_failure(arena, PLAN_CUT_OFF, "the reply was cut off: its %s is %s",
                                    keys[i], reason);
-        if (is_among(reason, failed))
+        if (TEXT_IS_ONE_OF(reason, "error", "schema_enforcement_failed", "refusal"))
             return reading_failure(arena, PLAN_ERROR_BODY, "the reply's %s is %s", keys[i], reason);
     }
     return (struct reading){ 0 };
@@ -49,17 +38,14 @@ static struct reading check_ending(struct arena *arena, const struct json *reply
 
 static bool is_call_block(const struct json *block)
 {
-    const char *type = json_get_text(block, "type");
-
-    return text_equal(type, "tool_use") || text_equal(type, "function_call");
+    return TEXT_IS_ONE_OF(json_get_text(block, "type"), "tool_use", "function_call");
 }
 
 static bool is_block(const struct json *value)
 {
-    static const char *const types[] = { "text", "thinking", "redacted_thinking", "reasoning",
-                                         NULL };
-
-    return is_among(json_get_text(value, "type"), types) && !json_get(value, "uri");
+    return TEXT_IS_ONE_OF(json_get_text(value, "type"), "text", "thinking", "redacted_thinking",
+                          "reasoning") &&
+           !json_get(value, "uri");
 }
 
 /* Reasoning blocks are passed over. */

@@ -172,12 +172,6 @@ static bool read_capture(struct assembly *assembly, const struct json *fields)
     return true;
 }
 
-static bool is_traffic(const char *type)
-{
-    return text_equal(type, "packet") || text_equal(type, "input") || text_equal(type, "wire") ||
-           text_equal(type, "cleanup");
-}
-
 static bool read_traffic(struct assembly *assembly, const char *type, const struct json *fields)
 {
     if (!assembly->traffic)
@@ -204,7 +198,8 @@ static bool read_fields(struct assembly *assembly, const char *type, const struc
             return readers[i].read(assembly, fields);
     }
     trace_note(assembly->trace, type, fields);
-    return !is_traffic(type) || read_traffic(assembly, type, fields);
+    return !TEXT_IS_ONE_OF(type, "packet", "input", "wire", "cleanup") ||
+           read_traffic(assembly, type, fields);
 }
 
 /* Parses a packet's line without its payload, which is its last field. NULL for any other line. */

@@ -40,11 +40,7 @@ bool json_check_keys(struct arena *arena, const struct json *object, const char 
         return bad_value(err, object, "%s must be an object of keys and values, not %s", what,
                          json_type_name(object));
     JSON_EACH (it, object) {
-        size_t i = 0;
-
-        while (i < keys.count && !text_equal(it.key, keys.items[i]))
-            i++;
-        if (i == keys.count)
+        if (!texts_have(keys, it.key))
             return bad_value(err, it.value, "unknown key %s in %s; %s", text_quote(arena, it.key),
                              what, keys_hint(arena, it.key, keys));
     }
