@@ -102,7 +102,7 @@ static enum status replay_traces(const struct args *args, struct error *err)
                                        "into it again"));
     const enum status status = ready ? replay_all(args, &job, err) : err->status;
 
-    sources_close(&job.sources);
+    store_close(&job.sources.db);
     buffer_release(&job.bytes);
     return status;
 }

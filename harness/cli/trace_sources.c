@@ -7,7 +7,8 @@
 
 static void add_trace(struct trace_sources *sources, const char *name, const char *store)
 {
-    *ARENA_PUSH(sources->arena, sources->traces, sources->count) = (struct shelved){ name, store };
+    *ARENA_PUSH(sources->arena, sources->traces, sources->count) =
+        (struct trace_source){ name, store };
 }
 
 /* A sweep may leave more stores than a process can have open. */
@@ -87,19 +88,20 @@ bool sources_open(const struct args *args, struct trace_sources *sources, struct
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp((*(const struct shelved *const *)a)->name,
-                  (*(const struct shelved *const *)b)->name);
+    return strcmp((*(const struct trace_source *const *)a)->name,
+                  (*(const struct trace_source *const *)b)->name);
 }
 
 void sources_keep_share(struct trace_sources *sources, struct shard shard)
 {
-    struct shelved **ranked = ARENA_ARRAY(sources->arena, struct shelved *, sources->count);
+    struct trace_source **ranked =
+        ARENA_ARRAY(sources->arena, struct trace_source *, sources->count);
     size_t kept = 0;
 
     /* A shell sorts `*.db` by its locale, which may differ from one machine to the next. */
     for (size_t i = 0; i < sources->count; i++)
         ranked[i] = &sources->traces[i];
-    qsort(ranked, sources->count, sizeof(struct shelved *), compare_names);
+    qsort(ranked, sources->count, sizeof(struct trace_source *), compare_names);
     for (size_t i = 0; i < sources->count; i++) {
         if (i % shard.count != shard.index)
             ranked[i]->name = NULL;
@@ -111,20 +113,15 @@ void sources_keep_share(struct trace_sources *sources, struct shard shard)
     sources->count = kept;
 }
 
-void sources_close(struct trace_sources *sources)
-{
-    store_close(&sources->db);
-}
-
 const struct trace *sources_load(struct arena *arena, struct trace_sources *sources, size_t index,
                                  struct error *err)
 {
-    const struct shelved *shelved = &sources->traces[index];
+    const struct trace_source *source = &sources->traces[index];
 
-    if (!shelved->store)
-        return trace_load(arena, shelved->name, err);
-    return turn_to_store(sources, shelved->store, err)
-               ? store_load_trace(arena, &sources->db, shelved->name, err)
+    if (!source->store)
+        return trace_load(arena, source->name, err);
+    return turn_to_store(sources, source->store, err)
+               ? store_load_trace(arena, &sources->db, source->name, err)
                : NULL;
 }
 
@@ -138,6 +135,6 @@ const struct trace *load_only_trace(const struct args *args, struct error *err)
                    sources.db.sqlite ? " by its digest, with the store as --db" : ""));
     const struct trace *trace = found ? sources_load(args->arena, &sources, 0, err) : NULL;
 
-    sources_close(&sources);
+    store_close(&sources.db);
     return trace;
 }

@@ -67,11 +67,6 @@ enum secret_kind secret_kind_of(const char *name)
     return SECRET_NONE;
 }
 
-bool secrets_is_variable(const char *name)
-{
-    return secret_kind_of(name) != SECRET_NONE;
-}
-
 bool secret_is_word(const char *value)
 {
     const size_t size = strlen(value);

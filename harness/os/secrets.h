@@ -38,7 +38,6 @@ enum secret_kind {
 
 /* What a variable or an argument of this name holds: PGPASSWORD, api_key, accessToken. */
 enum secret_kind secret_kind_of(const char *name);
-bool secrets_is_variable(const char *name);
 
 bool secret_is_word(const char *value);
 

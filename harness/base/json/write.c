@@ -52,7 +52,7 @@ static void write_string(struct buffer *out, const char *text, size_t size)
     out->size += size + 2;
 }
 
-static OUT_OF_LINE void write_any_key(struct buffer *out, const char *key)
+OUT_OF_LINE void json_write_key(struct buffer *out, const char *key)
 {
     json_write_text(out, key);
     buffer_add_char(out, ':');
@@ -74,17 +74,12 @@ static inline void write_key(struct buffer *out, const char *key)
         room[size + 1] = key[size];
     }
     if (key[size]) {
-        write_any_key(out, key);
+        json_write_key(out, key);
         return;
     }
     room[0] = room[size + 1] = '"';
     room[size + 2] = ':';
     out->size += size + 3;
-}
-
-void json_write_key(struct buffer *out, const char *key)
-{
-    write_key(out, key);
 }
 
 void json_write_text(struct buffer *out, const char *text)

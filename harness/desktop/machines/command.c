@@ -45,7 +45,7 @@ static bool is_inherited(const struct fleet *fleet, const struct profile *profil
         if (text_equal(name, fleet->secret_variables.items[i]))
             return false;
     }
-    return !secrets_is_variable(name);
+    return secret_kind_of(name) == SECRET_NONE;
 }
 
 static char **terminated(struct arena *arena, struct texts texts)
