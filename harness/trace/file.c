@@ -31,22 +31,20 @@ static bool read_part(int fd, struct buffer *part, size_t wanted, struct error *
     return true;
 }
 
-static bool read_parts(struct arena *arena, int fd, struct buffer *part,
-                       struct trace_reader *reader, struct error *err)
+static bool read_parts(struct arena *arena, int fd, struct trace_reader *reader, struct error *err)
 {
-    if (!read_part(fd, part, PART_BYTES, err))
-        return false;
+    struct buffer part = { 0 };
+    bool ok = read_part(fd, &part, PART_BYTES, err);
+    struct unpacker *unpacker = is_compressed(part.data, part.size) ? unpacker_new(arena) : NULL;
 
-    struct unpacker *unpacker = is_compressed(part->data, part->size) ? unpacker_new(arena) : NULL;
-    while (part->size > 0) {
-        if (!(unpacker ? unpacker_add(unpacker, reader, part->data, part->size, err)
-                       : trace_reader_add(reader, part->data, part->size)))
-            return false;
-        part->size = 0;
-        if (!read_part(fd, part, 1, err))
-            return false;
+    while (ok && part.size > 0) {
+        ok = unpacker ? unpacker_add(unpacker, reader, part.data, part.size, err)
+                      : trace_reader_add(reader, part.data, part.size);
+        part.size = 0;
+        ok = ok && read_part(fd, &part, 1, err);
     }
-    return true;
+    buffer_release(&part);
+    return ok;
 }
 
 static bool measure(int fd, size_t size, struct error *err)
@@ -62,10 +60,8 @@ static bool measure(int fd, size_t size, struct error *err)
         return true;
 
     struct arena arena = { 0 };
-    struct buffer part = { 0 };
-    const bool ok = read_parts(&arena, fd, &part, trace_measurer_new(&arena, err), err);
+    const bool ok = read_parts(&arena, fd, trace_measurer_new(&arena, err), err);
     lseek(fd, start, SEEK_SET);
-    buffer_release(&part);
     arena_release(&arena);
     return ok;
 }
@@ -111,7 +107,6 @@ bool is_trace_file(const char *path)
 const struct trace *trace_load(struct arena *arena, const char *path, struct error *err)
 {
     const int fd = file_open(path, err);
-    struct buffer part = { 0 };
 
     if (fd < 0)
         return NULL;
@@ -119,11 +114,10 @@ const struct trace *trace_load(struct arena *arena, const char *path, struct err
     struct stat info;
     const bool piped = fstat(fd, &info) != 0 || !S_ISREG(info.st_mode);
     struct trace_reader *reader = (piped ? trace_pipe_reader_new : trace_reader_new)(arena, err);
-    const bool read = (piped || measure(fd, (size_t)info.st_size, err)) &&
-                      read_parts(arena, fd, &part, reader, err);
+    const bool read =
+        (piped || measure(fd, (size_t)info.st_size, err)) && read_parts(arena, fd, reader, err);
     struct trace *trace = read ? trace_reader_finish(reader) : NULL;
     close(fd);
-    buffer_release(&part);
     if (!trace) {
         error_prefix(err, "%s", path);
         return NULL;
