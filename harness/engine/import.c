@@ -63,10 +63,8 @@ static void take_event(void *context, const struct wire_event *event)
 static void *begin_connection(void *context, size_t frame)
 {
     struct import *import = context;
-    struct followed *it = malloc(sizeof *it);
+    struct followed *it = allocated(malloc(sizeof *it));
 
-    if (!it)
-        out_of_memory();
     *it = (struct followed){ ++import->result.connection_count, frame, journal_open(true),
                              .summary = { .lists_keys = import->listed == SIZE_MAX } };
     journal_listen(it->journal, take_event, &it->summary);

@@ -19,11 +19,7 @@ struct decoder {
 
 static void *zeroed(size_t size)
 {
-    void *memory = calloc(1, size);
-
-    if (!memory)
-        out_of_memory();
-    return memory;
+    return allocated(calloc(1, size));
 }
 
 /* Hands both streams to the protocol, with the bytes that each has had so far. */

@@ -50,10 +50,8 @@ static void take_event(void *context, const struct wire_event *event)
 
 struct journal *journal_open(bool hide_credentials)
 {
-    struct journal *journal = calloc(1, sizeof *journal);
+    struct journal *journal = allocated(calloc(1, sizeof *journal));
 
-    if (!journal)
-        out_of_memory();
     journal->arena = (struct arena){ .at = (char *)journal->room, .left = sizeof journal->room };
     journal->traffic = traffic_new(&journal->arena);
     journal->sink = (struct sink){ take_event, journal, hide_credentials, NULL };

@@ -120,11 +120,9 @@ static bool start_listening(struct lease_server *leases, struct error *err)
 
 struct lease_server *lease_server_open(struct texts hosts)
 {
-    struct lease_server *leases = calloc(1, sizeof *leases);
+    struct lease_server *leases = allocated(calloc(1, sizeof *leases));
     struct error err;
 
-    if (!leases)
-        out_of_memory();
     pthread_mutex_init(&leases->lock, NULL);
     pthread_cond_init(&leases->taken, NULL);
     for (size_t i = 0; i < hosts.count; i++)

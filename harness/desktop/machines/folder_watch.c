@@ -180,11 +180,9 @@ static bool visit_entry(struct walk *walk, int parent, const char *name, size_t 
 static bool visit_folder(struct walk *walk, int fd, size_t depth, struct error *err)
 {
     const size_t prefix = walk->path.size;
-    DIR *folder = fdopendir(fd);
+    DIR *folder = allocated(fdopendir(fd));
     bool ok = true;
 
-    if (!folder)
-        out_of_memory();
     for (const struct dirent *entry; ok && (errno = 0, entry = readdir(folder));) {
         walk->path.size = prefix;
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))

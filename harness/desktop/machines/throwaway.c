@@ -40,11 +40,7 @@ static const struct json *ask(struct arena *arena, struct throwaway *desktop, co
 
 struct throwaway *throwaway_open(struct error *err)
 {
-    struct driver *driver = calloc(1, sizeof *driver);
-
-    if (!driver)
-        out_of_memory();
-
+    struct driver *driver = allocated(calloc(1, sizeof *driver));
     const struct json *answer =
         link_start(&driver->link, "desktop", "libxft-dev and libseccomp-dev", err)
             ? ask(&driver->arena, &driver->desktop, "open", NULL, SERVERS_MS, err)

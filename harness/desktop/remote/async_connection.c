@@ -123,10 +123,8 @@ struct async_connection *async_connection_start(struct live_connection *connecti
                                                 struct shared_host *host,
                                                 struct lease_server *leases, struct error *err)
 {
-    struct async_connection *async = calloc(1, sizeof *async);
+    struct async_connection *async = allocated(calloc(1, sizeof *async));
 
-    if (!async)
-        out_of_memory();
     *async = (struct async_connection){ .connection = connection, .host = host, .leases = leases };
     pthread_cond_init(&async->moved, NULL);
     lease_server_describe(leases, host->name, true, NULL);

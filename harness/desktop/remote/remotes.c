@@ -71,10 +71,8 @@ static const struct json *ask(struct outside *outside, struct arena *arena,
 
 void *remotes_new(size_t size, const struct remotes_kind *kind)
 {
-    struct remotes *remotes = calloc(1, size);
+    struct remotes *remotes = allocated(calloc(1, size));
 
-    if (!remotes)
-        out_of_memory();
     remotes->outside.ask = ask;
     remotes->kind = kind;
     remotes->journal = journal_open(!kind->is_recording);

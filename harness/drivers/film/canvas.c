@@ -15,9 +15,7 @@ bool canvas_resize(struct canvas *canvas)
     if (pixels == 0 || pixels > MOST_PIXELS)
         return false;
     free(rfb->frameBuffer);
-    rfb->frameBuffer = calloc(pixels, MOST_PIXEL_BYTES);
-    if (!rfb->frameBuffer)
-        out_of_memory();
+    rfb->frameBuffer = allocated(calloc(pixels, MOST_PIXEL_BYTES));
     return true;
 }
 

@@ -273,10 +273,8 @@ static bool play(rfbClient *rfb)
 static const char *film_file(struct arena *arena, int file)
 {
     static rfbClientProtocolExtension extension = { .handleEncoding = skip_pseudo_rectangle };
-    rfbClient *rfb = film.canvas.rfb = rfbGetClient(8, 3, 4);
+    rfbClient *rfb = film.canvas.rfb = allocated(rfbGetClient(8, 3, 4));
 
-    if (!rfb)
-        out_of_memory();
     rfbClientRegisterExtension(&extension);
     rfb->sock = file;
     rfb->MallocFrameBuffer = resize;

@@ -105,11 +105,9 @@ static size_t keep_escapes(void *unused, struct MHD_Connection *connection, char
 
 static enum MHD_Result respond(struct MHD_Connection *connection, struct exchange *exchange)
 {
-    struct MHD_Response *response = MHD_create_response_from_buffer(
-        exchange->reply.size, exchange->reply.data, MHD_RESPMEM_MUST_COPY);
+    struct MHD_Response *response = allocated(MHD_create_response_from_buffer(
+        exchange->reply.size, exchange->reply.data, MHD_RESPMEM_MUST_COPY));
 
-    if (!response)
-        out_of_memory();
     if (exchange->reply.size > 0)
         MHD_add_response_header(response, "Content-Type", "application/json");
     if (exchange->header.name)
@@ -150,9 +148,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     (void)version;
     keep_until(connection, deadline_in(STALLED_GRACE_MS));
     if (!request) {
-        *kept = request = malloc(sizeof *request);
-        if (!request)
-            out_of_memory();
+        *kept = request = allocated(malloc(sizeof *request));
         request->router = &service->router;
         request->exchange = (struct exchange){
             .method = method, .path = path, .find_header = find_header, .connection = connection

@@ -204,10 +204,8 @@ static bool shake_hands(struct client *client, struct error *err)
 
 struct client *rdp_open(struct host *host, int fd, const struct json *request, struct error *err)
 {
-    freerdp *instance = freerdp_new();
+    freerdp *instance = allocated(freerdp_new());
 
-    if (!instance)
-        out_of_memory();
     instance->ContextSize = sizeof(struct client);
     instance->VerifyX509Certificate = on_certificate;
     instance->PostConnect = on_connected;

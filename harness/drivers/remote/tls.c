@@ -61,10 +61,8 @@ struct tls *tls_open(const struct address *address, const struct json *settings,
         SSL_CTX_set_cipher_list(context, "aNULL+AES:@SECLEVEL=0");
     }
     SSL_CTX_set_client_cert_cb(context, note_request);
-    tls->ssl = SSL_new(context);
+    tls->ssl = allocated(SSL_new(context));
     SSL_CTX_free(context);
-    if (!tls->ssl)
-        out_of_memory();
     SSL_set_app_data(tls->ssl, tls);
     SSL_set_bio(tls->ssl, in, out);
     if (!X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls->ssl), address->host)) {

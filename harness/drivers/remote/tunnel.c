@@ -52,10 +52,8 @@ static void send_request(struct tunnel *tunnel)
 struct tunnel *tunnel_open(const struct address *address, const struct json *settings,
                            bool loopback, struct buffer *wire, struct buffer *plain)
 {
-    struct tunnel *tunnel = calloc(1, sizeof *tunnel);
+    struct tunnel *tunnel = allocated(calloc(1, sizeof *tunnel));
 
-    if (!tunnel)
-        out_of_memory();
     *tunnel = (struct tunnel){ .address = address, .wire = wire, .plain = plain };
     if (address->tls)
         tunnel->tls = tls_open(address, settings, loopback ? TLS_LOOPBACK : TLS_REMOTE, wire);

@@ -49,10 +49,8 @@ struct vencrypt {
 struct vencrypt *vencrypt_open(const struct address *address, const struct json *settings,
                                bool loopback, struct buffer *wire, struct buffer *plain)
 {
-    struct vencrypt *it = calloc(1, sizeof *it);
+    struct vencrypt *it = allocated(calloc(1, sizeof *it));
 
-    if (!it)
-        out_of_memory();
     *it = (struct vencrypt){ address, settings, loopback, wire, plain, .awaits = AWAITS_VERSION };
     return it;
 }

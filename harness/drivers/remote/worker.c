@@ -478,10 +478,8 @@ static void *work(void *context)
 
 struct host *worker_start(struct worker_plan plan, struct error *err)
 {
-    struct host *host = calloc(1, sizeof *host);
+    struct host *host = allocated(calloc(1, sizeof *host));
 
-    if (!host)
-        out_of_memory();
     host->plan = plan;
     host->stat = -1;
     host->progress.stage = "connect";

@@ -179,9 +179,7 @@ bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers
         return false;
     remove_ended(apps);
 
-    struct app *app = malloc(sizeof *app);
-    if (!app)
-        out_of_memory();
+    struct app *app = allocated(malloc(sizeof *app));
     *app = (struct app){ .owner = launch->owner, .spec = spec, .next = apps->first };
     app->before = screen_windows(&app->arena, servers->screen);
     apps->first = app;

@@ -83,9 +83,7 @@ struct screen *screen_open(const char *display, char *cookie)
     if (!opened)
         return NULL;
 
-    struct screen *screen = malloc(sizeof *screen);
-    if (!screen)
-        out_of_memory();
+    struct screen *screen = allocated(malloc(sizeof *screen));
     *screen = (struct screen){ opened, DefaultRootWindow(opened), false };
     XSetIOErrorExitHandler(opened, note_loss, screen);
     subprocesses_cut_on_signal(ConnectionNumber(opened));

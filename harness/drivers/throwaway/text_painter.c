@@ -133,10 +133,8 @@ void text_painter_draw(struct text_painter *painter, const char *text, bool curs
     const unsigned height = (unsigned)size.height;
     const Pixmap sheet =
         XCreatePixmap(display, painter->window, width, height, (unsigned)size.depth);
-    XftDraw *draw = XftDrawCreate(display, sheet, size.visual, size.colormap);
+    XftDraw *draw = allocated(XftDrawCreate(display, sheet, size.visual, size.colormap));
 
-    if (!draw)
-        out_of_memory();
     XftDrawRect(draw, &painter->paper, 0, 0, width, height);
     draw_rows(painter, draw, &size, text, cursor);
     XCopyArea(display, sheet, painter->window, DefaultGC(display, 0), 0, 0, width, height, 0, 0);

@@ -56,9 +56,7 @@ static rfbBool make_screen(rfbClient *rfb)
     if (!host_screen_fits(width, height, &client->complaint))
         return FALSE;
     free(rfb->frameBuffer);
-    rfb->frameBuffer = calloc((size_t)width * height, PIXEL_BYTES);
-    if (!rfb->frameBuffer)
-        out_of_memory();
+    rfb->frameBuffer = allocated(calloc((size_t)width * height, PIXEL_BYTES));
     client->part = PART_NONE;
     rfb->updateRect.x = rfb->updateRect.y = 0;
     rfb->updateRect.w = rfb->width;

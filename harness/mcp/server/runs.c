@@ -136,9 +136,7 @@ static struct served_run *set_up_run(const struct client *client, size_t *last_n
     if (server->store_path && !server->store_is_open && !update_store(server, NULL, err))
         return NULL;
 
-    struct served_run *served = calloc(1, sizeof *served);
-    if (!served)
-        out_of_memory();
+    struct served_run *served = allocated(calloc(1, sizeof *served));
 
     const struct setup *setup = setup_for(&served->arena, server->scenario, &server->options, err);
     if (setup) {

@@ -69,9 +69,7 @@ void workers_add(struct workers *workers, void (*work)(void *context), void *con
         return;
     }
 
-    struct job *job = malloc(sizeof *job);
-    if (!job)
-        out_of_memory();
+    struct job *job = allocated(malloc(sizeof *job));
     *job = (struct job){ .work = work, .context = context };
     *(workers->first ? &workers->last->next : &workers->first) = job;
     workers->last = job;
