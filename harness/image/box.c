@@ -1,28 +1,20 @@
 #include "image/box.h"
 
-static unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
-
-static unsigned most(unsigned a, unsigned b)
-{
-    return a > b ? a : b;
-}
+#include <sys/param.h>
 
 struct box box_clip(struct box box, unsigned width, unsigned height)
 {
     if (box.x >= width || box.y >= height || box_area(box) == 0)
         return (struct box){ 0 };
-    box.width = least(box.width, width - box.x);
-    box.height = least(box.height, height - box.y);
+    box.width = MIN(box.width, width - box.x);
+    box.height = MIN(box.height, height - box.y);
     return box;
 }
 
 struct box box_pad(struct box box, unsigned margin, unsigned width, unsigned height)
 {
-    const unsigned left = least(box.x, margin);
-    const unsigned top = least(box.y, margin);
+    const unsigned left = MIN(box.x, margin);
+    const unsigned top = MIN(box.y, margin);
 
     if (box_area(box) == 0)
         return box;
@@ -33,15 +25,15 @@ struct box box_pad(struct box box, unsigned margin, unsigned width, unsigned hei
 
 struct box box_around(struct box a, struct box b)
 {
-    const unsigned x = least(a.x, b.x);
-    const unsigned y = least(a.y, b.y);
+    const unsigned x = MIN(a.x, b.x);
+    const unsigned y = MIN(a.y, b.y);
 
     if (box_area(a) == 0)
         return b;
     if (box_area(b) == 0)
         return a;
-    return (struct box){ x, y, most(a.x + a.width, b.x + b.width) - x,
-                         most(a.y + a.height, b.y + b.height) - y };
+    return (struct box){ x, y, MAX(a.x + a.width, b.x + b.width) - x,
+                         MAX(a.y + a.height, b.y + b.height) - y };
 }
 
 const struct json *box_to_json(struct arena *arena, struct box box)

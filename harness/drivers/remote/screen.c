@@ -1,26 +1,17 @@
 #include "drivers/remote/screen.h"
 
 #include <endian.h>
+#include <sys/param.h>
 
 #include "drivers/remote/client.h"
 
 #define SOURCE_CHANNELS 4
 #define MOST_PIXELS ((size_t)8192 * 4320)
 
-static unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
-
-static unsigned most(unsigned a, unsigned b)
-{
-    return a > b ? a : b;
-}
-
 static void widen(struct rows *rows, struct rows more)
 {
-    rows->top = rows->bottom ? least(rows->top, more.top) : more.top;
-    rows->bottom = most(rows->bottom, more.bottom);
+    rows->top = rows->bottom ? MIN(rows->top, more.top) : more.top;
+    rows->bottom = MAX(rows->bottom, more.bottom);
 }
 
 bool host_screen_fits(unsigned width, unsigned height, struct error *err)
