@@ -23,22 +23,19 @@ bool child_start(struct child *child, struct texts argv, unsigned flags, struct 
     int in[2] = { -1, -1 };
     int out[2] = { -1, -1 };
     int errors[2] = { -1, -1 };
-    struct arena arena = { 0 };
-    char **words = memcpy(ARENA_ARRAY(&arena, char *, argv.count + 1), argv.items,
-                          argv.count * sizeof *argv.items);
     const bool piped = pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0 &&
                        (!capture_errors || pipe2(errors, O_CLOEXEC) == 0) &&
                        fcntl(in[1], F_SETFL, O_NONBLOCK) == 0;
 
     *child = (struct child){
-        .name = words[0], .flags = flags, .input = in[1], .output = out[0], .errors = errors[0]
+        .name = argv.items[0], .flags = flags, .input = in[1], .output = out[0], .errors = errors[0]
     };
     if (piped)
         child->pid = process_start(
-            words, (const int[]){ in[0], out[1], capture_errors ? errors[1] : STDERR_FILENO },
+            argv, NULL, (const int[]){ in[0], out[1], capture_errors ? errors[1] : STDERR_FILENO },
             flags & CHILD_TIDIES_UP, err);
     else
-        (void)bad_surroundings(err, "cannot start %s: %s", words[0], strerror(errno));
+        (void)bad_surroundings(err, "cannot start %s: %s", child->name, strerror(errno));
     close_once(&in[0]);
     close_once(&out[1]);
     close_once(&errors[1]);
@@ -47,7 +44,6 @@ bool child_start(struct child *child, struct texts argv, unsigned flags, struct 
         close_once(&child->output);
         close_once(&child->errors);
     }
-    arena_release(&arena);
     return child->pid != 0;
 }
 

@@ -55,31 +55,30 @@ static _Noreturn void become(const struct process_place *place, char *const *arg
     _exit(write(report, &cause, sizeof cause) > 0 ? 127 : 126);
 }
 
-pid_t process_start(char *const *argv, const int streams[3], bool tidies_up, struct error *err)
+pid_t process_start(struct texts argv, const struct process_place *place, const int streams[3],
+                    bool tidies_up, struct error *err)
 {
-    return process_start_in(&(struct process_place){ 0 }, argv, streams, tidies_up, err);
-}
-
-pid_t process_start_in(const struct process_place *place, char *const *argv, const int streams[3],
-                       bool tidies_up, struct error *err)
-{
+    struct arena arena = { 0 };
+    char **words = memcpy(ARENA_ARRAY(&arena, char *, argv.count + 1), argv.items,
+                          argv.count * sizeof *argv.items);
     int report[2] = { -1, -1 };
     const pid_t pid = guardian_start() && pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
     int cause = pid < 0 ? errno : 0;
 
     if (pid == 0)
-        become(place, argv, streams, tidies_up, report[1]);
+        become(place ? place : &(struct process_place){ 0 }, words, streams, tidies_up, report[1]);
     close(report[1]);
     if (pid > 0) {
         watch_signals();
         TEMP_FAILURE_RETRY(read(report[0], &cause, sizeof cause));
     }
     close(report[0]);
+    arena_release(&arena);
     if (cause == 0)
         return pid;
     if (pid > 0)
         process_finish(pid);
-    (void)bad_surroundings(err, "cannot start %s: %s", argv[0], strerror(cause));
+    (void)bad_surroundings(err, "cannot start %s: %s", argv.items[0], strerror(cause));
     return 0;
 }
 

@@ -4,10 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-
-/* Runs `argv` with these descriptors as its stdin, stdout and stderr. Returns 0 on failure. One
- * that `tidies_up` is given SIGTERM and a moment where another would be killed. */
-pid_t process_start(char *const *argv, const int streams[3], bool tidies_up, struct error *err);
+#include "base/text.h"
 
 /* Where a process runs, and with which variables. NULL in either means as this program does. */
 struct process_place {
@@ -15,8 +12,11 @@ struct process_place {
     char **environment;
 };
 
-pid_t process_start_in(const struct process_place *place, char *const *argv, const int streams[3],
-                       bool tidies_up, struct error *err);
+/* Runs `argv` with these descriptors as its stdin, stdout and stderr. `place` may be NULL. Returns
+ * 0 on failure. One that `tidies_up` is given SIGTERM and a moment where another would be killed.
+ */
+pid_t process_start(struct texts argv, const struct process_place *place, const int streams[3],
+                    bool tidies_up, struct error *err);
 
 /* Waits for at most this long, and tells whether it has exited. It is not reaped, so its id still
  * names its group. */

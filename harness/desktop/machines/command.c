@@ -41,20 +41,7 @@ static bool is_inherited(const struct fleet *fleet, const struct profile *profil
 
     if (given)
         return !json_is_set(given);
-    for (size_t i = 0; i < fleet->secret_variables.count; i++) {
-        if (text_equal(name, fleet->secret_variables.items[i]))
-            return false;
-    }
-    return secret_kind_of(name) == SECRET_NONE;
-}
-
-static char **terminated(struct arena *arena, struct texts texts)
-{
-    char **list = ARENA_ARRAY(arena, char *, texts.count + 1);
-
-    for (size_t i = 0; i < texts.count; i++)
-        list[i] = arena_strdup(arena, texts.items[i]);
-    return list;
+    return !texts_have(fleet->secret_variables, name) && secret_kind_of(name) == SECRET_NONE;
 }
 
 static char **environment_of(struct arena *arena, const struct fleet *fleet,
@@ -70,7 +57,8 @@ static char **environment_of(struct arena *arena, const struct fleet *fleet,
         if (json_is_set(it.value))
             texts_add(arena, &variables, arena_printf(arena, "%s=%s", it.key, it.value->text));
     }
-    return terminated(arena, variables);
+    texts_add(arena, &variables, NULL);
+    return (char **)variables.items;
 }
 
 bool command_start(struct command *command, const struct fleet *fleet,
@@ -84,9 +72,8 @@ bool command_start(struct command *command, const struct fleet *fleet,
     if (nothing < 0)
         (void)bad_surroundings(err, "cannot open /dev/null: %s", strerror(errno));
     else if (command->errors >= 0)
-        command->pid =
-            process_start_in(&place, terminated(&arena, words),
-                             (const int[]){ nothing, nothing, command->errors }, true, err);
+        command->pid = process_start(words, &place,
+                                     (const int[]){ nothing, nothing, command->errors }, true, err);
     if (!command->pid && command->errors >= 0)
         close(command->errors);
     if (nothing >= 0)

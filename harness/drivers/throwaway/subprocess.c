@@ -146,15 +146,11 @@ bool subprocess_start(struct subprocess *process, const char *name, struct texts
     if (log < 0)
         return false;
 
-    struct arena arena = { 0 };
-    char **words = memcpy(ARENA_ARRAY(&arena, char *, argv.count + 1), argv.items,
-                          argv.count * sizeof *argv.items);
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     const int streams[] = { input < 0 ? nothing : input, output < 0 ? log : output, log };
-    const pid_t pid = process_start(words, streams, true, err);
+    const pid_t pid = process_start(argv, NULL, streams, true, err);
 
     close(nothing);
-    arena_release(&arena);
     if (!pid) {
         close(log);
         return false;
