@@ -93,7 +93,8 @@ static bool report_on_run(const struct args *args, struct error *err)
         return false;
     }
 
-    const struct json *account = account_of(arena, trace, args->operands.items[0], verdict);
+    const struct json *account =
+        account_of(arena, trace, args->operands.items[0], verdict, args_has(args, "json"));
     if (page) {
         struct buffer *html = buffer_new(arena);
 
@@ -102,7 +103,7 @@ static bool report_on_run(const struct args *args, struct error *err)
             return false;
     }
     if (args_has(args, "json"))
-        say_json(stdout, account_with_calls(arena, account, trace, args->operands.items[0]));
+        say_json(stdout, account);
     else
         account_print(stdout, account, trace, args->operands.items[0],
                       args_has(args, "markdown") ? ACCOUNT_MARKDOWN : ACCOUNT_PLAIN);

@@ -12,6 +12,8 @@ struct findings {
     struct arena *arena;
     struct arena scratch;
     size_t calls;
+    bool lists_calls;
+    struct json_builder list;
     struct json_builder screenshots;
     const struct json *typed;
     bool refused;
@@ -76,6 +78,8 @@ static void look_at_call(void *context, const struct json *call)
     const bool ok = result_is_ok(call);
 
     found->calls++;
+    if (found->lists_calls)
+        json_build(found->arena, &found->list, NULL, call);
     found->refused |= !ok;
     if (ok && strstr(uri, "screenshot")) {
         found->captured = true;
@@ -103,25 +107,29 @@ static const struct json *field_or_null(const struct json *object, const char *k
 }
 
 const struct json *account_of(struct arena *arena, const struct trace *trace,
-                              const char *trace_file, const struct verdict *verdict)
+                              const char *trace_file, const struct verdict *verdict,
+                              bool lists_calls)
 {
     const struct json *scenario = json_get(trace->header, "scenario");
     const struct json *agent = last_line_of(trace, "agent");
     const struct json *last_reply = last_line_of(trace, "reply");
-    struct findings found = { .arena = arena };
+    struct findings found = { .arena = arena, .lists_calls = lists_calls };
     const struct usage usage = usage_of_trace(trace);
     const struct json *verified = json_bool(verdict_is_verified(verdict));
     const char *note = !verdict          ? describe_incomplete(arena, trace)
                        : verdict->unread ? arena_printf(arena, "not read: %s", verdict->unread)
                                          : describe_ending(json_get_text(last_reply, "ended"));
 
-    account_each_call(&found.scratch, trace, trace_file, look_at_call, &found);
+    account_each_call(lists_calls ? arena : &found.scratch, trace, trace_file, look_at_call,
+                      &found);
     arena_release(&found.scratch);
     return JSON_OBJECT(
         arena, { "id", field_or_null(scenario, "id") },
         { "world", json_get(trace->header, "world") },
         { "goal", field_or_null(scenario, "request") }, { "model", field_or_null(agent, "model") },
-        { "mode", field_or_null(agent, "mode") }, { "toolCalls", json_size(arena, found.calls) },
+        { "mode", field_or_null(agent, "mode") },
+        { "toolCalls",
+          lists_calls ? json_built_array(arena, found.list) : json_size(arena, found.calls) },
         { "screenshots", json_built_array(arena, found.screenshots) },
         { "typedText", found.typed ? found.typed : &json_null },
         { "finalMessage", field_or_null(last_reply, "text") },
@@ -134,25 +142,4 @@ const struct json *account_of(struct arena *arena, const struct trace *trace,
         { "connections", summaries_of(arena, trace) }, { "note", json_string(arena, note) },
         { "usage", usage.replies ? usage_to_json(arena, &usage) : &json_null },
         { "digest", json_string(arena, trace->complete ? trace->digest.hex : NULL) });
-}
-
-struct call_list {
-    struct arena *arena;
-    struct json_builder calls;
-};
-
-static void list_call(void *context, const struct json *call)
-{
-    struct call_list *list = context;
-
-    json_build(list->arena, &list->calls, NULL, call);
-}
-
-const struct json *account_with_calls(struct arena *arena, const struct json *account,
-                                      const struct trace *trace, const char *trace_file)
-{
-    struct call_list list = { .arena = arena };
-
-    account_each_call(arena, trace, trace_file, list_call, &list);
-    return json_with(arena, account, "toolCalls", json_built_array(arena, list.calls));
 }

@@ -7,15 +7,12 @@
 #include "oracle/verdict.h"
 
 /* `verdict` is NULL for a trace that is incomplete. Screenshots are looked for beside `trace_file`.
- * `toolCalls` is only their number, since a list of them can be as large as the trace. */
+ * Unless `lists_calls`, `toolCalls` is only their number: a list can be as large as the trace. */
 const struct json *account_of(struct arena *arena, const struct trace *trace,
-                              const char *trace_file, const struct verdict *verdict);
+                              const char *trace_file, const struct verdict *verdict,
+                              bool lists_calls);
 
-/* The same account with that list. */
-const struct json *account_with_calls(struct arena *arena, const struct json *account,
-                                      const struct trace *trace, const char *trace_file);
-
-/* Gives its items one by one. Each is made in `arena`, which `take` may reset. */
+/* Gives the calls one by one. Each is made in `arena`, which `take` may reset. */
 void account_each_call(struct arena *arena, const struct trace *trace, const char *trace_file,
                        void (*take)(void *context, const struct json *call), void *context);
 

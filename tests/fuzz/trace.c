@@ -57,12 +57,12 @@ static void print(const struct trace *trace, const struct verdict *verdict,
 static void render(struct arena *arena, const struct trace *trace, const struct verdict *verdict)
 {
     const char *file = arena_printf(arena, "%s/given" TRACE_SUFFIX, own_folder());
-    const struct json *account = account_of(arena, trace, file, verdict);
+    const struct json *account = account_of(arena, trace, file, verdict, false);
     struct buffer *page = buffer_in(arena);
 
     print(trace, verdict, account, file);
     json_to_text(arena, timeline_to_json(arena, trace, verdict));
-    json_to_text(arena, account_with_calls(arena, account, trace, file));
+    json_to_text(arena, account_of(arena, trace, file, verdict, true));
     write_viewer(page, arena, trace, account, verdict);
     REQUIRE(!strstr(buffer_text(page), "<fuzz>"), "the trace's text became markup");
 }
