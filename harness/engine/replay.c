@@ -10,7 +10,7 @@
 /* What was said around the calls, which nothing here could say again. */
 static bool is_note(const char *type)
 {
-    return text_equal(type, "agent") || text_equal(type, "reply") || text_equal(type, "exchange");
+    return TEXT_IS_ONE_OF(type, "agent", "reply", "exchange");
 }
 
 static bool is_greeting(const struct trace_line *line)

@@ -142,13 +142,13 @@ void print_capture_verdict(struct arena *arena, const struct json *capture, size
 
 void print_imported(struct arena *arena, const struct imported *imported, const char *trace_file)
 {
-    struct buffer scratch = { 0 };
+    struct buffer *scratch = buffer_new(arena);
 
     say(stdout, "%s\n", describe_capture(arena, imported->capture, imported->connection_count));
     for (size_t i = 0; i < imported->listing_count; i++) {
         const struct listing *it = &imported->listings[i];
         struct error unused;
-        const char *text = spool_read(imported->spool, it->place, it->size, &scratch);
+        const char *text = spool_read(imported->spool, it->place, it->size, scratch);
 
         print_connection(arena, json_parse(arena, text, it->size, JSON_STRICT, &unused));
     }
@@ -158,7 +158,6 @@ void print_imported(struct arena *arena, const struct imported *imported, const 
     print_capture_verdict(arena, imported->capture, imported->connection_count, &imported->verdict,
                           imported->digest.hex);
     say(stdout, "wrote %s\n", trace_file);
-    buffer_release(&scratch);
 }
 
 /* The connections go out one by one, since together they may be too many for memory. */
@@ -172,24 +171,22 @@ void print_imported_json(struct arena *arena, const struct imported *imported,
                                                           imported->connection_count)) },
         { "digest", json_string(arena, imported->digest.hex) },
         { "trace_file", json_string(arena, trace_file) });
-    struct buffer scratch = { 0 };
-    struct buffer text = { 0 };
+    struct buffer *scratch = buffer_new(arena);
+    struct buffer *text = buffer_new(arena);
 
     JSON_EACH (it, imported->capture)
         head = json_with(arena, head, it.key, it.value);
-    json_write(&text, head);
-    text.size--;
-    buffer_add_text(&text, ",\"connections\":[");
+    json_write(text, head);
+    text->size--;
+    buffer_add_text(text, ",\"connections\":[");
     for (size_t i = 0; i < imported->listing_count; i++) {
         const struct listing *it = &imported->listings[i];
 
-        buffer_add_text(&text, i > 0 ? "," : "");
-        buffer_add(&text, spool_read(imported->spool, it->place, it->size, &scratch), it->size);
-        say_json_lines(stdout, &text);
-        text.size = 0;
+        buffer_add_text(text, i > 0 ? "," : "");
+        buffer_add(text, spool_read(imported->spool, it->place, it->size, scratch), it->size);
+        say_json_lines(stdout, text);
+        text->size = 0;
     }
-    buffer_add_text(&text, "]}\n");
-    say_json_lines(stdout, &text);
-    buffer_release(&scratch);
-    buffer_release(&text);
+    buffer_add_text(text, "]}\n");
+    say_json_lines(stdout, text);
 }

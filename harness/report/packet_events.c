@@ -15,22 +15,11 @@ static const char *text_of(struct arena *arena, const struct entry *entry)
     return quoted ? json_to_text(arena, json_string(arena, text)) : text;
 }
 
-/* The connection's summary has the rest of its handshake. */
-static bool is_worth_a_line(const struct entry *entry)
-{
-    static const char *const minor[] = { "move",   "protocol", "websocket", "version",
-                                         "screen", "layout",   "security",  "keys-released" };
-
-    for (size_t i = 0; i < COUNT_OF(minor); i++) {
-        if (text_equal(entry->kind, minor[i]))
-            return false;
-    }
-    return true;
-}
-
 static void print_entry(struct arena *arena, const struct entry *entry)
 {
-    if (!is_worth_a_line(entry))
+    /* The connection's summary has the rest of its handshake. */
+    if (TEXT_IS_ONE_OF(entry->kind, "move", "protocol", "websocket", "version", "screen", "layout",
+                       "security", "keys-released"))
         return;
 
     const char *text = text_of(arena, entry);

@@ -6,10 +6,9 @@
 
 static const char *place_outside_steps(struct arena *arena, const char *type)
 {
-    const bool of_wire =
-        text_equal(type, "packet") || text_equal(type, "input") || text_equal(type, "wire");
-
-    return of_wire ? arena_printf(arena, "one of the %s lines", type) : "the header";
+    return TEXT_IS_ONE_OF(type, "packet", "input", "wire")
+               ? arena_printf(arena, "one of the %s lines", type)
+               : "the header";
 }
 
 static const char *describe_divergence(struct arena *arena, const struct divergence *divergence)

@@ -155,8 +155,7 @@ struct guesser guesser_for(struct arena *arena, const struct script *script,
     JSON_EACH (it, check) {
         if (text_equal(it.key, "sql"))
             hint_at_sql(&guesser, json_text(it.value));
-        else if (!text_equal(it.key, "name") && !text_equal(it.key, "about") &&
-                 !text_equal(it.key, "kind"))
+        else if (!TEXT_IS_ONE_OF(it.key, "name", "about", "kind"))
             hint_at(&guesser, it.value);
     }
     find_suspects(&guesser);

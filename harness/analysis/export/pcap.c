@@ -181,7 +181,7 @@ bool export_pcap(struct export_job *job, struct output *output, struct error *er
 
     struct conversation **by_line = assign(job, conn_logs, err);
     struct writer writer = { .output = output };
-    struct buffer scratch = { 0 };
+    struct buffer *scratch = buffer_new(job->arena);
     struct packet packet;
     bool ok = by_line != NULL;
 
@@ -190,12 +190,11 @@ bool export_pcap(struct export_job *job, struct output *output, struct error *er
     for (size_t i = 0; ok && i < trace->line_count + trace->stray_count; i++) {
         if (!by_line[i])
             continue;
-        ok = packet_from_line(trace, &trace->lines[i], &packet, &scratch) ||
+        ok = packet_from_line(trace, &trace->lines[i], &packet, scratch) ||
              bad_input(err, "line %zu is damaged: its data is not base64", i + 1);
         if (ok)
             write_packet(&writer, by_line[i], &trace->lines[i], &packet);
     }
-    buffer_release(&scratch);
     for (size_t i = 0; trace->traffic->cleaned_up && i < conn_logs.count; i++) {
         if (!conn_logs.items[i].connection->ended)
             EXPORT_NOTE(job,

@@ -61,9 +61,8 @@ struct texts symptoms_missing(struct arena *arena, const struct symptoms *a,
 
 bool symptom_needs_packets(const char *name)
 {
-    return text_equal(name, "teardown [no-connection-left]") ||
-           text_equal(name, "teardown [no-key-left-down]") ||
-           text_equal(name, "teardown [no-button-left-down]");
+    return TEXT_IS_ONE_OF(name, "teardown [no-connection-left]", "teardown [no-key-left-down]",
+                          "teardown [no-button-left-down]");
 }
 
 bool symptoms_keep_culprits(struct arena *arena, const struct symptoms *wanted,

@@ -76,8 +76,7 @@ static struct peer *peer_of(struct timeline *timeline, const struct trace_line *
     struct arena *arena = timeline->arena;
     size_t conn = 0;
 
-    if (!(text_equal(line->type, "packet") || text_equal(line->type, "input") ||
-          text_equal(line->type, "wire")) ||
+    if (!TEXT_IS_ONE_OF(line->type, "packet", "input", "wire") ||
         !json_to_count(json_get(line->fields, "conn"), &conn))
         return NULL;
 
