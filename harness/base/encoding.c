@@ -1,6 +1,7 @@
 #include "base/encoding.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/utf8.h"
 
@@ -33,9 +34,11 @@ static bool read_mark(struct decoder *decoder, const char **bytes, size_t *size,
     decoder->encoding = mark->encoding;
     *bytes += mark->size;
     *size -= mark->size;
-    /* Said once here, since a reader of lines would find every one of them bad. */
+    /* Said once here, since a reader of lines would find every one of them bad. A hole of zeros, as
+     * a rotated log begins with, spoils only its own line. */
     if (strcmp(mark->encoding, "UTF-8") == 0)
-        return !memchr(*bytes, 0, *size < LONGEST_MARK ? *size : LONGEST_MARK) ||
+        return !memchr(*bytes, 0, MIN(*size, LONGEST_MARK)) ||
+               (*size >= LONGEST_MARK && memcmp(*bytes, "\0\0\0\0", LONGEST_MARK) == 0) ||
                refuse_byte(err, 1, 0);
 
     iconv_t converter = iconv_open("UTF-8", mark->encoding);

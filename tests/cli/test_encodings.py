@@ -80,3 +80,8 @@ def test_rows_from_a_pipe_are_graded_as_they_come(deskproof, encoding):
             result = json.loads(grade.stdout.readline())
             assert result["id"] == "żółć 😀" and result["verified"]
     assert grade.returncode == 0
+
+
+def test_a_hole_at_the_start_of_a_log_spoils_only_its_own_row(deskproof):
+    deskproof.write("rows.jsonl", "\0" * 100 + ROW + ROW)
+    assert "1 graded of 2" in deskproof("grade", "rows.jsonl", code=2).stdout
