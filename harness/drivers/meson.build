@@ -39,7 +39,10 @@ drivers = {
     'sources': throwaway_sources + confine_sources,
     'dependencies': [core, seccomp, x11, xft],
   },
-  'film': {'sources': files('film/canvas.c', 'film/main.c'), 'dependencies': [remote, vncclient]},
+  'frames': {
+    'sources': files('frames/canvas.c', 'frames/main.c'),
+    'dependencies': [remote, vncclient],
+  },
   'http-client': {'sources': files('http/client.c'), 'dependencies': [core, curl]},
   'http-server': {
     'sources': files('http/server.c'),

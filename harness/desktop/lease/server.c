@@ -15,7 +15,7 @@
 #define BACKLOG 16
 #define RETRY_MS 100
 
-struct desk_host {
+struct lease_host {
     const char *name;
     const char *address;
     bool open, person;
@@ -30,11 +30,11 @@ struct lease_server {
     pthread_mutex_t lock; /* For the rest. */
     pthread_cond_t taken;
     struct arena arena;
-    struct desk_host *hosts;
+    struct lease_host *hosts;
     size_t count;
 };
 
-static struct desk_host *host_named(struct lease_server *leases, const char *name)
+static struct lease_host *host_named(struct lease_server *leases, const char *name)
 {
     for (size_t i = 0; i < leases->count; i++) {
         if (text_equal(leases->hosts[i].name, name))
@@ -51,7 +51,7 @@ static const struct json *answer(struct lease_server *leases, struct arena *aren
 
     pthread_mutex_lock(&leases->lock);
 
-    struct desk_host *host = host_named(leases, json_get_text(request, "host"));
+    struct lease_host *host = host_named(leases, json_get_text(request, "host"));
     if (host && text_equal(verb, "take") && !host->person) {
         host->person = true;
         host->takes++;
@@ -127,8 +127,8 @@ struct lease_server *lease_server_open(struct texts hosts)
     pthread_cond_init(&leases->taken, NULL);
     for (size_t i = 0; i < hosts.count; i++)
         *ARENA_PUSH(&leases->arena, leases->hosts, leases->count) =
-            (struct desk_host){ .name = arena_strdup(&leases->arena, hosts.items[i]),
-                                .address = "" };
+            (struct lease_host){ .name = arena_strdup(&leases->arena, hosts.items[i]),
+                                 .address = "" };
     leases->listener = -1;
     if (!start_listening(leases, &err)) {
         fprintf(stderr, "deskproof: warning: nobody can take a lease of this run: %s\n",
@@ -145,7 +145,7 @@ void lease_server_describe(struct lease_server *leases, const char *host, bool o
 {
     pthread_mutex_lock(&leases->lock);
 
-    struct desk_host *found = host_named(leases, host);
+    struct lease_host *found = host_named(leases, host);
     if (found)
         found->open = open;
     if (found && address)
@@ -158,7 +158,7 @@ const struct json *lease_server_people(struct lease_server *leases, struct arena
     const struct json *people = NULL;
 
     pthread_mutex_lock(&leases->lock);
-    for (const struct desk_host *host = leases->hosts; host < leases->hosts + leases->count;
+    for (const struct lease_host *host = leases->hosts; host < leases->hosts + leases->count;
          host++) {
         if (host->takes > 0)
             people = json_with(arena, people, arena_strdup(arena, host->name),
@@ -174,7 +174,7 @@ bool lease_server_await(struct lease_server *leases, const char *host, size_t ta
 {
     pthread_mutex_lock(&leases->lock);
 
-    const struct desk_host *found = host_named(leases, host);
+    const struct lease_host *found = host_named(leases, host);
     while (found && found->takes <= takes && deadline_left(time) > 0)
         thread_wait(&leases->taken, &leases->lock, time);
 

@@ -3,7 +3,8 @@
 #include "analysis/export/frames/vnc.h"
 
 /* The error's own words name a path, which would make the page differ between machines. */
-#define NO_DRIVER "The driver deskproof-film is missing or failed, so the packets give no picture."
+#define NO_DRIVER                                                                                  \
+    "The driver deskproof-frames is missing or failed, so the packets give no picture."
 
 struct decoding {
     struct image_cache *images;

@@ -1,5 +1,5 @@
 /* The decoder gets past the handshake and any WebSocket. What the server says after that goes to
- * deskproof-film, which plays it in the pixel formats that the client asked for. */
+ * deskproof-frames, which plays it in the pixel formats that the client asked for. */
 #include "analysis/export/frames/vnc.h"
 
 #include "base/base64.h"
@@ -65,7 +65,7 @@ static bool send_heard(struct listener *listener, const struct json *fields, str
 
     listener->unsent.size = 0;
     return (link->child.pid ||
-            link_start(link, "film", "libvncserver-dev, libssl-dev and libseccomp-dev", err)) &&
+            link_start(link, "frames", "libvncserver-dev, libssl-dev and libseccomp-dev", err)) &&
            link_send(link, fields, listener->unsent.data, size, deadline_in(PATIENCE_MS), err);
 }
 

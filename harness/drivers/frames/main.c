@@ -1,6 +1,6 @@
-/* deskproof-film: plays what a VNC server sent to anyone's client through LibVNCClient, and reports
- * each screen. docs/contributing/drivers.md has its messages. The library reads a file in place of
- * a socket. */
+/* deskproof-frames: plays what a VNC server sent to anyone's client through LibVNCClient, and
+ * reports each screen. docs/contributing/drivers.md has its messages. The library reads a file in
+ * place of a socket. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #include "base/base64.h"
 #include "base/file.h"
 #include "drivers/common/confine.h"
-#include "drivers/film/canvas.h"
+#include "drivers/frames/canvas.h"
 #include "os/message.h"
 
 #define CUT_SHORT "the server's bytes stop within a message"
@@ -37,7 +37,7 @@ static struct {
     bool unpainted; /* The rectangle in hand is no part of the screen. */
     bool cut_short;
     char last_words[200];
-} film;
+} player;
 
 PRINTF_LIKE(1, 2) static void note(const char *format, ...)
 {
@@ -46,11 +46,11 @@ PRINTF_LIKE(1, 2) static void note(const char *format, ...)
 
     va_start(args, format);
     if (text_starts(format, "VNC server closed"))
-        film.cut_short = true;
+        player.cut_short = true;
     else
-        vsnprintf(film.last_words, sizeof film.last_words, format, args);
+        vsnprintf(player.last_words, sizeof player.last_words, format, args);
     va_end(args);
-    film.last_words[strcspn(film.last_words, "\n")] = '\0';
+    player.last_words[strcspn(player.last_words, "\n")] = '\0';
     errno = cause;
 }
 
@@ -59,8 +59,8 @@ static struct cursor take(rfbClient *rfb, unsigned size)
 {
     static uint8_t bytes[FORMAT_BYTES];
 
-    film.cut_short = film.cut_short || !ReadFromRFBServer(rfb, (char *)bytes, size);
-    return (struct cursor){ bytes, film.cut_short ? 0 : size, false };
+    player.cut_short = player.cut_short || !ReadFromRFBServer(rfb, (char *)bytes, size);
+    return (struct cursor){ bytes, player.cut_short ? 0 : size, false };
 }
 
 static uint32_t take_number(rfbClient *rfb, unsigned size)
@@ -72,20 +72,20 @@ static uint32_t take_number(rfbClient *rfb, unsigned size)
 
 static bool skip(rfbClient *rfb, uint64_t size)
 {
-    while (size > 0 && !film.cut_short) {
+    while (size > 0 && !player.cut_short) {
         const unsigned part = size < sizeof rfb->buffer ? (unsigned)size : sizeof rfb->buffer;
 
-        film.cut_short = !ReadFromRFBServer(rfb, rfb->buffer, part);
+        player.cut_short = !ReadFromRFBServer(rfb, rfb->buffer, part);
         size -= part;
     }
-    return !film.cut_short;
+    return !player.cut_short;
 }
 
 static rfbBool skip_pseudo_rectangle(rfbClient *rfb, rfbFramebufferUpdateRectHeader *rectangle)
 {
     const uint64_t pixels = (uint64_t)rectangle->r.w * rectangle->r.h;
 
-    film.unpainted = true;
+    player.unpainted = true;
     switch ((int32_t)rectangle->encoding) {
     case ENCODING_POINTER_MOTION:
     case ENCODING_EXTENDED_KEYS:
@@ -118,16 +118,16 @@ static void silence(rfbClient *rfb)
 
 static void note_rectangle(rfbClient *rfb, int x, int y, int width, int height)
 {
-    if (!film.unpainted)
-        canvas_paint(&film.canvas,
+    if (!player.unpainted)
+        canvas_paint(&player.canvas,
                      (struct box){ (unsigned)x, (unsigned)y, (unsigned)width, (unsigned)height });
-    film.unpainted = false;
+    player.unpainted = false;
     silence(rfb);
 }
 
 static rfbBool resize(rfbClient *rfb)
 {
-    if (canvas_resize(&film.canvas))
+    if (canvas_resize(&player.canvas))
         return TRUE;
     note("a screen of %dx%d pixels", rfb->width, rfb->height);
     return FALSE;
@@ -158,15 +158,15 @@ static size_t offset_of(const rfbClient *rfb)
 
 static void report_screen(void)
 {
-    const struct box rows = canvas_develop(&film.canvas);
-    const struct picture *picture = &film.canvas.picture;
+    const struct box rows = canvas_update(&player.canvas);
+    const struct picture *picture = &player.canvas.picture;
     const size_t stride = (size_t)picture->width * PICTURE_CHANNELS;
     struct arena arena = { 0 };
 
     if (rows.height > 0)
         say(&arena,
             JSON_OBJECT(
-                &arena, { "at", json_size(&arena, offset_of(film.canvas.rfb)) },
+                &arena, { "at", json_size(&arena, offset_of(player.canvas.rfb)) },
                 { "top", json_size(&arena, rows.y) },
                 { "picture", JSON_OBJECT(&arena, { "width", json_size(&arena, picture->width) },
                                          { "height", json_size(&arena, picture->height) }) }),
@@ -176,7 +176,7 @@ static void report_screen(void)
 
 static bool use_format(struct cursor bytes)
 {
-    if (canvas_set_format(&film.canvas, bytes))
+    if (canvas_set_format(&player.canvas, bytes))
         return true;
     note("a pixel format that RFB does not allow");
     return false;
@@ -188,8 +188,8 @@ static bool follow_formats(rfbClient *rfb, uint32_t type)
     struct buffer bytes = { 0 };
     bool ok = true;
 
-    for (const struct json *next; ok && (next = json_at(film.formats, film.formats_used));
-         film.formats_used++) {
+    for (const struct json *next; ok && (next = json_at(player.formats, player.formats_used));
+         player.formats_used++) {
         const char *text = json_get_text(next, "format");
 
         if (json_get_count(next, "at") >= offset_of(rfb) ||
@@ -209,10 +209,10 @@ static bool read_palette(rfbClient *rfb)
 
     const uint32_t first = take_number(rfb, 2);
     const uint32_t count = take_number(rfb, 2);
-    for (uint32_t i = 0; i < count * PICTURE_CHANNELS && !film.cut_short; i++)
-        film.canvas.palette[(first + i / PICTURE_CHANNELS) & UINT16_MAX][i % PICTURE_CHANNELS] =
+    for (uint32_t i = 0; i < count * PICTURE_CHANNELS && !player.cut_short; i++)
+        player.canvas.palette[(first + i / PICTURE_CHANNELS) & UINT16_MAX][i % PICTURE_CHANNELS] =
             (uint8_t)(take_number(rfb, 2) >> 8);
-    return !film.cut_short;
+    return !player.cut_short;
 }
 
 static bool skip_clipboard(rfbClient *rfb)
@@ -263,17 +263,17 @@ static bool play(rfbClient *rfb)
     for (;;) {
         const uint32_t type = take_number(rfb, 1);
 
-        if (film.cut_short)
+        if (player.cut_short)
             return true;
         if (!follow_formats(rfb, type) || !read_message(rfb, type))
             return false;
     }
 }
 
-static const char *film_file(struct arena *arena, int file)
+static const char *play_file(struct arena *arena, int file)
 {
     static rfbClientProtocolExtension extension = { .handleEncoding = skip_pseudo_rectangle };
-    rfbClient *rfb = film.canvas.rfb = allocated(rfbGetClient(8, 3, 4));
+    rfbClient *rfb = player.canvas.rfb = allocated(rfbGetClient(8, 3, 4));
 
     rfbClientRegisterExtension(&extension);
     rfb->sock = file;
@@ -282,14 +282,15 @@ static const char *film_file(struct arena *arena, int file)
 
     const bool whole = play(rfb);
     /* Part of a first screen is better than none. */
-    if (film.canvas.picture.width == 0)
+    if (player.canvas.picture.width == 0)
         report_screen();
     free(rfb->frameBuffer);
     rfbClientCleanup(rfb);
-    return whole            ? ""
-           : film.cut_short ? CUT_SHORT
-                            : arena_printf(arena, "its screens stop at what cannot be decoded: %s",
-                                           film.last_words);
+    return whole ? ""
+           : player.cut_short
+               ? CUT_SHORT
+               : arena_printf(arena, "its screens stop at what cannot be decoded: %s",
+                              player.last_words);
 }
 
 /* Keeps the bytes that come, up to the message with the formats. Returns them as a file that is
@@ -301,13 +302,13 @@ static int take_request(struct arena *arena, struct error *err)
     struct message message;
     bool ok = file >= 0;
 
-    while (ok && !film.formats) {
+    while (ok && !player.formats) {
         if (!inbox_take(&inbox, arena, &message)) {
             ok = inbox_fill(&inbox, STDIN_FILENO) || bad_input(err, "its request has no `formats`");
             continue;
         }
         ok = file_write_all(file, message.bytes, message.size) || file_nameless_failed(err);
-        film.formats = json_get(message.fields, "formats");
+        player.formats = json_get(message.fields, "formats");
     }
     inbox_release(&inbox);
 
@@ -328,10 +329,10 @@ int main(void)
     const int file = take_request(&arena, &err);
     if (file >= 0)
         say(&arena,
-            JSON_OBJECT(&arena, { "stopped", json_string(&arena, film_file(&arena, file)) }), NULL,
+            JSON_OBJECT(&arena, { "stopped", json_string(&arena, play_file(&arena, file)) }), NULL,
             0);
     else
-        fprintf(stderr, "deskproof-film: %s\n", err.message);
+        fprintf(stderr, "deskproof-frames: %s\n", err.message);
     arena_release(&arena);
     return file >= 0 ? STATUS_PASSED : (int)err.status;
 }

@@ -1,4 +1,4 @@
-#include "drivers/film/canvas.h"
+#include "drivers/frames/canvas.h"
 
 #include <stdlib.h>
 
@@ -107,7 +107,7 @@ void canvas_paint(struct canvas *canvas, struct box box)
         *ARENA_PUSH(&canvas->arena, canvas->painted, canvas->painted_count) = box;
 }
 
-static bool develop_row(struct canvas *canvas, struct box box, unsigned y)
+static bool convert_row(struct canvas *canvas, struct box box, unsigned y)
 {
     const size_t first = (size_t)y * canvas->picture.width + box.x;
     bool changed = false;
@@ -123,7 +123,7 @@ static bool develop_row(struct canvas *canvas, struct box box, unsigned y)
     return changed;
 }
 
-struct box canvas_develop(struct canvas *canvas)
+struct box canvas_update(struct canvas *canvas)
 {
     struct picture *picture = &canvas->picture;
     unsigned top = UINT16_MAX;
@@ -139,7 +139,7 @@ struct box canvas_develop(struct canvas *canvas)
         const struct box box = canvas->painted[i];
 
         for (unsigned y = box.y; y < box.y + box.height; y++) {
-            if (!develop_row(canvas, box, y))
+            if (!convert_row(canvas, box, y))
                 continue;
             top = y < top ? y : top;
             bottom = y >= bottom ? y + 1 : bottom;

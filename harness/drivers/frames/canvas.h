@@ -27,4 +27,4 @@ bool canvas_set_format(struct canvas *canvas, struct cursor bytes);
 void canvas_paint(struct canvas *canvas, struct box box);
 
 /* Brings the picture up to date, and gives the rows that changed, as a box. */
-struct box canvas_develop(struct canvas *canvas);
+struct box canvas_update(struct canvas *canvas);
