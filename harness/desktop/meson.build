@@ -15,7 +15,6 @@ harness_sources += files(
   'machines/folder_watch.c',
   'machines/live_machine.c',
   'machines/machine.c',
-  'machines/throwaway.c',
   'outside.c',
   'remote.c',
   'remote/async_connection.c',

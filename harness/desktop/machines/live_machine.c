@@ -1,18 +1,23 @@
 /* A machine of --live, which is made for one run. */
 #include <stdio.h>
 
+#include "base/json/edit.h"
 #include "base/json/write.h"
-#include "desktop/machines/command.h"
 #include "desktop/machines/folder.h"
 #include "desktop/machines/machine_kind.h"
 #include "desktop/machines/throwaway.h"
 #include "image/ocr/ocr.h"
+#include "os/link.h"
+
+/* Longer than the driver's own limits, so that its errors, which say more, come first. It has none
+ * for an X server that has frozen. */
+#define SERVERS_MS 90000
+#define SLACK_MS 5000
 
 struct live {
     struct machine machine;
     struct profile profile;
-    struct throwaway *desktop;
-    unsigned width, height;
+    struct link driver;
     bool rdp;
     const char *app; /* The one that was launched last, if the fleet has a command for it. */
 };
@@ -22,19 +27,50 @@ static struct live *live_of(struct machine *machine)
     return (struct live *)machine;
 }
 
+/* Gives the driver's answer, or NULL on failure. */
+static const struct json *ask(struct arena *arena, struct link *driver, const char *what,
+                              const struct json *fields, size_t limit_ms, struct error *err)
+{
+    const deadline_t deadline = deadline_in(limit_ms + SLACK_MS);
+    struct message answer;
+
+    if (!link_send(driver, json_with(arena, fields, "do", json_string(arena, what)), NULL, 0,
+                   deadline, err) ||
+        !link_receive(driver, arena, deadline, &answer, err))
+        return NULL;
+    if (!json_get(answer.fields, "error"))
+        return answer.fields;
+    error_format(err,
+                 json_is_true(json_get(answer.fields, "refused")) ? STATUS_BAD_INPUT
+                                                                  : STATUS_SURROUNDINGS,
+                 0, "%s", json_get_text(answer.fields, "error"));
+    return NULL;
+}
+
+/* The driver makes its empty folder, and nothing runs yet. */
+static const struct json *open_driver(struct arena *arena, struct link *driver, struct error *err)
+{
+    return link_start(driver, "desktop", "libxft-dev and libseccomp-dev", err)
+               ? ask(arena, driver, "open", NULL, SERVERS_MS, err)
+               : NULL;
+}
+
 bool fleet_check(const struct fleet *fleet, bool driven_by_agent, struct error *err)
 {
     struct arena arena = { 0 };
-    const char *reason = NULL;
-    bool ok = !fleet->live || throwaway_check(&arena, &reason, err);
+    struct link driver = { 0 };
+    const struct json *opened = fleet->live ? open_driver(&arena, &driver, err) : NULL;
+    const char *reason = json_text_or(json_get(opened, "unconfined"), NULL);
+    bool ok = !fleet->live || opened;
 
-    if (ok && reason && driven_by_agent && !fleet->unconfined)
+    link_end(&driver);
+    if (reason && driven_by_agent && !fleet->unconfined)
         ok = bad_surroundings(err,
                               "the apps of --live cannot be confined here (%s), so what drives "
                               "them could reach your files and the network; make bubblewrap work, "
                               "or add --unconfined to accept that",
                               reason);
-    else if (ok && reason)
+    else if (reason)
         fprintf(stderr, "deskproof: the apps of --live run unconfined, as you (%s)\n", reason);
     arena_release(&arena);
     return ok;
@@ -43,27 +79,35 @@ bool fleet_check(const struct fleet *fleet, bool driven_by_agent, struct error *
 static bool start(struct live *live, struct error *err)
 {
     struct machine *machine = &live->machine;
-    struct throwaway *desktop = live->desktop;
+    struct arena *arena = &machine->arena;
+    const struct json *started =
+        ask(arena, &live->driver, "start",
+            json_with(arena, live->profile.settings, "rdp", json_bool(live->rdp)), SERVERS_MS, err);
 
-    if (!throwaway_start(desktop, live->width, live->height, live->rdp, err))
+    if (!started) {
+        error_prefix(err, "cannot start the desktop");
         return false;
-    live->profile.direct.url = live->rdp ? desktop->rdp_url : desktop->vnc_url;
-    live->profile.websocket.url = desktop->ws_url;
-    live->profile.password = desktop->password;
-    machine->page = desktop->page_url;
+    }
+    live->profile.direct.url = json_get_text(started, live->rdp ? "rdp_url" : "vnc_url");
+    live->profile.websocket.url = json_get_text(started, "ws_url");
+    live->profile.password = json_get_text(started, "password");
+    machine->page = json_get_text(started, "page_url");
     machine->on = true;
-    fprintf(stderr, "deskproof: watch %s at %s\n", text_quote(&machine->arena, live->profile.name),
-            desktop->watch_url);
+    fprintf(stderr, "deskproof: watch %s at %s\n", text_quote(arena, live->profile.name),
+            json_get_text(started, "watch_url"));
     return true;
 }
 
 static bool power(struct machine *machine, bool on, struct error *err)
 {
+    struct error unused;
+
     if (on == machine->on)
         return true;
     if (on)
         return start(live_of(machine), err);
-    throwaway_stop(live_of(machine)->desktop);
+    /* A driver that cannot be asked has ended, and so has all that it kept. */
+    ask(&machine->arena, &live_of(machine)->driver, "stop", NULL, SERVERS_MS, &unused);
     machine->page = "";
     machine->on = false;
     return true;
@@ -79,72 +123,94 @@ static bool launch_failed(struct live *live, struct error *err)
     return false;
 }
 
+/* Returns once the app has a window with the focus, or has ended, or at the time limit, which for
+ * a text window or a viewer is a failure. One that has ended with an error is STATUS_BAD_INPUT. */
+static bool start_app(struct machine *machine, size_t owner, enum app_kind kind,
+                      const struct json *words, struct error *err)
+{
+    const size_t timeout_ms = machine->fleet->timeout_ms;
+    struct arena arena = { 0 };
+    const struct json *answer =
+        ask(&arena, &live_of(machine)->driver, "launch",
+            JSON_OBJECT(&arena, { "owner", json_size(&arena, owner) },
+                        { "kind", json_size(&arena, kind) }, { "words", words },
+                        { "timeout_ms", json_size(&arena, timeout_ms) }),
+            timeout_ms, err);
+    const bool ok = answer && (json_is_true(json_get(answer, "ready")) || kind == APP_PROGRAM ||
+                               kind == APP_COMMAND ||
+                               bad_surroundings(err, "a window of the desktop's own did not open "
+                                                     "in time; --timeout gives it longer"));
+
+    arena_release(&arena);
+    return ok;
+}
+
 static bool launch(struct machine *machine, size_t owner, const char *what, bool is_command,
                    const struct json *mapped, struct error *err)
 {
     const enum app_kind unmapped = is_command ? APP_COMMAND : APP_TEXT_WINDOW;
     struct live *live = live_of(machine);
-    struct arena arena = { 0 };
-    const bool ok = throwaway_launch(live->desktop, owner, mapped ? APP_PROGRAM : unmapped,
-                                     mapped ? command_words(&arena, mapped, NULL, NULL)
-                                            : (struct texts){ &what, 1 },
-                                     machine->fleet->timeout_ms, err);
 
     live->app = mapped ? text_quote(&machine->arena, what) : NULL;
-    arena_release(&arena);
-    return ok || launch_failed(live, err);
+    return start_app(machine, owner, mapped ? APP_PROGRAM : unmapped,
+                     mapped ? mapped : json_strings(&machine->arena, TEXTS(what)), err) ||
+           launch_failed(live, err);
 }
 
 static bool check_launched(struct machine *machine, struct launched *launched, struct error *err)
 {
     struct live *live = live_of(machine);
-    struct throwaway_app app;
+    struct arena arena = { 0 };
+    const struct json *app =
+        ask(&arena, &live->driver, "last_app", NULL, machine->fleet->timeout_ms, err);
+    const pid_t pid = (pid_t)json_get_count(app, "pid");
 
-    if (!throwaway_last_app(live->desktop, machine->fleet->timeout_ms, &app, err))
-        return launch_failed(live, err);
-    *launched = (struct launched){ .activity = app.pid ? ACTIVITY_IDLE : ACTIVITY_ENDED,
+    *launched = (struct launched){ .activity = pid ? ACTIVITY_IDLE : ACTIVITY_ENDED,
                                    .is_app = live->app,
-                                   .ready = app.ready,
+                                   .ready = json_is_true(json_get(app, "ready")),
                                    .sees_windows = true,
-                                   .window = app.window };
+                                   .window = box_from_json(json_get(app, "window")) };
     /* Only the driver knows for sure that it has ended, and how. */
-    if (!app.ready && activity_of(app.pid) == ACTIVITY_BUSY)
+    if (!launched->ready && activity_of(pid) == ACTIVITY_BUSY)
         launched->activity = ACTIVITY_BUSY;
-    return true;
+    arena_release(&arena);
+    return app || launch_failed(live, err);
 }
 
 static void end_programs(struct machine *machine, size_t owner)
 {
+    struct arena *arena = &machine->arena;
+    struct error unused;
+
     if (machine->on)
-        throwaway_end_apps(live_of(machine)->desktop, owner, machine->fleet->timeout_ms);
+        ask(arena, &live_of(machine)->driver, "end_apps",
+            JSON_OBJECT(arena, { "owner", json_size(arena, owner) }), machine->fleet->timeout_ms,
+            &unused);
 }
 
 static bool end_line(struct machine *machine, struct error *err)
 {
-    return throwaway_end_line(live_of(machine)->desktop, machine->fleet->timeout_ms, err);
+    return ask(&machine->arena, &live_of(machine)->driver, "end_line", NULL,
+               machine->fleet->timeout_ms, err);
 }
 
 static bool read_image(struct arena *arena, struct machine *machine, size_t owner, const char *name,
                        const char *drawn_from, const char **text, struct error *err)
 {
-    const char *words[] = { name, drawn_from };
-
     if (!drawn_from)
         return true;
     *text = ocr_drawn_text(arena, drawn_from, err);
-    return *text && throwaway_launch(live_of(machine)->desktop, owner, APP_VIEWER,
-                                     (struct texts){ words, COUNT_OF(words) },
-                                     machine->fleet->timeout_ms, err);
+    return *text &&
+           start_app(machine, owner, APP_VIEWER, json_strings(arena, TEXTS(name, drawn_from)), err);
 }
 
 static void remove_desktop(struct machine *machine)
 {
-    throwaway_close(live_of(machine)->desktop);
+    link_end(&live_of(machine)->driver);
 }
 
 static bool seed(struct live *live, const struct json *files, struct error *err)
 {
-    live->profile.files = live->desktop->folder;
     JSON_EACH (it, files) {
         if (!folder_save(live->profile.files, it.key, json_text(it.value), err)) {
             error_prefix(err, "the first state's file %s",
@@ -172,8 +238,6 @@ struct machine *live_machine_open(const struct fleet *fleet, const char *name,
     struct live *live = live_of(machine);
     struct arena *arena = &machine->arena;
 
-    live->width = spec->width;
-    live->height = spec->height;
     live->rdp = spec->rdp;
     live->profile = (struct profile){
         .name = arena_strdup(arena, name),
@@ -183,8 +247,9 @@ struct machine *live_machine_open(const struct fleet *fleet, const char *name,
     };
     machine->profile = &live->profile;
     machine->protocol = spec->rdp ? "rdp" : "vnc";
-    live->desktop = throwaway_open(err);
-    if (live->desktop && seed(live, spec->files, err))
+    live->profile.files =
+        json_text_or(json_get(open_driver(arena, &live->driver, err), "folder"), NULL);
+    if (live->profile.files && seed(live, spec->files, err))
         return machine;
     machine_close(machine);
     return NULL;

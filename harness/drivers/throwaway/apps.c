@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "desktop/machines/throwaway.h"
 #include "drivers/throwaway/modes.h"
 #include "drivers/throwaway/settings.h"
 #include "drivers/throwaway/terminal.h"
@@ -45,14 +46,17 @@ static const char *plain_title(struct arena *arena, const char *title)
 }
 
 static bool make_spec(struct arena *arena, const struct sandbox *sandbox,
-                      const struct launch *launch, struct app_spec *spec, struct error *err)
+                      const struct json *request, struct app_spec *spec, struct error *err)
 {
-    const struct texts words = launch->words;
+    const enum app_kind kind = (enum app_kind)json_get_count(request, "kind");
+    struct texts words = { 0 };
 
-    spec->viewer = launch->kind == APP_VIEWER;
+    JSON_EACH (word, json_get(request, "words"))
+        texts_add(arena, &words, json_text(word.value));
+    spec->viewer = kind == APP_VIEWER;
     if (words.count < (spec->viewer ? 2U : 1U))
         return bad_input(err, "there is nothing to launch; name a program");
-    if (spec->viewer || launch->kind == APP_TEXT_WINDOW) {
+    if (spec->viewer || kind == APP_TEXT_WINDOW) {
         spec->text = spec->viewer ? words.items[1] : "";
         texts_add_all(arena, &spec->argv,
                       TEXTS(sandbox_driver(sandbox), spec->viewer ? MODE_VIEWER : MODE_EDITOR,
@@ -64,7 +68,7 @@ static bool make_spec(struct arena *arena, const struct sandbox *sandbox,
             return bad_input(err, "a command can have at most %d bytes, and no U+0000",
                              COMMAND_BYTES);
     }
-    if (launch->kind == APP_COMMAND) {
+    if (kind == APP_COMMAND) {
         texts_add_all(
             arena, &spec->argv,
             TEXTS("sh", "-c", "--", terminal_line(arena, words.items[0], &spec->prompts)));
@@ -169,18 +173,20 @@ static void remove_ended(struct apps *apps)
     }
 }
 
-bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers,
-                 const struct launch *launch, bool *ready, struct error *err)
+const struct json *apps_launch(struct arena *arena, struct apps *apps, struct servers *servers,
+                               const struct json *request, struct error *err)
 {
-    const deadline_t deadline = deadline_in(launch->timeout_ms);
+    const deadline_t deadline = deadline_in(json_get_count(request, "timeout_ms"));
     struct app_spec spec = { 0 };
 
-    if (!make_spec(arena, &servers->sandbox, launch, &spec, err))
-        return false;
+    if (!make_spec(arena, &servers->sandbox, request, &spec, err))
+        return NULL;
     remove_ended(apps);
 
     struct app *app = allocated(malloc(sizeof *app));
-    *app = (struct app){ .owner = launch->owner, .spec = spec, .next = apps->first };
+    *app = (struct app){ .owner = json_get_count(request, "owner"),
+                         .spec = spec,
+                         .next = apps->first };
     app->before = screen_windows(&app->arena, servers->screen);
     apps->first = app;
 
@@ -192,23 +198,28 @@ bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers
         ok = servers_wait(servers, -1, POLL_MS, NULL, err);
         app->window = find_ready_window(servers->screen, &app->before, &spec);
     }
-    *ready = app->window != 0;
-    return ok && (app->process.pid || judge_ending(&app->process, &spec, err));
+    if (!ok || !(app->process.pid || judge_ending(&app->process, &spec, err)))
+        return NULL;
+    return JSON_OBJECT(arena, { "ready", json_bool(app->window != 0) });
 }
 
-bool apps_describe_last(struct apps *apps, struct screen *screen, struct throwaway_app *described,
-                        struct error *err)
+const struct json *apps_describe_last(struct arena *arena, struct apps *apps, struct screen *screen,
+                                      struct error *err)
 {
     struct app *app = apps->first;
 
-    if (!app)
-        return bad_surroundings(err, "no app has been launched");
+    if (!app) {
+        (void)bad_surroundings(err, "no app has been launched");
+        return NULL;
+    }
 
     const unsigned long window = find_ready_window(screen, &app->before, &app->spec);
     app->window = window ? window : app->window;
-    *described = (struct throwaway_app){ app->process.pid, screen_window_box(screen, window),
-                                         app->window && (app->spec.text || app->spec.prompts) };
-    return app->process.pid || judge_ending(&app->process, &app->spec, err);
+    if (!app->process.pid && !judge_ending(&app->process, &app->spec, err))
+        return NULL;
+    return JSON_OBJECT(arena, { "pid", json_size(arena, (size_t)app->process.pid) },
+                       { "ready", json_bool(app->window && (app->spec.text || app->spec.prompts)) },
+                       { "window", box_to_json(arena, screen_window_box(screen, window)) });
 }
 
 void apps_end(struct arena *arena, struct apps *apps, struct servers *servers, size_t owner)

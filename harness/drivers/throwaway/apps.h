@@ -1,7 +1,6 @@
 /* The apps on a desktop that is on. */
 #pragma once
 
-#include "desktop/machines/throwaway.h"
 #include "drivers/throwaway/servers.h"
 
 /* A zeroed struct has none. */
@@ -9,20 +8,11 @@ struct apps {
     struct app *first;
 };
 
-struct launch {
-    size_t owner;
-    enum app_kind kind;
-    struct texts words;
-    size_t timeout_ms;
-};
-
-/* As throwaway_launch. `ready` tells that it has a window with the focus. */
-bool apps_launch(struct arena *arena, struct apps *apps, struct servers *servers,
-                 const struct launch *launch, bool *ready, struct error *err);
-
-/* As throwaway_last_app. */
-bool apps_describe_last(struct apps *apps, struct screen *screen, struct throwaway_app *described,
-                        struct error *err);
+/* The requests `launch` and `last_app` (main.c). Each gives its answer, or NULL on failure. */
+const struct json *apps_launch(struct arena *arena, struct apps *apps, struct servers *servers,
+                               const struct json *request, struct error *err);
+const struct json *apps_describe_last(struct arena *arena, struct apps *apps, struct screen *screen,
+                                      struct error *err);
 
 /* Returns once their windows have left the screen. */
 void apps_end(struct arena *arena, struct apps *apps, struct servers *servers, size_t owner);

@@ -10,6 +10,7 @@
  *   last_app                         Gives that app's `pid`, its `window` and whether it has said
  *                                    that it is `ready`.
  *   end_apps  owner                  Ends that owner's apps, and all that they started.
+ *   end_line                         Text windows put the next text on a new line.
  *   stop                             Ends the servers and the apps. The folder stays.
  *
  * A failure gives `error`, and `refused` if the fault is the request's. If a server dies the rest

@@ -14,10 +14,6 @@ struct desktop {
     struct error why_off;
 };
 
-/* Each gives its answer, or NULL on failure. */
-typedef const struct json *handler(struct arena *arena, struct desktop *desktop,
-                                   const struct json *request, struct error *err);
-
 static void turn_off(struct desktop *desktop)
 {
     servers_stop(&desktop->servers);
@@ -33,11 +29,10 @@ static bool is_on(const struct desktop *desktop, struct error *err)
 }
 
 static const struct json *handle_open(struct arena *arena, struct desktop *desktop,
-                                      const struct json *request, struct error *err)
+                                      struct error *err)
 {
     struct sandbox *sandbox = &desktop->servers.sandbox;
 
-    (void)request;
     if (!servers_are_installed(arena, false, err))
         return NULL;
 
@@ -82,85 +77,37 @@ static const struct json *handle_start(struct arena *arena, struct desktop *desk
                        { "watch_url", url(arena, "http", &servers->web, watching) });
 }
 
-static const struct json *handle_stop(struct arena *arena, struct desktop *desktop,
-                                      const struct json *request, struct error *err)
-{
-    (void)arena;
-    (void)request;
-    (void)err;
-    turn_off(desktop);
-    return &json_empty_object;
-}
-
-static const struct json *handle_launch(struct arena *arena, struct desktop *desktop,
-                                        const struct json *request, struct error *err)
-{
-    struct launch launch = { .owner = json_get_count(request, "owner"),
-                             .kind = (enum app_kind)json_get_count(request, "kind"),
-                             .timeout_ms = json_get_count(request, "timeout_ms") };
-    bool ready = false;
-
-    if (!is_on(desktop, err))
-        return NULL;
-    JSON_EACH (word, json_get(request, "words"))
-        texts_add(arena, &launch.words, json_text(word.value));
-    if (!apps_launch(arena, &desktop->apps, &desktop->servers, &launch, &ready, err))
-        return NULL;
-    return JSON_OBJECT(arena, { "ready", json_bool(ready) });
-}
-
-static const struct json *handle_last_app(struct arena *arena, struct desktop *desktop,
-                                          const struct json *request, struct error *err)
-{
-    struct throwaway_app app;
-
-    (void)request;
-    if (!is_on(desktop, err) ||
-        !apps_describe_last(&desktop->apps, desktop->servers.screen, &app, err))
-        return NULL;
-    return JSON_OBJECT(arena, { "pid", json_size(arena, (size_t)app.pid) },
-                       { "ready", json_bool(app.ready) },
-                       { "window", box_to_json(arena, app.window) });
-}
-
-static const struct json *handle_end_apps(struct arena *arena, struct desktop *desktop,
-                                          const struct json *request, struct error *err)
-{
-    (void)err;
-    apps_end(arena, &desktop->apps, &desktop->servers, json_get_count(request, "owner"));
-    return &json_empty_object;
-}
-
-static const struct json *handle_end_line(struct arena *arena, struct desktop *desktop,
-                                          const struct json *request, struct error *err)
-{
-    (void)request;
-    if (!is_on(desktop, err))
-        return NULL;
-    screen_tell_windows(arena, desktop->servers.screen, SETTINGS_END_LINE);
-    return &json_empty_object;
-}
-
+/* Gives the answer, or NULL on failure. */
 static const struct json *handle(struct arena *arena, struct desktop *desktop,
                                  const struct json *request, struct error *err)
 {
-    static const struct {
-        const char *name;
-        handler *handle;
-    } handlers[] = {
-        { "open", handle_open },         { "start", handle_start },
-        { "stop", handle_stop },         { "launch", handle_launch },
-        { "last_app", handle_last_app }, { "end_apps", handle_end_apps },
-        { "end_line", handle_end_line },
-    };
+    struct servers *servers = &desktop->servers;
     const char *name = json_get_text(request, "do");
+    const char *op = desktop->opened ? name : "";
 
-    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (text_equal(name, handlers[i].name) && desktop->opened == (i > 0))
-            return handlers[i].handle(arena, desktop, request, err);
+    if (!desktop->opened && text_equal(name, "open"))
+        return handle_open(arena, desktop, err);
+    if (text_equal(op, "start"))
+        return handle_start(arena, desktop, request, err);
+    if (text_equal(op, "launch"))
+        return is_on(desktop, err) ? apps_launch(arena, &desktop->apps, servers, request, err)
+                                   : NULL;
+    if (text_equal(op, "last_app"))
+        return is_on(desktop, err) ? apps_describe_last(arena, &desktop->apps, servers->screen, err)
+                                   : NULL;
+    if (text_equal(op, "stop")) {
+        turn_off(desktop);
+    } else if (text_equal(op, "end_apps")) {
+        apps_end(arena, &desktop->apps, servers, json_get_count(request, "owner"));
+    } else if (text_equal(op, "end_line")) {
+        if (!is_on(desktop, err))
+            return NULL;
+        screen_tell_windows(arena, servers->screen, SETTINGS_END_LINE);
+    } else {
+        (void)bad_surroundings(err, "the desktop driver did not expect the request '%s'", name);
+        return NULL;
     }
-    (void)bad_surroundings(err, "the desktop driver did not expect the request '%s'", name);
-    return NULL;
+    return &json_empty_object;
 }
 
 static bool answer(struct arena *arena, struct desktop *desktop, const struct json *request,
