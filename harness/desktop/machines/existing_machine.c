@@ -214,16 +214,14 @@ static void end_programs(struct machine *machine, size_t owner)
     existing->count = kept;
 }
 
-static bool read_image(struct arena *arena, struct machine *machine, size_t owner, const char *name,
-                       const char *drawn_from, const char **text, struct error *err)
+static bool read_image(struct arena *arena, struct machine *machine, const struct json *request,
+                       const char **text, struct error *err)
 {
     const char *root = machine->profile->files;
-    char *path = arena_strdup(arena, name);
+    char *path = arena_strdup(arena, json_get_text(request, "name"));
     struct buffer bytes = { 0 };
     bool found = false;
 
-    (void)owner;
-    (void)drawn_from;
     for (char *slash = path; (slash = strchr(slash, '\\'));)
         *slash = '/';
 

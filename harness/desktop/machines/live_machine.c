@@ -194,14 +194,17 @@ static bool end_line(struct machine *machine, struct error *err)
                machine->fleet->timeout_ms, err);
 }
 
-static bool read_image(struct arena *arena, struct machine *machine, size_t owner, const char *name,
-                       const char *drawn_from, const char **text, struct error *err)
+static bool read_image(struct arena *arena, struct machine *machine, const struct json *request,
+                       const char **text, struct error *err)
 {
+    const char *name = json_get_text(request, "name");
+    const char *drawn_from = json_text_or(json_get(request, "drawn_from"), NULL);
+
     if (!drawn_from)
         return true;
     *text = ocr_drawn_text(arena, drawn_from, err);
-    return *text &&
-           start_app(machine, owner, APP_VIEWER, json_strings(arena, TEXTS(name, drawn_from)), err);
+    return *text && start_app(machine, json_get_count(request, "owner"), APP_VIEWER,
+                              json_strings(arena, TEXTS(name, drawn_from)), err);
 }
 
 static void remove_desktop(struct machine *machine)

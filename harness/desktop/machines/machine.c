@@ -3,7 +3,6 @@
 #include "base/json/edit.h"
 #include "base/json/keys.h"
 #include "base/json/write.h"
-#include "desktop/machines/folder.h"
 #include "desktop/machines/machine_kind.h"
 
 /* Well below what the kernel takes as one argument. */
@@ -88,7 +87,7 @@ bool machine_power(struct machine *machine, bool on, struct error *err)
     return machine->kind->power(machine, on, err);
 }
 
-static bool needs_power(const struct machine *machine, struct error *err)
+bool machine_needs_power(const struct machine *machine, struct error *err)
 {
     return machine->on || !machine->fleet->live ||
            bad_input(err, "the machine is off; start it first");
@@ -100,7 +99,7 @@ const struct json *machine_connection(struct arena *arena, const struct machine 
     const struct profile *profile = machine->profile;
     const struct address *address = view ? &profile->websocket : profile_address(profile);
 
-    if (!needs_power(machine, err))
+    if (!machine_needs_power(machine, err))
         return NULL;
     if (!address->url) {
         (void)bad_input(err, "this machine has no WebSocket for a view; give it a ws:// --target "
@@ -145,7 +144,7 @@ bool machine_launch(struct machine *machine, size_t owner, const char *what, boo
     const struct json *mapped =
         json_get(machine->profile->apps, text_fold(&arena, text_trim(&arena, what)));
     arena_release(&arena);
-    return needs_power(machine, err) &&
+    return machine_needs_power(machine, err) &&
            machine->kind->launch(machine, owner, what, is_command, mapped, err);
 }
 
@@ -159,39 +158,11 @@ void machine_end_programs(struct machine *machine, size_t owner)
     machine->kind->end_programs(machine, owner);
 }
 
-bool machine_end_line(struct machine *machine, struct error *err)
-{
-    return !machine->kind->end_line || machine->kind->end_line(machine, err);
-}
-
 bool machine_needs_folder(const struct machine *machine, struct error *err)
 {
     return machine->profile->files ||
            bad_input(err, "this machine's files cannot be reached; name their folder as `files` in "
                           "a fleet file, or use --live");
-}
-
-bool machine_save(struct machine *machine, const char *path, const char *content, struct error *err)
-{
-    if (!machine_needs_folder(machine, err) ||
-        !folder_save(machine->profile->files, path, content, err))
-        return false;
-    folder_watch_disclose(&machine->watch, path);
-    return true;
-}
-
-bool machine_read(struct arena *arena, struct machine *machine, const char *path,
-                  const char **content, struct error *err)
-{
-    struct buffer bytes = { 0 };
-    bool found = false;
-    const bool ok = machine_needs_folder(machine, err) &&
-                    folder_read(machine->profile->files, path, &bytes, &found, err);
-
-    *content = found ? folder_text(arena, &bytes) : NULL;
-    buffer_release(&bytes);
-    return ok && (!found || *content ||
-                  bad_input(err, "that file is not UTF-8 text; open it in an app instead"));
 }
 
 const struct json *machine_changed_files(struct arena *arena, struct machine *machine,
@@ -200,13 +171,4 @@ const struct json *machine_changed_files(struct arena *arena, struct machine *ma
     if (!machine->profile->files)
         return &json_empty_object;
     return folder_watch_changes(arena, &machine->watch, machine->profile->files, err);
-}
-
-bool machine_read_image(struct arena *arena, struct machine *machine, size_t owner,
-                        const char *name, const char *drawn_from, const char **text,
-                        struct error *err)
-{
-    *text = NULL;
-    return needs_power(machine, err) &&
-           machine->kind->read_image(arena, machine, owner, name, drawn_from, text, err);
 }

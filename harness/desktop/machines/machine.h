@@ -70,16 +70,6 @@ bool machine_check_launched(struct machine *machine, struct launched *launched, 
 
 void machine_end_programs(struct machine *machine, size_t owner);
 
-/* The next text starts a new line in the machine's text windows, if it has such. */
-bool machine_end_line(struct machine *machine, struct error *err);
-
-/* `path` is relative and normal. No link leads these out of the machine's folder. A missing file
- * leaves NULL in `*content`. */
-bool machine_save(struct machine *machine, const char *path, const char *content,
-                  struct error *err);
-bool machine_read(struct arena *arena, struct machine *machine, const char *path,
-                  const char **content, struct error *err);
-
 /* The files that changed since the last call, by path: text, or null for one that is gone. The
  * first call gives them all. A file that is large or not text is given as a note of its size and
  * hash, and so, to keep them private, are those of the first call that the spec does not name. With
@@ -87,9 +77,8 @@ bool machine_read(struct arena *arena, struct machine *machine, const char *path
 const struct json *machine_changed_files(struct arena *arena, struct machine *machine,
                                          struct error *err);
 
-/* Reads an image by OCR: on a throw-away machine one drawn from `drawn_from`, which is then also
- * shown on its screen; on another, the file of that name in its folder. `drawn_from` may be NULL.
- * If there is no such image, it leaves NULL in `*text`. */
-bool machine_read_image(struct arena *arena, struct machine *machine, size_t owner,
-                        const char *name, const char *drawn_from, const char **text,
-                        struct error *err);
+/* Answers `power`, `end_line`, `save`, `read`, `files` or `image`, as docs/contributing/drivers.md
+ * has them. A `path` is relative and normal, and no link leads it out of the machine's folder. NULL
+ * on failure. */
+const struct json *machine_answer(struct arena *arena, struct machine *machine,
+                                  const struct json *request, struct error *err);

@@ -28,8 +28,12 @@ struct machine_kind {
     bool (*check_launched)(struct machine *machine, struct launched *launched, struct error *err);
     void (*end_programs)(struct machine *machine, size_t owner);
     bool (*end_line)(struct machine *machine, struct error *err); /* Or NULL. */
-    bool (*read_image)(struct arena *arena, struct machine *machine, size_t owner, const char *name,
-                       const char *drawn_from, const char **text, struct error *err);
+
+    /* Reads an image by OCR: on a throw-away machine one drawn from the request's `drawn_from`,
+     * which is then also shown on its screen; on another, the file of that `name` in its folder.
+     * If there is no such image, it leaves `*text` alone. */
+    bool (*read_image)(struct arena *arena, struct machine *machine, const struct json *request,
+                       const char **text, struct error *err);
     void (*close)(struct machine *machine);
 };
 
@@ -44,5 +48,6 @@ struct machine *existing_machine_open(const struct fleet *fleet, const struct pr
 struct machine *live_machine_open(const struct fleet *fleet, const char *name,
                                   const struct machine_spec *spec, struct error *err);
 
-/* Fails with the cure if it has no folder. */
+/* These fail with the cure. */
+bool machine_needs_power(const struct machine *machine, struct error *err);
 bool machine_needs_folder(const struct machine *machine, struct error *err);

@@ -6,7 +6,6 @@
 #include "desktop/machines/throwaway.h"
 #include "desktop/remote/kind.h"
 #include "desktop/remote/launcher.h"
-#include "desktop/remote/machine_requests.h"
 #include "desktop/remote/shared.h"
 #include "image/ocr/ocr.h"
 #include "os/secrets.h"
@@ -184,7 +183,7 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
     /* These can take seconds, and packets keep coming. */
     pthread_mutex_unlock(&real->remotes.lock);
     if (index)
-        answer = machine_request_run(arena, real->machines[*index]->machine, request, err);
+        answer = machine_answer(arena, real->machines[*index]->machine, request, err);
     else if (text_equal(op, "ocr"))
         answer = read_picture(real, arena, err);
     else if (text_equal(op, "notify"))
