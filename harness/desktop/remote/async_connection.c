@@ -17,7 +17,6 @@ enum phase {
 
 struct async_connection {
     struct live_connection *connection;
-    struct shared_host *host;
     struct lease_server *leases;
     pthread_t thread;
     pthread_cond_t moved;
@@ -50,13 +49,14 @@ static const struct json *in_state(struct arena *arena, const char *state, const
 /* The window belongs to no connection, so what was typed is still there after a drop. */
 static const struct json *power_on(struct async_connection *async, struct error *err)
 {
-    struct shared_host *host = async->host;
+    struct host *host = async->connection->host;
     struct arena *arena = &async->arena;
 
     if (!machine_power(host->machine, true, err) ||
-        (host->needs_window && !machine_launch(host->machine, 0, WINDOW_TITLE, false, err)))
+        (host->is_fresh && !host->has_started &&
+         !machine_launch(host->machine, 0, WINDOW_TITLE, false, err)))
         return NULL;
-    host->needs_window = false;
+    host->has_started = true;
     lease_server_describe(async->leases, host->name, true, machine_console(arena, host->machine));
 
     const struct json *settings = machine_connection(arena, host->machine, false, NULL, err);
@@ -70,11 +70,11 @@ static const struct json *power_on(struct async_connection *async, struct error 
 static void heed(struct async_connection *async, const struct json *answer)
 {
     struct error *failure = &remotes_of(async)->failure;
+    struct host *host = async->connection->host;
 
-    async->host->reached |= json_is_true(json_get(answer, "steady"));
-    if (json_get(answer, "error") && !async->host->reached && !failure->status)
-        (void)bad_surroundings(failure, "%s: %s", async->host->name,
-                               json_get_text(answer, "error"));
+    host->reached |= json_is_true(json_get(answer, "steady"));
+    if (json_get(answer, "error") && !host->reached && !failure->status)
+        (void)bad_surroundings(failure, "%s: %s", host->name, json_get_text(answer, "error"));
 }
 
 /* A run that gave up on a host that never answered must not be judged for it. */
@@ -84,7 +84,7 @@ static const struct json *hang_up(struct async_connection *async, struct error *
     const struct json *wait = JSON_OBJECT(arena, { "op", json_string(arena, "wait") },
                                           { "until", json_string(arena, "connected") });
 
-    if (!async->host->reached && !remotes_of(async)->failure.status &&
+    if (!async->connection->host->reached && !remotes_of(async)->failure.status &&
         !connection_ask(async->connection, arena, wait, NULL, err))
         return NULL;
     return connection_ask(async->connection, arena,
@@ -113,30 +113,24 @@ static void *run_connection(void *context)
         async->last = in_state(&async->arena, "closed", err.message);
     connection_end(async->connection);
     heed(async, async->last);
-    lease_server_describe(async->leases, async->host->name, false, NULL);
+    lease_server_describe(async->leases, async->connection->host->name, false, NULL);
     move_to(async, PHASE_CLOSED);
     pthread_mutex_unlock(lock);
     return NULL;
 }
 
 struct async_connection *async_connection_start(struct live_connection *connection,
-                                                struct shared_host *host,
                                                 struct lease_server *leases, struct error *err)
 {
     struct async_connection *async = allocated(calloc(1, sizeof *async));
 
-    *async = (struct async_connection){ .connection = connection, .host = host, .leases = leases };
+    *async = (struct async_connection){ .connection = connection, .leases = leases };
     pthread_cond_init(&async->moved, NULL);
-    lease_server_describe(leases, host->name, true, NULL);
+    lease_server_describe(leases, connection->host->name, true, NULL);
     if (thread_start(&async->thread, run_connection, async, err))
         return async;
     free(async);
     return NULL;
-}
-
-struct shared_host *async_connection_host(const struct async_connection *async)
-{
-    return async->host;
 }
 
 static void await_phase(struct async_connection *async, enum phase phase, deadline_t deadline)

@@ -5,22 +5,9 @@
 #include "desktop/lease/lease.h"
 #include "desktop/remote/connection.h"
 
-/* What outlives a machine's connections. */
-struct shared_host {
-    const char *name;
-    struct machine *machine;
-    unsigned width, height; /* What RDP asks for, unless the fleet says. */
-    bool needs_window;      /* It is a throw-away one that has not been started yet. */
-    bool reached;           /* A connection has worked, so the failure of one is a mere drop. */
-    bool busy;              /* Something has been done to it for a call that is still to be made. */
-};
-
 /* Powers the machine on if it can be, and connects. All arguments are kept. NULL on failure. */
 struct async_connection *async_connection_start(struct live_connection *connection,
-                                                struct shared_host *host,
                                                 struct lease_server *leases, struct error *err);
-
-struct shared_host *async_connection_host(const struct async_connection *async_connection);
 
 /* As connection_ask. Until there is a driver, the answer is that it is connecting. While a task is
  * polled, a `close` only begins. It fails if the host turns out not to be reachable at all. */

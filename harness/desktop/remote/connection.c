@@ -248,7 +248,7 @@ static const struct json *ask_and_note_doubts(struct live_connection *connection
     const bool had_doubt = keyboard_doubts_caps_lock(doubts);
     const struct json *answer = ask_driver(connection, arena, request, picture, err);
 
-    if (!answer || connection->typing->is_fresh)
+    if (!answer || connection->host->is_fresh)
         return answer ? json_without(arena, answer, "doubts") : NULL;
     keyboard_doubts_note(doubts, arena, step == NO_STEP ? 0 : step, request, answer);
     /* An echo that has come already only leaves the doubt standing. */
@@ -274,7 +274,7 @@ static const struct json *close_with_doubts(struct live_connection *connection, 
         pthread_mutex_unlock(&connection->remotes->lock);
 
         const struct json *doubt =
-            keyboard_doubts_conclude(doubts, arena, connection->typing->machine, &after);
+            keyboard_doubts_conclude(doubts, arena, connection->host->name, &after);
         pthread_mutex_lock(&connection->remotes->lock);
         answer = doubt ? json_with(arena, answer, "doubt", doubt) : answer;
     }
@@ -288,7 +288,7 @@ const struct json *connection_ask(struct live_connection *connection, struct are
 {
     const bool closes = text_equal(json_get_text(request, "op"), "close");
 
-    if (connection->counts_typing && !typing_count(connection->typing, arena, request, err))
+    if (connection->counts_typing && !typing_count(&connection->host->typing, arena, request, err))
         return JSON_OBJECT(arena,
                            { "refused", json_string(arena, arena_strdup(arena, err->message)) });
 
@@ -330,7 +330,7 @@ const struct json *connection_start(struct live_connection *connection, struct a
         cannot_capture = true;
     connection->counts_typing = typing_is_counted(settings);
     settings = json_with(arena, settings, "revision", json_size(arena, DRIVER_REVISION));
-    if (json_get(settings, "fingerprint") && has_wss(arena, connection->machine))
+    if (json_get(settings, "fingerprint") && has_wss(arena, connection->host->machine))
         settings = json_with(arena, settings, "has_wss", &json_true);
 
     const struct json *answer =

@@ -7,13 +7,26 @@
 #include "desktop/remote/typing.h"
 #include "os/link.h"
 
+/* A machine of the run, with what outlives its connections. */
+struct host {
+    const char *name;
+    struct machine *machine;
+    bool is_fresh;        /* It is a throw-away one, so nobody has used its keyboard before. */
+    struct typing typing; /* Zero it when the machine restarts. */
+
+    /* The rest is for one that is shared with a person. */
+    unsigned width, height; /* What RDP asks for, unless the fleet says. */
+    bool has_started;       /* A throw-away one gets a window the first time. */
+    bool reached;           /* A connection has worked, so the failure of one is a mere drop. */
+    bool busy;              /* Something has been done to it for a call that is still to be made. */
+};
+
 struct live_connection {
     struct remotes *remotes;
-    struct machine *machine;
+    struct host *host;
     size_t conn;
     uint64_t epoch; /* When the run started, in microseconds. */
     size_t timeout_ms;
-    struct typing *typing; /* The machine's. */
 
     struct async_connection *async_connection; /* NULL unless another thread opens and closes it. */
     struct link driver;

@@ -56,9 +56,9 @@ static bool ask_machine(struct launcher *launcher, const struct json *request, s
 
     const bool ok =
         (!request ||
-         machine_launch(connection->machine, connection->conn,
+         machine_launch(connection->host->machine, connection->conn,
                         json_text(command ? command : json_get(request, "app")), command, err)) &&
-        machine_check_launched(connection->machine, &launcher->program, err);
+        machine_check_launched(connection->host->machine, &launcher->program, err);
     pthread_mutex_lock(&connection->remotes->lock);
     return ok;
 }

@@ -13,19 +13,12 @@
 
 #define PUMP_EVERY_MS 10
 
-struct member {
-    struct machine *machine;
-    struct typing typing;
-};
-
 struct real {
     struct remotes remotes;
     const struct fleet *fleet;
     struct arena arena;
 
-    struct member **machines;
-    size_t machine_count;
-    struct table machine_index;
+    struct table host_index;              /* Into those of `shared`. */
     struct live_connection **connections; /* By their numbers. */
     size_t connection_count;
     struct shared shared;
@@ -69,22 +62,19 @@ static bool start_pump(struct real *real, struct error *err)
     return real->pumping = thread_start(&real->pump, pump_until_closed, real, err);
 }
 
-static struct live_connection *new_connection(struct real *real, struct member *member)
+static struct live_connection *new_connection(struct real *real, struct host *host)
 {
     struct live_connection *connection = ARENA_NEW(&real->arena, struct live_connection);
 
-    *connection = (struct live_connection){ &real->remotes,
-                                            member->machine,
-                                            real->connection_count + 1,
+    *connection = (struct live_connection){ &real->remotes, host, real->connection_count + 1,
                                             .epoch = (uint64_t)real->shared.epoch * 1000,
-                                            .timeout_ms = fleet_timeout_ms(real->fleet),
-                                            .typing = &member->typing };
+                                            .timeout_ms = fleet_timeout_ms(real->fleet) };
     return connection;
 }
 
-static const struct json *open_shared(struct real *real, struct member *member, struct error *err)
+static const struct json *open_shared(struct real *real, struct host *host, struct error *err)
 {
-    struct live_connection *connection = new_connection(real, member);
+    struct live_connection *connection = new_connection(real, host);
 
     if (!start_pump(real, err) || !shared_connect(&real->shared, connection, err))
         return NULL;
@@ -92,11 +82,10 @@ static const struct json *open_shared(struct real *real, struct member *member, 
     return &json_empty_object;
 }
 
-static const struct json *open_connection(struct real *real, struct arena *arena,
-                                          struct member *member, const struct json *request,
-                                          struct error *err)
+static const struct json *open_connection(struct real *real, struct arena *arena, struct host *host,
+                                          const struct json *request, struct error *err)
 {
-    const struct machine *machine = member->machine;
+    const struct machine *machine = host->machine;
     const struct json *settings =
         machine_connection(arena, machine, json_is_true(json_get(request, "view")),
                            json_text_or(json_get(request, "user"), NULL), err);
@@ -104,7 +93,7 @@ static const struct json *open_connection(struct real *real, struct arena *arena
     if (!settings || !start_pump(real, err))
         return NULL;
 
-    struct live_connection *connection = new_connection(real, member);
+    struct live_connection *connection = new_connection(real, host);
     const struct json *answer = connection_start(connection, arena, settings, err);
     if (!answer || json_get(answer, "refused")) {
         connection_end(connection);
@@ -120,15 +109,14 @@ static const struct json *ask_connection(struct real *real, struct arena *arena,
 {
     const struct json *answer =
         connection->async_connection
-            ? shared_ask(&real->shared, arena, connection->async_connection, request,
-                         &real->picture, err)
+            ? shared_ask(&real->shared, arena, connection, request, &real->picture, err)
             : connection_ask(connection, arena, request, &real->picture, err);
 
     if (json_get(answer, "picture"))
         snprintf(real->shown.hex, sizeof real->shown.hex, "%s",
                  json_text(JSON_AT(answer, "picture", "hash")));
     if (text_equal(json_get_text(request, "op"), "close") && !connection->async_connection)
-        machine_end_programs(connection->machine, connection->conn);
+        machine_end_programs(connection->host->machine, connection->conn);
     return answer;
 }
 
@@ -163,7 +151,8 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
                                    const struct json *request, struct error *err)
 {
     const char *op = json_get_text(request, "op");
-    const size_t *index = table_find(&real->machine_index, json_get_text(request, "machine"));
+    const size_t *index = table_find(&real->host_index, json_get_text(request, "machine"));
+    struct host *host = index ? &real->shared.hosts[*index] : NULL;
     const struct json *answer = NULL;
     const size_t conn = json_get_count(request, "conn");
     const size_t owner = json_get_count(request, "owner");
@@ -173,17 +162,17 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
                             real->remotes.outside.launch_ms, err);
     if (text_equal(op, "clock"))
         return shared_clock(&real->shared, arena, request);
-    if (index && text_equal(op, "connect") && json_get(request, "shared"))
-        return open_shared(real, real->machines[*index], err);
-    if (index && text_equal(op, "connect"))
-        return open_connection(real, arena, real->machines[*index], request, err);
+    if (host && text_equal(op, "connect") && json_get(request, "shared"))
+        return open_shared(real, host, err);
+    if (host && text_equal(op, "connect"))
+        return open_connection(real, arena, host, request, err);
     if (conn > 0 && conn <= real->connection_count)
         return ask_connection(real, arena, real->connections[conn - 1], request, err);
 
     /* These can take seconds, and packets keep coming. */
     pthread_mutex_unlock(&real->remotes.lock);
-    if (index)
-        answer = machine_answer(arena, real->machines[*index]->machine, request, err);
+    if (host)
+        answer = machine_answer(arena, host->machine, request, err);
     else if (text_equal(op, "ocr"))
         answer = read_picture(real, arena, err);
     else if (text_equal(op, "notify"))
@@ -191,8 +180,8 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
     else
         (void)bad_surroundings(err, "nothing takes the request %s", json_brief(arena, request));
     pthread_mutex_lock(&real->remotes.lock);
-    if (answer && index && text_equal(op, "power") && !json_is_true(json_get(request, "on")))
-        real->machines[*index]->typing.foreign.count = 0;
+    if (answer && host && text_equal(op, "power") && !json_is_true(json_get(request, "on")))
+        host->typing.count = 0;
     return answer;
 }
 
@@ -234,9 +223,9 @@ static void close_all(struct remotes *remotes)
         async_connection_end(real->connections[i]->async_connection);
         connection_end(real->connections[i]);
     }
-    shared_close(&real->shared);
-    for (size_t i = 0; i < real->machine_count; i++)
-        machine_close(real->machines[i]->machine);
+    lease_server_close(real->shared.leases);
+    for (size_t i = 0; i < real->shared.count; i++)
+        machine_close(real->shared.hosts[i].machine);
     pthread_cond_destroy(&real->closing);
     picture_release(&real->picture);
     arena_release(&real->reading_arena);
@@ -253,13 +242,10 @@ const struct json *remotes_add_machine(struct remotes *remotes, struct arena *ar
 
     if (!machine)
         return NULL;
-
-    struct member *member = ARENA_NEW(&real->arena, struct member);
-    *member = (struct member){ machine, { kept, .is_fresh = fleet_is_live(real->fleet) } };
-    *table_at(&real->arena, &real->machine_index, kept) = real->machine_count;
-    *ARENA_PUSH(&real->arena, real->machines, real->machine_count) = member;
-    shared_add(&real->shared, (struct shared_host){ kept, machine, spec->width, spec->height,
-                                                    .needs_window = fleet_is_live(real->fleet) });
+    *table_at(&real->arena, &real->host_index, kept) = real->shared.count;
+    *ARENA_PUSH(&real->arena, real->shared.hosts, real->shared.count) =
+        (struct host){ kept, machine, fleet_is_live(real->fleet), .width = spec->width,
+                       .height = spec->height };
     if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))
         return NULL;
 
@@ -277,7 +263,7 @@ struct remotes *remotes_real(const struct fleet *fleet)
     struct real *real = remotes_new(sizeof *real, &kind);
 
     real->fleet = fleet;
-    real->shared = (struct shared){ &real->remotes, .epoch = deadline_in(0) };
+    real->shared = (struct shared){ &real->remotes, &real->arena, .epoch = deadline_in(0) };
     pthread_cond_init(&real->closing, NULL);
     return &real->remotes;
 }

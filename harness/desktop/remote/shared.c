@@ -2,11 +2,6 @@
 
 #include "base/json/edit.h"
 
-void shared_add(struct shared *shared, struct shared_host host)
-{
-    *ARENA_PUSH(&shared->arena, shared->hosts, shared->count) = host;
-}
-
 static struct lease_server *lease_server_of(struct shared *shared)
 {
     struct texts names = { 0 };
@@ -14,7 +9,7 @@ static struct lease_server *lease_server_of(struct shared *shared)
     if (shared->leases)
         return shared->leases;
     for (size_t i = 0; i < shared->count; i++)
-        texts_add(&shared->arena, &names, shared->hosts[i].name);
+        texts_add(shared->arena, &names, shared->hosts[i].name);
     return shared->leases = lease_server_open(names);
 }
 
@@ -42,7 +37,7 @@ static const struct json *list_busy(struct shared *shared, struct arena *arena)
     const struct task *task = shared->remotes->task;
     const struct json *busy = NULL;
 
-    for (struct shared_host *host = shared->hosts; host < shared->hosts + shared->count; host++) {
+    for (struct host *host = shared->hosts; host < shared->hosts + shared->count; host++) {
         if (host->busy)
             busy = json_with(arena, busy, arena_strdup(arena, host->name), &json_true);
         host->busy &= !task || !text_equal(task->remote.machine, host->name);
@@ -70,31 +65,20 @@ const struct json *shared_clock(struct shared *shared, struct arena *arena,
 
 bool shared_connect(struct shared *shared, struct live_connection *connection, struct error *err)
 {
-    struct shared_host *host = shared->hosts;
-
-    while (host->machine != connection->machine)
-        host++;
-    connection->async_connection =
-        async_connection_start(connection, host, lease_server_of(shared), err);
+    connection->async_connection = async_connection_start(connection, lease_server_of(shared), err);
     return connection->async_connection != NULL;
 }
 
 const struct json *shared_ask(struct shared *shared, struct arena *arena,
-                              struct async_connection *async_connection, const struct json *request,
+                              struct live_connection *connection, const struct json *request,
                               struct picture *picture, struct error *err)
 {
-    struct shared_host *host = async_connection_host(async_connection);
+    struct host *host = connection->host;
     const char *op = json_get_text(request, "op");
 
     host->busy |=
         shared->remotes->outside.is_polling && (text_equal(op, "input") || text_equal(op, "close"));
     if (await_turn(shared, host->name, request))
         return JSON_OBJECT(arena, { "superseded", &json_true }, { "unsent", &json_true });
-    return async_connection_ask(async_connection, arena, request, picture, err);
-}
-
-void shared_close(struct shared *shared)
-{
-    lease_server_close(shared->leases);
-    arena_release(&shared->arena);
+    return async_connection_ask(connection->async_connection, arena, request, picture, err);
 }

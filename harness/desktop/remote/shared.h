@@ -4,30 +4,24 @@
 
 #include "desktop/remote/async_connection.h"
 
-/* Start with only the first two set. */
+/* Start with only the first three set. */
 struct shared {
     struct remotes *remotes;
-    deadline_t epoch; /* When the run started. */
-    struct arena arena;
-    struct shared_host *hosts;
+    struct arena *arena;
+    deadline_t epoch;   /* When the run started. */
+    struct host *hosts; /* All are added before the first request. */
     size_t count;
-    struct lease_server *leases; /* From the first request on. */
+    struct lease_server *leases; /* From the first request on. Close it after every connection. */
 };
-
-/* Before the first request. What `host` points to is kept. */
-void shared_add(struct shared *shared, struct shared_host host);
 
 /* The request `clock`. */
 const struct json *shared_clock(struct shared *shared, struct arena *arena,
                                 const struct json *request);
 
-/* Gives the connection its keeper. */
+/* Gives the connection its async_connection. */
 bool shared_connect(struct shared *shared, struct live_connection *connection, struct error *err);
 
-/* For a connection that has a keeper. NULL on failure. */
+/* For a connection that has one. NULL on failure. */
 const struct json *shared_ask(struct shared *shared, struct arena *arena,
-                              struct async_connection *async_connection, const struct json *request,
+                              struct live_connection *connection, const struct json *request,
                               struct picture *picture, struct error *err);
-
-/* Once every keeper has ended. */
-void shared_close(struct shared *shared);

@@ -9,16 +9,9 @@
  * word when it has no more. */
 #define MOST_FOREIGN 18
 
-struct foreign {
+struct typing {
     uint32_t characters[MOST_FOREIGN];
     size_t count;
-};
-
-/* Start with only the first two set. */
-struct typing {
-    const char *machine;
-    bool is_fresh;          /* Nobody has used its keyboard before this run. */
-    struct foreign foreign; /* Zero it when the machine restarts. */
 };
 
 /* Whether a connection with these settings has its characters counted. */
