@@ -60,7 +60,7 @@ bool run_save_screenshots(struct run *run, const char *trace_file, struct error 
     while ((remotes || run->setup->world->draw) && run->outgoing_count < run->trace.step_count) {
         const struct json *result =
             screenshot_save(run->arena, &run->trace, run->outgoing_count,
-                            remotes ? remotes_picture(remotes) : NULL, trace_file, err);
+                            remotes ? remotes->picture : NULL, trace_file, err);
 
         if (!result) {
             run_break(run, err);

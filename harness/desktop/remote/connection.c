@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 
 #include "base/json/edit.h"
-#include "desktop/remote/kind.h"
 
 /* A driver keeps the time limits itself, so these are only for one that hangs. */
 #define SLACK_MS 5000

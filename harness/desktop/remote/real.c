@@ -4,7 +4,6 @@
 #include "base/json/write.h"
 #include "base/table.h"
 #include "desktop/machines/throwaway.h"
-#include "desktop/remote/kind.h"
 #include "desktop/remote/launcher.h"
 #include "desktop/remote/shared.h"
 #include "image/ocr/ocr.h"
@@ -203,11 +202,6 @@ static const struct json *answer_request(struct remotes *remotes, struct arena *
     return json_get(answer, "settings") ? answer : secrets_scrub(arena, answer);
 }
 
-static const struct picture *last_picture(const struct remotes *remotes)
-{
-    return &((const struct real *)remotes)->picture;
-}
-
 static void close_all(struct remotes *remotes)
 {
     struct real *real = (struct real *)remotes;
@@ -259,9 +253,11 @@ const struct json *remotes_add_machine(struct remotes *remotes, struct arena *ar
 
 struct remotes *remotes_real(const struct fleet *fleet)
 {
-    static const struct remotes_kind kind = { answer_request, last_picture, .close = close_all };
-    struct real *real = remotes_new(sizeof *real, &kind);
+    struct real *real = remotes_new(sizeof *real, false);
 
+    real->remotes.answer = answer_request;
+    real->remotes.close = close_all;
+    real->remotes.picture = &real->picture;
     real->fleet = fleet;
     real->shared = (struct shared){ &real->remotes, &real->arena, .epoch = deadline_in(0) };
     pthread_cond_init(&real->closing, NULL);

@@ -1,4 +1,4 @@
-#include "desktop/remote/kind.h"
+#include "desktop/remote/remotes.h"
 
 struct recorded {
     struct remotes remotes;
@@ -70,10 +70,10 @@ static void close_recording(struct remotes *remotes)
 
 struct remotes *remotes_recorded(const struct trace *trace)
 {
-    static const struct remotes_kind kind = { answer, .close = close_recording,
-                                              .is_recording = true };
-    struct recorded *recorded = remotes_new(sizeof *recorded, &kind);
+    struct recorded *recorded = remotes_new(sizeof *recorded, true);
 
+    recorded->remotes.answer = answer;
+    recorded->remotes.close = close_recording;
     recorded->trace = trace;
     return &recorded->remotes;
 }

@@ -4,7 +4,6 @@
 
 #include "base/json/edit.h"
 #include "base/limits.h"
-#include "desktop/remote/kind.h"
 #include "trace/writer.h"
 
 static void note_what_was_sent(struct remotes *remotes, const struct json *request)
@@ -59,7 +58,7 @@ static const struct json *ask(struct outside *outside, struct arena *arena,
     if (text_equal(op, "close") && conn - 1 < remotes->open.size && !outside->is_polling)
         remotes->open.data[conn - 1] = false;
 
-    const struct json *answer = remotes->kind->answer(remotes, arena, request, err);
+    const struct json *answer = remotes->answer(remotes, arena, request, err);
     if (!answer || (outside->is_polling && !json_get(request, "ahead")))
         return answer;
     remotes_write_exchange(remotes, request, answer);
@@ -69,13 +68,12 @@ static const struct json *ask(struct outside *outside, struct arena *arena,
     return json_with(arena, answer, "conn", json_size(arena, conn));
 }
 
-void *remotes_new(size_t size, const struct remotes_kind *kind)
+void *remotes_new(size_t size, bool is_recording)
 {
     struct remotes *remotes = allocated(calloc(1, size));
 
     remotes->outside.ask = ask;
-    remotes->kind = kind;
-    remotes->journal = journal_open(!kind->is_recording);
+    remotes->journal = journal_open(!is_recording);
     pthread_mutex_init(&remotes->lock, NULL);
     return remotes;
 }
@@ -123,17 +121,11 @@ void remotes_clean_up(struct remotes *remotes)
     arena_release(&arena);
 }
 
-const struct picture *remotes_picture(const struct remotes *remotes)
-{
-    return remotes->kind->picture ? remotes->kind->picture(remotes) : NULL;
-}
-
 void remotes_close(struct remotes *remotes)
 {
     if (!remotes)
         return;
-    if (remotes->kind->close)
-        remotes->kind->close(remotes);
+    remotes->close(remotes);
     journal_close(remotes->journal);
     buffer_release(&remotes->open);
     pthread_mutex_destroy(&remotes->lock);

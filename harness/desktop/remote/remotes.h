@@ -12,7 +12,13 @@
 
 struct remotes {
     struct outside outside;
-    const struct remotes_kind *kind;
+
+    /* Writes the packets that come before the answer, but not the answer. NULL on failure. */
+    const struct json *(*answer)(struct remotes *remotes, struct arena *arena,
+                                 const struct json *request, struct error *err);
+    void (*close)(struct remotes *remotes);
+    const struct picture *picture; /* That of the last `frame`. NULL for a recording. */
+
     struct journal *journal;
     struct buffer open; /* For each connection so far, whether it is still to be closed. */
 
@@ -56,8 +62,18 @@ void remotes_leave(struct remotes *remotes);
 /* Between those: closes the connections that the run left, after a `cleanup` line. */
 void remotes_clean_up(struct remotes *remotes);
 
-/* The pixels of the last `frame`. NULL for a recording. */
-const struct picture *remotes_picture(const struct remotes *remotes);
-
 /* Ends all that was started, and writes nothing more. Accepts NULL. */
 void remotes_close(struct remotes *remotes);
+
+/* The rest is for real.c and recorded.c, which each fill in `answer` and `close`. */
+
+/* A zeroed struct of `size` bytes that starts with a `struct remotes`. A recording's packets are
+ * written as they are, since they were zeroed before. */
+void *remotes_new(size_t size, bool is_recording);
+
+/* Adds its lines to the trace, which goes on to the stream before it takes much memory. */
+void remotes_write_packet(struct remotes *remotes, size_t step, struct packet *packet);
+
+/* Adds the `outside` line, and any that tell what it sent. */
+void remotes_write_exchange(struct remotes *remotes, const struct json *request,
+                            const struct json *answer);
