@@ -49,7 +49,7 @@ static const struct json *in_state(struct arena *arena, const char *state, const
 /* The window belongs to no connection, so what was typed is still there after a drop. */
 static const struct json *power_on(struct async_connection *async, struct error *err)
 {
-    struct host *host = async->connection->host;
+    struct desktop_host *host = async->connection->host;
     struct arena *arena = &async->arena;
 
     if (!machine_power(host->machine, true, err) ||
@@ -70,7 +70,7 @@ static const struct json *power_on(struct async_connection *async, struct error 
 static void heed(struct async_connection *async, const struct json *answer)
 {
     struct error *failure = &remotes_of(async)->failure;
-    struct host *host = async->connection->host;
+    struct desktop_host *host = async->connection->host;
 
     host->reached |= json_is_true(json_get(answer, "steady"));
     if (json_get(answer, "error") && !host->reached && !failure->status)

@@ -8,7 +8,7 @@
 #include "os/link.h"
 
 /* A machine of the run, with what outlives its connections. */
-struct host {
+struct desktop_host {
     const char *name;
     struct machine *machine;
     bool is_fresh;        /* It is a throw-away one, so nobody has used its keyboard before. */
@@ -23,7 +23,7 @@ struct host {
 
 struct live_connection {
     struct remotes *remotes;
-    struct host *host;
+    struct desktop_host *host;
     size_t conn;
     uint64_t epoch; /* When the run started, in microseconds. */
     size_t timeout_ms;

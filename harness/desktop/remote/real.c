@@ -61,7 +61,7 @@ static bool start_pump(struct real *real, struct error *err)
     return real->pumping = thread_start(&real->pump, pump_until_closed, real, err);
 }
 
-static struct live_connection *new_connection(struct real *real, struct host *host)
+static struct live_connection *new_connection(struct real *real, struct desktop_host *host)
 {
     struct live_connection *connection = ARENA_NEW(&real->arena, struct live_connection);
 
@@ -71,7 +71,8 @@ static struct live_connection *new_connection(struct real *real, struct host *ho
     return connection;
 }
 
-static const struct json *open_shared(struct real *real, struct host *host, struct error *err)
+static const struct json *open_shared(struct real *real, struct desktop_host *host,
+                                      struct error *err)
 {
     struct live_connection *connection = new_connection(real, host);
 
@@ -81,8 +82,9 @@ static const struct json *open_shared(struct real *real, struct host *host, stru
     return &json_empty_object;
 }
 
-static const struct json *open_connection(struct real *real, struct arena *arena, struct host *host,
-                                          const struct json *request, struct error *err)
+static const struct json *open_connection(struct real *real, struct arena *arena,
+                                          struct desktop_host *host, const struct json *request,
+                                          struct error *err)
 {
     const struct machine *machine = host->machine;
     const struct json *settings =
@@ -151,7 +153,7 @@ static const struct json *dispatch(struct real *real, struct arena *arena,
 {
     const char *op = json_get_text(request, "op");
     const size_t *index = table_find(&real->host_index, json_get_text(request, "machine"));
-    struct host *host = index ? &real->shared.hosts[*index] : NULL;
+    struct desktop_host *host = index ? &real->shared.hosts[*index] : NULL;
     const struct json *answer = NULL;
     const size_t conn = json_get_count(request, "conn");
     const size_t owner = json_get_count(request, "owner");
@@ -238,8 +240,8 @@ const struct json *remotes_add_machine(struct remotes *remotes, struct arena *ar
         return NULL;
     *table_at(&real->arena, &real->host_index, kept) = real->shared.count;
     *ARENA_PUSH(&real->arena, real->shared.hosts, real->shared.count) =
-        (struct host){ kept, machine, fleet_is_live(real->fleet), .width = spec->width,
-                       .height = spec->height };
+        (struct desktop_host){ kept, machine, fleet_is_live(real->fleet), .width = spec->width,
+                               .height = spec->height };
     if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))
         return NULL;
 

@@ -37,7 +37,7 @@ static const struct json *list_busy(struct shared *shared, struct arena *arena)
     const struct task *task = shared->remotes->task;
     const struct json *busy = NULL;
 
-    for (struct host *host = shared->hosts; host < shared->hosts + shared->count; host++) {
+    for (struct desktop_host *host = shared->hosts; host < shared->hosts + shared->count; host++) {
         if (host->busy)
             busy = json_with(arena, busy, arena_strdup(arena, host->name), &json_true);
         host->busy &= !task || !text_equal(task->remote.machine, host->name);
@@ -73,7 +73,7 @@ const struct json *shared_ask(struct shared *shared, struct arena *arena,
                               struct live_connection *connection, const struct json *request,
                               struct picture *picture, struct error *err)
 {
-    struct host *host = connection->host;
+    struct desktop_host *host = connection->host;
     const char *op = json_get_text(request, "op");
 
     host->busy |=

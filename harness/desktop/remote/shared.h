@@ -8,8 +8,8 @@
 struct shared {
     struct remotes *remotes;
     struct arena *arena;
-    deadline_t epoch;   /* When the run started. */
-    struct host *hosts; /* All are added before the first request. */
+    deadline_t epoch;           /* When the run started. */
+    struct desktop_host *hosts; /* All are added before the first request. */
     size_t count;
     struct lease_server *leases; /* From the first request on. Close it after every connection. */
 };
