@@ -113,15 +113,29 @@ bool command_failed(struct arena *arena, const struct command *command, const ch
     return true;
 }
 
-bool command_wait(struct command *command, deadline_t deadline, struct error *err)
+bool command_finish(struct command *command, deadline_t deadline, bool *succeeded,
+                    struct error *err)
 {
+    struct arena arena = { 0 };
+    const char *how = NULL;
+    const char *said = NULL;
+
     while (!process_exits_within(command->pid, 50)) {
         if (deadline_left(deadline) <= 0) {
             command_end(command);
             return bad_surroundings(err, "it timed out, and was ended; --timeout gives it longer");
         }
     }
-    return true;
+
+    const bool failed = command_failed(&arena, command, &how, &said);
+    if (succeeded)
+        *succeeded = !failed;
+    else if (failed)
+        (void)bad_surroundings(err, "it %s%s%s", how, *said ? ", and said " : "", said);
+    process_reap(command->pid);
+    close(command->errors);
+    arena_release(&arena);
+    return succeeded || !failed;
 }
 
 void command_end(struct command *command)
@@ -131,13 +145,6 @@ void command_end(struct command *command)
     kill(-command->pid, SIGTERM);
     process_exits_within(command->pid, CHILD_GRACE_MS);
     process_finish(command->pid);
-    close(command->errors);
-    command->pid = 0;
-}
-
-void command_leave(struct command *command)
-{
-    process_reap(command->pid);
     close(command->errors);
     command->pid = 0;
 }

@@ -20,14 +20,13 @@ bool command_start(struct command *command, const struct fleet *fleet,
 bool command_failed(struct arena *arena, const struct command *command, const char **how,
                     const char **said);
 
-/* Waits for its exit; what it started runs on. At the deadline all of it is ended, with exit 3. */
-bool command_wait(struct command *command, deadline_t deadline, struct error *err);
+/* Waits for its exit, and lets go of it; what it started runs on. With `succeeded`, an exit status
+ * other than 0 is an answer and no failure. At the deadline all of it is ended, with exit 3. */
+bool command_finish(struct command *command, deadline_t deadline, bool *succeeded,
+                    struct error *err);
 
 /* Ends it and all that it started. */
 void command_end(struct command *command);
-
-/* Lets go of one that has exited, and leaves what it started running. */
-void command_leave(struct command *command);
 
 /* The words of `list`, with `value` in place of each `placeholder`, which may be NULL. */
 struct texts command_words(struct arena *arena, const struct json *list, const char *placeholder,

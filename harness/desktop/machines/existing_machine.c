@@ -30,27 +30,15 @@ static struct existing_machine *existing_of(struct machine *machine)
     return (struct existing_machine *)machine;
 }
 
-/* With `succeeded`, an exit status other than 0 is an answer and no failure. */
 static bool run_power(struct machine *machine, const char *key, const struct json *list,
                       deadline_t deadline, bool *succeeded, struct error *err)
 {
     struct arena arena = { 0 };
     struct command command;
-    const char *how = NULL;
-    const char *said = NULL;
-    bool ok = command_start(&command, machine->fleet, machine->profile,
-                            command_words(&arena, list, NULL, NULL), err) &&
-              command_wait(&command, deadline, err);
+    const bool ok = command_start(&command, machine->fleet, machine->profile,
+                                  command_words(&arena, list, NULL, NULL), err) &&
+                    command_finish(&command, deadline, succeeded, err);
 
-    if (ok) {
-        const bool failed = command_failed(&arena, &command, &how, &said);
-
-        command_leave(&command);
-        if (succeeded)
-            *succeeded = !failed;
-        else if (failed)
-            ok = bad_surroundings(err, "it %s%s%s", how, *said ? ", and said " : "", said);
-    }
     if (!ok)
         error_prefix(err, "the `%s` command of %s", key, machine->profile->name);
     arena_release(&arena);
