@@ -77,8 +77,7 @@ static void make_room(struct service *service, int listener)
 {
     struct slot *oldest = service->slots;
 
-    if (service->slots_used < service->slot_count ||
-        wait_or_stop(listener, POLLIN, 0) != WAITED_READY)
+    if (service->slots_used < service->slot_count || !wait_or_stop(listener, POLLIN, 0))
         return;
     for (struct slot *it = service->slots; it < service->slots + service->slot_count; it++) {
         if (it->kept_until < oldest->kept_until)
@@ -199,7 +198,7 @@ static void serve_until_stopped(struct MHD_Daemon *daemon, struct service *servi
         const bool has_work = MHD_get_timeout(daemon, &due) == MHD_YES;
         /* A client whose request is still to be read is not idle. */
         if ((has_work && due == 0) || (was_full && service->slots_used < service->slot_count) ||
-            wait_or_stop(events, POLLIN, 0) == WAITED_READY) {
+            wait_or_stop(events, POLLIN, 0)) {
             wait = 0;
             continue;
         }

@@ -140,11 +140,12 @@ static bool record_reply(struct mcp_recorder *recorder, const struct json *messa
     return !recorder->run.broken || run_finish(&recorder->run, err);
 }
 
-static bool record_line(struct mcp_recorder *recorder, const char *line, size_t size,
-                        bool (*hear_one)(struct mcp_recorder *, const struct json *,
-                                         struct error *),
-                        struct error *err)
+bool mcp_recorder_read(struct mcp_recorder *recorder, bool from_client, const char *line,
+                       size_t size, struct error *err)
 {
+    if (recorder->lost)
+        return true;
+
     struct arena scratch = { 0 };
     struct json_stop stop;
     const size_t mark = size >= 3 && text_starts(line, UTF8_BOM) ? 3 : 0;
@@ -160,21 +161,9 @@ static bool record_line(struct mcp_recorder *recorder, const char *line, size_t 
         recorder->unanswered = recorder->request_count = 0;
     }
     JSON_EACH (it, json_is(parsed, JSON_OBJECT) ? json_single(&scratch, parsed) : parsed)
-        ok = ok && hear_one(recorder, it.value, err);
+        ok = ok && (from_client ? record_request : record_reply)(recorder, it.value, err);
     arena_release(&scratch);
     return ok;
-}
-
-bool mcp_recorder_read_client(struct mcp_recorder *recorder, const char *line, size_t size,
-                              struct error *err)
-{
-    return recorder->lost || record_line(recorder, line, size, record_request, err);
-}
-
-bool mcp_recorder_read_server(struct mcp_recorder *recorder, const char *line, size_t size,
-                              struct error *err)
-{
-    return recorder->lost || record_line(recorder, line, size, record_reply, err);
 }
 
 static const struct json *first_unanswered_call(const struct mcp_recorder *recorder)

@@ -27,12 +27,9 @@ struct mcp_recorder {
     struct trace_stream stream;
 };
 
-/* Each takes one line. What is not JSON-RPC is ignored. They fail if the trace cannot be written.
- */
-bool mcp_recorder_read_client(struct mcp_recorder *recorder, const char *line, size_t size,
-                              struct error *err);
-bool mcp_recorder_read_server(struct mcp_recorder *recorder, const char *line, size_t size,
-                              struct error *err);
+/* Takes one line, and ignores what is not JSON-RPC. Fails if the trace cannot be written. */
+bool mcp_recorder_read(struct mcp_recorder *recorder, bool from_client, const char *line,
+                       size_t size, struct error *err);
 
 /* Ends the trace. If the server failed, or a call has no answer, it is left incomplete. Fails if
  * it could not be written, or if a message was lost. */

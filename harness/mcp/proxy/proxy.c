@@ -59,8 +59,7 @@ static bool read_and_record(struct proxy *proxy, struct direction *direction, in
                         direction->bytes.size - direction->searched));) {
         const char *line = text + direction->recorded;
 
-        if (!(direction == &proxy->up ? mcp_recorder_read_client : mcp_recorder_read_server)(
-                recorder, line, (size_t)(feed - line), err))
+        if (!mcp_recorder_read(recorder, direction == &proxy->up, line, (size_t)(feed - line), err))
             return false;
         direction->recorded = direction->searched = (size_t)(feed + 1 - text);
         proxy->idle_lines += direction == &proxy->down;

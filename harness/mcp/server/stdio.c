@@ -60,7 +60,7 @@ static void send_replies(struct connection *connection, struct buffer *out)
     connection->sent_at = connection->peer.client->active_at;
     for (size_t sent = 0; sent < out->size && goes_on(connection);) {
         /* A client that has stopped reading must not keep a signal from ending the run. */
-        if (wait_or_stop(STDOUT_FILENO, POLLOUT, -1) != WAITED_READY)
+        if (!wait_or_stop(STDOUT_FILENO, POLLOUT, -1))
             continue;
 
         /* No signal interrupts a worker, so it writes only what there is sure to be room for. */

@@ -53,11 +53,10 @@ int stop_descriptor(void)
     return stop_fd;
 }
 
-enum waited wait_or_stop(int fd, short events, int milliseconds)
+bool wait_or_stop(int fd, short events, int milliseconds)
 {
     struct pollfd watched[] = { { .fd = fd, .events = events },
                                 { .fd = stop_fd, .events = POLLIN } };
-    const int ready = poll(watched, COUNT_OF(watched), milliseconds);
 
-    return asked ? WAITED_STOP : ready > 0 ? WAITED_READY : WAITED_IN_VAIN;
+    return poll(watched, COUNT_OF(watched), milliseconds) > 0 && !asked;
 }
