@@ -114,18 +114,6 @@ bool repaint_compare_row(struct repaint *repaint, unsigned x, unsigned y, const 
     return true;
 }
 
-void repaint_compare(struct repaint *repaint, const struct picture *before,
-                     const struct picture *after, struct box box)
-{
-    box = box_clip(box, repaint->width, repaint->height);
-    for (unsigned y = box.y; y < box.y + box.height; y++) {
-        const size_t offset = ((size_t)y * repaint->width + box.x) * PICTURE_CHANNELS;
-
-        repaint_compare_row(repaint, box.x, y, before->pixels.data + offset,
-                            after->pixels.data + offset, box.width);
-    }
-}
-
 bool repaint_is_large(const struct repaint *repaint)
 {
     const struct box span = repaint->span;

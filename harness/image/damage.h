@@ -24,12 +24,8 @@ void repaint_mark(struct repaint *repaint, struct box box);
 /* Marks all that `part` has marked, on a screen of the same size. */
 void repaint_add(struct repaint *repaint, const struct repaint *part);
 
-/* Marks the pixels that differ within `box`. Both pictures have the size of the screen. */
-void repaint_compare(struct repaint *repaint, const struct picture *before,
-                     const struct picture *after, struct box box);
-
-/* The same for `count` pixels of one row, the first of which is at (x, y), all on the screen.
- * Returns whether any differs. */
+/* Marks those that differ among `count` pixels of one row, the first of which is at (x, y), all on
+ * the screen. Returns whether any differs. */
 bool repaint_compare_row(struct repaint *repaint, unsigned x, unsigned y, const char *before,
                          const char *after, unsigned count);
 

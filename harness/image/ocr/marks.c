@@ -12,12 +12,6 @@
 #define INK UINT32_MAX
 #define TAKEN (UINT32_MAX - 1)
 
-struct screen {
-    int width, height;
-    uint8_t *grey;
-    uint32_t *areas;
-};
-
 /* Pixels that have been gathered. The list is also the queue of the search. */
 struct patch {
     uint32_t *pixels;
@@ -38,24 +32,24 @@ struct extent extent_join(struct extent a, struct extent b)
                             a.bottom > b.bottom ? a.bottom : b.bottom };
 }
 
-static bool find_pixel(const struct screen *screen, int x, int y, uint32_t *pixel)
+static bool find_pixel(const struct marks *screen, int x, int y, uint32_t *pixel)
 {
     *pixel = (uint32_t)(y * screen->width + x);
     return x >= 0 && y >= 0 && x < screen->width && y < screen->height;
 }
 
-static void empty(struct patch *patch, const struct screen *screen)
+static void empty(struct patch *patch, const struct marks *screen)
 {
     *patch = (struct patch){ patch->pixels, 0, { screen->width, screen->height, 0, 0 } };
 }
 
-static bool is_of_one_area(const struct screen *screen, uint32_t pixel, uint32_t next)
+static bool is_of_one_area(const struct marks *screen, uint32_t pixel, uint32_t next)
 {
     return screen->areas[next] == UNSEEN && is_same_shade(screen->grey[next], screen->grey[pixel]);
 }
 
 /* Most of a screen is ground, so it pays to take all that is joined to a pixel in its row. */
-static void add_run(struct screen *screen, uint32_t pixel, uint32_t area, struct patch *patch)
+static void add_run(struct marks *screen, uint32_t pixel, uint32_t area, struct patch *patch)
 {
     const int y = (int)pixel / screen->width;
     const uint32_t row = (uint32_t)(y * screen->width);
@@ -74,7 +68,7 @@ static void add_run(struct screen *screen, uint32_t pixel, uint32_t area, struct
     }
 }
 
-static void gather_area(struct screen *screen, uint32_t first, uint32_t area, struct patch *patch)
+static void gather_area(struct marks *screen, uint32_t first, uint32_t area, struct patch *patch)
 {
     const uint32_t width = (uint32_t)screen->width;
     const uint32_t last_row = width * (uint32_t)(screen->height - 1);
@@ -92,7 +86,7 @@ static void gather_area(struct screen *screen, uint32_t first, uint32_t area, st
 }
 
 /* Ink is joined at corners too. */
-static void gather_ink(struct screen *screen, uint32_t first, struct patch *patch)
+static void gather_ink(struct marks *screen, uint32_t first, struct patch *patch)
 {
     empty(patch, screen);
     patch->pixels[patch->count++] = first;
@@ -122,8 +116,7 @@ static bool is_ground(const struct patch *patch)
            (width >= 16 && height >= 14 && (int)patch->count * 3 >= width * height * 2);
 }
 
-static void find_ink(struct arena *arena, struct screen *screen, struct patch *patch,
-                     struct marks *marks)
+static void find_ink(struct arena *arena, struct marks *screen, struct patch *patch)
 {
     size_t count = 0;
 
@@ -132,7 +125,7 @@ static void find_ink(struct arena *arena, struct screen *screen, struct patch *p
             continue;
         gather_area(screen, first, (uint32_t)count + 1, patch);
         if (is_ground(patch)) {
-            ARENA_PUSH(arena, marks->grounds, count)->extent = patch->extent;
+            ARENA_PUSH(arena, screen->grounds, count)->extent = patch->extent;
             continue;
         }
         for (size_t i = 0; i < patch->count; i++)
@@ -148,7 +141,7 @@ const struct ground *marks_ground_at(const struct marks *marks, int x, int y)
 }
 
 /* A mark may touch a rule, so its ground is what most of its neighbours are. */
-static void find_ground(const struct screen *screen, struct mark *mark)
+static void find_ground(const struct marks *screen, struct mark *mark)
 {
     size_t lead = 0;
 
@@ -168,7 +161,7 @@ static void find_ground(const struct screen *screen, struct mark *mark)
     }
 }
 
-static bool is_legible(const struct screen *screen, struct mark *mark)
+static bool is_legible(const struct marks *screen, struct mark *mark)
 {
     if (extent_height(mark->extent) > LARGEST_LETTER)
         return false;
@@ -185,15 +178,14 @@ struct marks marks_find(struct arena *arena, const struct picture *picture)
 {
     const size_t size = (size_t)picture->width * picture->height;
     const uint8_t *colour = (const uint8_t *)picture->pixels.data;
-    struct screen screen = { (int)picture->width, (int)picture->height, arena_take(arena, size),
-                             ARENA_ARRAY(arena, uint32_t, size) };
+    struct marks screen = { arena_take(arena, size), ARENA_ARRAY(arena, uint32_t, size),
+                            (int)picture->width, .height = (int)picture->height };
     struct patch patch = { .pixels = arena_take(arena, size * sizeof(uint32_t)) };
-    struct marks marks = { screen.grey, screen.areas, screen.width, .height = screen.height };
 
     for (size_t i = 0; i < size; i++, colour += PICTURE_CHANNELS)
         screen.grey[i] = (uint8_t)((77 * colour[0] + 150 * colour[1] + 29 * colour[2]) >> 8);
     cursors_erase(screen.grey, screen.width, screen.height);
-    find_ink(arena, &screen, &patch, &marks);
+    find_ink(arena, &screen, &patch);
     for (uint32_t first = 0; first < size; first++) {
         if (screen.areas[first] != INK)
             continue;
@@ -202,7 +194,7 @@ struct marks marks_find(struct arena *arena, const struct picture *picture)
         struct mark mark = { .extent = patch.extent, .pixels = patch.pixels, .count = patch.count };
         patch.pixels += patch.count;
         if (is_legible(&screen, &mark))
-            *ARENA_PUSH(arena, marks.items, marks.count) = mark;
+            *ARENA_PUSH(arena, screen.items, screen.count) = mark;
     }
-    return marks;
+    return screen;
 }

@@ -25,8 +25,8 @@ struct ground {
 };
 
 struct marks {
-    const uint8_t *grey;
-    const uint32_t *areas; /* For marks_ground_at. */
+    uint8_t *grey;
+    uint32_t *areas; /* For marks_ground_at. */
     int width, height;
     struct ground *grounds;
     struct mark *items;

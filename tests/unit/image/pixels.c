@@ -1,3 +1,4 @@
+#include "tests/unit/image/repaint.h"
 #include "tests/unit/unit.h"
 
 #include "image/damage.h"

@@ -1,4 +1,5 @@
 /* The dvv world's keys and pixels, and its oracle against deeds that the world itself prevents. */
+#include "tests/unit/image/repaint.h"
 #include "tests/unit/unit.h"
 
 #include "base/json/edit.h"
