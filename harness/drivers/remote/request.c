@@ -123,7 +123,7 @@ static bool is_late(struct request *request, struct connection *connection)
 
 /* Gives the job, and returns true once it `is_done` or the connection has closed. */
 static bool run_job(struct request *request, struct connection *connection, enum job_kind kind,
-                    bool (*is_done)(const struct connection *), const char *stage)
+                    bool (*is_done)(const struct connection *))
 {
     if (connection->phase != PHASE_CONNECTED)
         return connection->phase != PHASE_CONNECTING || connection->tap.replaying;
@@ -133,7 +133,7 @@ static bool run_job(struct request *request, struct connection *connection, enum
     if (is_done(connection) || connection->progress.job_refused)
         return true;
     if (is_late(request, connection))
-        connection_time_out(connection, stage,
+        connection_time_out(connection, kind == JOB_COPY ? "clipboard" : "input",
                             number(request, "timeout_ms", connection->timeout_ms));
     return false;
 }
@@ -157,43 +157,13 @@ static bool answer_job(struct request *request, struct connection *connection, s
 }
 
 static bool serve_sending(struct request *request, struct connection *connection,
-                          enum job_kind kind, const char *stage)
+                          enum job_kind kind)
 {
-    if (!run_job(request, connection, kind, connection_has_sent, stage))
+    if (!run_job(request, connection, kind, connection_has_sent))
         return false;
     if (!connection->progress.job_refused)
         connection->quiet_since = connection->now;
     return answer_job(request, connection, connection->progress.at_job);
-}
-
-static bool serve_input(struct request *request, struct connection *connection)
-{
-    return serve_sending(request, connection, JOB_INPUT, "input");
-}
-
-static bool serve_copy(struct request *request, struct connection *connection)
-{
-    return serve_sending(request, connection, JOB_COPY, "clipboard");
-}
-
-static bool serve_probe(struct request *request, struct connection *connection)
-{
-    return serve_sending(request, connection, JOB_PROBE, "input");
-}
-
-static bool serve_release(struct request *request, struct connection *connection)
-{
-    return serve_sending(request, connection, JOB_RELEASE, "input");
-}
-
-static bool serve_piece(struct request *request, struct connection *connection)
-{
-    return serve_sending(request, connection, JOB_PIECE, "input");
-}
-
-static bool serve_pause(struct request *request, struct connection *connection)
-{
-    return serve_sending(request, connection, JOB_PAUSE, "input");
 }
 
 static bool is_settled(struct request *request, struct connection *connection, const char *until)
@@ -221,7 +191,7 @@ static bool serve_wait(struct request *request, struct connection *connection)
     const char *until = json_get_text(request->message.fields, "until");
 
     if (text_equal(until, "answered")) {
-        if (!run_job(request, connection, JOB_PROBE, connection_is_answered, "input"))
+        if (!run_job(request, connection, JOB_PROBE, connection_is_answered))
             return false;
         put(request, "settled", json_bool(request->started && connection_is_answered(connection)));
         return answer_job(request, connection, connection->progress.counts);
@@ -332,15 +302,22 @@ static bool serve_feed(struct request *request, struct connection *connection)
 static const struct operation {
     const char *name;
     bool (*serve)(struct request *request, struct connection *connection);
+    enum job_kind job; /* What one that has no `serve` sends. */
     bool only_in_replay;
 } operations[] = {
-    { "connect", serve_connect, false }, { "status", answer, false },
-    { "wait", serve_wait, false },       { "input", serve_input, false },
-    { "copy", serve_copy, false },       { "paste", serve_paste, false },
-    { "frame", serve_frame, false },     { "close", serve_close, false },
-    { "feed", serve_feed, true },        { "probe", serve_probe, true },
-    { "release", serve_release, true },  { "piece", serve_piece, true },
-    { "pause", serve_pause, true },
+    { "connect", .serve = serve_connect },
+    { "status", .serve = answer },
+    { "wait", .serve = serve_wait },
+    { "input", .job = JOB_INPUT },
+    { "copy", .job = JOB_COPY },
+    { "paste", .serve = serve_paste },
+    { "frame", .serve = serve_frame },
+    { "close", .serve = serve_close },
+    { "feed", .serve = serve_feed, .only_in_replay = true },
+    { "probe", .job = JOB_PROBE, .only_in_replay = true },
+    { "release", .job = JOB_RELEASE, .only_in_replay = true },
+    { "piece", .job = JOB_PIECE, .only_in_replay = true },
+    { "pause", .job = JOB_PAUSE, .only_in_replay = true },
 };
 
 /* Whether the request has to wait for the screen to be brought up to date. A wait with a time limit
@@ -367,7 +344,8 @@ static bool dispatch(struct request *request, struct connection *connection)
     for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (text_equal(name, operations[i].name) &&
             (connection->tap.replaying || !operations[i].only_in_replay))
-            return operations[i].serve(request, connection);
+            return operations[i].serve ? operations[i].serve(request, connection)
+                                       : serve_sending(request, connection, operations[i].job);
     }
     return refuse(request, connection, "the driver has no such request; install it again");
 }

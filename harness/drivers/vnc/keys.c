@@ -131,19 +131,20 @@ static void add_input(struct keys *keys, const struct input *input, struct buffe
     }
 }
 
-bool keys_check(const struct keys *keys, struct inputs inputs, struct error *err)
+bool keys_check(struct client *client, struct inputs inputs, struct error *err)
 {
     for (size_t i = 0; i < inputs.count; i++) {
-        if (!check_input(keys, &inputs.items[i], err))
+        if (!check_input(&client->keys, &inputs.items[i], err))
             return false;
     }
     return true;
 }
 
-unsigned keys_keyboard_warnings(const struct keys *keys, uint32_t keysym)
+unsigned keys_keyboard_warnings(const struct client *client, uint32_t keysym)
 {
-    return (keys->locks_reported ? 0
-                                 : keyboard_warning_of_locks(keysym) & KEYBOARD_WARNING_CAPS_LOCK) |
+    return (client->keys.locks_reported
+                ? 0
+                : keyboard_warning_of_locks(keysym) & KEYBOARD_WARNING_CAPS_LOCK) |
            (key_character(keysym) >= 0x80 ? KEYBOARD_WARNING_SPARE_KEYS : 0);
 }
 

@@ -2,8 +2,7 @@
  * in how much they do, so this does what a person at a US keyboard would. */
 #pragma once
 
-#include "base/error.h"
-#include "input/input.h"
+#include "drivers/remote/client.h"
 
 /* Start with only `layout` set. */
 struct keys {
@@ -18,8 +17,8 @@ struct keys {
 };
 
 /* These three are `check`, `keyboard_warnings` and `send` of drivers/remote/client.h. */
-bool keys_check(const struct keys *keys, struct inputs inputs, struct error *err);
-unsigned keys_keyboard_warnings(const struct keys *keys, uint32_t keysym);
+bool keys_check(struct client *client, struct inputs inputs, struct error *err);
+unsigned keys_keyboard_warnings(const struct client *client, uint32_t keysym);
 void keys_write(struct keys *keys, struct inputs inputs, struct buffer *out);
 
 void keys_note_caps_lock(struct keys *keys, bool on);

@@ -319,24 +319,14 @@ static bool vnc_send(struct client *client, struct inputs inputs, struct error *
     return vnc_flush(client, err);
 }
 
-static bool vnc_check(struct client *client, struct inputs inputs, struct error *err)
-{
-    return keys_check(&client->keys, inputs, err);
-}
-
-static unsigned vnc_keyboard_warnings(const struct client *client, uint32_t keysym)
-{
-    return keys_keyboard_warnings(&client->keys, keysym);
-}
-
 int main(void)
 {
     static const struct client_kind vnc = { .open = vnc_open,
                                             .receive = vnc_receive,
                                             .buffered = vnc_buffered,
                                             .send = vnc_send,
-                                            .check = vnc_check,
-                                            .keyboard_warnings = vnc_keyboard_warnings,
+                                            .check = keys_check,
+                                            .keyboard_warnings = keys_keyboard_warnings,
                                             .copy = vnc_copy,
                                             .probe = vnc_probe,
                                             .ping = vnc_ping,
