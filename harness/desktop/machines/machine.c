@@ -60,26 +60,21 @@ static const struct json *string_if_any(struct arena *arena, const char *text)
     return text ? json_string(arena, arena_strdup(arena, text)) : NULL;
 }
 
-const struct json *machine_describe(struct arena *arena, const struct machine *machine)
+const struct json *machine_describe(struct arena *arena, struct machine *machine, struct error *err)
 {
     const struct address *address = profile_address(machine->profile);
     const bool live = machine->fleet->live;
 
+    if (machine->kind->ask_power && !machine->kind->ask_power(machine, err))
+        return NULL;
     return JSON_OBJECT(arena, { "address", string_if_any(arena, live ? "" : address->host) },
+                       { "on", json_bool(machine->on) },
                        { "os", string_if_any(arena, machine->profile->os) },
                        { "port", json_size(arena, live ? 0 : address->port) },
                        { "power", json_bool(live || machine->profile->power_off) },
                        { "protocol", json_string(arena, machine->protocol) },
                        { "role", string_if_any(arena, machine->profile->role) },
                        { "text_windows", machine->kind->end_line ? &json_true : NULL });
-}
-
-bool machine_is_on(struct machine *machine, bool *on, struct error *err)
-{
-    const bool ok = !machine->kind->ask_power || machine->kind->ask_power(machine, err);
-
-    *on = machine->on;
-    return ok;
 }
 
 bool machine_power(struct machine *machine, bool on, struct error *err)

@@ -29,11 +29,10 @@ void machine_close(struct machine *machine);
 
 /* For a trace's header: `protocol` (rdp, vnc, ws or wss), `address` and `port` of its sessions
  * ("" and 0 for a throw-away one), whether it has a `power` switch, `text_windows` if those stand
- * in for its apps, and `os` and `role` if the fleet gives them. */
-const struct json *machine_describe(struct arena *arena, const struct machine *machine);
-
-/* A machine with no power commands is on. Without a status command, one that has them is off. */
-bool machine_is_on(struct machine *machine, bool *on, struct error *err);
+ * in for its apps, and `os` and `role` if the fleet gives them. It is `on` if it has no power
+ * commands; one that has them, but none for its status, is off. NULL on failure. */
+const struct json *machine_describe(struct arena *arena, struct machine *machine,
+                                    struct error *err);
 
 /* Powering on returns once the machine takes connections, and is fine if it is on. A throw-away one
  * then prints where to watch it. Its files outlive its power. */

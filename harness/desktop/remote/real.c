@@ -245,12 +245,9 @@ const struct json *remotes_add_machine(struct remotes *remotes, struct arena *ar
     if (on && fleet_is_live(real->fleet) && !machine_power(machine, true, err))
         return NULL;
 
-    const struct json *files =
-        machine_is_on(machine, &on, err) ? machine_changed_files(arena, machine, err) : NULL;
-    if (!files)
-        return NULL;
-    return json_with(arena, json_with(arena, machine_describe(arena, machine), "on", json_bool(on)),
-                     "files", secrets_scrub(arena, files));
+    const struct json *found = machine_describe(arena, machine, err);
+    const struct json *files = found ? machine_changed_files(arena, machine, err) : NULL;
+    return files ? json_with(arena, found, "files", secrets_scrub(arena, files)) : NULL;
 }
 
 struct remotes *remotes_real(const struct fleet *fleet)
