@@ -152,7 +152,7 @@ static void start_task(struct call *call, struct task *task)
     const char *uri = call->route->uri;
     const bool sends =
         text_equal(uri, "dvv_click") || text_equal(uri, "dvv_key") || text_equal(uri, "dvv_type");
-    struct limb limb;
+    struct limb limb = { 0 };
     struct error met_by_the_step;
 
     if (call_value(call, "wpm")) {
