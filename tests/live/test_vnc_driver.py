@@ -148,6 +148,13 @@ def test_a_server_that_adds_no_shift_and_minds_no_num_lock_gets_it_right(desktop
     server.wait(30)
 
 
+@pytest.mark.parametrize("server", ["Xvnc", "x11vnc"])
+def test_shift_tab_keeps_its_shift(desktop, driver, server):
+    driver.connect(desktop.vnc if server == "Xvnc" else desktop.x11vnc())
+    driver.ask("input", events=[[SHIFT, 1], [0xff09, 1], [0xff09, 0], [SHIFT, 0]])
+    assert arrives(desktop, driver, "a") == "\033[Za"
+
+
 def test_what_a_server_does_not_tell_is_doubted_or_refused(desktop, still, driver):
     def doubts(client):
         return [client.type(text).get("doubts") for text in ("1 (\n", "1a\n", "ż\n")]

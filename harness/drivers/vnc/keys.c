@@ -77,6 +77,10 @@ static void press(struct keys *keys, uint32_t asked, struct buffer *out)
     if ((!keys->locks_reported || keys->as_scancodes) && keys->pressed.size == 0 &&
         keysym_keypad_digit(asked))
         key.sent = keysym_keypad_digit(asked);
+    /* x11vnc would lift Shift to give a Tab. QEMU drops the other name. */
+    if (keys->names_left_tab && !keys->locks_reported && !keys->as_scancodes && shift &&
+        asked == KEYSYM_TAB)
+        key.sent = KEYSYM_LEFT_TAB;
     if (repeated)
         key = *repeated;
     else

@@ -11,6 +11,7 @@ struct keys {
     bool locks_reported;
     bool reported_caps_lock;
     bool as_scancodes; /* The server turns each symbol into a key of a US keyboard, as QEMU does. */
+    bool names_left_tab; /* Off to replay a trace of version 0.1, which sent Tab with Shift. */
     bool tidied;
     bool own_shift;        /* Shift is down for a symbol, and not because it was asked for. */
     struct buffer pressed; /* What was asked for, and what was sent for it. */

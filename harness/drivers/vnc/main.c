@@ -246,6 +246,7 @@ static bool shake_hands(struct client *client, struct error *err)
     if (!ok)
         return vnc_failed(client, err);
     host_stage(client->host, "first picture");
+    client->keys.names_left_tab = host_revision(client->host) >= 2;
     client->keys.as_scancodes = host_revision(client->host) >= 2 && is_qemu(rfb);
     if (client->keys.as_scancodes)
         host_pace_keys(client->host);
