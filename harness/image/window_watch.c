@@ -1,5 +1,7 @@
 #include "image/window_watch.h"
 
+#include <sys/param.h>
+
 #define CELL 16
 
 /* A window has straight edges of at least these lengths, which changing text has not. */
@@ -20,6 +22,10 @@
 /* The room that a title bar and the other sides of a frame may take. */
 #define FRAME_TOP 40
 #define FRAME_SIDE 12
+
+#define POINTER_SIZE 32
+/* An editor's caret is no wider than this, and shows that it takes input. */
+#define CARET_WIDTH 3
 
 struct cell {
     int64_t changed_at;
@@ -146,6 +152,35 @@ static bool fills_frame(struct box plain, struct box window)
            plain.y + plain.height + FRAME_SIDE >= window.y + window.height;
 }
 
+/* Whether it has no more than a block cursor at its top, and the pointer, which servers may draw.
+ */
+static bool is_bare(const struct picture *picture, struct box window)
+{
+    const unsigned height = MIN(window.height, FRAME_TOP);
+    const struct box foot = { window.x, window.y + window.height - height, window.width, height };
+    bool framed = false;
+    struct box plain = find_plain_middle(picture, foot, &framed);
+    const char *colour = pixel_at(picture, plain.x, plain.y);
+    struct box cursor = { 0 };
+    struct box pointer = { 0 };
+
+    while (plain.y > window.y &&
+           count_in_row(picture, plain, plain.y - 1, colour) > plain.width / 2) {
+        plain.y--;
+        plain.height++;
+
+        struct box *mark = plain.y < window.y + 2 * FRAME_TOP ? &cursor : &pointer;
+        for (unsigned x = plain.x; x < plain.x + plain.width; x++) {
+            if (!is_same(pixel_at(picture, x, plain.y), colour))
+                *mark = box_around(*mark, (struct box){ x, plain.y, 1, 1 });
+        }
+    }
+    return fills_frame(plain, window) && MAX(pointer.width, pointer.height) <= POINTER_SIZE &&
+           (box_area(cursor) == 0 ||
+            (cursor.width > CARET_WIDTH && cursor.width < cursor.height &&
+             count_in_row(picture, cursor, cursor.y + cursor.height - 1, colour) == 0));
+}
+
 static bool is_calm(const struct window_watch *watch, struct box window, int64_t now)
 {
     size_t changed = 0;
@@ -191,10 +226,9 @@ enum window_state window_watch_add(struct window_watch *watch, struct window_sam
     /* A browser that waits for its page has a toolbar and a spinner, and nothing under them. */
     const bool has_contents = box_area(plain) * 2 < box_area(window);
     const int64_t drawn_for = now - watch->drawn_at;
-    return (is_calm(watch, window, now) && (!sample.window || drawn_for >= CALM_MS)) ||
-                   (has_contents && drawn_for >= PATIENCE_MS)
-               ? WINDOW_READY
-               : WINDOW_STARTING;
+    if (is_calm(watch, window, now) && (!sample.window || drawn_for >= CALM_MS))
+        return is_bare(picture, window) ? WINDOW_BARE : WINDOW_READY;
+    return has_contents && drawn_for >= PATIENCE_MS ? WINDOW_READY : WINDOW_STARTING;
 }
 
 void window_watch_release(struct window_watch *watch)

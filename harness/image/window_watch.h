@@ -8,6 +8,7 @@
 enum window_state {
     WINDOW_NONE,
     WINDOW_STARTING,
+    WINDOW_BARE, /* Calm, but with only a cursor: a terminal whose shell may be yet to start. */
     WINDOW_READY,
 };
 

@@ -152,3 +152,20 @@ def test_a_browser_takes_the_first_keys_on_a_throw_away_desktop(deskproof):
     script = f"echo {json.dumps(PAGE)} > /tmp/a.html; {CHROMIUM.format(folder='/tmp')} /tmp/a.html"
     apps = deskproof.write("apps.json", {"apps": {"notepad": ["sh", "-c", script]}})
     assert NOTE in type_into_browser(deskproof, "--live", "--fleet", apps)
+
+
+def test_a_terminal_whose_shell_is_slow_is_waited_for(deskproof, machine):
+    plan = terminal_plan("xterm -e sh -c 'sleep 4; exec sh'")
+    deskproof("run", "--scenario", "desktop/terminal", "--plan", deskproof.write("plan.json", plan),
+              *machine, env=ENV)
+
+
+def test_a_pointer_in_the_picture_is_no_prompt(deskproof, desktop):
+    desktop.run("xdotool", "mousemove", 640, 360)
+    test_a_terminal_whose_shell_is_slow_is_waited_for(deskproof, fleet(deskproof, desktop))
+
+
+@pytest.mark.parametrize("program, code", [("cat", 0), ("sh -c 'sleep 99 | cat'", 3)])
+def test_a_terminal_with_no_prompt_is_ready_if_it_is_read(deskproof, program, code):
+    plan = deskproof.write("plan.json", [START, launch("xterm -e " + program), STOP])
+    deskproof("run", "--plan", plan, "--live", "--timeout", 8, code=code)

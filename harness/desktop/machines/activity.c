@@ -2,6 +2,9 @@
 
 #include <dirent.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -49,6 +52,22 @@ static struct processes read_folder(struct arena *arena, const char *path)
     return found;
 }
 
+/* Where the kernel hides what a process waits for, it is taken to be its terminal. */
+static bool reads_terminal(struct arena *arena, size_t id)
+{
+    char input[sizeof "/dev/pts/"] = "";
+    struct buffer call = { 0 };
+    struct error is_hidden;
+    const bool reads =
+        readlink(arena_printf(arena, "/proc/%zu/fd/0", id), input, sizeof input - 1) > 0 &&
+        text_equal(input, "/dev/pts/") &&
+        (!file_read(arena_printf(arena, "/proc/%zu/syscall", id), STAT_BYTES, &call, &is_hidden) ||
+         text_starts(buffer_text(&call), arena_printf(arena, "%d 0x0 ", SYS_read)));
+
+    buffer_release(&call);
+    return reads;
+}
+
 static enum activity visit(struct arena *arena, struct processes all, size_t group, size_t parent)
 {
     enum activity most = ACTIVITY_ENDED;
@@ -58,7 +77,10 @@ static enum activity visit(struct arena *arena, struct processes all, size_t gro
         if (it->is_member || it->state == 'Z' || (it->group != group && it->parent != parent))
             continue;
         it->is_member = true;
-        most = visit(arena, all, group, it->id) == ACTIVITY_BUSY ? ACTIVITY_BUSY : ACTIVITY_IDLE;
+
+        const enum activity own = reads_terminal(arena, it->id) ? ACTIVITY_READING : ACTIVITY_IDLE;
+        const enum activity below = visit(arena, all, group, it->id);
+        most = MAX(most, MAX(own, below));
 
         const struct processes threads =
             read_folder(arena, arena_printf(arena, "/proc/%zu/task", it->id));

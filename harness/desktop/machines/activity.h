@@ -3,10 +3,12 @@
 
 #include <sys/types.h>
 
+/* A later one outweighs an earlier one. */
 enum activity {
     ACTIVITY_ENDED,
     ACTIVITY_IDLE,
-    ACTIVITY_BUSY, /* A thread is running, or waits for a processor or a disk. */
+    ACTIVITY_READING, /* A process waits for what is typed into its terminal. */
+    ACTIVITY_BUSY,    /* A thread is running, or waits for a processor or a disk. */
 };
 
 /* Of the process group `leader`, and of the processes below its members. */

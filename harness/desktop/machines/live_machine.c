@@ -171,8 +171,9 @@ static bool check_launched(struct machine *machine, struct launched *launched, s
                                    .sees_windows = true,
                                    .window = box_from_json(json_get(app, "window")) };
     /* Only the driver knows for sure that it has ended, and how. */
-    if (!launched->ready && activity_of(pid) == ACTIVITY_BUSY)
-        launched->activity = ACTIVITY_BUSY;
+    const enum activity seen = launched->ready ? ACTIVITY_ENDED : activity_of(pid);
+    if (seen != ACTIVITY_ENDED)
+        launched->activity = seen;
     arena_release(&arena);
     return app || launch_failed(live, err);
 }

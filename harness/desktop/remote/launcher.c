@@ -65,7 +65,8 @@ static bool ask_machine(struct launcher *launcher, const struct json *request, s
 
 static bool is_ready(const struct launcher *launcher)
 {
-    return launcher->program.ready || launcher->window == WINDOW_READY;
+    return launcher->program.ready || launcher->window == WINDOW_READY ||
+           (launcher->window == WINDOW_BARE && launcher->program.activity == ACTIVITY_READING);
 }
 
 const struct json *launcher_run(struct arena *arena, struct live_connection *connection,
@@ -87,7 +88,8 @@ const struct json *launcher_run(struct arena *arena, struct live_connection *con
     window_watch_release(&launcher.watch);
     if (!ok)
         return NULL;
-    if (is_ready(&launcher))
+    /* Behind a fleet's command, a program that reads with no prompt may be out of sight. */
+    if (is_ready(&launcher) || (launcher.window == WINDOW_BARE && !program->sees_windows))
         return JSON_OBJECT(arena, { "ready", &json_true });
 
     const bool has_ended = program->activity == ACTIVITY_ENDED &&
