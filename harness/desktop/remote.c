@@ -114,6 +114,7 @@ static bool open_connection(struct desktop *desktop, struct error *err)
 
     remote->conn = json_get_count(answer, "conn");
     remote->page = json_get_text(answer, "page");
+    remote->revision = json_count_or(JSON_AT(answer, "settings", "revision"), 1);
     remote->user = json_text_or(JSON_AT(answer, "settings", "user"), remote->user);
     if (!answer || remote->sharing.is_shared)
         return answer != NULL;

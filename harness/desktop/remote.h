@@ -50,6 +50,7 @@ struct remote {
     size_t copies;
     size_t changes_before_input;
     const struct json *picture;
+    size_t revision;  /* Of the driver that opened it; see docs/contributing/drivers.md. */
     const char *page; /* Where a person can watch, or "". */
 };
 

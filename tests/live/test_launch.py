@@ -160,6 +160,14 @@ def test_a_terminal_whose_shell_is_slow_is_waited_for(deskproof, machine):
               *machine, env=ENV)
 
 
+@pytest.mark.parametrize("prompt", ["$ ", "ada@box:~$ "])
+def test_a_command_whose_output_is_slow_is_waited_for(deskproof, machine, prompt):
+    plan = terminal_plan(f"""xterm -e env PS1='{prompt}' PS0='$(sleep 3)' bash --norc""")
+    deskproof("run", "--scenario", "desktop/terminal", "--plan", deskproof.write("plan.json", plan),
+              *machine, env=ENV)
+    deskproof("replay", "deskproof-out")
+
+
 def test_a_pointer_in_the_picture_is_no_prompt(deskproof, desktop):
     desktop.run("xdotool", "mousemove", 640, 360)
     test_a_terminal_whose_shell_is_slow_is_waited_for(deskproof, fleet(deskproof, desktop))

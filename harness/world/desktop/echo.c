@@ -110,6 +110,27 @@ static bool has_appeared(const struct reading *reading, const char *typed)
            count_lines(reading->before, looks_like_output, typed);
 }
 
+/* Whether a line that was entered at a prompt has brought neither output nor the next prompt. Its
+ * own wrapped end is no output, nor is the cursor. */
+static bool is_unanswered(const struct reading *reading, const char *typed)
+{
+    const char *prompt = NULL;
+
+    JSON_EACH (it, reading->shown) {
+        const char *line = it.value->text;
+        const char *start =
+            *line ? memmem(line + 1, strlen(line + 1), typed, strnlen(typed, LETTERS_COMPARED))
+                  : NULL;
+
+        if (start)
+            prompt = arena_strndup(reading->arena, line, (size_t)(start - line));
+        else if (count_lines(reading->before, text_equal, line) == 0 && !text_ends(typed, line) &&
+                 !TEXT_IS_ONE_OF(line, "|", "_"))
+            return false;
+    }
+    return prompt && count_lines(reading->shown, reads_as, prompt) == 0;
+}
+
 static const struct json *letters_of_each(struct arena *arena, const struct json *lines)
 {
     struct texts letters = { 0 };
@@ -164,7 +185,12 @@ struct echoes echoes_follow(struct state_editor *editor, struct inputs sent,
                            { "promptless", json_bool(promptless) }, { "echoed", json_bool(echoed) },
                            { "shown", reading.shown },
                            { "unfinished", json_string(arena, keyed.items[keyed.count - 1]) }));
-    return (struct echoes){ mark(&reading, lines), promptless };
+
+    const char *entered = keyed.count > 1 && !*keyed.items[keyed.count - 1]
+                              ? json_at(typed, keyed.count - 2)->text
+                              : "";
+    return (struct echoes){ mark(&reading, lines), promptless,
+                            *entered && is_unanswered(&reading, entered) };
 }
 
 void echoes_start_line(struct state_editor *editor)

@@ -9,6 +9,7 @@
 struct echoes {
     const struct json *marked; /* The lines, with the simulator's prompt before each echo. */
     bool promptless;           /* The last line that was typed has shown, and after no prompt. */
+    bool unanswered; /* The keys ended by entering a command, which has printed nothing yet. */
 };
 
 /* Call it at each reading of the screen, with what has been `sent` since the last one. */

@@ -4,6 +4,8 @@
 #include "world/desktop/simulator/app.h"
 
 #define MACHINE "desktop"
+/* How long a command that was entered has to print something. One may also read, and never will. */
+#define COMMAND_PATIENCE_MS 6000
 #define NO_INPUTS ((struct inputs){ 0 })
 
 static struct real_desktop *real_of(struct desktop *desktop)
@@ -36,7 +38,17 @@ static bool read_screen(struct real_desktop *real, struct inputs sent, size_t pa
     if (!lines)
         return false;
 
-    const struct echoes echoes = echoes_follow(call->editor, sent, lines);
+    const struct json *noted = NOTE(call, "echoes");
+    struct echoes echoes = echoes_follow(call->editor, sent, lines);
+    /* A slow shell must not fail a right plan. Runs of revision 1 did not wait. */
+    if (echoes.unanswered && json_get_count(call->editor->notes, "revision") > 1) {
+        if (!remote_await_change(&real->remote, real->remote.status.changes, COMMAND_PATIENCE_MS,
+                                 err) ||
+            !(lines = remote_read_after_input(&real->remote, 0, err)))
+            return false;
+        state_note(call->editor, POINTER("echoes"), noted);
+        echoes = echoes_follow(call->editor, sent, lines);
+    }
     /* The first window was not launched, so only its prompts show that it is a terminal. */
     if (index == 0)
         state_set(call->editor, POINTER("windows", front, "terminal"),
@@ -57,6 +69,7 @@ static bool connect_session(struct desktop *desktop, struct error *err)
         !remote->desktop.back_end->open(&remote->desktop, err))
         return false;
     state_note(call->editor, POINTER("conn"), json_size(arena, remote->conn));
+    state_note(call->editor, POINTER("revision"), json_size(arena, remote->revision));
     state_note(call->editor, POINTER("page"), json_string(arena, remote->page));
     state_set(call->editor, POINTER("session"),
               json_string(arena, text_numbered(arena, "desktop", remote->conn)));
