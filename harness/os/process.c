@@ -12,8 +12,11 @@
 
 static void end_groups_and_die(int signal_number)
 {
+    const int interrupted = errno;
+
     guardian_end_all();
     raise(signal_number);
+    errno = interrupted;
 }
 
 /* A command that handles these signals itself ends its children in its own time. */
