@@ -4,10 +4,9 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
-from program import BINARY, ENV, ROOT, checks, step
+from program import BINARY, ENV, ROOT, checks, is_running, step
 from scripted_model import KEY, Say
 
 TOY = ["--", sys.executable, ROOT / "tests" / "peers" / "toy_server.py"]
@@ -34,8 +33,7 @@ def run(deskproof, plan, *args, code=0, **options):
 
 def is_gone(pid):
     for _ in range(500):
-        stat = Path(f"/proc/{pid}/stat")
-        if not stat.exists() or ") Z " in stat.read_text():
+        if not is_running(pid):
             return True
         time.sleep(0.02)
     return False

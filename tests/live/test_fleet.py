@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from desktops import PASSWORD, Desktop, free_port, until
-from program import BINARY, ROOT, step
+from program import BINARY, ROOT, is_running, step
 
 VM = "win11-finance"
 LIST = step("vm://fleet/catalog/query/list")
@@ -80,11 +80,6 @@ def png_of(pgm):
     rows = b"".join(b"\0" + pixels[at:at + width] for at in range(0, len(pixels), width))
     return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + struct.pack(">IIB4x", width, height, 8)) +
             chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND"))
-
-
-def is_running(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and " Z " not in stat.read_text()
 
 
 @pytest.fixture(scope="module")

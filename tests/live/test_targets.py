@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from desktops import PASSWORD, Desktop, until
-from program import BINARY, ENV, checks, reseal, step
+from program import BINARY, ENV, checks, is_running, reseal, step
 from serving import Server, call, of_type, tool_name
 
 LOGIN = {"DESKPROOF_PASSWORD": PASSWORD}
@@ -38,13 +38,6 @@ def descendants(pid):
     found = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
              for child in (task / "children").read_text().split()]
     return found + [deeper for child in found for deeper in descendants(child)]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
-    except OSError:
-        return False
 
 
 @pytest.fixture
