@@ -14,4 +14,6 @@ remote_sources = files(
   'tunnel.c',
   'vencrypt.c',
   'worker.c',
+  'worker_callbacks.c',
+  'worker_loop.c',
 )

@@ -73,9 +73,16 @@ static bool looks_like_output(const char *shown, const char *typed)
            ((*shown == '>' || *shown == '#') && reads_as(shown + 1, typed));
 }
 
+/* Where `typed` begins in a line that has something before it, or NULL. */
+static const char *end_of_prompt(const char *shown, const char *typed)
+{
+    return *shown ? memmem(shown + 1, strlen(shown + 1), typed, strnlen(typed, LETTERS_COMPARED))
+                  : NULL;
+}
+
 static bool follows_prompt(const char *shown, const char *typed)
 {
-    return *shown && memmem(shown + 1, strlen(shown + 1), typed, strnlen(typed, LETTERS_COMPARED));
+    return end_of_prompt(shown, typed) != NULL;
 }
 
 static size_t count_lines(const struct json *lines, bool (*is)(const char *, const char *),
@@ -118,9 +125,7 @@ static bool is_unanswered(const struct reading *reading, const char *typed)
 
     JSON_EACH (it, reading->shown) {
         const char *line = it.value->text;
-        const char *start =
-            *line ? memmem(line + 1, strlen(line + 1), typed, strnlen(typed, LETTERS_COMPARED))
-                  : NULL;
+        const char *start = end_of_prompt(line, typed);
 
         if (start)
             prompt = arena_strndup(reading->arena, line, (size_t)(start - line));
