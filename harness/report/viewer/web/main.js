@@ -104,13 +104,15 @@ function onKey(event) {
 }
 
 /**
- * A link to the address that the page has already gives no event.
+ * Following a link would fire hashchange late, undoing any key in between, or not at all.
  * @param {MouseEvent} event
  */
 function onClick(event) {
   const link = /** @type {Element} */ (event.target).closest('a');
   const index = indexOfId.get(link?.hash ?? '');
   if (index === undefined || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (link && link.hash !== location.hash) history.pushState(null, '', link.hash);
   show(index);
   byId('detail').scrollIntoView({ block: 'nearest' });
 }
